@@ -1,0 +1,138 @@
+// Package conn reaches the servers: it reads their addresses, finds the nodes
+// behind them, opens connections tuned for watching, and explains failures in
+// one line that never holds a password.
+package conn
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	// maxAddress leaves room for a cloud IAM token used as the password.
+	maxAddress = 16 << 10
+	// dialTimeout bounds a connection attempt whose context allows longer.
+	dialTimeout = 5 * time.Second
+)
+
+// The errors of this file quote nothing of their input: once an address fails
+// to parse, any part of it may be a piece of the password.
+var (
+	errTooLong   = fmt.Errorf("the address is longer than %d KB", maxAddress>>10)
+	errAmbiguous = errors.New("cannot tell where the password ends; percent-encode it (@ as %40, ? as %3F)")
+	errHost      = errors.New("the host name is not valid")
+	errPort      = errors.New("the port must be a number from 1 to 65535")
+	errOptions   = errors.New("the options after ? are not name=value pairs; percent-encode their values")
+)
+
+var (
+	schemeForm = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+-]{1,20})://`)
+	optionForm = regexp.MustCompile(`\?[A-Za-z_-]+=`)
+	hostForm   = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,252}$`)
+)
+
+// login is a user and a password. It prints as the user alone.
+type login struct {
+	user, password string
+	// decoded records that percent-decoding changed the password, which is the
+	// likely reason if the server then refuses it.
+	decoded bool
+}
+
+func (l login) String() string { return l.user }
+
+// cutScheme returns the scheme in lower case, or "" if there is none.
+func cutScheme(s string) (scheme, rest string) {
+	m := schemeForm.FindStringSubmatch(s)
+	if m == nil {
+		return "", s
+	}
+	return strings.ToLower(m[1]), s[len(m[0]):]
+}
+
+// cutLogin splits at the last @, so that a password typed raw may hold any
+// character. net/url would split such a password and dial a piece of it.
+func cutLogin(s string) (login, string, error) {
+	at := strings.LastIndexByte(s, '@')
+	if at < 0 || strings.HasPrefix(s, "/") {
+		return login{}, s, nil
+	}
+	if optionForm.MatchString(s[:at]) {
+		return login{}, "", errAmbiguous
+	}
+	user, password, _ := strings.Cut(s[:at], ":")
+	l := login{user: unescape(user), password: unescape(password)}
+	l.decoded = l.password != password
+	return l, s[at+1:], nil
+}
+
+// unescape takes text that is not valid percent-encoding, such as 50%, as typed.
+func unescape(s string) string {
+	if plain, err := url.PathUnescape(s); err == nil {
+		return plain
+	}
+	return s
+}
+
+func cutOptions(s string) (string, url.Values, error) {
+	s, query, _ := strings.Cut(s, "?")
+	// A plus sign in a password is a plus sign, not a form's space.
+	options, err := url.ParseQuery(strings.ReplaceAll(query, "+", "%2B"))
+	if err != nil {
+		return "", nil, errOptions
+	}
+	return s, options, nil
+}
+
+// splitHost reads host, host:port, [v6], [v6]:port or a bare IPv6 address.
+// The port is "" if there is none.
+func splitHost(s string) (host, port string, err error) {
+	s = strings.Replace(s, "%25", "%", 1) // an IPv6 zone in a URL
+	bare := strings.TrimSuffix(strings.TrimPrefix(s, "["), "]")
+	if _, err := netip.ParseAddr(bare); err == nil {
+		return bare, "", nil
+	}
+	host = s
+	if strings.Contains(s, ":") {
+		if host, port, err = net.SplitHostPort(s); err != nil {
+			return "", "", errHost
+		}
+		if !validPort(port) {
+			return "", "", errPort
+		}
+	}
+	if !isIP(host) && !hostForm.MatchString(host) {
+		return "", "", errHost
+	}
+	return host, port, nil
+}
+
+func validPort(port string) bool {
+	n, err := strconv.ParseUint(port, 10, 16)
+	return err == nil && n > 0
+}
+
+func isIP(host string) bool {
+	_, err := netip.ParseAddr(host)
+	return err == nil
+}
+
+func hostOf(addr string) string {
+	host, _, _ := net.SplitHostPort(addr)
+	return host
+}
+
+// network tells a socket's path from host:port.
+func network(addr string) string {
+	if strings.Contains(addr, "/") {
+		return "unix"
+	}
+	return "tcp"
+}
