@@ -1,0 +1,85 @@
+// Package bedtest gives tests real servers that stop when the test ends. A server that is not
+// installed fails the test.
+package bedtest
+
+import (
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/cachetriage/cachetriage/internal/testbed"
+)
+
+// Patience is how long Eventually waits. Only a failing test waits that long.
+const Patience = 90 * time.Second
+
+// Eventually polls until the condition holds, and fails the test if it never does.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	deadline := time.Now().Add(Patience)
+	for pause := 5 * time.Millisecond; !holds(); pause = min(2*pause, 100*time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("waited %v for %s", Patience, what)
+		}
+		time.Sleep(pause)
+	}
+}
+
+// keep fails the test if a server did not start, and otherwise stops it when the test ends.
+func keep[S interface{ Stop() }](t testing.TB, server S, err error) S {
+	t.Helper()
+	check(t, err)
+	t.Cleanup(server.Stop)
+	return server
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Redis starts a Redis with further settings, such as "--maxmemory", "8mb".
+func Redis(t testing.TB, args ...string) *testbed.Redis {
+	t.Helper()
+	return RedisWith(t, testbed.RedisOptions{Args: args})
+}
+
+// RedisWith starts a Redis with a password, TLS or another program.
+func RedisWith(t testing.TB, opts testbed.RedisOptions) *testbed.Redis {
+	t.Helper()
+	r, err := testbed.StartRedis(t.Context(), opts)
+	return keep(t, r, err)
+}
+
+// Kvrocks starts a Kvrocks.
+func Kvrocks(t testing.TB, args ...string) *testbed.Redis {
+	t.Helper()
+	r, err := testbed.StartKvrocks(t.Context(), args...)
+	return keep(t, r, err)
+}
+
+// Client returns a client of the server that is closed when the test ends.
+func Client(t testing.TB, r *testbed.Redis) *redis.Client {
+	c := r.NewClient()
+	t.Cleanup(func() { _ = c.Close() })
+	return c
+}
+
+// Certs makes certificates in the test's temporary folder.
+func Certs(t testing.TB) *testbed.Certs {
+	t.Helper()
+	c, err := testbed.NewCerts(t.TempDir())
+	check(t, err)
+	return c
+}
+
+// Program returns the path of an installed tool, such as "promtool".
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := testbed.FindProgram(name)
+	check(t, err)
+	return path
+}
