@@ -1,0 +1,27 @@
+# Each target installs the programs that it needs and lacks; see scripts/need.sh.
+NEED := scripts/need.sh
+
+.PHONY: build demo test test-tools lint accuracy
+
+build: ## Build ./cachetriage
+	CGO_ENABLED=0 go build -trimpath -o cachetriage .
+
+# With no server the demo still runs, on a recording.
+demo: build ## Open the dashboard on the sample shop, on throwaway servers
+	@$(NEED) redis sql >/dev/null || true
+	./cachetriage demo
+
+# Most tests wait on servers, so more packages run at once than there are cores.
+test: test-tools ## Run every test, on real servers
+	go test -p 4 ./...
+
+test-tools:
+	@$(NEED) redis mysql mariadb kvrocks >/dev/null
+
+lint: ## Run go vet and golangci-lint
+	go vet ./...
+	lint=$$($(NEED) golangci-lint) && "$$lint" run --allow-parallel-runners ./...
+
+accuracy: ## Play every fault and quiet case and score the verdicts; flags go in ARGS, such as ARGS='-seed 7'
+	@$(NEED) redis mysql mariadb >/dev/null
+	go run ./internal/accuracy $(ARGS)
