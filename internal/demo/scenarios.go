@@ -1,0 +1,252 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Scenario names a fault, as `cachetriage demo` takes it.
+type Scenario string
+
+// The scenarios. Each lasts until it is stopped or cured, and the breakdowns need visitors.
+const (
+	Penetration        Scenario = "penetration"         // random absent ids
+	PenetrationFew     Scenario = "penetration-few"     // the ids of AbsentIDs, over and over
+	Breakdown          Scenario = "breakdown"           // the hot key expires and its rebuilds starve one another
+	BreakdownRecurring Scenario = "breakdown-recurring" // the hot key expires every few seconds
+	MassExpiry         Scenario = "mass-expiry"         // four keys in five expire together, after Options.Notice
+	Flush              Scenario = "flush"
+	RedisDown          Scenario = "redis-down" // needs Options.RedisProcess
+	Textbook           Scenario = "textbook"   // Breakdown and PenetrationFew at once
+	SlowQuery          Scenario = "slow-query" // reports pile up in MySQL, and the cache is fine
+)
+
+// step is a part of a scenario. What goes on after it returns belongs to the crew.
+type step func(*Shop, context.Context, *crew) error
+
+type script struct {
+	name       Scenario
+	start, end []step
+	// length is how long the player lets it run: time for a newcomer to read the screen and try a cure.
+	length time.Duration
+}
+
+// scripts are in the order that the player takes them.
+var scripts = []script{
+	{Penetration, []step{(*Shop).attackRandomIDs}, nil, 40 * time.Second},
+	{Breakdown, []step{(*Shop).starveHotKey}, []step{(*Shop).restoreHotKey}, 40 * time.Second},
+	{MassExpiry, []step{(*Shop).alignExpiry}, []step{(*Shop).refill}, 55 * time.Second},
+	{RedisDown, []step{(*Shop).killRedis}, []step{(*Shop).restartRedis, (*Shop).refill}, 20 * time.Second},
+	{PenetrationFew, []step{(*Shop).attackFewIDs}, nil, 40 * time.Second},
+	{BreakdownRecurring, []step{(*Shop).shortenHotKey}, []step{(*Shop).restoreHotKey}, 45 * time.Second},
+	{Flush, []step{(*Shop).flush}, []step{(*Shop).refill}, 40 * time.Second},
+	{Textbook, []step{(*Shop).starveHotKey, (*Shop).attackFewIDs}, []step{(*Shop).restoreHotKey}, 60 * time.Second},
+	{SlowQuery, []step{(*Shop).runReports}, []step{(*Shop).endReports}, 25 * time.Second},
+}
+
+// Scenarios lists them all, in the order that they are played.
+func Scenarios() []Scenario {
+	names := make([]Scenario, len(scripts))
+	for i, sc := range scripts {
+		names[i] = sc.name
+	}
+	return names
+}
+
+func scriptOf(name Scenario) (script, error) {
+	i := slices.IndexFunc(scripts, func(sc script) bool { return sc.name == name })
+	if i < 0 {
+		return script{}, fmt.Errorf("no scenario is called %q: choose from %v", name, Scenarios())
+	}
+	return scripts[i], nil
+}
+
+// Start begins a scenario, unless it is playing. Several may play at once. The context bounds only the start.
+func (s *Shop) Start(ctx context.Context, name Scenario) error {
+	sc, err := scriptOf(name)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.playing[name] != nil {
+		return nil
+	}
+	s.playing[name] = newCrew()
+	return s.perform(ctx, name, sc.start)
+}
+
+// Stop ends a scenario, if it is playing, and repairs what it broke.
+func (s *Shop) Stop(ctx context.Context, name Scenario) error {
+	sc, err := scriptOf(name)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.playing[name] == nil {
+		return nil
+	}
+	defer delete(s.playing, name)
+	s.playing[name].stop()
+	return s.perform(ctx, name, sc.end)
+}
+
+func (s *Shop) perform(ctx context.Context, name Scenario, steps []step) error {
+	for _, do := range steps {
+		if err := do(s, ctx, s.playing[name]); err != nil {
+			return fmt.Errorf("scenario %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// AbsentIDs returns the ids that PenetrationFew asks for: 99999 and its neighbours, unless those exist.
+func (s *Shop) AbsentIDs() []string {
+	var ids []string
+	for i := range fewIDs {
+		ids = append(ids, strconv.Itoa(s.absentID(i)))
+	}
+	return ids
+}
+
+const fewIDs = 3
+
+func (s *Shop) absentID(i int) int { return max(99_999, 4*s.opts.largestID()) - i }
+
+func (s *Shop) attackRandomIDs(_ context.Context, c *crew) error {
+	random := s.random(seqAttack)
+	c.do(func(ctx context.Context) {
+		s.attack(ctx, 0.6, func() int { return 100*s.opts.largestID() + random.IntN(900_000_000) })
+	})
+	return nil
+}
+
+func (s *Shop) attackFewIDs(_ context.Context, c *crew) error {
+	random := s.random(seqAttack)
+	c.do(func(ctx context.Context) {
+		s.attack(ctx, 0.4, func() int { return s.absentID(random.IntN(fewIDs)) })
+	})
+	return nil
+}
+
+func (s *Shop) starveHotKey(ctx context.Context, c *crew) error {
+	over, end := context.WithCancel(c.ctx)
+	pile := &pileUp{size: min(maxPileUp, s.opts.Pool*4/5), over: over}
+	s.hot.pile.Store(pile)
+	c.do(func(ctx context.Context) {
+		defer end()
+		every(over, drainAfter/6, func() {
+			// A pause of the whole machine stops arrivals too, so ask whether the key is really back.
+			if pile.drained() && s.backstageRedis.Exists(ctx, HotKey).Val() == 1 {
+				end()
+				s.wake(ctx, "products")
+			}
+		})
+	})
+	return s.expireHotKey(ctx, time.Millisecond)
+}
+
+func (s *Shop) shortenHotKey(ctx context.Context, _ *crew) error {
+	s.hot.shortLived.Store(true)
+	return s.expireHotKey(ctx, time.Millisecond)
+}
+
+func (s *Shop) expireHotKey(ctx context.Context, in time.Duration) error {
+	if s.opts.Protect.Logical {
+		return nil // It has no TTL to run out.
+	}
+	return s.backstageRedis.PExpire(ctx, HotKey, in).Err()
+}
+
+func (s *Shop) restoreHotKey(ctx context.Context, _ *crew) error {
+	s.hot.shortLived.Store(false)
+	s.hot.pile.Store(nil)
+	s.wake(ctx, "products")
+	return s.expireHotKey(ctx, s.opts.TTL)
+}
+
+// alignExpiry gives keys one deadline, as a batch job that loaded them with one TTL would have.
+func (s *Shop) alignExpiry(ctx context.Context, _ *crew) error {
+	deadline, random := time.Now().Add(s.opts.Notice), s.random(seqStock)
+	_, err := s.backstageRedis.Pipelined(ctx, func(pipe redis.Pipeliner) error {
+		for id := 1; id <= s.opts.Products; id++ {
+			if id%5 == 0 || id == hotID {
+				continue
+			}
+			at := deadline
+			if s.opts.Protect.Jitter {
+				at = at.Add(time.Duration(random.Int64N(int64(s.opts.TTL / 10))))
+			}
+			pipe.PExpireAt(ctx, key(id), at)
+		}
+		return nil
+	})
+	return err
+}
+
+func (s *Shop) flush(ctx context.Context, _ *crew) error {
+	if cluster, ok := s.backstageRedis.(*redis.ClusterClient); ok {
+		return cluster.ForEachMaster(ctx, func(ctx context.Context, node *redis.Client) error { return node.FlushDB(ctx).Err() })
+	}
+	return s.backstageRedis.FlushDB(ctx).Err()
+}
+
+func (s *Shop) refill(ctx context.Context, _ *crew) error { return s.Restock(ctx) }
+
+var errNoProcess = errors.New("the shop was given no Redis process to kill")
+
+func (s *Shop) killRedis(context.Context, *crew) error {
+	if s.opts.RedisProcess == nil {
+		return errNoProcess
+	}
+	s.opts.RedisProcess.Kill()
+	return nil
+}
+
+func (s *Shop) restartRedis(ctx context.Context, _ *crew) error {
+	if s.opts.RedisProcess == nil {
+		return errNoProcess
+	}
+	return s.opts.RedisProcess.Restart(ctx)
+}
+
+const (
+	reports     = 30
+	reportTime  = 8 * time.Second
+	reportQuery = "SELECT COUNT(*), SUM(total), SLEEP(@cost) FROM orders"
+)
+
+// runReports uses connections outside the pool, so that the shop's pages do not suffer.
+func (s *Shop) runReports(_ context.Context, c *crew) error {
+	for i := range reports {
+		// Unequal lengths keep them from ending together.
+		cost := reportTime + time.Duration(i)*reportTime/reports
+		c.do(func(ctx context.Context) {
+			every(ctx, paceTick, func() { s.report(ctx, cost) })
+		})
+	}
+	return nil
+}
+
+func (s *Shop) report(ctx context.Context, cost time.Duration) {
+	conn, err := s.backstageDB.Conn(ctx)
+	if err != nil {
+		return
+	}
+	defer conn.Close()
+	if _, err := conn.ExecContext(ctx, "SET @cost = ?", cost.Seconds()); err == nil {
+		_, _ = conn.ExecContext(ctx, reportQuery)
+	}
+}
+
+func (s *Shop) endReports(ctx context.Context, _ *crew) error {
+	s.wake(ctx, "orders")
+	return nil
+}
