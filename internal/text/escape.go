@@ -1,0 +1,77 @@
+package text
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+// Escape makes any bytes safe to print, reversibly: \\ for a backslash, and
+// \xNN for each byte of anything that is not a visible character.
+func (p Printer) Escape(raw string) string { return p.escape(raw, true) }
+
+// Words is Escape for prose, which need not be reversible: backslashes stay.
+func (p Printer) Words(raw string) string { return p.escape(raw, false) }
+
+func (p Printer) escape(raw string, reversible bool) string {
+	if !strings.ContainsFunc(raw, func(r rune) bool { return r < ' ' || r > '~' || r == '\\' }) {
+		return raw
+	}
+	var b strings.Builder
+	for raw != "" {
+		r, size := utf8.DecodeRuneInString(raw)
+		switch {
+		case r == '\\' && reversible:
+			b.WriteString(`\\`)
+		case r == utf8.RuneError || !unicode.IsPrint(r) || p.ASCII && r > '~':
+			for i := range size {
+				fmt.Fprintf(&b, `\x%02x`, raw[i])
+			}
+		default:
+			b.WriteRune(r)
+		}
+		raw = raw[size:]
+	}
+	return b.String()
+}
+
+// Key renders a key; redacted, only its family.
+func (p Printer) Key(key string) string {
+	if key == "" {
+		return `""`
+	}
+	if p.Redact {
+		key, _ = triage.FamilyOf(key)
+	}
+	return p.Escape(key)
+}
+
+// SQL renders a statement on one line; redacted, only its shape.
+func (p Printer) SQL(sql string) string {
+	if p.Redact {
+		sql = triage.ParseSQL(sql).Shape
+	}
+	return p.Words(strings.Join(strings.Fields(sql), " "))
+}
+
+// ID renders a row's id, or a value in a statement.
+func (p Printer) ID(id string) string {
+	if p.Redact {
+		return "?"
+	}
+	return p.Escape(id)
+}
+
+// Servers quote the keys and values that they complain of, and not always in matching pairs.
+var quoted = regexp.MustCompile("(?s)['\"`].*")
+
+func (p Printer) errorText(s string) string {
+	if p.Redact {
+		s = quoted.ReplaceAllString(s, "?")
+	}
+	return p.Words(s)
+}

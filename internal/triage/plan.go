@@ -1,0 +1,116 @@
+package triage
+
+import (
+	"context"
+	"time"
+)
+
+// Action names a cure, as `fix` spells it.
+type Action string
+
+// The cures.
+const (
+	Warm   Action = "warm"
+	Kill   Action = "kill"
+	Hold   Action = "hold"
+	Jitter Action = "jitter"
+	Null   Action = "null"
+	Bloom  Action = "bloom"
+	Shed   Action = "shed"
+	Code   Action = "code"
+	Undo   Action = "undo"
+)
+
+// Helps says when a cure takes effect.
+type Helps string
+
+// When a cure helps.
+const (
+	HelpsNow         Helps = "now"
+	HelpsNextTime    Helps = "next-time"
+	HelpsIfAppReads  Helps = "if-app-reads"
+	HelpsAfterDeploy Helps = "after-deploy"
+)
+
+// Offer is a row of the table of cures, in general or as it applies to one finding.
+type Offer struct {
+	Action      Action
+	Key         string // on the keyboard
+	Label       Msg    // two or three words
+	Help        Msg    // one line
+	Helps       Helps
+	Unavailable Msg // why the key will refuse; empty if it will not
+}
+
+// Request asks for a plan.
+type Request struct {
+	Action  Action
+	Finding *Finding // fills in the plan; may be nil
+	Fields  []Field  // the operator's edits, by name
+}
+
+// Field is a setting of a plan that the operator can change before confirming.
+type Field struct {
+	Name    string
+	Label   Msg
+	Value   string   // raw bytes
+	Choices []string // if it must be one of these
+}
+
+// Plan says exactly what a cure would do.
+type Plan struct {
+	ID       string // Apply takes it
+	Action   Action
+	Helps    Helps
+	Title    Msg
+	Server   Msg
+	Steps    []Msg // what it does, and to how many keys
+	Commands []Msg
+	Risks    []Msg
+	WayBack  Msg
+	Fields   []Field
+	Blocked  Msg    // why it cannot be applied as it stands, and what would change that; empty if it can
+	Source   string // of the code cure, which has nothing to apply
+}
+
+// Outcome is what came of a cure.
+type Outcome string
+
+// The outcomes. The first two are not final.
+const (
+	Applying      Outcome = "applying"
+	Measuring     Outcome = "measuring"
+	Worked        Outcome = "worked"
+	NoEffect      Outcome = "no-effect"
+	EndedByItself Outcome = "ended-by-itself"
+	CannotTell    Outcome = "cannot-tell"
+	Stopped       Outcome = "stopped"
+	Failed        Outcome = "failed"
+)
+
+// Run is a plan that was applied.
+type Run struct {
+	ID          string // the plan's
+	Action      Action
+	Finding     string
+	Began       time.Time
+	Outcome     Outcome
+	Done, Total int // Total is 0 if unknown
+	Text        Msg // the progress, or the outcome with its measurements
+}
+
+// Curer plans and applies cures. Only Plan waits on a server.
+type Curer interface {
+	// Actions lists every cure, for the help and the keys.
+	Actions() []Offer
+	// Offers lists those that fit the finding, best first.
+	Offers(f Finding) []Offer
+	// Plan reads the servers and writes nothing.
+	Plan(ctx context.Context, r Request) (Plan, error)
+	// Apply starts exactly the plan with this id, once.
+	Apply(planID string) error
+	// Stop ends the work in progress.
+	Stop()
+	// Runs lists the latest runs, oldest first.
+	Runs() []Run
+}

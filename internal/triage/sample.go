@@ -1,0 +1,98 @@
+package triage
+
+import "time"
+
+// Sample is one poll of everything.
+type Sample struct {
+	At      time.Time
+	Span    time.Duration // since the previous sample, by the monotonic clock; 0 for the first
+	Nodes   []Node        // every known node, answering or not, in a stable order
+	Detail  *Detail       // nil if there is none
+	Missing []Gap
+}
+
+// Source is a kind of node.
+type Source string
+
+// The sources.
+const (
+	Redis Source = "redis"
+	MySQL Source = "mysql"
+	Probe Source = "probe"
+)
+
+// Status is how a node met a poll.
+type Status string
+
+// The statuses.
+const (
+	Connecting Status = "connecting" // no outcome yet
+	Up         Status = "up"
+	Loading    Status = "loading"  // gives statistics, but serves no keys
+	Busy       Status = "busy"     // stuck in a script
+	Down       Status = "down"     // refused, reset or unreachable
+	Silent     Status = "silent"   // no answer before the deadline
+	Full       Status = "full"     // at its limit of connections, and we hold none
+	Denied     Status = "denied"   // refused our password, certificate or command
+	NoStats    Status = "no-stats" // alive, but gives no statistics, as a proxy does
+)
+
+// Answers reports whether the node gave its statistics.
+func (s Status) Answers() bool { return s == Up || s == Loading }
+
+// Node is one server, or the probe, in one poll.
+type Node struct {
+	Source   Source
+	Addr     string // never with a password
+	Product  string // such as "Valkey 9.1.0"
+	Identity string // changes when the server restarts
+	// Shard is the same for a Redis primary and its replicas, and outlives a
+	// failover: the slots in a cluster, the name under Sentinel, else empty.
+	Shard     string
+	Replica   bool
+	Status    Status
+	Problem   Msg           // why it is not up, and what to do
+	Uptime    time.Duration // 0 if unknown
+	Restarted bool          // the first answer of a new process at this address
+	Policy    string        // Redis's maxmemory-policy
+	Replicas  int           // connected to this Redis primary
+	Metrics   Metrics       // rates are gaps after a reset, a restart or a missed poll
+}
+
+// Sight is a kind of evidence that a server may withhold.
+type Sight string
+
+// The kinds of evidence.
+const (
+	SightRedis       Sight = "redis"
+	SightMySQL       Sight = "mysql"
+	SightProbe       Sight = "probe"
+	SightKeyWrites   Sight = "key-writes"
+	SightSurvey      Sight = "survey"
+	SightSlowLog     Sight = "slow-log"
+	SightProcesslist Sight = "processlist"
+	SightStatements  Sight = "statements"
+)
+
+// Sights lists every kind of evidence, in the order to show them.
+func Sights() []Sight {
+	return []Sight{SightRedis, SightKeyWrites, SightSurvey, SightSlowLog, SightMySQL, SightProcesslist, SightStatements, SightProbe}
+}
+
+// Gap is evidence that is missing, for as long as it is.
+type Gap struct {
+	Sight   Sight
+	Partial bool // narrowed, sampled or slowed, but not lost
+	Why     Msg
+	Remedy  Msg // the grant, setting or flag that would supply it; may be empty
+}
+
+// Lacks reports whether the evidence is wholly missing.
+func (s Sample) Lacks(sight Sight) bool {
+	for _, g := range s.Missing {
+		if g.Sight == sight && !g.Partial {
+			return true
+		}
+	}
+	return false
+}
