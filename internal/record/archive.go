@@ -1,0 +1,188 @@
+package record
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+// Archive reads a recording or a history, also while it is being written. It holds no file open between calls.
+type Archive struct {
+	Info // of its newest file
+
+	name  string
+	parts []part // oldest first
+	notes []part // of a history: the events of those who were not writing it
+	mixed bool   // a history, whose files may overlap
+}
+
+// part is one file.
+type part struct {
+	path  string
+	data  []byte    // in place of the file
+	began time.Time // zero if its name does not say
+	ended time.Time // zero if unknown; no frame is much later
+}
+
+// Open opens a recording, or the folder of a history.
+func Open(path string) (*Archive, error) {
+	stat, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("cannot open %s: %w", path, cause(err))
+	case stat.IsDir():
+		return OpenHistory(path)
+	case !stat.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is a pipe or a device; save the recording to a file first", path)
+	}
+	return openPart(part{path: path})
+}
+
+// FromBytes opens a recording that is held in memory.
+func FromBytes(name string, data []byte) (*Archive, error) {
+	return openPart(part{path: name, data: append([]byte{}, data...)})
+}
+
+// ReadFile returns every frame of a short recording, and fails if any is damaged.
+func ReadFile(path string) ([]triage.Frame, error) {
+	a, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	var frames []triage.Frame
+	for f, err := range a.Frames(time.Time{}, time.Time{}) {
+		if err != nil {
+			return frames, err
+		}
+		frames = append(frames, f)
+	}
+	return frames, nil
+}
+
+func openPart(p part) (*Archive, error) {
+	a := &Archive{name: p.path, parts: []part{p}}
+	if err := p.read(func(r *reader) { a.Info = r.info }); err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+func (p part) read(use func(*reader)) error {
+	var src io.ReaderAt = bytes.NewReader(p.data)
+	if p.data == nil {
+		file, err := os.Open(p.path)
+		if err != nil {
+			return fmt.Errorf("cannot open %s: %w", p.path, cause(err))
+		}
+		defer file.Close()
+		src = file
+	}
+	r, err := newReader(p.path, src)
+	if err == nil {
+		use(r)
+	}
+	return err
+}
+
+// String is the path that was opened.
+func (a *Archive) String() string { return a.name }
+
+// Frames yields the frames from one time to another, both included; a zero time sets no limit.
+// An error stands for frames that could not be read, and those after it follow.
+func (a *Archive) Frames(from, to time.Time) iter.Seq2[triage.Frame, error] {
+	return a.withNotes(a.frames(a.parts, from, to, false), from, to)
+}
+
+// Eventful is Frames without most of the frames that have neither a finding nor an event. It is far quicker.
+func (a *Archive) Eventful(from, to time.Time) iter.Seq2[triage.Frame, error] {
+	return a.withNotes(a.frames(a.parts, from, to, true), from, to)
+}
+
+func (a *Archive) frames(parts []part, from, to time.Time, eventfulOnly bool) iter.Seq2[triage.Frame, error] {
+	return func(yield func(triage.Frame, error) bool) {
+		var u unpacker
+		var latest time.Time
+		more, past := true, false
+		within := func(f triage.Frame, err error) bool {
+			switch at := f.Sample.At; {
+			case err != nil:
+			case !to.IsZero() && at.After(to):
+				past = true
+				return false
+			case at.Before(from), a.mixed && at.Before(latest):
+				return true
+			default:
+				latest = at
+			}
+			more = yield(f, err)
+			return more
+		}
+		for _, p := range parts {
+			if !more || !to.IsZero() && p.began.After(to) {
+				return
+			}
+			if !p.ended.IsZero() && p.ended.Before(from) {
+				continue
+			}
+			past = false
+			err := p.read(func(index *reader) {
+				r := index.twin()
+				for s := range index.stretches {
+					early := !s.last.IsZero() && s.last.Add(time.Millisecond).Before(from)
+					if !early && (s.eventful || !eventfulOnly) && !u.frames(r, s, within) || past {
+						return
+					}
+				}
+			})
+			// The writer of a history may have just made the file, or just removed it.
+			if err != nil && !(a.mixed && (errors.Is(err, errUnwritten) || errors.Is(err, fs.ErrNotExist))) {
+				more = yield(triage.Frame{}, err)
+			}
+		}
+	}
+}
+
+// Span returns the times of the first and the last frame, or an error if no frame can be read.
+func (a *Archive) Span() (from, to time.Time, err error) {
+	for f, failed := range a.frames(a.parts, time.Time{}, time.Time{}, false) {
+		if failed == nil {
+			from = f.Sample.At
+			break
+		}
+		if err == nil {
+			err = failed
+		}
+	}
+	if from.IsZero() {
+		if err == nil {
+			err = fmt.Errorf("%s holds no frame yet; let cachetriage watch for a few seconds first", a.name)
+		}
+		return from, to, err
+	}
+	for i := len(a.parts) - 1; i >= 0 && to.IsZero(); i-- {
+		_ = a.parts[i].read(func(r *reader) { // Frames reports a file that cannot be read
+			for s := range r.stretches {
+				if s.last.After(to) {
+					to = s.last
+				}
+			}
+		})
+	}
+	// Heads are true to the millisecond only.
+	for f, failed := range a.frames(a.parts, to, time.Time{}, false) {
+		if failed == nil {
+			to = f.Sample.At
+		}
+	}
+	if to.Before(from) {
+		to = from
+	}
+	return from, to, nil
+}
