@@ -19,6 +19,7 @@ type MySQLOptions struct {
 	User, Password string
 	Host, Port     string
 	Socket         string // used if the host is "localhost" or missing, and the address has no port
+	TCPOnly        bool   // never use Socket
 	Database       string
 	// SSLMode is disabled, preferred, required, verify_ca or verify_identity, in
 	// any case. Empty means verify_ca with a CA, and otherwise preferred.
@@ -140,7 +141,7 @@ func (a mysqlAddress) endpoint(o MySQLOptions) (string, error) {
 	switch {
 	case a.socket != "":
 		return socketPath(a.socket), nil
-	case o.Socket != "" && a.port == "" && (host == "" || host == "localhost"):
+	case o.Socket != "" && !o.TCPOnly && a.port == "" && (host == "" || host == "localhost"):
 		return socketPath(o.Socket), nil
 	case host == "":
 		return "", errors.New("the host is missing, and the option file names no host or socket")

@@ -71,6 +71,17 @@ func (r *Redis) User() string { return cmp.Or(r.login.user, "default") }
 // HasPassword reports whether a password for the data nodes was given.
 func (r *Redis) HasPassword() bool { return r.login.password != "" }
 
+// SameServer reports whether both addresses spell one server, whatever their databases.
+func (r *Redis) SameServer(other *Redis) bool {
+	return r.Addr() == other.Addr() && r.master == other.master
+}
+
+// UsesSentinel reports whether the address names Sentinels.
+func (r *Redis) UsesSentinel() bool { return r.master != "" }
+
+// HasSentinelPassword reports whether a password for the Sentinels was given.
+func (r *Redis) HasSentinelPassword() bool { return r.sentinel.password != "" }
+
 // Client returns a client of one connection to the data node at addr, which the
 // caller closes. It dials on first use, redials after a failure, obeys context
 // deadlines and never sends a command twice. Take one for each job, so that a

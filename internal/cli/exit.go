@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// The exit codes.
+const (
+	exitFine      = 0
+	exitFailed    = 1 // a check failed, or --fail-on was met
+	exitCannotRun = 2 // could not run, or could not judge
+)
+
+// errFailed ends a command with exit 1. Alone it prints nothing, for a command
+// that has printed its result; failed adds a line.
+var errFailed = errors.New("a check failed")
+
+type failure struct{ error }
+
+func (failure) Is(target error) bool { return target == errFailed }
+
+// failed is an error that is printed like any other, but ends with exit 1.
+func failed(err error) error { return failure{err} }
+
+func exitCode(err error, stderr io.Writer) int {
+	if err == nil {
+		return exitFine
+	}
+	code := exitCannotRun
+	if errors.Is(err, errFailed) {
+		if code = exitFailed; err.Error() == errFailed.Error() {
+			return code
+		}
+	}
+	warn(stderr, strings.Replace(err.Error(), context.Canceled.Error(), "interrupted", 1))
+	return code
+}
+
+// warn prints one line that is safe for a terminal.
+func warn(stderr io.Writer, message string) {
+	_, _ = fmt.Fprintln(stderr, "cachetriage:", oneLine(message))
+}
+
+// urlPassword is a last line of defence, for a URL typed where a file's name belongs.
+var urlPassword = regexp.MustCompile(`(://?[^\s:/@]*:)(\S+)@`)
+
+func oneLine(message string) string {
+	const limit = 1000
+	message = urlPassword.ReplaceAllStringFunc(message, func(login string) string {
+		if strings.HasSuffix(login, ":password@") { // an example
+			return login
+		}
+		return urlPassword.ReplaceAllString(login, "$1***@")
+	})
+	if len(message) > limit {
+		message = message[:limit/2] + " ... " + message[len(message)-limit/2:]
+	}
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, strings.ToValidUTF8(strings.TrimSpace(message), "?"))
+}

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/cachetriage/cachetriage/internal/config"
+)
+
+var errNoServer = errors.New("no server given; add --redis HOST:6379 --mysql mysql://USER@HOST:3306/DB, or try: cachetriage demo")
+
+// loadConfig gathers the settings of a command that may need no server.
+func loadConfig(cmd *cobra.Command) (*config.Config, error) { return config.Load(cmd.Flags()) }
+
+// loadServers gathers the settings and the servers, at least one, which the
+// caller closes. It connects to nothing.
+func loadServers(cmd *cobra.Command) (*config.Config, config.Targets, error) {
+	cfg, err := loadConfig(cmd)
+	if err != nil {
+		return nil, config.Targets{}, err
+	}
+	if !cfg.HasServer() {
+		return nil, config.Targets{}, errNoServer
+	}
+	targets, err := loadTargets(cmd, cfg)
+	return cfg, targets, err
+}
+
+// loadTargets returns the servers that cfg names, asking for passwords if told to.
+func loadTargets(cmd *cobra.Command, cfg *config.Config) (config.Targets, error) {
+	targets, err := cfg.Targets(func(login string) (string, error) { return askPassword(cmd.Context(), login) })
+	for _, warning := range targets.Warnings {
+		warn(cmd.ErrOrStderr(), warning)
+	}
+	return targets, err
+}
+
+// askPassword uses the terminal itself, so that it works with the output piped.
+func askPassword(ctx context.Context, login string) (string, error) {
+	tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
+	if err != nil {
+		return "", errors.New("--ask-password needs a terminal; use --redis-password-file and --mysql-password-file")
+	}
+	defer tty.Close()
+	fd := int(tty.Fd())
+	before, err := term.GetState(fd)
+	if err != nil {
+		return "", fmt.Errorf("--ask-password: %w", err)
+	}
+	_, _ = fmt.Fprintf(tty, "Password for %s (Enter for none): ", oneLine(login))
+	defer fmt.Fprintln(tty) //nolint:errcheck // The answer is in hand by then.
+
+	var password []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		password, err = term.ReadPassword(fd)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		if err != nil {
+			return "", fmt.Errorf("--ask-password: %w", err)
+		}
+		return string(password), nil
+	case <-ctx.Done():
+		_ = term.Restore(fd, before) // or Ctrl-C would leave the echo off
+		return "", ctx.Err()
+	}
+}

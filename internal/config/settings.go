@@ -1,0 +1,112 @@
+package config
+
+import (
+	"strings"
+	"time"
+)
+
+// Group is a heading of the help, and decides which commands take a flag.
+type Group string
+
+// The groups, in the order of the help.
+const (
+	Servers  Group = "Servers"
+	Login    Group = "Passwords and TLS"
+	Watching Group = "Watching"
+	Display  Group = "Display"
+	Alerts   Group = "Alerts"
+	Gate     Group = "Output and gate" // of watch alone
+)
+
+// form is how a setting's value is written.
+type form int
+
+const (
+	single form = iota
+	toggle      // a flag without a value
+	list        // a flag that may be repeated
+	path        // ~/ is the home folder; in the file, relative to the file
+)
+
+// setting is one row of the table behind the flags, the variables and the keys.
+type setting struct {
+	name  string // the flag
+	group Group  // none: there is no flag, since a secret would show in ps
+	form  form
+	help  string // a `WORD` names the value
+	// set is called once for each value. Its error must not quote a value that may be secret.
+	set func(value string) error
+}
+
+func (s setting) key() string { return strings.ReplaceAll(s.name, "-", "_") }
+
+func (s setting) variable() string {
+	return "CACHETRIAGE_" + strings.ToUpper(strings.ReplaceAll(s.key(), ".", "_"))
+}
+
+const (
+	defaultInterval = time.Second
+	// Below minInterval the polls would be a load of their own; above
+	// maxInterval a fault would be over before it was seen.
+	minInterval = 100 * time.Millisecond
+	maxInterval = time.Minute
+	// forever is longer than any run or TTL, and far from overflowing a sum of durations.
+	forever = 10 * 365 * day
+)
+
+var sslModes = []string{"disabled", "preferred", "required", "verify_ca", "verify_identity"}
+
+// settings returns the table, with setters that write to c.
+func (c *Config) settings() []setting {
+	a, t, w := &c.Access, &c.Thresholds, &c.Webhook
+	return []setting{
+		{"redis", Servers, list, "`URL` of Redis: redis://, rediss://, redis+sentinel://, unix:// or host:port; repeat for more", appendTo(&c.Redis)},
+		{"mysql", Servers, list, "`URL` or DSN of MySQL; repeat to add read replicas", appendTo(&c.MySQL)},
+		{"probe", Servers, single, "`URL` of a page of the application, to time", webURL(&c.Probe)},
+		{"header", Servers, list, "`'K: V'` sent with each request to the application; repeat for more", header(&c.Headers)},
+		{"name", Servers, single, "`NAME` of this site, such as PROD, for the header and every plan", label(&c.Name)},
+
+		{"ask-password", Login, toggle, "ask on the terminal for each password that is not given", boolean(&a.AskPassword)},
+		{"redis-password", "", single, "", secret(&a.Redis)},
+		{"redis-password-file", Login, path, "`FILE` with the password of Redis", secretFile(&a.Redis)},
+		{"sentinel-password", "", single, "", secret(&a.Sentinel)},
+		{"sentinel-password-file", Login, path, "`FILE` with Sentinel's own password", secretFile(&a.Sentinel)},
+		{"mysql-password", "", single, "", secret(&a.MySQL)},
+		{"mysql-password-file", Login, path, "`FILE` with the password of MySQL", secretFile(&a.MySQL)},
+		{"mysql-defaults-file", Login, path, "option `FILE` to read in place of ~/.my.cnf", text(&a.MySQLDefaultsFile)},
+		{"redis-ca", Login, path, "PEM `FILE` of the CA that signed the certificate of Redis", text(&a.RedisTLS.CA)},
+		{"redis-cert", Login, path, "PEM `FILE` of the client certificate for Redis", text(&a.RedisTLS.Cert)},
+		{"redis-key", Login, path, "PEM `FILE` of its key", text(&a.RedisTLS.Key)},
+		{"mysql-ca", Login, path, "PEM `FILE` of the CA that signed the certificate of MySQL", text(&a.MySQLTLS.CA)},
+		{"mysql-cert", Login, path, "PEM `FILE` of the client certificate for MySQL", text(&a.MySQLTLS.Cert)},
+		{"mysql-key", Login, path, "PEM `FILE` of its key", text(&a.MySQLTLS.Key)},
+		{"mysql-ssl-mode", Login, single, "`MODE`: disabled, preferred (the default), required, verify_ca or verify_identity",
+			oneOf(&a.MySQLSSLMode, sslModes...)},
+
+		{"interval", Watching, single, "`TIME` between polls, from 100ms to 1m (default 1s)", duration(&c.Interval, minInterval, maxInterval)},
+		{"record", Watching, path, "also record to `FILE`, which must not exist", text(&c.Record)},
+		{"no-history", Watching, toggle, "neither read nor write the history on disk", boolean(&c.NoHistory)},
+		{"state-dir", Watching, path, "`DIR` of the history and the journal (default ~/.local/state/cachetriage)", text(&c.StateDir)},
+		{"read-only", Watching, toggle, "refuse every cure and drill", boolean(&c.ReadOnly)},
+
+		{"redact", Display, toggle, "hide key ids and SQL values", boolean(&c.Redact)},
+		{"theme", Display, single, "`NAME`: dark, light, colorblind or ascii (default: by the terminal)", text(&c.Theme)},
+		{"lang", Display, single, "`LANG`: en or zh (default: by the locale)", language(&c.Lang)},
+
+		{"min-hit-rate", Alerts, single, "warn below this hit `RATE`, such as 90% or 0.9", share(&t.MinHitRate)},
+		{"max-db-reads", Alerts, single, "warn above `N` MySQL reads a second", amount(&t.MaxDBReads)},
+		{"max-probe-p99", Alerts, single, "warn when the probe's P99 is above `TIME`", duration(&t.MaxProbeP99, 0, forever)},
+		{"listen", Alerts, single, "serve Prometheus metrics at http://`ADDR`/metrics", listenAddress(&c.Listen)},
+		{"webhook", Alerts, single, "post to `URL` when a finding opens or closes, and on lasting blindness", webURL(&w.URL)},
+		{"webhook-template", Alerts, path, "`FILE` with the body to post", text(&w.Template)},
+		{"webhook-unredacted", Alerts, toggle, "leave key ids and SQL values in what is posted", boolean(&w.Unredacted)},
+		{"webhook-mute", Alerts, list, "do not post the expiry waves of this key `FAMILY`, such as 'report:*'; repeat for more", appendTo(&w.Mute)},
+
+		{"json", Gate, toggle, "print one JSON line each interval", boolean(&c.JSON)},
+		{"for", Gate, single, "stop after `TIME`, with a summary", duration(&c.For, 0, forever)},
+		{"fail-on", Gate, single, "exit 1 if the state reaches `LEVEL`: warning or incident", oneOf(&c.FailOn, "warning", "incident")},
+
+		{"shed.key", "", single, "", text(&c.Shed.Key)},
+		{"shed.value", "", single, "", text(&c.Shed.Value)},
+	}
+}
