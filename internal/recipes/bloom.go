@@ -1,7 +1,7 @@
 package recipes
 
 import (
-	"crypto/sha1" //nolint:gosec // The one hash that Redis's Lua has; it only spreads bits.
+	"crypto/sha1" // The one hash that Redis's Lua has; it only spreads bits.
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -112,7 +112,7 @@ func (b Bloom) Empty() []byte {
 // AppendOffsets appends the id's bits to dst, as offsets for SETBIT and GETBIT.
 // It is enhanced double hashing from two 48-bit numbers, which Lua's doubles hold exactly.
 func (b Bloom) AppendOffsets(dst []uint64, id []byte) []uint64 {
-	sum := sha1.Sum(id) //nolint:gosec // See the import.
+	sum := sha1.Sum(id)
 	x := (binary.BigEndian.Uint64(sum[0:]) >> 16) % b.Bits
 	y := (binary.BigEndian.Uint64(sum[6:]) >> 16) % b.Bits
 	for i := range uint64(b.Hashes) {

@@ -1,0 +1,214 @@
+package recipes
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
+)
+
+var errKilled = errors.New("query killed")
+
+// table stands where the application's query does. It has every id but "absent", and counts its reads.
+type table struct {
+	reads atomic.Int64
+	gate  chan struct{} // if set, a read waits for it to close
+}
+
+func (tb *table) load(ctx context.Context, id string) ([]byte, error) {
+	n := tb.reads.Add(1)
+	if tb.gate != nil {
+		select {
+		case <-tb.gate:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	switch id {
+	case "absent":
+		return nil, ErrNotFound
+	case "killed":
+		return nil, errKilled
+	}
+	return strconv.AppendInt(nil, n, 10), nil
+}
+
+func newCache(t *testing.T) Cache {
+	t.Parallel()
+	return Cache{Redis: bedtest.Client(t, bedtest.Redis(t)), Prefix: "p:", TTL: Fixed(time.Hour)}
+}
+
+func expect(t *testing.T, read Load, id, want string, wantErr error) {
+	t.Helper()
+	if got, err := read(t.Context(), id); string(got) != want || !errors.Is(err, wantErr) {
+		t.Errorf("id %s gave %q, %v; want %q, %v", id, got, err, want, wantErr)
+	}
+}
+
+func TestCacheAside(t *testing.T) {
+	cache, db := newCache(t), &table{}
+	read := cache.Read(cache.Fill(db.load))
+	expect(t, read, "7", "1", nil)
+	expect(t, read, "7", "1", nil)
+	if ttl := cache.Redis.TTL(t.Context(), "p:7").Val(); ttl < 50*time.Minute {
+		t.Errorf("filled with a TTL of %v", ttl)
+	}
+}
+
+func TestEveryRecipeStillAnswersWithoutRedis(t *testing.T) {
+	t.Parallel()
+	server := bedtest.Redis(t)
+	cache := Cache{Redis: bedtest.Client(t, server), Prefix: "p:", TTL: Fixed(time.Hour)}
+	server.Kill()
+	for name, wrap := range map[string]func(Load) Load{
+		"aside":   func(db Load) Load { return cache.Read(cache.Fill(db)) },
+		"filter":  (&Filter{Redis: cache.Redis, Key: "f"}).Guard,
+		"lock":    RebuildLock{Cache: cache, Lease: time.Second}.Guard,
+		"logical": (&LogicalExpiry{Cache: cache, Limit: time.Second}).Read,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			expect(t, wrap(new(table).load), "7", "1", nil)
+		})
+	}
+}
+
+func TestValidIDs(t *testing.T) {
+	read := ValidIDs(100, new(table).load)
+	for _, id := range []string{"", "0", "-1", "101", "007", "+7", "7.0", "7abc", " 7", "99999999999999999999"} {
+		expect(t, read, id, "", ErrNotFound)
+	}
+	expect(t, read, "100", "1", nil)
+}
+
+func TestNullMarkers(t *testing.T) {
+	cache, db, ctx := newCache(t), &table{}, t.Context()
+	nulls := NullMarkers{Cache: cache, Marker: "__NULL__", TTL: time.Hour}
+	read := nulls.Honour(cache.Read(nulls.Write(cache.Fill(db.load))))
+	expect(t, read, "absent", "", ErrNotFound)
+	expect(t, read, "absent", "", ErrNotFound)
+	if db.reads.Load() != 1 || cache.Redis.TTL(ctx, "p:absent").Val() <= 0 {
+		t.Errorf("%d reads, or a marker with no TTL", db.reads.Load())
+	}
+	if expect(t, read, "killed", "", errKilled); cache.Redis.Exists(ctx, "p:killed").Val() != 0 {
+		t.Error("a failed query left a marker")
+	}
+	cache.Redis.Set(ctx, "p:absent", "inserted meanwhile", 0)
+	expect(t, nulls.Write(db.load), "absent", "", ErrNotFound)
+	expect(t, read, "absent", "inserted meanwhile", nil)
+}
+
+func TestTheLockAdmitsOneRebuildAndOutlivesItsLease(t *testing.T) {
+	cache, db, ctx := newCache(t), &table{gate: make(chan struct{})}, t.Context()
+	lock := RebuildLock{Cache: cache, Lease: 6 * time.Second, Retries: 2, Pause: time.Millisecond}
+	read := cache.Read(lock.Guard(cache.Fill(db.load)))
+	var holder sync.WaitGroup
+	holder.Go(func() { expect(t, read, "7", "1", nil) })
+	bedtest.Eventually(t, "the first rebuild", func() bool { return db.reads.Load() == 1 })
+	expect(t, read, "7", "", ErrRebuilding)
+
+	cache.Redis.Persist(ctx, "lock:p:7")
+	bedtest.Eventually(t, "a renewal", func() bool { return cache.Redis.PTTL(ctx, "lock:p:7").Val() > 0 })
+	close(db.gate)
+	holder.Wait()
+	if cache.Redis.Exists(ctx, "lock:p:7").Val() != 0 {
+		t.Error("the lock was not freed")
+	}
+	// A request that missed before the fill and wins the lock after it.
+	expect(t, lock.Guard(db.load), "7", "1", nil)
+}
+
+func TestALostLockIsNotFreedForItsNextHolder(t *testing.T) {
+	cache := newCache(t)
+	expect(t, RebuildLock{Cache: cache, Lease: time.Minute}.Guard(func(ctx context.Context, _ string) ([]byte, error) {
+		return []byte("row"), cache.Redis.Set(ctx, "lock:p:7", "theirs", 0).Err()
+	}), "7", "row", nil)
+	if got := cache.Redis.Get(t.Context(), "lock:p:7").Val(); got != "theirs" {
+		t.Errorf("the lock holds %q", got)
+	}
+}
+
+func TestLogicalExpiryServesStaleWhileOneRefreshes(t *testing.T) {
+	cache, db, ctx := newCache(t), &table{gate: make(chan struct{})}, t.Context()
+	const stale = `{"freshUntil":1,"value":"old"}`
+	cache.Redis.MSet(ctx, "p:7", stale, "p:absent", stale)
+	instance := func() Load { return (&LogicalExpiry{Cache: cache, Limit: time.Hour}).Read(db.load) }
+	one, other := instance(), instance()
+	for range 5 {
+		expect(t, one, "7", `"old"`, nil)
+		expect(t, other, "7", `"old"`, nil)
+	}
+	close(db.gate)
+	bedtest.Eventually(t, "the refresh", func() bool { return cache.Redis.Get(ctx, "p:7").Val() != stale })
+	if expect(t, one, "7", "1", nil); db.reads.Load() != 1 || cache.Redis.TTL(ctx, "p:7").Val() != -1 {
+		t.Errorf("%d reads, or the key has a TTL", db.reads.Load())
+	}
+	expect(t, one, "absent", `"old"`, nil)
+	bedtest.Eventually(t, "the deleted row to go", func() bool { return cache.Redis.Exists(ctx, "p:absent").Val() == 0 })
+}
+
+func TestSingleflightSurvivesItsFirstCaller(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		db := &table{gate: make(chan struct{})}
+		read := Singleflight(time.Minute, db.load)
+		first, hangUp := context.WithCancel(t.Context())
+		var callers sync.WaitGroup
+		callers.Go(func() { _, _ = read(first, "7") })
+		synctest.Wait()
+		for range 20 {
+			callers.Go(func() { expect(t, read, "7", "1", nil) })
+		}
+		synctest.Wait()
+		hangUp()
+		synctest.Wait()
+		close(db.gate)
+		callers.Wait()
+	})
+}
+
+func TestJitteredSpreadsAndNeverShortens(t *testing.T) {
+	ttl, minutes := Jittered(time.Hour, 6*time.Minute), map[int]bool{}
+	for range 1000 {
+		minutes[int((ttl() - 1).Minutes())] = true
+	}
+	if len(minutes) != 6 || !minutes[60] || !minutes[65] {
+		t.Errorf("TTLs fell in the minutes %v, want 60 to 65", minutes)
+	}
+}
+
+func TestLocalCacheIsBoundedInTimeAndSize(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		db := &table{}
+		read := LocalCache(1, 10*time.Second, db.load)
+		expect(t, read, "7", "1", nil)
+		expect(t, read, "7", "1", nil)
+		time.Sleep(10 * time.Second)
+		expect(t, read, "7", "2", nil)
+		expect(t, read, "8", "3", nil)
+		expect(t, read, "7", "4", nil)
+	})
+}
+
+func TestBreaker(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		read := Breaker(20, 5*time.Second, new(table).load)
+		for range 20 {
+			expect(t, read, "absent", "", ErrNotFound)
+		}
+		expect(t, read, "7", "", ErrShed) // over the rate
+
+		time.Sleep(11 * time.Second)
+		for range 10 {
+			expect(t, read, "killed", "", errKilled)
+		}
+		expect(t, read, "7", "", ErrShed) // open
+		time.Sleep(6 * time.Second)
+		expect(t, read, "7", "31", nil)
+	})
+}
