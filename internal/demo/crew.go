@@ -17,7 +17,7 @@ const (
 
 // crew is a group of goroutines that stop together.
 type crew struct {
-	ctx    context.Context //nolint:containedctx // It is the group's lifetime, not a request's.
+	ctx    context.Context // It is the group's lifetime, not a request's.
 	cancel context.CancelFunc
 	group  sync.WaitGroup
 }

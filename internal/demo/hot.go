@@ -45,7 +45,7 @@ func (h *hotProduct) costly() bool { return h.shortLived.Load() || h.pile.Load()
 type pileUp struct {
 	size int
 	// over ends the stuck rebuilds.
-	over context.Context //nolint:containedctx // They outlive their requests, as a statement outlives its client.
+	over context.Context // They outlive their requests, as a statement outlives its client.
 
 	mu                       sync.Mutex
 	running, stuck, admitted int

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
 // Scenario names a fault, as `cachetriage demo` takes it.
@@ -32,6 +34,7 @@ type step func(*Shop, context.Context, *crew) error
 
 type script struct {
 	name       Scenario
+	title      triage.Msg
 	start, end []step
 	// length is how long the player lets it run: time for a newcomer to read the screen and try a cure.
 	length time.Duration
@@ -39,15 +42,48 @@ type script struct {
 
 // scripts are in the order that the player takes them.
 var scripts = []script{
-	{Penetration, []step{(*Shop).attackRandomIDs}, nil, 40 * time.Second},
-	{Breakdown, []step{(*Shop).starveHotKey}, []step{(*Shop).restoreHotKey}, 40 * time.Second},
-	{MassExpiry, []step{(*Shop).alignExpiry}, []step{(*Shop).refill}, 55 * time.Second},
-	{RedisDown, []step{(*Shop).killRedis}, []step{(*Shop).restartRedis, (*Shop).refill}, 20 * time.Second},
-	{PenetrationFew, []step{(*Shop).attackFewIDs}, nil, 40 * time.Second},
-	{BreakdownRecurring, []step{(*Shop).shortenHotKey}, []step{(*Shop).restoreHotKey}, 45 * time.Second},
-	{Flush, []step{(*Shop).flush}, []step{(*Shop).refill}, 40 * time.Second},
-	{Textbook, []step{(*Shop).starveHotKey, (*Shop).attackFewIDs}, []step{(*Shop).restoreHotKey}, 60 * time.Second},
-	{SlowQuery, []step{(*Shop).runReports}, []step{(*Shop).endReports}, 25 * time.Second},
+	{
+		name: Penetration, title: triage.M("demo.penetration"), length: 45 * time.Second,
+		start: []step{(*Shop).attackRandomIDs},
+	},
+	{
+		name: Breakdown, title: triage.M("demo.breakdown"), length: 45 * time.Second,
+		start: []step{(*Shop).starveHotKey}, end: []step{(*Shop).restoreHotKey},
+	},
+	{
+		name: MassExpiry, title: triage.M("demo.mass-expiry"), length: 55 * time.Second,
+		start: []step{(*Shop).alignExpiry}, end: []step{(*Shop).refill},
+	},
+	{
+		name: RedisDown, title: triage.M("demo.redis-down"), length: 20 * time.Second,
+		start: []step{(*Shop).killRedis}, end: []step{(*Shop).restartRedis, (*Shop).refill},
+	},
+	{
+		name: PenetrationFew, title: triage.M("demo.penetration-few"), length: 45 * time.Second,
+		start: []step{(*Shop).attackFewIDs},
+	},
+	{
+		name: BreakdownRecurring, title: triage.M("demo.breakdown-recurring"), length: 45 * time.Second,
+		start: []step{(*Shop).shortenHotKey}, end: []step{(*Shop).restoreHotKey},
+	},
+	{
+		name: Flush, title: triage.M("demo.flush"), length: 45 * time.Second,
+		start: []step{(*Shop).flush}, end: []step{(*Shop).refill},
+	},
+	{
+		name: Textbook, title: triage.M("demo.textbook"), length: 70 * time.Second,
+		start: []step{(*Shop).starveHotKey, (*Shop).attackFewIDs}, end: []step{(*Shop).restoreHotKey},
+	},
+	{
+		name: SlowQuery, title: triage.M("demo.slow-query"), length: 25 * time.Second,
+		start: []step{(*Shop).runReports}, end: []step{(*Shop).endReports},
+	},
+}
+
+// Title describes the scenario in a few words.
+func (name Scenario) Title() triage.Msg {
+	sc, _ := scriptOf(name)
+	return sc.title
 }
 
 // Scenarios lists them all, in the order that they are played.
@@ -150,15 +186,15 @@ func (s *Shop) starveHotKey(ctx context.Context, c *crew) error {
 			}
 		})
 	})
-	return s.expireHotKey(ctx, time.Millisecond)
+	return s.setHotTTL(ctx, time.Millisecond)
 }
 
 func (s *Shop) shortenHotKey(ctx context.Context, _ *crew) error {
 	s.hot.shortLived.Store(true)
-	return s.expireHotKey(ctx, time.Millisecond)
+	return s.setHotTTL(ctx, time.Millisecond)
 }
 
-func (s *Shop) expireHotKey(ctx context.Context, in time.Duration) error {
+func (s *Shop) setHotTTL(ctx context.Context, in time.Duration) error {
 	if s.opts.Protect.Logical {
 		return nil // It has no TTL to run out.
 	}
@@ -169,7 +205,7 @@ func (s *Shop) restoreHotKey(ctx context.Context, _ *crew) error {
 	s.hot.shortLived.Store(false)
 	s.hot.pile.Store(nil)
 	s.wake(ctx, "products")
-	return s.expireHotKey(ctx, s.opts.TTL)
+	return s.setHotTTL(ctx, s.opts.TTL)
 }
 
 // alignExpiry gives keys one deadline, as a batch job that loaded them with one TTL would have.

@@ -178,7 +178,7 @@ func (s *Shop) serveProduct(w http.ResponseWriter, r *http.Request) {
 	status, body := s.page(r.Context(), r.PathValue("id"))
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_, _ = w.Write(body) //nolint:gosec // JSON from the shop's own table.
+	_, _ = w.Write(body)
 }
 
 // page answers one request. The shop's own visitors call it directly, which halves the demo's CPU.

@@ -219,3 +219,27 @@ func TestEachScenarioBreaksSomethingAndMendsIt(t *testing.T) {
 		})
 	}
 }
+
+func TestTheShopRunsOnAClusterAndBehindSentinels(t *testing.T) {
+	t.Parallel()
+	for name, start := range map[string]func(t *testing.T) *redis.UniversalOptions{
+		"cluster": func(t *testing.T) *redis.UniversalOptions {
+			cluster := bedtest.Cluster(t, testbed.ClusterOptions{})
+			return &redis.UniversalOptions{Addrs: []string{cluster.Primaries[0].Addr}, IsClusterMode: true}
+		},
+		"sentinels": func(t *testing.T) *redis.UniversalOptions {
+			return &redis.UniversalOptions{Addrs: bedtest.Sentinel(t, testbed.SentinelOptions{}).Addrs(), MasterName: testbed.SentinelName}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := fixture{t: t, Shop: demotest.Open(t, nil, bedtest.SharedMariaDB(t), demo.Options{Redis: start(t), Products: 50})}
+			ids := []string{"1", "2", "3", "4", "5", "6", "7", "8"}
+			stocked := f.readsFor(ids...)
+			demotest.Start(t, f.Shop, demo.Flush)
+			if flushed, refilled := f.readsFor(ids...), f.readsFor(ids...); stocked != 0 || flushed != 8 || refilled != 0 {
+				t.Errorf("reads: %d stocked, %d flushed, %d refilled; want 0, 8, 0", stocked, flushed, refilled)
+			}
+		})
+	}
+}

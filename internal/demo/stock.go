@@ -29,7 +29,7 @@ const (
 )
 
 func (s *Shop) random(sequence uint64) *rand.Rand {
-	return rand.New(rand.NewPCG(s.opts.Seed, sequence)) //nolint:gosec // A repeatable load, not a secret.
+	return rand.New(rand.NewPCG(s.opts.Seed, sequence))
 }
 
 func key(id int) string { return KeyPrefix + strconv.Itoa(id) }

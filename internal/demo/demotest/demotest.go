@@ -19,7 +19,8 @@ func Open(t testing.TB, cache *testbed.Redis, db *bedtest.Database, opts demo.Op
 		opts.Redis = &redis.UniversalOptions{Addrs: []string{o.Addr}, Password: o.Password, TLSConfig: o.TLSConfig}
 		opts.RedisProcess = cache
 	}
-	opts.MySQL = db.Server.Config(db.Server.Root, db.Name)
+	// An ordinary account, as an application has: MySQL shields the statements of a privileged one from KILL.
+	opts.MySQL = db.Server.Config(db.User(t, "ALL ON `"+db.Name+"`.*"), db.Name)
 	shop, err := demo.Open(t.Context(), opts)
 	if err != nil {
 		t.Fatal(err)
