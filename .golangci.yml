@@ -114,6 +114,7 @@ linters:
           files: ["${config-path}/internal/config/**", "!$test"]
           allow:
             - github.com/cachetriage/cachetriage/internal/conn
+            - github.com/cachetriage/cachetriage/internal/spelling
             - github.com/cachetriage/cachetriage/internal/triage
           deny:
             - *ours
