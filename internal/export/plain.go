@@ -16,7 +16,6 @@ type PlainLines struct {
 	printer text.Printer
 	state   triage.State
 	gaps    map[triage.Sight]string // the id of the reason last printed
-	alerts  []triage.Alert
 }
 
 // NewPlainLines prints to w, with at most one write for each frame.
@@ -26,7 +25,7 @@ func NewPlainLines(w io.Writer, p text.Printer) *PlainLines {
 
 // Write prints what has changed since the frame before.
 func (l *PlainLines) Write(f triage.Frame) error {
-	changes := slices.Concat(l.events(f), l.crossings(f.Verdict.Alerts), l.losses(f.Sample.Missing))
+	changes := slices.Concat(l.events(f), l.losses(f.Sample.Missing))
 	if v := f.Verdict; v.State != l.state {
 		l.state = v.State
 		if why := l.printer.Msg(v.Why); why != "" || len(changes) == 0 {
@@ -59,16 +58,6 @@ func (l *PlainLines) events(f triage.Frame) (lines []string) {
 			lines = append(lines, p.Msg(e.Text))
 		}
 	}
-	return lines
-}
-
-func (l *PlainLines) crossings(alerts []triage.Alert) (lines []string) {
-	for _, a := range alerts {
-		if !slices.ContainsFunc(l.alerts, func(old triage.Alert) bool { return old.Metric == a.Metric }) {
-			lines = append(lines, l.printer.Msg(a.Text))
-		}
-	}
-	l.alerts = alerts
 	return lines
 }
 

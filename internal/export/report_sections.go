@@ -1,0 +1,373 @@
+package export
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/text"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+// page is a format of report. Its strings are one line each, and may hold spans of code.
+type page interface {
+	heading(level int, anchor, title string)
+	paragraph(s string)
+	list(items []string)
+	table(head []string, rows [][]string)
+	sql(statement string)
+	// charts draws the metrics, where the format can.
+	charts(p *plot, metrics []triage.Metric, events []triage.Event)
+}
+
+// A span lies between two control characters. The printer escapes those in anything that a server sent.
+const (
+	codeSpan = "\x01"
+	linkSpan = "\x02" // the number of a finding
+	tagSpan  = "\x03" // a state, then a space and its word
+	spanEnd  = "\x04"
+)
+
+func code(s string) string { return codeSpan + s + spanEnd }
+
+// spans calls use for each run of s, with the kind of span that it is in, or "".
+func spans(s string, use func(kind, run string)) {
+	for s != "" {
+		i := strings.IndexAny(s, codeSpan+linkSpan+tagSpan)
+		if i < 0 {
+			use("", s)
+			return
+		}
+		use("", s[:i])
+		run, rest, _ := strings.Cut(s[i+1:], spanEnd)
+		use(s[i:i+1], run)
+		s = rest
+	}
+}
+
+// writer lays a report out on a page.
+type writer struct {
+	*Report
+	page page
+	p    text.Printer
+}
+
+// msg renders m with what came from the servers as code.
+func (w writer) msg(m triage.Msg) string {
+	return w.p.Msg(triage.Msg{ID: m.ID, Args: w.coded(m.Args)})
+}
+
+func (w writer) coded(args []triage.Arg) []triage.Arg {
+	return each(args, func(a triage.Arg) triage.Arg {
+		switch a.Kind {
+		case triage.ArgKey, triage.ArgFamily, triage.ArgSQL, triage.ArgID, triage.ArgError:
+			return triage.Sub(triage.M("report.code", a))
+		default:
+			a.List = w.coded(a.List)
+			return a
+		}
+	})
+}
+
+func (w writer) t(id string, args ...triage.Arg) string { return w.msg(triage.Msg{ID: id, Args: args}) }
+
+func (w writer) tag(s triage.State) string {
+	return tagSpan + string(s) + " " + text.Word(w.p, s) + spanEnd
+}
+
+// stamp has the date if the period has several, and the offset if it changes within the period.
+func (w writer) stamp(t time.Time) string {
+	from, to, t := w.p.In(w.From), w.p.In(w.To), w.p.In(t)
+	layout := time.TimeOnly
+	if day := from.Format(time.DateOnly); day != to.Format(time.DateOnly) || day != t.Format(time.DateOnly) {
+		layout = time.DateTime
+	}
+	if from.Format("-07:00") != to.Format("-07:00") {
+		layout += " -07:00"
+	}
+	return t.Format(layout)
+}
+
+func (r *Report) title() string {
+	if r.Name == "" {
+		return r.Printer.T("report.title")
+	}
+	return r.Printer.T("report.title.named", triage.Name(r.Name))
+}
+
+func (r *Report) layOut(on page) {
+	w := writer{r, on, r.Printer}
+	on.heading(1, "", r.title())
+	w.lead()
+	w.findings()
+	w.overview()
+	for _, ep := range r.detailed() {
+		w.finding(ep)
+	}
+	w.cures()
+	w.lapTable()
+	w.timeline()
+	w.limits()
+}
+
+func (w writer) lead() {
+	from, to := w.p.In(w.From), w.p.In(w.To)
+	zone := "UTC" + from.Format("-07:00")
+	if name, _ := from.Zone(); name != "UTC" && !strings.ContainsAny(name, "+-") {
+		zone = name + ", " + zone
+	}
+	facts := []string{
+		w.t("report.period", triage.Name(from.Format(time.DateTime)), triage.Name(to.Format(time.DateTime)), triage.Name(zone)),
+		w.t("report.servers", triage.List(triage.Name, distinct(w.nodes, func(n triage.Node) string {
+			if n.Product == "" {
+				return string(n.Source) + " " + n.Addr
+			}
+			return n.Product + " " + n.Addr
+		}))),
+	}
+	var watched time.Duration
+	for _, d := range w.times {
+		watched += d
+	}
+	if watched > 0 {
+		facts = append(facts, w.t("gate.watched", triage.Duration(watched), w.times.msg()))
+	}
+	if w.p.Redact {
+		facts = append(facts, w.t("report.redacted"))
+	}
+	for _, err := range w.faults {
+		facts = append(facts, w.t("report.fault", triage.Name(err.Error())))
+	}
+	w.page.list(facts)
+}
+
+func (w writer) number(ep *episode) int { return slices.Index(w.episodes.list, ep) + 1 }
+
+func (w writer) lasted(ep *episode) string {
+	if ep.open {
+		return w.t("report.still-open", triage.Duration(ep.to.Sub(ep.from)))
+	}
+	return w.p.Duration(ep.to.Sub(ep.from))
+}
+
+func (w writer) findings() {
+	w.page.heading(2, "", w.t("report.findings"))
+	if len(w.episodes.list) == 0 {
+		w.page.paragraph(w.t("report.no-findings"))
+		return
+	}
+	detailed := w.detailed()
+	head := []string{"#", w.t("report.began"), w.t("report.lasted"), w.t("report.severity"), w.t("report.what"), w.t("report.where"), w.t("report.peak")}
+	w.page.table(head, each(w.episodes.list, func(ep *episode) []string {
+		f := ep.worst
+		number := fmt.Sprint(w.number(ep))
+		if slices.Contains(detailed, ep) {
+			number = linkSpan + number + spanEnd
+		}
+		var where string
+		switch {
+		case len(f.Keys) > 0:
+			where = code(w.p.Key(f.Keys[0]))
+		case len(f.Families) > 0:
+			where = code(w.p.Escape(f.Families[0]))
+		case len(f.Nodes) > 0:
+			where = code(w.p.Words(f.Nodes[0]))
+		case len(f.Queries) > 0 && f.Queries[0].Table != "":
+			where = code(w.p.Words(f.Queries[0].Table))
+		}
+		peak := ep.extremes[slices.Index(headline[:], triage.DBReads)].worst(triage.DBReads)
+		return []string{number, w.stamp(ep.from), w.lasted(ep), w.tag(severity(f)), w.p.Title(f), where, w.p.Measure(triage.DBReads, peak)}
+	}))
+	if n := w.episodes.dropped; n > 0 {
+		w.page.paragraph(w.t("out.dropped", triage.Count(n)))
+	}
+	if len(detailed) < len(w.episodes.list) {
+		w.page.paragraph(w.t("report.some-detailed", triage.Count(len(detailed))))
+	}
+}
+
+func (w writer) overview() {
+	w.page.heading(2, "", w.t("report.overview"))
+	w.page.charts(w.plot, headline[:], w.events)
+	var rows [][]string
+	for i, s := range w.plot.overall() {
+		if m := headline[i]; s.n > 0 {
+			rows = append(rows, []string{w.msg(metricTitle(m)), w.p.Measure(m, triage.Of(s.low)), w.p.Measure(m, s.mean()), w.p.Measure(m, triage.Of(s.high))})
+		}
+	}
+	w.page.table([]string{w.t("report.metric"), w.t("report.lowest"), w.t("report.mean"), w.t("report.highest")}, rows)
+}
+
+func (w writer) finding(ep *episode) {
+	f := ep.worst
+	w.page.heading(2, fmt.Sprint("finding-", w.number(ep)), fmt.Sprintf("%d. %s", w.number(ep), w.p.Title(f)))
+	when := w.t("report.when", triage.Name(w.stamp(ep.from)), triage.Name(w.stamp(ep.to)), triage.Name(w.lasted(ep)), triage.Sub(triage.Term(f.Confidence)))
+	if f.Earlier {
+		when += " " + w.t("report.earlier")
+	}
+	w.page.paragraph(w.tag(severity(f)) + " " + when)
+	w.page.paragraph(w.msg(f.Summary))
+	if zoom := w.zooms[ep]; zoom != nil {
+		w.page.charts(zoom, headline[:2], w.events)
+	}
+	w.section(w.t("report.evidence"), distinct(f.Evidence, w.msg))
+	w.section(w.t("report.named"), w.named(f))
+	w.queries(f.Queries)
+	w.section(w.t("report.cures"), w.curesOf(ep))
+
+	var impact [][]string
+	for i, m := range headline {
+		if s := ep.extremes[i]; s.n > 0 {
+			impact = append(impact, []string{w.msg(metricTitle(m)), w.p.Measure(m, ep.usual[m]), w.p.Measure(m, s.worst(m))})
+		}
+	}
+	if len(impact) > 0 && f.Kind != triage.ExpiryWave {
+		w.page.heading(3, "", w.t("report.impact"))
+		w.page.table([]string{w.t("report.metric"), w.t("report.usual"), w.t("report.worst")}, impact)
+	}
+	if len(f.Table) > 0 {
+		w.page.heading(3, "", w.t("report.table"))
+		w.page.table([]string{w.t("report.question"), w.t("report.expected"), w.t("report.seen"), w.t("report.points")}, each(f.Table, func(c triage.Check) []string {
+			return []string{w.msg(c.Question), w.msg(c.Expected), w.msg(c.Seen), w.support(c.Support)}
+		}))
+	}
+}
+
+func (w writer) support(s triage.Support) string {
+	switch s {
+	case triage.For:
+		return w.t("report.for")
+	case triage.Against:
+		return w.t("report.against")
+	default:
+		return w.t("report.unknown")
+	}
+}
+
+func (w writer) section(title string, items []string) {
+	if len(items) > 0 {
+		w.page.heading(3, "", title)
+		w.page.list(items)
+	}
+}
+
+func (w writer) named(f triage.Finding) (items []string) {
+	add := func(m triage.Msg) {
+		if len(m.Args[0].List) > 0 {
+			items = append(items, w.msg(m))
+		}
+	}
+	add(triage.M("report.keys", triage.List(triage.Key, f.Keys)))
+	add(triage.M("report.families", triage.List(triage.Pattern, f.Families)))
+	if !w.p.Redact {
+		add(triage.M("report.ids", triage.List(triage.ID, f.IDs)))
+	}
+	add(triage.M("report.nodes", triage.List(triage.Name, f.Nodes)))
+	add(triage.M("report.hosts", triage.List(triage.Name, each(f.Hosts, func(h triage.Host) string { return fmt.Sprintf("%s (%d)", h.Name, h.Count) }))))
+	return items
+}
+
+func (w writer) queries(queries []triage.Query) {
+	if len(queries) > 0 {
+		w.page.heading(3, "", w.t("report.queries"))
+	}
+	for _, q := range queries {
+		shape := w.p.SQL(q.Shape)
+		w.page.sql(shape)
+		var facts []string
+		if example := w.p.SQL(q.Example); example != "" && example != shape {
+			facts = append(facts, w.t("report.example", triage.SQLText(q.Example)))
+		}
+		if q.Running > 0 {
+			facts = append(facts, w.t("report.running", triage.Count(q.Running), triage.Duration(q.Oldest)))
+		}
+		w.page.list(facts)
+	}
+}
+
+// curesOf goes by time as well, since a cure from a script or a second process knows another id, or none.
+func (w writer) curesOf(ep *episode) (items []string) {
+	var applied []string
+	for _, e := range w.events {
+		ours := e.Finding == ep.worst.ID
+		if !ours && !slices.ContainsFunc(w.episodes.list, func(other *episode) bool { return other.worst.ID == e.Finding }) {
+			ours = !e.At.Before(ep.from) && !e.At.After(ep.to) || e.Kind == triage.Proved && slices.Contains(applied, e.Label)
+		}
+		if !isCure(e) || !ours {
+			continue
+		}
+		items = append(items, w.stamp(e.At)+" "+w.msg(e.Text))
+		if applied = slices.DeleteFunc(applied, func(label string) bool { return label == e.Label }); e.Kind == triage.Cured {
+			applied = append(applied, e.Label)
+		}
+	}
+	if len(items) == 0 && len(ep.worst.Actions) > 0 {
+		return []string{w.t("report.uncured", triage.List(triage.Name, each(ep.worst.Actions, func(a triage.Action) string { return string(a) })))}
+	}
+	return items
+}
+
+func (w writer) cures() {
+	cures := slices.DeleteFunc(slices.Clone(w.events), func(e triage.Event) bool { return !isCure(e) })
+	if len(cures) > 0 {
+		w.page.heading(2, "", w.t("report.all-cures"))
+		w.page.table([]string{w.t("report.time"), w.t("report.cure"), w.t("report.what")}, each(cures, func(e triage.Event) []string {
+			return []string{w.stamp(e.At), w.p.Words(e.Label), w.msg(e.Text)}
+		}))
+	}
+}
+
+func (w writer) lapTable() {
+	if len(w.laps) == 0 {
+		return
+	}
+	w.page.heading(2, "", w.t("report.laps"))
+	w.page.paragraph(w.t("report.laps.key"))
+	head := []string{w.t("report.mark"), w.t("report.began"), w.t("report.lasted")}
+	rows := each(w.laps, func(l *lap) []string {
+		return []string{w.p.Words(l.label), w.stamp(l.from), w.p.Duration(l.to.Sub(l.from))}
+	})
+	overall := w.plot.overall()
+	for i, m := range headline {
+		if overall[i].n == 0 {
+			continue
+		}
+		head = append(head, w.msg(metricTitle(m)))
+		for row, l := range w.laps {
+			rows[row] = append(rows[row], fmt.Sprintf("%s (%s)", w.p.Measure(m, l.extremes[i].mean()), w.p.Measure(m, l.extremes[i].worst(m))))
+		}
+	}
+	for row, l := range w.laps {
+		rows[row] = append(rows[row], strings.Join(each(l.kinds, func(k triage.Kind) string { return text.Word(w.p, k) }), ", "))
+	}
+	w.page.table(append(head, w.t("report.findings")), rows)
+}
+
+func (w writer) timeline() {
+	if len(w.events) == 0 {
+		return
+	}
+	w.page.heading(2, "", w.t("report.timeline"))
+	zone := triage.Name("UTC" + w.p.In(w.From).Format("-07:00"))
+	w.page.table([]string{w.t("report.time.zone", zone), w.t("report.event")}, each(w.events, func(e triage.Event) []string {
+		return []string{w.stamp(e.At), w.msg(e.Text)}
+	}))
+	if w.droppedEvents > 0 {
+		w.page.paragraph(w.t("report.more-events", triage.Count(w.droppedEvents)))
+	}
+}
+
+func (w writer) limits() {
+	var rows [][]string
+	for _, sight := range triage.Sights() {
+		// A poll or two without evidence is how every run begins.
+		if l := w.gaps[sight]; l != nil && l.time > 2*w.Interval {
+			rows = append(rows, []string{text.Word(w.p, sight), w.p.Duration(l.time), w.msg(l.gap.Why), w.msg(l.gap.Remedy)})
+		}
+	}
+	if len(rows) > 0 {
+		w.page.heading(2, "", w.t("report.limits"))
+		w.page.table([]string{w.t("report.evidence"), w.t("report.missing-for"), w.t("report.why"), w.t("report.remedy")}, rows)
+	}
+}
