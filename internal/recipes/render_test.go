@@ -1,11 +1,15 @@
 package recipes
 
 import (
-	"encoding/json"
+	"go/ast"
 	"go/format"
+	"go/importer"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -27,34 +31,36 @@ func render(t *testing.T, kind Kind, lang Language, p Params) string {
 	return source
 }
 
+// The type checker is the half of the compiler that can refuse; generating code as well takes seconds a recipe.
 func TestRenderedGoCompiles(t *testing.T) {
 	t.Parallel()
-	// An overlay shows the files to the go command as if they were in this module, whose libraries are built already.
-	write := func(content []byte) string {
-		path := filepath.Join(t.TempDir(), "file")
-		if err := os.WriteFile(path, content, 0o600); err != nil {
-			t.Fatal(err)
-		}
-		return path
-	}
-	var overlay struct{ Replace map[string]string }
-	overlay.Replace = map[string]string{}
-	var packages []string
-	for _, kind := range Kinds() {
-		source := render(t, kind, Go, hostile)
-		if formatted, err := format.Source([]byte(source)); err != nil || string(formatted) != source {
-			t.Errorf("%s is not as gofmt leaves it (%v)", kind, err)
-		}
-		dir := "./rendered/" + string(kind)
-		overlay.Replace[dir+"/cache.go"], packages = write([]byte(source)), append(packages, dir)
-	}
-	listing, err := json.Marshal(overlay)
+	listing, err := exec.CommandContext(t.Context(), "go", "list", "-export", "-deps", "-f", "{{.ImportPath}}={{.Export}}", ".").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	build := exec.CommandContext(t.Context(), "go", append([]string{"build", "-overlay", write(listing)}, packages...)...)
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
+	exports := map[string]string{}
+	for line := range strings.Lines(string(listing)) {
+		path, file, _ := strings.Cut(strings.TrimSpace(line), "=")
+		exports[path] = file
+	}
+	files := token.NewFileSet()
+	checker := types.Config{Importer: importer.ForCompiler(files, "gc", func(path string) (io.ReadCloser, error) {
+		return os.Open(exports[path])
+	})}
+	for _, kind := range Kinds() {
+		for _, p := range []Params{{}, hostile} {
+			source := render(t, kind, Go, p)
+			if formatted, err := format.Source([]byte(source)); err != nil || string(formatted) != source {
+				t.Errorf("%s is not as gofmt leaves it (%v)", kind, err)
+			}
+			file, err := parser.ParseFile(files, string(kind)+".go", source, 0)
+			if err == nil {
+				_, err = checker.Check("cache", files, []*ast.File{file}, nil)
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		}
 	}
 }
 
