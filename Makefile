@@ -1,7 +1,7 @@
 # Each target installs the programs that it needs and lacks; see scripts/need.sh.
 NEED := scripts/need.sh
 
-.PHONY: build demo test test-tools lint accuracy
+.PHONY: build demo test test-tools lint accuracy dist bench
 
 build: ## Build ./cachetriage
 	CGO_ENABLED=0 go build -trimpath -o cachetriage .
@@ -25,3 +25,10 @@ lint: ## Run go vet and golangci-lint
 accuracy: ## Play every fault and quiet case and score the verdicts; flags go in ARGS, such as ARGS='-seed 7'
 	@$(NEED) redis mysql mariadb >/dev/null
 	go run ./internal/accuracy $(ARGS)
+
+dist: ## Build archives for Linux and macOS, .deb packages and checksums into dist/
+	scripts/dist.sh
+
+bench: build ## Measure the tool's cost beside the Prometheus exporters; ARGS=-tenfold for ten times the size
+	@$(NEED) redis sql >/dev/null
+	go run ./internal/bench $(ARGS)

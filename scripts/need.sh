@@ -3,13 +3,13 @@
 #
 #   scripts/need.sh redis sql
 #
-# Names: redis, sql (MySQL or MariaDB), mysql, mariadb, kvrocks, golangci-lint.
+# Names: redis, sql (MySQL or MariaDB), mysql, mariadb, kvrocks, golangci-lint, nfpm.
 # A program is taken from PATH or the cache folder. Otherwise it is installed: from conda-forge into the
 # cache folder if micromamba is there, or else with apt or brew, which a terminal is asked about first.
 # Written for bash 3.2, which macOS ships.
 set -euo pipefail
 
-readonly lint_version=2.12.2
+readonly lint_version=2.12.2 nfpm_version=2.45.2
 
 # The same folder as Go's os.UserCacheDir, where internal/testbed looks.
 case $(uname) in
@@ -78,6 +78,7 @@ packages() {
 	mariadb) apt='mariadb-server-core mariadb-client-core' brew=mariadb ;;
 	kvrocks) conda=kvrocks=2.14.0 ;;
 	golangci-lint) conda=golangci-lint=$lint_version ;;
+	nfpm) ;;
 	*) say "need.sh: unknown name '$1'; the names are at the top of $0" && exit 2 ;;
 	esac
 }
@@ -115,8 +116,8 @@ with_apt() {
 with_brew() { agreed brew install "$@" && brew install "$@" >&2; }
 
 with_go() {
-	say "Building golangci-lint $lint_version into $tools"
-	GOBIN=$tools/golangci-lint-$lint_version/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$lint_version"
+	say "Building $1 $2 into $tools"
+	GOBIN=$tools/$1-$2/bin go install "$3/cmd/$1@v$2"
 }
 
 missing=()
@@ -132,7 +133,9 @@ for name in ${missing[@]+"${missing[@]}"}; do
 	if [[ -n $conda ]] && have micromamba && with_conda "$conda"; then
 		continue
 	elif [[ $name == golangci-lint ]]; then
-		with_go || true
+		with_go "$name" "$lint_version" github.com/golangci/golangci-lint/v2 || true
+	elif [[ $name == nfpm ]]; then
+		with_go "$name" "$nfpm_version" github.com/goreleaser/nfpm/v2 || true
 	elif [[ -n $apt ]] && have apt-get; then
 		from_apt+=" $apt"
 	elif [[ -n $brew ]] && have brew; then
