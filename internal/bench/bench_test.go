@@ -1,0 +1,22 @@
+package main
+
+import (
+	"math"
+	"testing"
+)
+
+func TestCommandTimeLeavesOutTheShop(t *testing.T) {
+	polling, all := commandTime("# Commandstats\r\n" +
+		"cmdstat_get:calls=9,usec=9000000,usec_per_call=1.00\r\n" +
+		"cmdstat_info:calls=2,usec=250000,usec_per_call=1.00\r\n" +
+		"cmdstat_slowlog|get:calls=1,usec=500000,usec_per_call=1.00\r\n")
+	if polling != 0.25 || all != 0.75 {
+		t.Errorf("polling %v s of %v s, want 0.25 of 0.75", polling, all)
+	}
+}
+
+func TestEstimate(t *testing.T) {
+	if got := estimateOf([]float64{1, 3}); math.Abs(got.mean-2) > 1e-9 || math.Abs(got.noise-2) > 1e-9 {
+		t.Errorf("got %v ± %v, want 2 ± 2", got.mean, got.noise)
+	}
+}

@@ -1,0 +1,99 @@
+// Command bench measures what cachetriage costs, beside the two Prometheus exporters. `make bench` runs it,
+// and docs/performance.md gives the method.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/testbed"
+)
+
+type options struct {
+	binary  string
+	tenfold bool
+	flavor  testbed.Flavor
+	rate    int
+	keys    int
+	// warm is how long a watcher runs before it is measured, and measure for how long it is.
+	warm, measure time.Duration
+	// Each of the rounds compares a window with a watcher to one without.
+	rounds int
+	window time.Duration
+	day    time.Duration
+}
+
+func main() {
+	var o options
+	flag.StringVar(&o.binary, "binary", "./cachetriage", "the `program` to measure")
+	flag.BoolVar(&o.tenfold, "tenfold", false, "add millions of keys, 10,000 digests, 2,000 connections and Redis writes flat out")
+	flag.StringVar((*string)(&o.flavor), "flavor", "", "MySQL or MariaDB (default: the first found)")
+	flag.IntVar(&o.rate, "rate", 2000, "the shop's requests a second")
+	flag.IntVar(&o.keys, "keys", 10_000_000, "the keys that -tenfold adds")
+	flag.DurationVar(&o.warm, "warm", 15*time.Second, "how long a watcher runs before it is measured")
+	flag.DurationVar(&o.measure, "for", 30*time.Second, "how long CPU and server time are each measured")
+	flag.IntVar(&o.rounds, "rounds", 3, "the comparisons of throughput with and without a watcher")
+	flag.DurationVar(&o.window, "window", 4*time.Second, "the length of each step of a round")
+	flag.DurationVar(&o.day, "day", 24*time.Hour, "the length of the recording to replay")
+	flag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	err := run(ctx, o)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(2)
+	}
+}
+
+func run(ctx context.Context, o options) error {
+	switch {
+	case runtime.GOOS != "linux":
+		return errors.New("it reads /proc, and so needs Linux")
+	case o.rounds < 2 || o.measure < time.Second || o.window <= 0 || o.day < time.Second:
+		return errors.New("it needs -rounds of 2 or more, a -window, and -for and -day of 1s or more")
+	}
+	progress("starting the servers and the shop")
+	s, err := openSite(ctx, o)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+
+	var r results
+	for _, phase := range []struct {
+		what string
+		run  func(context.Context, *results) error
+	}{
+		{"the watchers, side by side", s.measureWatchers},
+		{"the servers' time", s.measureServers},
+		{"with and without a watcher", s.measureInterference},
+		{"the first frame", s.measureFirstFrame},
+		{"the replay", s.measureReplay},
+	} {
+		progress(phase.what)
+		if err := phase.run(ctx, &r); err != nil {
+			return fmt.Errorf("%s: %w", phase.what, err)
+		}
+	}
+	fmt.Println(s.describe(ctx))
+	return r.print(os.Stdout, o)
+}
+
+func progress(what string) { fmt.Fprintln(os.Stderr, time.Now().Format(time.TimeOnly), what) }
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"text/tabwriter"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/text"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+type results struct {
+	watch, fastWatch, largeDashboard, smallDashboard usage
+	redisExporter, mysqlExporter                     usage
+
+	servers                serverTime
+	redisExtra, throughput estimate
+	gaps                   []triage.Gap
+
+	firstFrame, replay, replayCPU time.Duration
+}
+
+type row struct {
+	figure, measured, target string
+	met                      bool
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }
+
+func (e estimate) String() string { return fmt.Sprintf("%+.1f%% ± %.1f", 100*e.mean, 100*e.noise) }
+
+func (r results) rows(o options) []row {
+	peersCPU, peersMemory := r.redisExporter.cpu+r.mysqlExporter.cpu, r.redisExporter.memory+r.mysqlExporter.memory
+	cpu := func(figure string, u usage, limit float64) row {
+		return row{figure, fmt.Sprintf("%s of a core, %.2f of theirs", percent(u.cpu), u.cpu/peersCPU), fmt.Sprintf("%.2f of theirs", limit), u.cpu <= limit*peersCPU}
+	}
+	memory := func(figure string, u usage) row {
+		return row{figure, fmt.Sprintf("%.1f MB", u.memory), "under 30 MB and theirs", u.memory < min(30, peersMemory)}
+	}
+	server := func(figure string, share, limit float64) row {
+		return row{figure, percent(share) + " of a core", fmt.Sprintf("under %g%%", 100*limit), share < limit}
+	}
+	throughput := "The application's throughput"
+	if o.tenfold {
+		throughput = "Redis's write throughput"
+	}
+	dayLimit := time.Duration(float64(10*time.Second) * o.day.Hours() / 24)
+	return []row{
+		{"CPU of the two exporters", fmt.Sprintf("%s of a core (%s + %s)", percent(peersCPU), percent(r.redisExporter.cpu), percent(r.mysqlExporter.cpu)), "", true},
+		cpu("CPU of watch, with history", r.watch, 0.25),
+		cpu("CPU of the dashboard at 200x50", r.largeDashboard, 0.5),
+		{"Memory of the two exporters", fmt.Sprintf("%.1f MB", peersMemory), "", true},
+		memory(fmt.Sprintf("Memory of watch, after %d polls", (o.warm+o.measure)/fastInterval), r.fastWatch),
+		memory("Memory of the dashboard at 200x50", r.largeDashboard),
+		server("Redis time, polling", r.servers.redisPolling, 0.002),
+		server("MySQL time, polling", r.servers.mysqlPolling, 0.01),
+		server("Redis time, with surveys", r.servers.redisAll, 0.02),
+		{"Redis CPU added, with key evidence too", r.redisExtra.String(), "under 2%", r.redisExtra.mean-r.redisExtra.noise < 0.02},
+		server("MySQL time, with digests", r.servers.mysqlAll, 0.02),
+		{throughput, r.throughput.String(), "within noise", r.throughput.mean+r.throughput.noise >= 0},
+		{"Bytes to the terminal at 80x24", fmt.Sprintf("%.2f KB/s", r.smallDashboard.output/1000), "under 4 KB/s", r.smallDashboard.output < 4000},
+		{"Start to first frame", r.firstFrame.Round(time.Millisecond).String(), "under 100ms", r.firstFrame < 100*time.Millisecond},
+		{
+			fmt.Sprintf("replay --json of %g h", o.day.Hours()), fmt.Sprintf("%.1f s (CPU %.1f s)", r.replay.Seconds(), r.replayCPU.Seconds()),
+			fmt.Sprintf("under %.2g s", dayLimit.Seconds()), r.replay < dayLimit,
+		},
+	}
+}
+
+// print writes a Markdown table.
+func (r results) print(out io.Writer, o options) error {
+	table := tabwriter.NewWriter(out, 0, 0, 1, ' ', 0)
+	_, _ = fmt.Fprint(table, "| Figure\t| Measured\t| Target\t| Met\t|\n|---\t|---\t|---\t|---\t|\n")
+	for _, row := range r.rows(o) {
+		verdict := "yes"
+		if row.target == "" {
+			verdict = ""
+		} else if !row.met {
+			verdict = "NO"
+		}
+		_, _ = fmt.Fprintf(table, "| %s\t| %s\t| %s\t| %s\t|\n", row.figure, row.measured, row.target, verdict)
+	}
+	for _, gap := range r.gaps {
+		_, _ = fmt.Fprintf(table, "\nThe watcher said: %s\n", text.Printer{}.Msg(gap.Why))
+	}
+	return table.Flush()
+}

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/cachetriage/cachetriage/internal/demo"
+	"github.com/cachetriage/cachetriage/internal/testbed"
+)
+
+const (
+	database    = "shop"
+	watcherName = "watcher"
+)
+
+// site is the servers and the load that are watched.
+type site struct {
+	options
+	cache   *testbed.Redis
+	client  *redis.Client
+	db      *testbed.MySQL
+	shop    *demo.Shop
+	watcher testbed.User
+
+	// writes counts what the tenfold load has written to Redis.
+	writes   atomic.Int64
+	loads    sync.WaitGroup
+	cleanups []func()
+}
+
+func openSite(ctx context.Context, o options) (*site, error) {
+	s := &site{options: o}
+	if err := s.open(ctx); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *site) open(ctx context.Context) (err error) {
+	if s.cache, err = testbed.StartRedis(ctx, testbed.RedisOptions{}); err != nil {
+		return err
+	}
+	s.client = s.cache.NewClient()
+	s.onClose(s.cache.Stop, func() { _ = s.client.Close() })
+
+	args := []string{"--performance-schema=ON"}
+	if s.tenfold {
+		args = append(args, tenfoldSettings()...)
+	}
+	if s.db, err = testbed.StartMySQL(ctx, testbed.MySQLOptions{Flavor: s.flavor, Args: args, CacheDataDir: true}); err != nil {
+		return err
+	}
+	s.onClose(s.db.Stop)
+	if err := s.db.CreateDatabase(ctx, database); err != nil {
+		return err
+	}
+	if s.watcher, err = s.db.CreateUser(ctx, watcherName, testbed.WatchGrant); err != nil {
+		return err
+	}
+	if s.tenfold {
+		if err := s.enlarge(ctx); err != nil {
+			return err
+		}
+	}
+	if s.shop, err = demo.Open(ctx, demo.Options{
+		Redis: &redis.UniversalOptions{Addrs: []string{s.cache.Addr}}, MySQL: s.db.Config(s.db.Root, database),
+		Rate: s.rate, Noise: true,
+	}); err != nil {
+		return err
+	}
+	s.onClose(s.shop.Close)
+	return nil
+}
+
+func (s *site) onClose(cleanups ...func()) { s.cleanups = append(s.cleanups, cleanups...) }
+
+func (s *site) close() {
+	for _, cleanup := range slices.Backward(s.cleanups) {
+		cleanup()
+	}
+}
+
+// scratch returns a new folder, which goes with the servers.
+func (s *site) scratch() (string, error) { return os.MkdirTemp(s.cache.Dir(), "bench-") }
+
+func (s *site) describe(ctx context.Context) string {
+	load, _ := os.ReadFile("/proc/loadavg")
+	lastMinute, _, _ := strings.Cut(string(load), " ")
+	return fmt.Sprintf("Redis %s with %d keys, %s %s, %d requests/s; %s, %d cores, load average %s\n",
+		s.client.InfoMap(ctx, "server").Item("Server", "redis_version"), s.client.DBSize(ctx).Val(),
+		s.db.Flavor, s.db.Version, s.rate, runtime.Version(), runtime.NumCPU(), lastMinute)
+}
