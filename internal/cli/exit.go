@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -38,8 +39,21 @@ func exitCode(err error, stderr io.Writer) int {
 			return code
 		}
 	}
-	warn(stderr, strings.Replace(err.Error(), context.Canceled.Error(), "interrupted", 1))
+	unstalled(func() { warn(stderr, strings.Replace(err.Error(), context.Canceled.Error(), "interrupted", 1)) })
 	return code
+}
+
+// unstalled gives up waiting for a write to a terminal or a pipe that has stopped reading.
+func unstalled(write func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		write()
+	}()
+	select {
+	case <-done:
+	case <-time.After(2 * time.Second):
+	}
 }
 
 // warn prints one line that is safe for a terminal.

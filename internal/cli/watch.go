@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cachetriage/cachetriage/internal/config"
+	"github.com/cachetriage/cachetriage/internal/export"
+	"github.com/cachetriage/cachetriage/internal/text"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+// watchRecall is enough history for the usual levels and an open incident. watch draws no charts.
+const watchRecall = 15 * time.Minute
+
+var errTimeUp = errors.New("--for is over")
+
+func init() { register(newWatchCommand) }
+
+func newWatchCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "watch",
+		Short: "Watch without a screen: lines, JSON, metrics, a webhook, or a gate for CI",
+		Long: `watch prints a line for each change, or with --json one for each poll, until it is stopped.
+With --fail-on it is a gate: exit 1 if that level was reached, and exit 2 if it could not see the run.`,
+		Example: `  cachetriage watch --redis cache1:6379 --mysql mysql://monitor@db1/shop
+  cachetriage watch --for 60s --fail-on incident
+  cachetriage watch --json --listen 127.0.0.1:9815`,
+		RunE: runWatch,
+	}
+	cmd.Flags().AddFlagSet(config.Flags(config.Gate))
+	offer(cmd, "fail-on", "warning", "incident")
+	return cmd
+}
+
+func runWatch(cmd *cobra.Command, _ []string) error {
+	cfg, targets, err := loadServers(cmd)
+	if err != nil {
+		return err
+	}
+	defer targets.Close()
+	printer, err := loadPrinter(cfg)
+	if err != nil {
+		return err
+	}
+	s, err := newSession(cfg, targets, printer, func(_ *session, err error) {
+		unstalled(func() { warn(cmd.ErrOrStderr(), err.Error()) })
+	})
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(cmd.Context())
+	defer stop(nil)
+
+	write := export.NewPlainLines(cmd.OutOrStdout(), printer).Write
+	if cfg.JSON {
+		write = export.NewJSONLines(cmd.OutOrStdout(), cfg.Name, cfg.Redact).Write
+	}
+	// Under `| head` the write must fail, not kill the process before its history is saved.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	s.attach(outlet{name: "the output", write: func(f triage.Frame) error {
+		if err := write(f); err != nil {
+			stop(outputError{err})
+		}
+		return nil
+	}})
+	gate := export.NewGate(triage.State(cfg.FailOn), cfg.Interval)
+	counted := s.attach(outlet{name: "the summary", write: func(f triage.Frame) error { gate.Add(f); return nil }})
+
+	go yieldOnSuspend(ctx, s)
+	s.recall(ctx, watchRecall)
+	if cfg.For > 0 {
+		// The slack lets in the poll that is due as the time runs out.
+		defer time.AfterFunc(cfg.For+min(cfg.Interval/2, 300*time.Millisecond), func() { stop(errTimeUp) }).Stop()
+	}
+	if err := s.poll(ctx); err != nil {
+		return err
+	}
+	ended := context.Cause(ctx)
+	if as[outputError](ended) && !errors.Is(ended, syscall.EPIPE) && !errors.Is(ended, syscall.EIO) {
+		return ended // as on a full disk; the other two mean that the reader has left
+	}
+	if cfg.For == 0 && cfg.FailOn == "" {
+		return nil
+	}
+	<-counted.done
+	return judge(cmd, cfg, printer, gate, cfg.For > 0 && !errors.Is(ended, errTimeUp))
+}
+
+type outputError struct{ error }
+
+func (e outputError) Error() string { return fmt.Sprint("cannot write the output: ", e.error) }
+func (e outputError) Unwrap() error { return e.error }
+
+func as[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+// judge prints the summary, beside JSON lines on stderr, and turns the gate's result into the exit code.
+func judge(cmd *cobra.Command, cfg *config.Config, printer text.Printer, gate *export.Gate, cutShort bool) error {
+	result, why := gate.Result()
+	if cutShort && cfg.FailOn != "" && result != export.Failed {
+		return errors.New("stopped before --for was over, so the run is not judged; leave out --for to end a gate with a signal")
+	}
+	summary := func(to io.Writer) { unstalled(func() { _, _ = io.WriteString(to, gate.Summary(printer)) }) }
+	if !cfg.JSON {
+		summary(cmd.OutOrStdout())
+	} else if result != export.CouldNotJudge { // which leaves one line there
+		summary(cmd.ErrOrStderr())
+	}
+	switch result {
+	case export.Failed:
+		return errFailed
+	case export.CouldNotJudge:
+		return errors.New(printer.Msg(why))
+	default:
+		return nil
+	}
+}
