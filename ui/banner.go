@@ -1,0 +1,100 @@
+package ui
+
+import (
+	"strings"
+
+	"github.com/cachetriage/cachetriage/internal/text"
+	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/themes"
+)
+
+// The heights of the banner, by the size of its letters.
+const (
+	smallBanner = 1
+	bigBanner   = 4
+	hugeBanner  = 7
+)
+
+func (s *scene) bannerRows(w, h int) int {
+	switch {
+	case h >= 48 && w >= 140:
+		return hugeBanner
+	case s.ascii && h >= 40 && w >= 80:
+		return hugeBanner // no half blocks, so a dot takes a whole row
+	case !s.ascii && h >= 30 && w >= 72:
+		return bigBanner
+	default:
+		return smallBanner
+	}
+}
+
+// headline returns the state's word, the fill behind it, and a phrase that says more.
+func (s *scene) headline(p text.Printer) (word string, fill themes.Role, more string) {
+	word, more = text.Word(p, s.verdict.State), kindsOf(p, s.verdict.Findings)
+	switch {
+	case !s.started():
+		return p.T("screen.starting"), themes.FillStale, ""
+	case s.stale > 0:
+		return p.T("screen.stale"), themes.FillStale, p.T("screen.stale.for", triage.Duration(s.stale), triage.Sub(triage.Term(s.verdict.State)))
+	case s.verdict.State == triage.Incident:
+		return word, themes.FillCritical, more
+	case s.verdict.State == triage.Blind:
+		return word, themes.FillUnsure, more
+	case s.verdict.State == triage.Warning:
+		return word, themes.FillCaution, more
+	case s.verdict.State == triage.Healthy:
+		return word, themes.FillGood, more
+	default:
+		return word, themes.FillCalm, more
+	}
+}
+
+// remark is the banner's second phrase.
+func (s *scene) remark() string {
+	switch unseen := s.unacknowledged(); {
+	case s.stale > 0 || !s.started():
+		return ""
+	case len(s.verdict.Findings) > 0:
+		return s.age(&s.verdict.Findings[0])
+	case len(s.verdict.Alerts) > 0:
+		return s.p.T("screen.banner.alerts", triage.Count(len(s.verdict.Alerts)))
+	case len(unseen) > 0:
+		return s.p.T("screen.banner.past", triage.Count(len(unseen)))
+	case s.verdict.Idle:
+		return s.p.T("screen.banner.idle")
+	default:
+		return ""
+	}
+}
+
+func (s *scene) banner(b box) {
+	word, fill, more := s.headline(s.p)
+	word = strings.ToUpper(word)
+	b.fill(" ", fill)
+	if b.h < bigBanner {
+		short := join(in(fill, "   "), in(fill, word), in(fill, more))
+		b.putCentre(0, firstFit(b.w, join(in(fill, "   "), short, in(fill, s.remark())), short, join(in(fill, " "), in(fill, word), in(fill, more))))
+		return
+	}
+
+	// Big letters are Latin; the word in the operator's language stands beside them.
+	big, _, kinds := s.headline(text.Printer{})
+	big, kinds = strings.ToUpper(big), strings.ToUpper(kinds)
+	scale := 1
+	if b.h == hugeBanner && !s.ascii {
+		scale = 2
+	}
+	beside := []line{join(in(fill, "   "), in(fill, word), in(fill, more)), in(fill, s.remark())}
+	besideWidth := max(beside[0].width(), beside[1].width(), 24)
+	if both := big + ": " + kinds; kinds != "" && s.stale == 0 && lettersWidth(both)*scale+besideWidth+8 <= b.w {
+		big = both
+	}
+	if !s.ascii {
+		b.top(1).fill("▄", fill.Edge())
+	}
+	x := drawLetters(b.part(3, 0, b.w, b.h), big, scale, s.ascii, fill) + 3
+	side := b.part(x+3, 0, b.w-x-4, b.h)
+	for i, l := range beside {
+		side.putRight((b.h-2)/2+i, l)
+	}
+}

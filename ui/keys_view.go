@@ -1,0 +1,194 @@
+package ui
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/cachetriage/cachetriage/internal/text"
+	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/themes"
+)
+
+func count(n int) line { return plain(text.Number(float64(n))) }
+
+// countdown is the time left to a key, to the second while that matters.
+func (s *scene) countdown(expires time.Time) line {
+	switch left := expires.Sub(s.at).Round(time.Second); {
+	case expires.IsZero():
+		return s.none()
+	case left <= 0:
+		return muted(s.p.T("screen.keys.due"))
+	case left >= time.Hour:
+		return plain(s.p.Duration(left))
+	default:
+		clock := fmt.Sprintf("%d:%02d", int(left.Minutes()), int(left.Seconds())%60)
+		if left <= 30*time.Second {
+			return in(themes.Caution, s.g.Alarm+" "+clock)
+		}
+		return plain(clock)
+	}
+}
+
+func (s *scene) keyColumn() column { return column{title: s.p.T("screen.col.key"), gives: true} }
+
+func (s *scene) rebuiltKeys(w int) []line {
+	var rows [][]line
+	for _, k := range s.verdict.Watched {
+		left := s.countdown(k.Expires)
+		if k.Missing {
+			left = in(themes.Critical, s.p.T("screen.keys.missing"))
+		}
+		rows = append(rows, []line{strong(s.p.Key(k.Key)), left, count(k.Rebuilders), count(k.Stampedes), muted(s.when(k.Last))})
+	}
+	return s.listing(w, s.p.T("screen.keys.rebuilt"), "", triage.SightKeyWrites, s.p.T("screen.keys.rebuilt.none"),
+		[]column{s.keyColumn(), figures(s.p.T("screen.col.expires")), figures(s.p.T("screen.col.rebuilders")), figures(s.p.T("screen.col.stampedes")), figures(s.p.T("screen.col.last"))}, rows)
+}
+
+func (s *scene) hotKeys(w int) []line {
+	var rows [][]line
+	for _, k := range s.Detail.Hot {
+		share, freq := s.none(), s.none()
+		if k.Share.OK {
+			share = plain(text.Percent(k.Share.V))
+		}
+		if k.Freq.OK {
+			freq = plain(text.Number(k.Freq.V))
+		}
+		rows = append(rows, []line{plain(s.p.Key(k.Key)), s.countdown(k.Expires), share, freq})
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	return s.listing(w, s.p.T("screen.keys.hot"), "", "", "",
+		[]column{s.keyColumn(), figures(s.p.T("screen.col.expires")), figures(s.p.T("screen.col.share")), figures("OBJECT FREQ")}, rows)
+}
+
+func (s *scene) writtenKeys(w int) []line {
+	writes := s.Detail.Writes
+	if writes == nil || len(writes.Top) == 0 {
+		return nil
+	}
+	top := slices.SortedStableFunc(slices.Values(writes.Top), func(a, b triage.KeyWrites) int { return b.Events - a.Events })
+	var rows [][]line
+	for _, k := range top[:min(len(top), 5)] {
+		rows = append(rows, []line{plain(s.p.Key(k.Key)), count(k.Events)})
+	}
+	return s.listing(w, s.p.T("screen.keys.written"), s.p.T("screen.within", triage.Duration(writes.Span)), "", "",
+		[]column{s.keyColumn(), figures(s.p.T("screen.col.writes"))}, rows)
+}
+
+func (s *scene) surveyed() string {
+	survey := s.Detail.Survey
+	if survey == nil {
+		return ""
+	}
+	return s.p.T("screen.keys.surveyed", triage.Count(survey.Sampled), triage.About(survey.Keys), triage.Name(s.lasted(survey.At, s.at)))
+}
+
+func (s *scene) families(w int) []line {
+	var rows [][]line
+	empty := s.p.T("screen.keys.survey.none")
+	if survey := s.Detail.Survey; survey != nil {
+		empty = s.p.T("screen.keys.empty")
+		for _, f := range survey.Families {
+			ttls := []line{s.none(), s.none(), s.none()}
+			if f.NoTTL < 1 {
+				ttls = []line{plain(s.p.Duration(f.MinTTL)), plain(s.p.Duration(f.MedianTTL)), plain(s.p.Duration(f.MaxTTL))}
+			}
+			rows = append(rows, slices.Concat([]line{plain(s.p.Escape(f.Pattern)), plain(s.p.Arg(triage.About(f.Keys)))}, ttls,
+				[]line{plain(text.Percent(f.NoTTL)), s.familyWrites(f.Pattern), muted(s.p.Words(f.Type)), s.meter(f.Keys/max(survey.Keys, 1), 12, themes.Curve)}))
+		}
+	}
+	return s.listing(w, s.p.T("screen.keys.families"), s.surveyed(), triage.SightSurvey, empty, []column{
+		{title: s.p.T("screen.col.family"), gives: true}, figures(s.p.T("screen.col.keys")),
+		figures(s.p.T("screen.col.ttl.min")), figures(s.p.T("screen.col.ttl.median")), figures(s.p.T("screen.col.ttl.max")),
+		figures(s.p.T("screen.col.no-ttl")), figures(s.p.T("screen.col.writes")), {title: s.p.T("screen.col.type")}, {title: s.p.T("screen.col.share")},
+	}, rows)
+}
+
+func (s *scene) familyWrites(pattern string) line {
+	if writes := s.Detail.Writes; writes != nil && writes.Span > 0 && !s.sample.Lacks(triage.SightKeyWrites) {
+		for _, f := range writes.Families {
+			if f.Family == pattern {
+				return plain(text.Rate(float64(f.Events) / writes.Span.Seconds()))
+			}
+		}
+	}
+	return s.none()
+}
+
+func (s *scene) slowCommands(w int) []line {
+	var rows [][]line
+	for _, c := range slices.Backward(s.Detail.SlowRedis) {
+		var key line
+		if c.Key != "" {
+			key = plain(s.p.Key(c.Key))
+		}
+		rows = append(rows, []line{muted(s.when(c.At)), plain(s.p.Duration(c.Took)), join(gap(1), strong(s.p.Words(c.Command)), key), muted(s.p.Words(c.Node))})
+	}
+	return s.listing(w, text.Word(s.p, triage.SightSlowLog), "", triage.SightSlowLog, s.p.T("screen.slow.none"), []column{
+		{title: s.p.T("screen.col.time")}, figures(s.p.T("screen.col.took")), {title: s.p.T("screen.col.command"), gives: true}, {title: s.p.T("screen.col.node")},
+	}, rows)
+}
+
+// capture is the state of the short MONITOR that a key press starts.
+type capture struct {
+	running bool
+	result  triage.Capture
+	err     error
+}
+
+type captured struct {
+	result triage.Capture
+	err    error
+}
+
+func (m *model) startCapture() tea.Cmd {
+	if m.capture.running {
+		return nil
+	}
+	// The first press only leads to the words that say what it costs.
+	if m.view != viewKeys {
+		m.open(viewKeys)
+		m.tell(triage.M("screen.capture.again"))
+		return nil
+	}
+	m.capture = capture{running: true}
+	return func() tea.Msg {
+		ctx, cancel := context.WithTimeout(m.ctx, 10*time.Second)
+		defer cancel()
+		result, err := m.Controls.Capture(ctx)
+		return captured{result, err}
+	}
+}
+
+func (s *scene) captured(w int) []line {
+	title, c := s.p.T("screen.capture"), &s.capture.result
+	say := func(l line) []line { return append([]line{s.heading(title, "", w)}, l.wrap(w)...) }
+	switch {
+	case !s.live:
+		return nil
+	case s.capture.running:
+		return say(in(themes.Caution, s.p.T("screen.capture.running")))
+	case s.capture.err != nil:
+		return say(in(themes.Caution, s.p.T("screen.capture.failed", triage.ErrorText(s.capture.err))))
+	case c.At.IsZero():
+		return say(hint("M", s.p.T("screen.capture.offer")))
+	}
+	var rows [][]line
+	for _, k := range c.Keys[:min(len(c.Keys), 16)] {
+		share := float64(k.Reads+k.Writes) / float64(max(c.Commands, 1))
+		rows = append(rows, []line{plain(s.p.Key(k.Key)), count(k.Reads), count(k.Writes), s.countdown(k.Expires), plain(text.Percent(share)), s.meter(share, 12, themes.Curve)})
+	}
+	remark := s.p.T("screen.capture.saw", triage.Count(c.Commands), triage.Duration(c.Span), triage.Clock(c.At))
+	if c.Skipped > 0 {
+		remark = s.p.T("screen.capture.skipped", triage.Name(remark), triage.Count(c.Skipped))
+	}
+	return s.listing(w, title, remark, "", s.p.T("screen.capture.none"), []column{
+		s.keyColumn(), figures(s.p.T("screen.col.reads")), figures(s.p.T("screen.col.writes")), figures(s.p.T("screen.col.expires")), figures(s.p.T("screen.col.share")), {},
+	}, rows)
+}

@@ -1,0 +1,71 @@
+package ui
+
+import (
+	"strings"
+
+	"github.com/cachetriage/cachetriage/themes"
+)
+
+const letterHeight = 5
+
+// letters holds the rows of dots of each character in a state or a kind.
+var letters = map[rune]string{
+	'A': ".##. #..# #### #..# #..#",
+	'B': "###. #..# ###. #..# ###.",
+	'C': ".### #... #... #... .###",
+	'D': "###. #..# #..# #..# ###.",
+	'E': "#### #... ###. #... ####",
+	'G': ".### #... #.## #..# .###",
+	'H': "#..# #..# #### #..# #..#",
+	'I': "### .#. .#. .#. ###",
+	'K': "#..# #.#. ##.. #.#. #..#",
+	'L': "#... #... #... #... ####",
+	'N': "#...# ##..# #.#.# #..## #...#",
+	'O': ".##. #..# #..# #..# .##.",
+	'P': "###. #..# ###. #... #...",
+	'R': "###. #..# ###. #.#. #..#",
+	'S': ".### #... .##. ...# ###.",
+	'T': "##### ..#.. ..#.. ..#.. ..#..",
+	'V': "#...# #...# #...# .#.#. ..#..",
+	'W': "#...# #...# #.#.# ##.## #...#",
+	'X': "#...# .#.#. ..#.. .#.#. #...#",
+	'Y': "#...# .#.#. ..#.. ..#.. ..#..",
+	'+': "... .#. ### .#. ...",
+	':': ". # . # .",
+	' ': ". . . . .",
+}
+
+// dots spells word, a row to a string.
+func dots(word string) (rows [letterHeight]string) {
+	for _, r := range word {
+		for y, row := range strings.Fields(letters[r]) {
+			rows[y] += row + "."
+		}
+	}
+	return rows
+}
+
+func lettersWidth(word string) int { return len(dots(word)[0]) }
+
+// drawLetters draws word on a fill, two dots to a cell where there are half blocks, and returns its width.
+func drawLetters(b box, word string, scale int, ascii bool, fill themes.Role) int {
+	rows := dots(word)
+	margin := scale - 1 // in half cells
+	on := func(x, y int) int {
+		if y -= margin; y >= 0 && y/scale < letterHeight && rows[y/scale][x/scale] == '#' {
+			return 1
+		}
+		return 0
+	}
+	width := len(rows[0]) * scale
+	for y := range b.h {
+		for x := range width {
+			if ascii {
+				b.set(x, y, rune(" #"[on(x, y-1)]), fill)
+			} else {
+				b.set(x, y, [...]rune{' ', '▀', '▄', '█'}[on(x, 2*y)+2*on(x, 2*y+1)], fill)
+			}
+		}
+	}
+	return width
+}

@@ -1,0 +1,186 @@
+package ui
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/cachetriage/cachetriage/internal/text"
+	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/themes"
+)
+
+// tick asks for a new frame because time has passed.
+type tick struct{}
+
+func tickIn(d time.Duration) tea.Cmd { return tea.Tick(d, func(time.Time) tea.Msg { return tick{} }) }
+
+// dialog lies over the view and takes every key.
+type dialog interface {
+	draw(s *scene, b box)
+	key(m *model, k tea.KeyMsg) tea.Cmd
+}
+
+// model is all that the dashboard remembers.
+type model struct {
+	Options
+	ctx     context.Context
+	display display
+	now     func() time.Time
+
+	width, height int
+	live          *triage.Snapshot // empty until the first arrives
+	received      time.Time
+	held          *triage.Snapshot // what is shown while paused
+
+	view     view
+	scroll   scroller
+	zoom     time.Duration // 0 until the operator chooses
+	selected string        // a finding's ID
+	dialog   dialog
+	replies  replyFilter
+
+	notice   notice
+	capture  capture
+	progress progress
+	title    string
+	kept     []string // code to print on exit; at most maxKept
+	quitAt   time.Time
+}
+
+// notice answers a key press, for a few seconds.
+type notice struct {
+	text  triage.Msg
+	role  themes.Role
+	until time.Time
+}
+
+func newModel(ctx context.Context, o Options, d display) *model {
+	// Someone who asks for Chinese can read it, whatever the locale claims.
+	o.Printer.ASCII = o.Theme.ASCII && o.Printer.Lang != text.Chinese
+	if o.Player != nil {
+		o.Controls, o.Curer = nil, nil
+	}
+	return &model{Options: o, ctx: ctx, display: d, now: time.Now, live: &triage.Snapshot{}}
+}
+
+func (m *model) Init() tea.Cmd { return nil }
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	var cmd tea.Cmd
+	switch msg := msg.(type) {
+	case *triage.Snapshot:
+		m.announce(msg)
+		m.live, m.received = msg, m.now()
+	case tea.WindowSizeMsg:
+		m.width, m.height = msg.Width, msg.Height
+		m.display.repaint()
+	case tea.KeyMsg:
+		cmd = m.press(msg)
+	case captured:
+		m.capture = capture{result: msg.result, err: msg.err}
+	case planned:
+		cmd = msg.dialog.receive(m, msg)
+	case settled:
+		cmd = msg.dialog.apply(m, msg)
+	case progressTick:
+		m.progress.ticking = false
+	}
+	if follow := m.followCure(); follow != nil {
+		cmd = tea.Batch(cmd, follow)
+	}
+	return m, cmd
+}
+
+// View hands the frame to the display. Bubble Tea's own renderer is off: it wakes on a timer,
+// rewrites whole rows, and stops the program when the terminal stops reading.
+func (m *model) View() string {
+	m.display.show(m.draw())
+	return ""
+}
+
+// shown is the snapshot on the screen.
+func (m *model) shown() *triage.Snapshot {
+	if m.held != nil {
+		return m.held
+	}
+	return m.live
+}
+
+// staleFor is how long no snapshot has come, once that is more than two missed polls; else 0.
+func (m *model) staleFor() time.Duration {
+	age := m.now().Sub(m.received)
+	if m.Player != nil || m.received.IsZero() || age < max(3*m.live.Interval, 3*time.Second) {
+		return 0
+	}
+	return age
+}
+
+func (m *model) tell(msg triage.Msg) {
+	m.notice = notice{msg, themes.Text, m.now().Add(4 * time.Second)}
+}
+
+func (m *model) refuse(why triage.Msg) {
+	m.notice = notice{why, themes.Caution, m.now().Add(10 * time.Second)}
+}
+
+// announce rings for each new incident, and keeps the state in the terminal's title.
+func (m *model) announce(next *triage.Snapshot) {
+	verdict := &next.Frame.Verdict
+	isNew := func(f triage.Finding) bool {
+		return f.Felt && !slices.ContainsFunc(m.live.Frame.Verdict.Findings, func(old triage.Finding) bool { return old.Felt && old.ID == f.ID })
+	}
+	if m.Player == nil && slices.ContainsFunc(verdict.Findings, isNew) {
+		m.display.send("\a")
+	}
+	p := m.Printer
+	parts := []string{strings.TrimSpace(strings.ToUpper(text.Word(p, verdict.State)) + " " + kindsOf(p, verdict.Findings)), p.Words(next.Name), "cachetriage"}
+	if m.Player != nil {
+		parts = slices.Insert(parts, 0, p.T("screen.replay"))
+	}
+	if title := strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " - "); title != m.title {
+		m.title = title
+		m.display.send("\x1b]2;" + title + "\a")
+	}
+}
+
+// subjects are the findings that Tab moves between: those open, then the past ones, newest first.
+func (m *model) subjects() []triage.Episode {
+	s := m.shown()
+	var all []triage.Episode
+	for _, f := range s.Frame.Verdict.Findings {
+		all = append(all, triage.Episode{Finding: f})
+	}
+	for _, e := range slices.Backward(s.Past) {
+		if !e.Acknowledged || m.view == viewEvents || m.view == viewFinding && e.Finding.ID == m.selected {
+			all = append(all, e)
+		}
+	}
+	return all
+}
+
+// subject is the selected finding; its End is zero while it is open.
+func (m *model) subject() (e triage.Episode, ok bool) {
+	all := m.subjects()
+	if len(all) == 0 {
+		return e, false
+	}
+	return all[max(0, slices.IndexFunc(all, func(e triage.Episode) bool { return e.Finding.ID == m.selected }))], true
+}
+
+func (m *model) selectNext(by int) {
+	all := m.subjects()
+	if len(all) == 0 {
+		return
+	}
+	at := max(0, slices.IndexFunc(all, func(e triage.Episode) bool { return e.Finding.ID == m.selected }))
+	m.selected = all[(at+by+len(all))%len(all)].Finding.ID
+	if m.view == viewFinding {
+		m.scroll = scroller{}
+	}
+}
+
+func (m *model) open(v view) { m.view, m.scroll = v, scroller{} }

@@ -1,0 +1,70 @@
+package ui
+
+import (
+	"math"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+// series is a metric over the charts' window.
+type series struct {
+	from, to time.Time
+	buckets  []triage.Bucket
+	tight    bool // a bucket is hardly longer than a poll
+}
+
+// series cuts the window into n buckets at most. Their edges are fixed in time, so that the curve slides without flickering.
+func (s *scene) series(m triage.Metric, n int) series {
+	if s.History == nil || !s.started() || n <= 0 {
+		return series{from: s.at.Add(-s.window), to: s.at}
+	}
+	interval := max(s.Interval, 100*time.Millisecond)
+	n = clamp(int(s.window/interval), 1, n)
+	step := s.window / time.Duration(n)
+	to := s.at.Add(step - 1).Truncate(step)
+	if s.past { // nothing later than the moment shown may appear
+		to = s.at
+	}
+	from := to.Add(-step * time.Duration(n))
+	return series{from, to, s.History.Series(m, from, to, n), step < 2*interval}
+}
+
+// jitter reports whether bucket i is empty only because a poll fell just over its edge.
+func (s *series) jitter(i int) bool {
+	return s.tight && s.buckets[i].State == "" && i > 0 && s.buckets[i-1].State != ""
+}
+
+// scale picks round bounds that hold every value.
+func (s *series) scale(m triage.Metric) (low, high float64) {
+	least := math.Inf(1)
+	for _, b := range s.buckets {
+		high = max(high, b.Max.Or(0), b.Usual.Or(0))
+		least = min(least, b.Min.Or(least), b.Usual.Or(least))
+	}
+	switch m.Unit() {
+	case triage.Share:
+		if least >= 0.55 && least <= 1 {
+			return 0.5, 1
+		}
+		return 0, 1
+	case triage.Seconds:
+		return 0, roundUp(max(high, 0.002))
+	case triage.Size:
+		return 0, math.Exp2(math.Ceil(math.Log2(max(high, 1<<20))))
+	default:
+		return 0, roundUp(max(high, 8))
+	}
+}
+
+// roundUp leaves a little room above v, at a number whose half is round too.
+func roundUp(v float64) float64 {
+	v = min(v, 1e15) * 1.05
+	unit := math.Pow(10, math.Floor(math.Log10(v)))
+	for _, step := range []float64{1, 1.6, 2, 3, 4, 6, 8} {
+		if v <= step*unit {
+			return step * unit
+		}
+	}
+	return 10 * unit
+}

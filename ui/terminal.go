@@ -1,0 +1,164 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/cachetriage/cachetriage/themes"
+)
+
+const (
+	// Save the title, take the alternate screen, hide the cursor, stop wrapping, bracket pastes; and the reverse.
+	enterScreen = "\x1b[22;0t\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h"
+	leaveScreen = "\x1b[0m\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l\x1b]2;\a\x1b[23;0t"
+
+	patience = time.Second // with a terminal that has stopped reading
+	maxAside = 256 << 10   // bytes of bells, titles and copied code that wait for such a terminal; more are dropped
+)
+
+// display is what the model needs of the terminal. Only suspend waits.
+type display interface {
+	show(*grid)
+	send(sequence string)
+	repaint()
+	behind() bool // a frame has yet to reach the terminal
+	suspend()
+}
+
+// terminal writes from its own goroutine and keeps only the newest frame, so a frozen link stalls nothing.
+type terminal struct {
+	in, out *os.File
+	theme   *themes.Theme
+	cooked  *term.State
+	gone    func()
+	wake    chan struct{}
+
+	mu      sync.Mutex
+	next    *grid
+	aside   string
+	whole   bool // what is on the screen is unknown
+	writing bool
+	flushed chan struct{} // closed once all the above is written
+}
+
+func openTerminal(input io.Reader, output io.Writer, theme *themes.Theme, gone func()) (*terminal, error) {
+	in, _ := input.(*os.File)
+	out, _ := output.(*os.File)
+	if in == nil || out == nil || !term.IsTerminal(int(in.Fd())) || !term.IsTerminal(int(out.Fd())) {
+		return nil, ErrNoTerminal
+	}
+	cooked, err := term.MakeRaw(int(in.Fd()))
+	if err != nil {
+		return nil, fmt.Errorf("cannot take over the terminal: %w; `cachetriage watch` needs none", err)
+	}
+	t := &terminal{in: in, out: out, theme: theme, cooked: cooked, gone: gone, wake: make(chan struct{}, 1), aside: enterScreen}
+	go t.write()
+	return t, nil
+}
+
+// size falls back to 80x24, since a serial line or a fresh container may never tell.
+func (t *terminal) size() (w, h int) {
+	w, h, err := term.GetSize(int(t.out.Fd()))
+	if err != nil || w == 0 || h == 0 {
+		return 80, 24
+	}
+	return w, h
+}
+
+func (t *terminal) change(edit func()) {
+	t.mu.Lock()
+	edit()
+	t.mu.Unlock()
+	select {
+	case t.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (t *terminal) show(g *grid) { t.change(func() { t.next = g }) }
+
+func (t *terminal) repaint() { t.change(func() { t.whole = true }) }
+
+func (t *terminal) send(sequence string) {
+	t.change(func() {
+		if len(t.aside)+len(sequence) <= maxAside {
+			t.aside += sequence
+		}
+	})
+}
+
+func (t *terminal) behind() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.writing || t.next != nil
+}
+
+func (t *terminal) write() {
+	var shown *grid
+	var buf []byte
+	for range t.wake {
+		t.mu.Lock()
+		next, flushed := t.next, t.flushed
+		buf = append(buf[:0], t.aside...)
+		if t.whole {
+			shown = nil
+		}
+		t.next, t.flushed, t.aside, t.whole, t.writing = nil, nil, "", false, true
+		t.mu.Unlock()
+
+		if next != nil {
+			buf, shown = paint(buf, shown, next, t.theme), next
+		}
+		if len(buf) > 0 {
+			if _, err := t.out.Write(buf); err != nil {
+				t.gone()
+			}
+		}
+		t.mu.Lock()
+		t.writing = false
+		t.mu.Unlock()
+		if flushed != nil {
+			close(flushed)
+		}
+	}
+}
+
+// leave gives the terminal back, and then prints parting.
+func (t *terminal) leave(parting string) {
+	_ = term.Restore(int(t.in.Fd()), t.cooked) // fails only if the terminal is gone
+	flushed := make(chan struct{})
+	t.change(func() { t.next, t.flushed, t.aside = nil, flushed, t.aside+leaveScreen+parting })
+	select {
+	case <-flushed:
+	case <-time.After(patience):
+	}
+}
+
+func (t *terminal) close(parting string) {
+	t.leave(parting)
+	close(t.wake)
+}
+
+// suspend stops the whole job, as Ctrl-Z does outside raw mode.
+func (t *terminal) suspend() {
+	t.leave("")
+	continued := make(chan os.Signal, 1)
+	signal.Notify(continued, syscall.SIGCONT)
+	defer signal.Stop(continued)
+	_ = syscall.Kill(0, syscall.SIGTSTP)
+	select {
+	case <-continued:
+	case <-time.After(patience): // with no shell to resume it, the job is not stopped at all
+	}
+	if _, err := term.MakeRaw(int(t.in.Fd())); err != nil {
+		t.gone()
+	}
+	t.change(func() { t.aside, t.whole = t.aside+enterScreen, true })
+}

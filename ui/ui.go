@@ -1,0 +1,114 @@
+// Package ui is the dashboard. It draws snapshots and never touches a server.
+//
+// Bubble Tea reads the keys and runs the model. Panes draw on a grid of cells,
+// and only the cells that changed go to the terminal, from a goroutine of their own.
+package ui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/cachetriage/cachetriage/internal/text"
+	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/themes"
+)
+
+// Options says what the dashboard shows and what its keys may do.
+type Options struct {
+	// Snapshots should hold only the newest. Closing it ends the dashboard.
+	Snapshots <-chan triage.Snapshot
+	Printer   text.Printer
+	Theme     themes.Theme // from themes.Choose
+
+	// Each of these may be nil, and its keys are then absent.
+	Controls triage.Controls
+	Curer    triage.Curer
+	Player   triage.Player
+	Stage    triage.Stage
+
+	// Suspend, if set, is called before Ctrl-Z stops the process, and its result once the process runs again.
+	Suspend func() (resume func())
+
+	// Input and Output must both be terminals.
+	Input  io.Reader
+	Output io.Writer
+}
+
+// ErrNoTerminal is Run's answer when its input or output is not a terminal.
+var ErrNoTerminal = errors.New("the dashboard needs a terminal; `cachetriage watch` needs none (over SSH, use ssh -t)")
+
+// Run shows the dashboard until the operator quits, ctx ends or the terminal goes away, none of
+// which is an error. It restores the terminal, waiting a second at most for one that has stopped reading.
+func Run(ctx context.Context, o Options) error {
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGTERM, syscall.SIGINT, syscall.SIGQUIT)
+	defer stop()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	t, err := openTerminal(o.Input, o.Output, &o.Theme, cancel)
+	if err != nil {
+		return err
+	}
+	m := newModel(ctx, o, t)
+	defer func() { t.close(m.keptCode()) }() // also on a panic, so that its trace can be read
+
+	resized := make(chan os.Signal, 1)
+	signal.Notify(resized, syscall.SIGWINCH, syscall.SIGCONT)
+	defer signal.Stop(resized)
+	m.width, m.height = t.size()
+
+	program := tea.NewProgram(m, tea.WithContext(ctx), tea.WithInput(hangUp{t.in, cancel}),
+		tea.WithoutRenderer(), tea.WithoutSignalHandler(), tea.WithoutCatchPanics())
+	go feed(ctx, program, o.Snapshots, resized, t)
+	if _, err := program.Run(); err != nil && ctx.Err() == nil {
+		return fmt.Errorf("the dashboard stopped: %w", err)
+	}
+	return nil
+}
+
+// feed passes on what happens outside the keyboard. Snapshots keep the clock moving; a tick stands in when they are late.
+func feed(ctx context.Context, program *tea.Program, snapshots <-chan triage.Snapshot, resized <-chan os.Signal, t *terminal) {
+	late := time.NewTimer(time.Second)
+	defer late.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case s, open := <-snapshots:
+			if !open {
+				program.Quit()
+				return
+			}
+			program.Send(&s)
+			late.Reset(1250 * time.Millisecond)
+		case <-late.C:
+			program.Send(tick{})
+			late.Reset(time.Second)
+		case <-resized:
+			w, h := t.size()
+			program.Send(tea.WindowSizeMsg{Width: w, Height: h})
+		}
+	}
+}
+
+// hangUp ends the dashboard when its input ends, which Bubble Tea would pass over in silence.
+type hangUp struct {
+	*os.File
+	gone func()
+}
+
+func (h hangUp) Read(p []byte) (int, error) {
+	n, err := h.File.Read(p)
+	if err != nil {
+		h.gone()
+	}
+	return n, err
+}

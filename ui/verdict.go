@@ -1,0 +1,206 @@
+package ui
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cachetriage/cachetriage/internal/text"
+	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/themes"
+)
+
+// verdictLines says what is happening, in h rows at most.
+func (s *scene) verdictLines(w, h int) []line {
+	if !s.started() {
+		return muted(s.p.T("screen.waiting")).wrap(w)
+	}
+	var notes []line
+	for _, a := range s.verdict.Alerts {
+		notes = append(notes, hang(in(themes.Caution, s.g.Alarm+" "), plain(s.p.Msg(a.Text)), w)...)
+	}
+	findings := s.verdict.Findings
+	if len(findings) == 0 {
+		rows := append(s.calm(w), notes...)
+		return atMost(append(rows, s.sights(w, h-len(rows))...), h, s.g.Cut)
+	}
+	if s.verdict.State == triage.Blind {
+		notes = append(in(themes.Unsure, s.p.Msg(s.verdict.Why)).wrap(w), notes...)
+	}
+	notes = atMost(notes, h/4, s.g.Cut)
+	h -= len(notes)
+
+	// Each finding has a row. The selected one takes what it needs of the rest, then the others do.
+	first := max(0, slices.IndexFunc(findings, func(f triage.Finding) bool { return f.ID == s.subject.Finding.ID }))
+	blocks := make([][]line, len(findings))
+	spare := h - len(findings)
+	for n := range findings {
+		i := (first + n) % len(findings)
+		blocks[i] = s.findingLines(&findings[i], w, 1+max(spare, 0))
+		spare -= len(blocks[i]) - 1
+	}
+	var rows []line
+	for i, block := range blocks {
+		if i > 0 && spare >= len(blocks)-1 {
+			rows = append(rows, nil)
+		}
+		rows = append(rows, block...)
+	}
+	rows = rows[clamp(first-h+1, 0, len(rows)):]
+	return append(atMost(rows, h, s.g.Cut), notes...)
+}
+
+// calm is the sentence for a state that no finding explains.
+func (s *scene) calm(w int) []line {
+	why := s.p.Msg(s.verdict.Why)
+	switch {
+	case s.verdict.State == triage.Healthy && !s.verdict.Idle:
+		return hang(in(themes.Good, s.g.Yes+" "), join(gap(1), strong(s.p.T("screen.healthy")), plain(why)), w)
+	case why == "" && s.verdict.State == triage.Learning:
+		why = s.p.T("screen.learning")
+	case why == "" && s.verdict.Idle:
+		why = s.p.T("screen.idle")
+	}
+	return in(stateRole(s.verdict.State, themes.Strong), why).wrap(w)
+}
+
+func (s *scene) age(f *triage.Finding) string {
+	switch {
+	case f.Wave != nil && f.Wave.From.After(s.at):
+		return s.p.T("screen.in", triage.Name(s.lasted(s.at, f.Wave.From)))
+	case f.Earlier:
+		return s.p.T("screen.for.earlier", triage.Name(s.lasted(f.Since, s.at)))
+	default:
+		return s.p.T("screen.for", triage.Name(s.lasted(f.Since, s.at)))
+	}
+}
+
+// findingTitle is "BREAKDOWN (still missing)".
+func (s *scene) findingTitle(f *triage.Finding) line {
+	kind := text.Word(s.p, f.Kind)
+	return in(gravity(f), strings.Replace(s.p.Title(*f), kind, strings.ToUpper(kind), 1))
+}
+
+func (s *scene) confidence(f *triage.Finding) string {
+	return s.p.T("screen.confidence", triage.Sub(triage.Term(f.Confidence)))
+}
+
+// findingLines shows as much of f as fits in h rows: what to know and what to do come before why.
+func (s *scene) findingLines(f *triage.Finding, w, h int) []line {
+	w -= 2
+	head := s.findingTitle(f)
+	key := hint("tab", s.p.T("screen.key.select"))
+	if f.ID == s.subject.Finding.ID {
+		key = hint("enter", s.p.T("screen.key.why"))
+	}
+	summary := strong(s.p.Msg(f.Summary))
+	if h == 1 {
+		head = cat(head, gap(2), summary.as(themes.Text))
+	} else {
+		head = firstFit(w, cat(head, gap(2), muted(s.confidence(f)), s.dot(), muted(s.age(f))), cat(head, gap(2), muted(s.age(f))), head)
+	}
+	if room := w - key.width() - 2; head.width() <= room || h == 1 && room > 40 {
+		head = cat(head.cut(room, s.g.Cut).pad(room+2), key)
+	}
+
+	var evidence, query []line
+	for _, e := range f.Evidence {
+		evidence = append(evidence, cat(in(gravity(f), s.g.Yes+" "), plain(s.p.Msg(e))))
+	}
+	if len(f.Queries) > 0 {
+		query = []line{s.queryLine(&f.Queries[0], w)}
+	}
+	cures, helpless := s.cureLines(f, w)
+	var hosts []line
+	if len(f.Hosts) > 0 {
+		hosts = []line{cat(muted(s.p.T("screen.from")+" "), s.hosts(f.Hosts))}
+	}
+	if helpless {
+		cures, hosts = slices.Insert(cures, 1, hosts...), nil
+	}
+
+	h--
+	take := func(rows []line, most int) []line {
+		rows = atMost(rows, min(h, most), s.g.Cut)
+		h -= len(rows)
+		return rows
+	}
+	said := take(summary.wrap(w), clamp(h-min(len(cures), 2), 1, 4))
+	cures = take(cures, 4)
+	query = take(query, 1)
+	evidence = take(flow(evidence, w, 3), 6)
+	rows := slices.Concat([]line{head}, said, evidence, query, take(hosts, 1), cures)
+	for i := range rows {
+		rows[i] = cat(in(gravity(f), s.g.Bar+" "), rows[i])
+	}
+	return rows
+}
+
+// queryLine cuts the statement, not the figures after it.
+func (s *scene) queryLine(q *triage.Query, w int) line {
+	var running line
+	if q.Running > 0 && w >= 70 {
+		running = muted("   " + s.running(q))
+	}
+	return cat(in(themes.Curve, s.p.SQL(q.Shape)).cut(w-running.width(), s.g.Cut), running)
+}
+
+func (s *scene) running(q *triage.Query) string {
+	if q.Oldest <= 0 {
+		return s.p.T("screen.running", triage.Count(q.Running))
+	}
+	return s.p.T("screen.running.oldest", triage.Count(q.Running), triage.Duration(q.Oldest))
+}
+
+var helpsOrder = []triage.Helps{triage.HelpsNow, triage.HelpsIfAppReads, triage.HelpsNextTime, triage.HelpsAfterDeploy}
+
+func (s *scene) helps(h triage.Helps) string {
+	switch h {
+	case triage.HelpsNow:
+		return s.p.T("screen.helps.now")
+	case triage.HelpsNextTime:
+		return s.p.T("screen.helps.next-time")
+	case triage.HelpsIfAppReads:
+		return s.p.T("screen.helps.if-app-reads")
+	case triage.HelpsAfterDeploy:
+		return s.p.T("screen.helps.after-deploy")
+	default:
+		return ""
+	}
+}
+
+// cureLines groups the cures by when they help. If none can ease the load now, the first row says so.
+func (s *scene) cureLines(f *triage.Finding, w int) (rows []line, helpless bool) {
+	if s.curer == nil {
+		return nil, false
+	}
+	offers := s.curer.Offers(*f)
+	helpless = f.Felt
+	var groups []line
+	for _, when := range helpsOrder {
+		var keys []line
+		for _, o := range offers {
+			if o.Helps != when {
+				continue
+			}
+			keys = append(keys, s.offer(o))
+			if o.Unavailable.Empty() && (when == triage.HelpsNow || when == triage.HelpsIfAppReads) {
+				helpless = false
+			}
+		}
+		if len(keys) > 0 {
+			groups = append(groups, cat(muted(s.helps(when)+": "), join(gap(2), keys...)))
+		}
+	}
+	if helpless {
+		rows = []line{in(themes.Caution, s.p.T("screen.helpless"))}
+	}
+	return append(rows, flow(groups, w, 4)...), helpless
+}
+
+func (s *scene) offer(o triage.Offer) line {
+	l := hint(o.Key, s.p.Msg(o.Label))
+	if !o.Unavailable.Empty() {
+		return cat(l, plain(" "+s.p.T("screen.off"))).as(themes.Muted)
+	}
+	return l
+}
