@@ -57,6 +57,13 @@ type Node struct {
 	Policy    string        // Redis's maxmemory-policy
 	Replicas  int           // connected to this Redis primary
 	Metrics   Metrics       // rates are gaps after a reset, a restart or a missed poll
+	Lifetime  Lifetime
+}
+
+// Lifetime holds means since the server started: all there is to compare with when a fault began before the watching did.
+type Lifetime struct {
+	HitRate Value // keyspace_hits / (keyspace_hits + keyspace_misses)
+	DBReads Value // Com_select / Uptime
 }
 
 // Sight is a kind of evidence that a server may withhold.

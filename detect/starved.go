@@ -1,0 +1,220 @@
+package detect
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+// hunt is the search for the absent key behind a crowd of identical reads.
+type hunt struct {
+	shape  string
+	began  time.Time // of the oldest read, when first seen
+	exact  bool      // began is good to the millisecond
+	polls  int
+	misses float64 // extra, in all, since began
+	key    string
+	asked  []string
+	seen   time.Duration
+}
+
+const (
+	// Half of a small pool.
+	minCrowd    = 5
+	starvedHold = 4 * time.Second
+	// A key that vanished this shortly before the first read is what the read is for.
+	vanishToRead = 40 * time.Millisecond
+)
+
+// crowd returns the reads that all ask for one thing: running together, or, if each is quick, sampled one after another.
+func (d *Detector) crowd() (triage.Pile, bool) {
+	if p, ok := find(d.piles(), func(p triage.Pile) bool {
+		// Where the server hides the values, waiting for a lock explains a pile better.
+		return isSelect(p.Shape) && p.Count >= minCrowd && 2*p.Count >= p.ShapeCount && (len(p.Values) > 0 || 2*p.Locked < p.Count)
+	}); ok {
+		return p, true
+	}
+	for _, e := range d.detail.Executions {
+		same, shape := 0, 0
+		for _, other := range d.detail.Executions {
+			if other.Shape == e.Shape && other.Rows.V > 0 {
+				shape++
+				if slices.Equal(other.Values, e.Values) {
+					same++
+				}
+			}
+		}
+		if len(e.Values) > 0 && same >= 2*minCrowd && 2*same > shape {
+			return triage.Pile{Shape: e.Shape, Values: e.Values}, true
+		}
+	}
+	return triage.Pile{}, false
+}
+
+// judgeStarved finds a breakdown with no fill to give it away.
+func (d *Detector) judgeStarved() {
+	h, r, v := &d.breakdown.hunt, d.now(), d.against(lately)
+	p, ok := d.crowd()
+	if !ok {
+		// Killed or timed-out reads leave a lull, but the key is still absent.
+		if o := d.cases.get(triage.Breakdown, h.key); o != nil && o.Variant == triage.Starved && h.key != "" {
+			d.want.Executions = true
+			if k := d.breakdown.watched.get(h.key); k != nil && k.Missing && d.missesWithRows(v, d.recent.polls(1)).clear(3, 5) {
+				o.lapses, h.seen = r.clock+starvedHold, r.clock
+			}
+		}
+		if r.clock-h.seen > starvedHold {
+			*h = hunt{}
+		}
+		return
+	}
+	if h.shape != p.Shape {
+		*h = hunt{shape: p.Shape, began: p.Began, exact: !p.Began.IsZero()}
+		if !h.exact {
+			h.began = r.began().Add(-p.Oldest)
+		}
+		if before := d.recent.since(h.began); len(before) > 1 {
+			before = before[:len(before)-1]
+			h.misses = d.missesWithRows(v, before).rate() * before.seconds()
+		}
+	}
+	m := d.missesWithRows(v, d.recent.polls(1))
+	h.polls, h.seen, h.misses = h.polls+1, r.clock, h.misses+m.rate()*r.span.Seconds()
+	fresh := d.identify(p)
+
+	young := !d.usual.trusted && r.clock < earlierWithin && h.began.Before(d.recent[0].at.Add(time.Second))
+	run := d.recent.since(h.began)
+	extra := d.missesWithRows(v, run)
+	missing := m.clear(3, 5) || extra.clear(3, 0) && h.misses >= 0.7*float64(p.Count)
+	if young { // the usual level is the fault's own
+		missing = r.v[misses].V-max(0, r.v[kept].V) >= max(5, 0.05*r.v[lookups].V)
+	}
+	open := d.cases.get(triage.Breakdown, h.key) != nil
+	switch {
+	case d.avalanche.suspected || d.startedWithAvalanche(h.began) || len(d.shards.down()) > 0:
+	case h.key != "" && (open || missing || fresh && extra.atLeast(0.5*float64(p.Count)/max(1, run.seconds()))):
+		d.reportStarved(p, young, fresh, missing)
+	case h.key == "" && h.polls >= 2 && !young && missing && (open || m.clear(4, 0.5*m.usual)) && len(p.Values) == 0 && d.rebuildsStall(v, m):
+		d.reportStarved(p, false, false, true)
+	}
+}
+
+// rebuildsStall tells a hot key from a slow table: its misses jumped at once, where unfilled misses would creep up.
+func (d *Detector) rebuildsStall(v view, m excess) bool {
+	run := d.recent.since(d.breakdown.hunt.began)
+	return d.cases.get(triage.Breakdown, "") != nil || len(run) < 2 || d.missesWithRows(v, run[1:2]).rate() >= 0.5*m.rate()
+}
+
+func (d *Detector) startedWithAvalanche(began time.Time) bool {
+	o := d.cases.get(triage.Avalanche, "")
+	return o != nil && began.Sub(o.Since).Abs() < 3*time.Second
+}
+
+// identify looks for the crowd's key among the answers to the last poll's
+// questions, and asks again. It reports whether the key vanished just before the reads began.
+func (d *Detector) identify(p triage.Pile) (fresh bool) {
+	h, r := &d.breakdown.hunt, d.now()
+	table := triage.ParseSQL(p.Shape).Table
+	family, _ := d.usual.families.forTable(table)
+	best, nearest := 0, time.Duration(0)
+	var key string
+	for _, l := range d.detail.Lookups {
+		if l.Exists {
+			continue
+		}
+		pattern, id := triage.FamilyOf(l.Key)
+		lead := h.began.Sub(l.LastEvent)
+		near := !l.LastEvent.IsZero() && lead.Abs() < 2*time.Second
+		just := h.exact && near && lead > -vanishToRead/4 && lead < vanishToRead
+		named := id != "" && slices.Contains(p.Values, id)
+		hot := slices.ContainsFunc(d.detail.Hot, func(k triage.HotKey) bool { return k.Key == l.Key }) || slices.Contains(h.asked, l.Key)
+
+		score := 0
+		switch {
+		case l.Key == h.key:
+			score = 9
+		case named && near:
+			score = 8
+		case d.usual.families.churns(pattern):
+		case hot && (near || named || pattern == family.Pattern) && (named || len(p.Values) == 0):
+			score = 7
+		case named && pattern == family.Pattern:
+			score = 6
+		case d.breakdown.watched.get(l.Key) != nil && near:
+			score = 5
+		case just && (len(p.Values) == 0 || id == "") && namesAgree(pattern, table):
+			score = 4
+		case just && (len(p.Values) == 0 || id == ""):
+			score = 3
+		}
+		if score > best || score == best && score > 0 && lead.Abs() < nearest {
+			best, nearest, key, fresh = score, lead.Abs(), l.Key, named && near
+		}
+	}
+	h.key = key
+
+	h.asked = h.asked[:0]
+	if key != "" {
+		d.want.Keys = append(d.want.Keys, key)
+		return fresh
+	}
+	if r.at.Sub(h.began) < 20*time.Second {
+		d.want.VanishedAt = h.began
+	}
+	d.want.HotKeys = h.polls <= 5 || h.polls%30 == 0
+	for _, k := range d.detail.Hot[:min(len(d.detail.Hot), 8)] {
+		h.asked = append(h.asked, k.Key)
+	}
+	d.want.Keys = append(d.want.Keys, h.asked...)
+	candidates := d.usual.families.cached()
+	for _, value := range p.Values[:min(len(p.Values), 3)] {
+		for _, f := range append([]triage.Family{family}, candidates[:min(len(candidates), 6)]...) {
+			if key, ok := triage.WithID(f.Example, value); ok {
+				d.want.Keys = append(d.want.Keys, key)
+			}
+		}
+	}
+	return false
+}
+
+func (d *Detector) reportStarved(p triage.Pile, earlier, fresh, missing bool) {
+	h, v, w := &d.breakdown.hunt, d.against(lately), d.recent.last(time.Second)
+	m := d.missesWithRows(v, w)
+	crowd := triage.M("breakdown.crowd", triage.Count(p.Count))
+	if p.Count == 0 {
+		crowd = triage.M("breakdown.stream", triage.Rate(max(0, m.rate())))
+		d.want.Executions = true
+	}
+	f := triage.Finding{Kind: triage.Breakdown, Since: h.began, Rebuilders: p.Count, Queries: []triage.Query{queryOfPile(p)}}
+	f.Summary = triage.M("breakdown.unnamed", triage.Sub(crowd))
+	if h.key != "" {
+		k := d.watch(h.key)
+		if o := d.cases.get(triage.Breakdown, h.key); o == nil || k.Stampedes == 0 || o.Variant != triage.Starved && h.began.Sub(k.Last) > time.Second {
+			d.countStampede(k, h.began, d.recent.since(h.began).polls(maxReadings)[:min(1, len(d.recent.since(h.began)))])
+		}
+		k.clock, k.Missing, k.Rebuilders, k.query = d.now().clock, true, p.Count, queryOfPile(p)
+		f = d.breakdownOf(k, h.began)
+		f.Summary = triage.M("breakdown.starved", triage.Sub(lost(k)), triage.Sub(crowd))
+		if earlier {
+			f.Summary = triage.M("breakdown.absent", triage.Key(h.key), triage.Sub(crowd))
+		}
+	}
+	f.Variant, f.Earlier, f.Felt, f.Hosts = triage.Starved, earlier, true, slices.Clone(p.Hosts)
+	f.ExtraReads = max(0, v.excess(reads, w).rate())
+	f.Confidence = confidence(h.key != "", fresh, missing && len(p.Values) > 0)
+	if p.Count > 0 {
+		f.Evidence = append(f.Evidence, triage.M("evidence.pile", triage.Count(p.Count), triage.Duration(p.Oldest)))
+	}
+	if p.Oldest >= time.Second {
+		f.Evidence = append(f.Evidence, triage.M("evidence.rebuild.over", triage.Duration(p.Oldest)))
+	}
+	if m.clear(2, 0) {
+		f.Evidence = append(f.Evidence, rose(misses, m))
+	}
+	f.Evidence = append(f.Evidence, d.loadEvidence(v, w)...)
+	if earlier && d.cases.get(triage.Breakdown, h.key) == nil {
+		d.usual.forget()
+	}
+	d.report(f, h.key, lately, starvedHold)
+}

@@ -1,0 +1,71 @@
+package text
+
+// What a finding says.
+var _ = define(map[string]phrase{
+	"finding.both":    {"{0} {1}", "{0}{1}"},
+	"finding.earlier": {"{0} It began before the watching did.", "{0}故障在监控启动之前就已开始。"},
+
+	"penetration.summary":       {"{0} of cache misses read MySQL and find no row.", "每秒有大量未命中（{0}）查询 MySQL 却查不到数据。"},
+	"penetration.summary.table": {"{0} of cache misses read {1} and find no row.", "缓存未命中后查询 {1} 却查不到数据，速率 {0}。"},
+	"penetration.ids.unseen":    {"MySQL has not shown the ids.", "MySQL 未显示具体 ID。"},
+	"penetration.ids.some":      {"The ids include {0}.", "其中的 ID 有 {0}。"},
+	"penetration.ids.random":    {"The ids are random, such as {0}.", "ID 是随机的，例如 {0}。"},
+	"penetration.ids.few":       {"The same few ids come again and again, such as {0}.", "少数几个 ID 被反复请求，例如 {0}。"},
+
+	"breakdown.expired":  {"{0} expired at {1}", "{0} 于 {1} 过期"},
+	"breakdown.deleted":  {"{0} was deleted at {1}", "{0} 于 {1} 被删除"},
+	"breakdown.vanished": {"{0} vanished at {1}", "{0} 于 {1} 失效"},
+	"breakdown.summary":  {"{0}, and {1} requests rebuilt it at once.", "{0}，{1} 个请求同时重建了它。"},
+	"breakdown.again":    {"That makes {0} times; the last two were {1} apart.", "已发生 {0} 次，最近两次相隔 {1}。"},
+	"breakdown.starved":  {"{0} and is still missing; {1}.", "{0}，至今未回填；{1}。"},
+	"breakdown.absent":   {"{0} is missing; {1}.", "{0} 不在缓存中；{1}。"},
+	"breakdown.unnamed":  {"One hot key is missing, and the servers do not show which; {0}.", "某个热点键已失效，但服务器未显示是哪一个；{0}。"},
+	"breakdown.crowd":    {"{0} requests are rebuilding it", "{0} 个请求正在重建它"},
+	"breakdown.stream":   {"its row is read {0} and never cached", "其数据行以 {0} 被读取，却从未写入缓存"},
+
+	"avalanche.keys":          {"keys", "键"},
+	"avalanche.keys.of":       {"{0} keys", " {0} 键"},
+	"avalanche.summary":       {"{0}; {1} of extra misses are falling on MySQL.", "{0}；多出的未命中（{1}）正压向 MySQL。"},
+	"avalanche.expired":       {"Many {0} expired together at {1}", "大量{0}于 {1} 同时过期"},
+	"avalanche.evicted":       {"Redis is out of memory and has been evicting {0} since {1}", "Redis 内存不足，自 {1} 起不断淘汰{0}"},
+	"avalanche.flushed":       {"The {0} were wiped at {1}", "缓存中的{0}于 {1} 被清空"},
+	"avalanche.restarted":     {"Redis {1} restarted without its {0}", "Redis {1} 重启后丢失了{0}"},
+	"avalanche.gone":          {"Many {0} are missing, for no cause that Redis shows", "大量{0}缺失，Redis 未显示原因"},
+	"avalanche.not-refilling": {"The cache is not being refilled: {0} of extra misses find their row in MySQL, but nothing is written back.", "缓存没有回填：多出的未命中（{0}）在 MySQL 中查到了数据，却没有写回缓存。"},
+	"avalanche.bypassed":      {"The application has stopped using a Redis that still answers: its lookups fell {0}, and MySQL gets them instead.", "Redis 仍有响应，应用却不再使用它：查询量下降 {0}，请求转而压向 MySQL。"},
+
+	"shard.lone":             {"Redis {0}", "Redis {0}"},
+	"shard.named":            {"Redis shard {0} ({1})", "Redis 分片 {0}（{1}）"},
+	"outage.down":            {"{0} has been down", "{0} 已宕机"},
+	"outage.silent":          {"{0} has not answered", "{0} 无响应"},
+	"outage.loading":         {"{0} has been loading its data", "{0} 正在加载数据"},
+	"outage.summary":         {"{0} since {1}, and its load is falling on MySQL.", "自 {1} 起 {0}，其负载正压向 MySQL。"},
+	"outage.summary.stalled": {"{0} since {1}, and the application has stalled: its reads of MySQL have stopped too.", "自 {1} 起 {0}，应用随之停顿：对 MySQL 的读取也停止了。"},
+	"outage.summary.earlier": {"{0} so far, and MySQL is under unusual load, at {1} of reads.", "{0}，MySQL 负载异常，读取速率 {1}。"},
+	"failover.change":        {"Redis {0} failed over from {1} to {2}", "Redis {0} 已从 {1} 切换到 {2}"},
+	"failover.exposed":       {"{0}; MySQL was exposed for {1}.", "{0}；MySQL 失去保护 {1}。"},
+	"failover.unfelt":        {"{0}; MySQL was not exposed.", "{0}；MySQL 未受影响。"},
+
+	"database.locked":  {"{0} statements wait for a lock in MySQL, the oldest for {1}. The cache is not the cause.", "MySQL 中有 {0} 条语句在等待锁，最久已 {1}。原因不在缓存。"},
+	"database.slow":    {"{0} copies of one slow statement are running, the oldest for {1}. The cache is not the cause.", "同一条慢语句有 {0} 个正在执行，最久已 {1}。原因不在缓存。"},
+	"database.full":    {"MySQL is refusing connections, with {0} of {1} in use. The cache is not the cause.", "MySQL 正在拒绝连接（已用 {0}/{1}）。原因不在缓存。"},
+	"database.crowded": {"{0} statements are running in MySQL at once. The cache is not the cause.", "MySQL 中同时有 {0} 条语句在执行。原因不在缓存。"},
+
+	"wave.summary": {"About {0} {1} keys expire at {2}, in {3}.", "约 {0} 个 {1} 键将于 {2} 过期，还有 {3}。"},
+
+	"alert.hit-rate": {"The hit rate is {0}, below the threshold of {1}.", "命中率为 {0}，低于阈值 {1}。"},
+	"alert.reads":    {"DB reads are {0}, above the threshold of {1}.", "数据库读取为 {0}，高于阈值 {1}。"},
+	"alert.p99":      {"The probe's P99 is {0}, above the threshold of {1}.", "探测 P99 为 {0}，高于阈值 {1}。"},
+
+	"why.learning":    {"Learning the usual levels; this takes a few seconds of traffic.", "正在学习正常水平，需要几秒钟的流量。"},
+	"why.no-traffic":  {"Nothing is reading the cache, so there is nothing to learn from yet.", "目前没有缓存读取，暂时无从学习。"},
+	"why.idle":        {"Nothing is reading the cache.", "目前没有缓存读取。"},
+	"why.quiet":       {"There is too little traffic ({0}) to see a small fault.", "流量太小（{0}），看不出轻微的故障。"},
+	"why.no-mysql":    {"Without --mysql, penetration and database trouble cannot be told.", "未指定 --mysql，无法判断缓存穿透和数据库故障。"},
+	"why.no-redis":    {"Without --redis, no cache fault can be told; only database trouble can.", "未指定 --redis，无法判断缓存故障，只能发现数据库故障。"},
+	"why.node":        {"{0}: {1}", "{0}：{1}"},
+	"why.redis":       {"Cannot see Redis: {0}", "看不到 Redis：{0}"},
+	"why.own-link":    {"Cannot see Redis, yet MySQL's load is unchanged, so the fault may be this machine's link: {0}", "看不到 Redis，但 MySQL 负载未变，可能只是本机的连接问题：{0}"},
+	"why.mysql":       {"Cannot see MySQL: {0}", "看不到 MySQL：{0}"},
+	"why.no-counters": {"Redis answers, but gives no usable counts of hits and misses.", "Redis 有响应，但没有可用的命中与未命中计数。"},
+})
