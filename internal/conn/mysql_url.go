@@ -31,7 +31,8 @@ type MySQLOptions struct {
 }
 
 // dsnForm is the driver's [user[:password]@]net(address)[/database][?options].
-var dsnForm = regexp.MustCompile(`(?s)^(?:(.*)@)?(tcp[46]?|unix)\(([^()]*)\)([/?].*)?$`)
+// With an @ after it, what looks like net(address) is a piece of the password.
+var dsnForm = regexp.MustCompile(`(?s)^(?:(.*)@)?(tcp[46]?|unix)\(([^()]*)\)([/?][^@]*)?$`)
 
 // mysqlAddress is what an address spells out.
 type mysqlAddress struct {

@@ -138,10 +138,10 @@ func (r *Redis) dial(ctx context.Context, addr string) (net.Conn, error) {
 
 func (r *Redis) tlsFor(host string) *tls.Config {
 	cfg := r.tls.Clone()
-	named := cmp.Or(cfg.ServerName, hostOf(r.seeds[0]))
+	named := hostOf(r.seeds[0])
 	cfg.ServerName = cmp.Or(cfg.ServerName, host)
 	// Cluster and Sentinel announce IP addresses, which certificates seldom list.
-	if !cfg.InsecureSkipVerify && isIP(host) && host != named {
+	if !cfg.InsecureSkipVerify && r.tls.ServerName == "" && isIP(host) && host != named {
 		verifyAny(cfg, host, named)
 	}
 	return cfg
