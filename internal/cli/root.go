@@ -16,6 +16,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/internal/config"
 	"github.com/cachetriage/cachetriage/internal/earlyterm"
+	"github.com/cachetriage/cachetriage/themes"
 )
 
 // commands make the subcommands.
@@ -71,7 +72,7 @@ Without a command it opens the dashboard.`,
 	for _, group := range sharedGroups {
 		root.PersistentFlags().AddFlagSet(config.Flags(group))
 	}
-	offer(root, "theme", "dark", "light", "colorblind", "ascii")
+	offer(root, "theme", themes.Names()...)
 	offer(root, "lang", "en", "zh")
 	offer(root, "mysql-ssl-mode", "disabled", "preferred", "required", "verify_ca", "verify_identity")
 	for _, command := range commands {
