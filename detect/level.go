@@ -49,11 +49,15 @@ func (l *level) add(v float64, span time.Duration) {
 	var buffer [levelPolls]float32
 	sorted := append(buffer[:0], l.calm...)
 	slices.Sort(sorted)
-	l.median = quantile(sorted, 0.5)
+	moved := quantile(sorted, 0.5) - l.median
+	l.median += moved
 	l.spread = (quantile(sorted, 0.75) - quantile(sorted, 0.25)) / 1.35
-	if l.seen <= anchorPolls {
+	switch {
+	case l.seen <= anchorPolls:
 		l.anchor = l.median
-	} else {
+	case math.Abs(moved) > max(3, 0.05*math.Abs(l.median)): // a step that raised no finding is no creep
+		l.anchor += moved
+	default:
 		l.anchor += (l.median - l.anchor) * min(1, span.Seconds()/anchorMemory.Seconds())
 	}
 }

@@ -97,24 +97,19 @@ func (d *Detector) findLeak(v view, latest leak) (window, leak, bool) {
 		if !l.clear(1) || !earlier.clear(0.5) || latest.rate() < 0.4*l.rate() {
 			continue
 		}
-		if !l.unfilled() || !earlier.unfilled() {
-			if !d.pastMarkers(v) {
-				continue
-			}
+		if (!l.unfilled() || !earlier.unfilled()) && !d.pastMarkers(v) {
+			continue
 		}
-		if d.cases.any(triage.Avalanche, triage.Breakdown) || pace == 10*time.Second && v.on == longAgo && d.steadyLeak(v) ||
+		// A creep has no onset to tie its two signs together, so their sizes must.
+		if ratio := l.empty.rate() / l.misses.rate(); v.on == longAgo && (ratio < 0.5 || ratio > 3) {
+			continue
+		}
+		if d.cases.any(triage.Avalanche, triage.Breakdown) ||
 			together(d.recent, func(p window) excess { return v.excess(misses, p) }, func(p window) excess { return d.empties(v, p).excess }) {
 			return w, l, true
 		}
 	}
 	return nil, leak{}, false
-}
-
-// steadyLeak reports whether neither sign has jumped within the last minute, as in a creep.
-func (d *Detector) steadyLeak(v view) bool {
-	oldest, newest := d.leak(v, d.recent[:len(d.recent)/4]), d.leak(v, d.recent.last(10*time.Second))
-	return oldest.misses.rate() >= 0.6*newest.misses.rate() && oldest.empty.rate() >= 0.6*newest.empty.rate() &&
-		newest.empty.rate() >= 0.5*newest.misses.rate() && newest.empty.rate() <= 3*newest.misses.rate()
 }
 
 // pastMarkers reports whether absent ids keep coming although each gets cached. A

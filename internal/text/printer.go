@@ -103,7 +103,7 @@ func (p Printer) fill(slot string, args []triage.Arg) (string, bool) {
 }
 
 var toASCII = strings.NewReplacer("→", "->", "←", "<-", "×", "x", "…", "...", "·", "-", "–", "-", "—", "-", "−", "-",
-	"≈", "~", "≥", ">=", "≤", "<=", "µ", "u", "“", `"`, "”", `"`, "’", "'", "↑", "up", "↓", "down", "±", "+/-")
+	"≈", "~", "≥", ">=", "≤", "<=", "µ", "u", "“", `"`, "”", `"`, "’", "'", "↑", "up", "↓", "down", "±", "+/-", "✓", "+", "✗", "x")
 
 func (p Printer) chinese() bool { return p.Lang == Chinese && !p.ASCII }
 
