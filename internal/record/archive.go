@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"iter"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/triage"
@@ -167,13 +168,7 @@ func (a *Archive) Span() (from, to time.Time, err error) {
 		return from, to, err
 	}
 	for i := len(a.parts) - 1; i >= 0 && to.IsZero(); i-- {
-		_ = a.parts[i].read(func(r *reader) { // Frames reports a file that cannot be read
-			for s := range r.stretches {
-				if s.last.After(to) {
-					to = s.last
-				}
-			}
-		})
+		to = a.parts[i].last()
 	}
 	// Heads are true to the millisecond only.
 	for f, failed := range a.frames(a.parts, to, time.Time{}, false) {
@@ -185,4 +180,32 @@ func (a *Archive) Span() (from, to time.Time, err error) {
 		to = from
 	}
 	return from, to, nil
+}
+
+// IsHistory tells a history from a recording.
+func (a *Archive) IsHistory() bool { return a.mixed }
+
+// Latest returns t, or, if t lies in a hole of the history, about the time of the last frame before it.
+func (a *Archive) Latest(t time.Time) time.Time {
+	for _, p := range slices.Backward(a.parts) {
+		if p.began.After(t) {
+			continue
+		}
+		if last := p.last(); !last.IsZero() {
+			return t.Add(min(last.Sub(t), 0))
+		}
+	}
+	return t
+}
+
+// last is the time of the file's latest frame, to the millisecond; zero if it has none.
+func (p part) last() (last time.Time) {
+	_ = p.read(func(r *reader) { // Frames reports a file that cannot be read
+		for s := range r.stretches {
+			if s.last.After(last) {
+				last = s.last
+			}
+		}
+	})
+	return last
 }

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cachetriage/cachetriage/internal/config"
+	"github.com/cachetriage/cachetriage/internal/record"
+)
+
+const historyHint = "the dashboard and watch keep one as they run; or give a FILE made with --record"
+
+func oneFile(cmd *cobra.Command, args []string) error {
+	if len(args) > 1 {
+		return fmt.Errorf("%s takes one FILE, and a value with a space needs quotes, as in --from '2026-01-05 14:00'", cmd.Name())
+	}
+	return nil
+}
+
+// openArchive opens the FILE, or else the history of the servers named, or else the only history there is.
+func openArchive(cfg *config.Config, args []string) (*record.Archive, error) {
+	if len(args) > 0 {
+		return record.Open(args[0])
+	}
+	if !cfg.HasServer() {
+		return onlyHistory(cfg)
+	}
+	targets, err := cfg.Targets(func(string) (string, error) { return "", nil }) // the folder does not depend on a password
+	if err != nil {
+		return nil, err
+	}
+	defer targets.Close()
+	dir, err := cfg.HistoryDir(targets)
+	if err != nil {
+		return nil, err
+	}
+	archive, err := record.OpenHistory(dir)
+	if !errors.Is(err, record.ErrNoHistory) {
+		return archive, err
+	}
+	if others, _ := histories(cfg); len(others) > 0 {
+		return nil, fmt.Errorf("there is no history of these servers under this --name; give one of these folders: %s", describe(others))
+	}
+	return nil, errors.New("there is no history of these servers yet; " + historyHint)
+}
+
+func onlyHistory(cfg *config.Config) (*record.Archive, error) {
+	all, err := histories(cfg)
+	if err != nil {
+		return nil, err
+	}
+	if named := slices.DeleteFunc(slices.Clone(all), func(a *record.Archive) bool { return cfg.Name != "" && a.Name != cfg.Name }); len(named) == 1 {
+		return named[0], nil
+	}
+	if len(all) == 0 {
+		return nil, errors.New("there is no history yet; " + historyHint)
+	}
+	return nil, fmt.Errorf("which history? give its --redis and --mysql, its --name, or its folder: %s", describe(all))
+}
+
+func histories(cfg *config.Config) (all []*record.Archive, err error) {
+	root, err := cfg.StateRoot()
+	if err != nil {
+		return nil, err
+	}
+	root = filepath.Join(root, "history")
+	entries, err := os.ReadDir(root)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("%w; run as the user who watched, or pass --state-dir", err)
+	}
+	for _, entry := range entries {
+		if archive, err := record.OpenHistory(filepath.Join(root, entry.Name())); err == nil {
+			all = append(all, archive)
+		}
+	}
+	return all, nil
+}
+
+// describe names the few histories that were written last.
+func describe(archives []*record.Archive) string {
+	type entry struct {
+		text string
+		last time.Time
+	}
+	var entries []entry
+	for _, a := range archives {
+		_, last, _ := a.Span()
+		words := strings.Fields(a.Name)
+		for f := range a.Frames(last, last) {
+			for _, n := range f.Sample.Nodes[:min(2, len(f.Sample.Nodes))] {
+				words = append(words, n.Addr)
+			}
+			break
+		}
+		entries = append(entries, entry{fmt.Sprintf("%s (%s)", a, strings.Join(words, " ")), last})
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return b.last.Compare(a.last) })
+	var texts []string
+	for _, e := range entries[:min(5, len(entries))] {
+		texts = append(texts, e.text)
+	}
+	return strings.Join(texts, ", ")
+}
