@@ -223,7 +223,7 @@ type reel struct {
 // rewind folds the time before at into a new reel. It gives up, and keeps the old one, if another seek comes.
 func (p *player) rewind(ctx context.Context, at time.Time, past time.Duration) bool {
 	r := &reel{timeline: monitor.NewTimeline(p.archive.Name, p.archive.Interval)}
-	r.pull, r.stop = iter.Pull2(p.archive.Frames(p.archive.Latest(at).Add(-past), p.Playback().To))
+	r.pull, r.stop = iter.Pull2(p.archive.Skim(p.archive.Latest(at).Add(-past), p.Playback().To, at))
 	p.advance(r)
 	if !p.play(ctx, r, laterTime(at, r.next.Sample.At)) {
 		r.stop()

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,7 +13,6 @@ import (
 	"github.com/cachetriage/cachetriage/internal/config"
 	"github.com/cachetriage/cachetriage/internal/export"
 	"github.com/cachetriage/cachetriage/internal/record"
-	"github.com/cachetriage/cachetriage/themes"
 	"github.com/cachetriage/cachetriage/ui"
 )
 
@@ -128,11 +126,10 @@ func replayRecording(cmd *cobra.Command, cfg *config.Config, name string, data [
 }
 
 func play(cmd *cobra.Command, cfg *config.Config, p *player) error {
-	theme, err := themes.Choose(cfg.Theme, os.Getenv)
+	printer, theme, err := loadDisplay(cfg)
 	if err != nil {
 		return err
 	}
-	printer := newPrinter(cfg)
 	printer.Redact = printer.Redact || p.archive.Redacted
 
 	ctx, stop := context.WithCancel(cmd.Context())

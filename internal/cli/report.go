@@ -55,8 +55,11 @@ func runReport(cmd *cobra.Command, args []string, when period, html bool) error 
 	if dayBefore := to.Add(-24 * time.Hour); archive.IsHistory() && when.from == "" && from.Before(dayBefore) {
 		from = dayBefore
 	}
-	printer := newPrinter(cfg)
-	printer.Redact = printer.Redact || archive.Redacted
+	printer, err := loadPrinter(cfg)
+	if err != nil {
+		return err
+	}
+	printer.Redact, printer.ASCII = printer.Redact || archive.Redacted, false // a file, whatever the terminal
 	report, err := export.NewReport(cmd.Context(), export.ReportOptions{
 		Name: archive.Name, Interval: archive.Interval, From: from, To: to, Printer: printer, Frames: archive.Frames,
 	})

@@ -98,17 +98,29 @@ func (a *Archive) String() string { return a.name }
 // Frames yields the frames from one time to another, both included; a zero time sets no limit.
 // An error stands for frames that could not be read, and those after it follow.
 func (a *Archive) Frames(from, to time.Time) iter.Seq2[triage.Frame, error] {
-	return a.withNotes(a.frames(a.parts, from, to, false), from, to)
+	return a.withNotes(a.frames(a.parts, from, to, reading{}), from, to)
 }
 
 // Eventful is Frames without most of the frames that have neither a finding nor an event. It is far quicker.
 func (a *Archive) Eventful(from, to time.Time) iter.Seq2[triage.Frame, error] {
-	return a.withNotes(a.frames(a.parts, from, to, true), from, to)
+	return a.withNotes(a.frames(a.parts, from, to, reading{eventfulOnly: true}), from, to)
 }
 
-func (a *Archive) frames(parts []part, from, to time.Time, eventfulOnly bool) iter.Seq2[triage.Frame, error] {
+// Skim is Frames for the charts of a day, in a fraction of the time. Up to an hour before
+// the end it yields only a frame every few seconds, besides every finding, event and spike.
+func (a *Archive) Skim(from, to, end time.Time) iter.Seq2[triage.Frame, error] {
+	return a.withNotes(a.frames(a.parts, from, to, reading{skimUntil: a.Latest(end).Add(-time.Hour)}), from, to)
+}
+
+// reading says what may be left out.
+type reading struct {
+	eventfulOnly bool
+	skimUntil    time.Time
+}
+
+func (a *Archive) frames(parts []part, from, to time.Time, how reading) iter.Seq2[triage.Frame, error] {
 	return func(yield func(triage.Frame, error) bool) {
-		var u unpacker
+		u := unpacker{skimUntil: how.skimUntil}
 		var latest time.Time
 		more, past := true, false
 		within := func(f triage.Frame, err error) bool {
@@ -137,7 +149,7 @@ func (a *Archive) frames(parts []part, from, to time.Time, eventfulOnly bool) it
 				r := index.twin()
 				for s := range index.stretches {
 					early := !s.last.IsZero() && s.last.Add(time.Millisecond).Before(from)
-					if !early && (s.eventful || !eventfulOnly) && !u.frames(r, s, within) || past {
+					if !early && (s.eventful || !how.eventfulOnly) && !u.frames(r, s, within) || past {
 						return
 					}
 				}
@@ -152,7 +164,7 @@ func (a *Archive) frames(parts []part, from, to time.Time, eventfulOnly bool) it
 
 // Span returns the times of the first and the last frame, or an error if no frame can be read.
 func (a *Archive) Span() (from, to time.Time, err error) {
-	for f, failed := range a.frames(a.parts, time.Time{}, time.Time{}, false) {
+	for f, failed := range a.frames(a.parts, time.Time{}, time.Time{}, reading{}) {
 		if failed == nil {
 			from = f.Sample.At
 			break
@@ -171,7 +183,7 @@ func (a *Archive) Span() (from, to time.Time, err error) {
 		to = a.parts[i].last()
 	}
 	// Heads are true to the millisecond only.
-	for f, failed := range a.frames(a.parts, to, time.Time{}, false) {
+	for f, failed := range a.frames(a.parts, to, time.Time{}, reading{}) {
 		if failed == nil {
 			to = f.Sample.At
 		}

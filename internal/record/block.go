@@ -40,6 +40,7 @@ const (
 	holdsInfo blockFlags = 1 << iota
 	fresh                // begins a new zstd stream
 	eventful             // a frame in it has an event or a finding
+	unusual              // a frame in it has a spike in DB reads, or a dip in the hit rate
 )
 
 // head leads each block. It has its own checksum, so that a damaged size is not taken for a file cut short.

@@ -136,7 +136,7 @@ func (a *Archive) withNotes(frames iter.Seq2[triage.Frame, error], from, to time
 func (a *Archive) readNotes(from, to time.Time) []triage.Event {
 	var notes []triage.Event
 	parts := a.notes[max(0, len(a.notes)-maxNotes):]
-	for f := range a.frames(parts, from, to, false) {
+	for f := range a.frames(parts, from, to, reading{}) {
 		notes = append(notes, f.Events...)
 		notes = notes[max(0, len(notes)-maxNotes):]
 	}

@@ -115,7 +115,10 @@ func (h *History) store(frames []triage.Frame) error {
 func (h *History) turn(at time.Time) error {
 	gap := at.Sub(h.last)
 	if h.file != nil && gap >= 0 && gap < h.patience() && at.Sub(h.began) < partSpan && h.file.size < partSize {
-		return nil
+		// Someone short of space may remove the folder; look now and then.
+		if at.Truncate(stalled).Equal(h.last.Truncate(stalled)) || exists(h.file.path) {
+			return nil
+		}
 	}
 	closing := h.closeFile()
 	h.prune(at)

@@ -172,6 +172,28 @@ type unpacker struct {
 	zstd  *zstd.Decoder
 	feed  bytes.Reader
 	plain []byte
+
+	// Before skimUntil, of the blocks with nothing to show only one each skimEvery is decoded.
+	skimUntil, skimmed time.Time
+}
+
+const skimEvery = 15 * time.Second
+
+// skims reports whether the block may be passed over, and whether its first frame will do.
+func (u *unpacker) skims(h head) (skip, firstOnly bool) {
+	if !h.last.Before(u.skimUntil) {
+		return false, false
+	}
+	// The frame after a finding is what closes it.
+	if h.flags&(eventful|unusual) != 0 {
+		u.skimmed = time.Time{}
+		return false, false
+	}
+	if h.last.Sub(u.skimmed).Abs() < skimEvery {
+		return true, false
+	}
+	u.skimmed = h.last
+	return false, true
 }
 
 // frames yields the frames of a stretch and its first error, and reports whether yield wants more.
@@ -192,7 +214,8 @@ func (u *unpacker) frames(r *reader, s stretch, yield func(triage.Frame, error) 
 			return yield(triage.Frame{}, err)
 		case err == nil && (linked || h.flags&fresh != 0):
 			err = u.unpack(h, r.packed)
-			for plain := u.plain; err == nil && len(plain) > 0; {
+			skip, firstOnly := u.skims(h)
+			for plain := u.plain; err == nil && len(plain) > 0 && !skip; skip = firstOnly {
 				var f triage.Frame
 				if f, plain, err = decodeFrame(plain); err == nil && !yield(f, nil) {
 					return false

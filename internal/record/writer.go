@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"time"
 
@@ -93,11 +94,20 @@ func (w *Writer) Write(f triage.Frame) error {
 	if len(f.Events) > 0 || len(f.Verdict.Findings) > 0 {
 		w.flags |= eventful
 	}
+	if standsOut(&f) {
+		w.flags |= unusual
+	}
 	held := w.last.Sub(w.first)
 	if len(f.Events) > 0 || held < 0 || held+max(w.info.Interval, f.Sample.Span) > flushEvery+flushEvery/4 || w.plain.Len() > window/2 {
 		return w.Flush()
 	}
 	return nil
+}
+
+// standsOut picks what a chart of a whole day would show.
+func standsOut(f *triage.Frame) bool {
+	totals, usual := f.Sample.Totals(), &f.Verdict.Usual
+	return totals[triage.DBReads].V > 1.5*usual[triage.DBReads].Or(math.Inf(1))+10 || totals[triage.HitRate].Minus(usual[triage.HitRate]).V < -0.1
 }
 
 // Flush hands the frames gathered so far to the system, where they outlive the process.
