@@ -24,7 +24,7 @@ type Gate struct {
 	interval time.Duration
 
 	total, unseen, busy time.Duration
-	withMySQL           time.Duration
+	withBoth            time.Duration
 	times               stateTimes
 	extremes            extremes
 	episodes            episodes
@@ -61,8 +61,8 @@ func (g *Gate) Add(f triage.Frame) {
 		}
 		return
 	}
-	if totals[triage.DBReads].OK {
-		g.withMySQL += span
+	if lookups.OK && totals[triage.DBReads].OK {
+		g.withBoth += span
 	}
 	if !v.Idle && lookups.Or(totals[triage.DBReads].V) > 0 {
 		g.busy += span
@@ -101,8 +101,8 @@ func (g *Gate) Result() (Result, triage.Msg) {
 		return CouldNotJudge, triage.M("gate.unseen", triage.Duration(g.unseen), triage.Duration(g.total))
 	case g.unseen*2 >= g.total:
 		return CouldNotJudge, triage.M("gate.blind", triage.Duration(g.unseen), triage.Duration(g.total), triage.Sub(g.whyBlind))
-	case g.failOn == triage.Incident && g.withMySQL*2 < g.total:
-		return CouldNotJudge, triage.M("gate.no-mysql")
+	case g.failOn == triage.Incident && g.withBoth*2 < g.total:
+		return CouldNotJudge, triage.M("gate.one-server")
 	case g.busy == 0:
 		return CouldNotJudge, triage.M("gate.idle")
 	}

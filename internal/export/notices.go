@@ -108,12 +108,20 @@ func (n *notifier) notice(th *thread, event noticeEvent) notice {
 	return notice{trouble: th.trouble, event: event, at: n.latest, until: th.seen, times: th.times, state: n.state}
 }
 
-func (n *notifier) threadOf(t trouble) *thread {
-	i := slices.IndexFunc(n.threads, func(th *thread) bool { return slices.Contains(th.ids, t.id) })
-	if i < 0 {
-		i = slices.IndexFunc(n.threads, func(th *thread) bool { return th.likeness == t.likeness })
+func (n *notifier) following(id string) *thread {
+	for _, th := range n.threads {
+		if slices.Contains(th.ids, id) {
+			return th
+		}
 	}
-	if i >= 0 {
+	return nil
+}
+
+func (n *notifier) threadOf(t trouble) *thread {
+	if th := n.following(t.id); th != nil {
+		return th
+	}
+	if i := slices.IndexFunc(n.threads, func(th *thread) bool { return th.likeness == t.likeness }); i >= 0 {
 		return n.threads[i]
 	}
 	if old := slices.IndexFunc(n.threads, func(th *thread) bool { return th.times > 0 && len(th.ids) == 0 }); old >= 0 && len(n.threads) >= maxThreads {
@@ -162,7 +170,7 @@ func (th *thread) step(present []trouble, now time.Time) noticeEvent {
 func (n *notifier) troubles(f triage.Frame) (all []trouble) {
 	v, now := f.Verdict, f.Sample.At
 	for i := range v.Findings {
-		if found := &v.Findings[i]; !n.mutes(found) {
+		if found := &v.Findings[i]; !n.mutes(found) || n.following(found.ID) != nil {
 			all = append(all, trouble{found.ID, likeness(found), string(found.Kind), severity(*found), found.Since, found.Title(), found.Summary, found})
 		}
 	}

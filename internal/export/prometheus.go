@@ -32,7 +32,7 @@ func Listen(addr, name string) (*Prometheus, error) {
 		if op, ok := errors.AsType[*net.OpError](err); ok {
 			err = op.Err
 		}
-		return nil, fmt.Errorf("--listen %s: %w; give a free address of this machine, such as 127.0.0.1:9478", addr, err)
+		return nil, fmt.Errorf("--listen %s: %w; give a free address of this machine, such as 127.0.0.1:9815", addr, err)
 	}
 	p := &Prometheus{addr: listener.Addr(), collector: collector{name: text.Printer{}.Words(name), opened: map[findingClass]float64{}}}
 	registry := prometheus.NewRegistry()

@@ -84,6 +84,10 @@ func parseTemplate(body []byte) (template, error) {
 			return nil, fmt.Errorf("line %d: unknown placeholder %.40s; use %s", line(at[0]), body[at[0]:at[1]], known)
 		}
 	}
+	blanked := placeholder.ReplaceAllFunc(body, func(match []byte) []byte { return make([]byte, len(match)) })
+	if i := bytes.Index(blanked, []byte("{{")); i >= 0 {
+		return nil, fmt.Errorf("line %d: a placeholder is not closed; write it as in {{text}}", line(i))
+	}
 	if len(found) == 0 {
 		return nil, fmt.Errorf("it has no placeholder, so every post would be the same; use %s", known)
 	}

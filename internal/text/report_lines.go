@@ -27,9 +27,9 @@ var _ = define(map[string]phrase{
 		"无法判断：{1}中有 {0}没有任何测量值；请检查服务器是否响应",
 	},
 	"gate.blind": {"could not judge: blind for {0} of {1}: {2}", "无法判断：{1}中有 {0}无法观测：{2}"},
-	"gate.no-mysql": {
-		"could not judge: an incident is a fault that loads MySQL, and MySQL was not seen; give --mysql, or use --fail-on warning",
-		"无法判断：只有压到 MySQL 的问题才算故障，但未能观测 MySQL；请提供 --mysql，或改用 --fail-on warning",
+	"gate.one-server": {
+		"could not judge: an incident shows only in Redis and MySQL together, and one was not seen; give --redis and --mysql, or use --fail-on warning",
+		"无法判断：判定故障需要同时观测 Redis 和 MySQL，但缺少其一；请提供 --redis 和 --mysql，或改用 --fail-on warning",
 	},
 	"gate.idle": {
 		"could not judge: it saw no traffic; run the load during --for, against these servers",
