@@ -128,7 +128,7 @@ func (s *session) recall(ctx context.Context, span time.Duration) {
 	}
 	var damage error
 	now := time.Now()
-	for frame, err := range archive.Frames(now.Add(-span), now) {
+	for frame, err := range archive.Skim(now.Add(-span), now, now) {
 		if ctx.Err() != nil {
 			return
 		}

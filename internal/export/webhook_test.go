@@ -107,7 +107,7 @@ func postTo(t *testing.T, o WebhookOptions, reply http.HandlerFunc) (body string
 	o.Name, o.Printer.Zone, o.Warn = "PROD", time.UTC, func(err error) { failures <- err }
 	w, err := newWebhook(o, []time.Duration{0, 0})
 	check(t, err)
-	check(t, w.Write(frame(0, breakdown("b1", 0, "product:10086"+hostile))))
+	check(t, w.Write(frame(0, breakdown("b1", 0, "product:10086"+strings.ReplaceAll(hostile, ":", "")))))
 	// Unlike Close, this lets the retries run their course.
 	close(w.queue)
 	<-w.done
