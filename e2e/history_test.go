@@ -122,7 +122,7 @@ func sameVerdictsAgain(t *testing.T, path string) {
 	t.Helper()
 	frames, err := record.ReadFile(path)
 	must(t, err)
-	d := detect.New(detect.Options{})
+	d := detect.New()
 	for i, f := range frames {
 		v := d.Step(f.Sample)
 		same := slices.EqualFunc(v.Findings, f.Verdict.Findings, func(a, b triage.Finding) bool { return a.ID == b.ID && slices.Equal(a.Keys, b.Keys) })
@@ -188,7 +188,9 @@ func TestAFullDiskStopsNoWatchAndSpoilsNoFile(t *testing.T) {
 func TestWithRedactNoIDReachesTheDisk(t *testing.T) {
 	t.Parallel()
 	cache, u := bedtest.Redis(t), newUser(t)
-	must(t, cache.Client().Set(t.Context(), "login:31337abc", "v", time.Hour).Err())
+	client := cache.NewClient()
+	defer client.Close()
+	must(t, client.Set(t.Context(), "login:31337abc", "v", time.Hour).Err())
 	w := u.watch("--redis", cache.URL(), "--interval", "200ms", "--record", "run.ctr", "--redact")
 	var examples []string
 	w.until("a survey in the recording", func() bool {

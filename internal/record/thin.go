@@ -86,7 +86,7 @@ func (t *thinner) thin(f triage.Frame) triage.Frame {
 	s.Nodes = slices.Clone(s.Nodes)
 	for i := range s.Nodes {
 		n := &s.Nodes[i]
-		n.Metrics = roundMetrics(n.Metrics)
+		n.Metrics, n.Lifetime = roundMetrics(n.Metrics), triage.Lifetime{} // the latter is only for the detector
 		if n.Uptime > time.Hour {
 			n.Uptime = n.Uptime.Truncate(time.Minute)
 		}
