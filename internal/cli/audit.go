@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cachetriage/cachetriage/internal/audit"
+	"github.com/cachetriage/cachetriage/internal/monitor"
+	"github.com/cachetriage/cachetriage/internal/text"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+func init() { register(auditCommand) }
+
+func auditCommand() *cobra.Command {
+	var asJSON bool
+	var watch time.Duration
+	cmd := &cobra.Command{
+		Use:   "audit",
+		Short: "Run the launch checklist against live servers",
+		Long: `audit watches the servers for a few seconds, then checks TTLs, hot keys, null markers,
+filters, memory, failover, connections and its own accounts. Each line is pass, warn, fail
+or not checkable, with the fix. It writes nothing.
+
+Exit 0: no line failed. 1: one did. 2: a server gave nothing to judge.`,
+		Example: `  cachetriage audit --redis cache1:6379 --mysql mysql://monitor@db1/shop
+  cachetriage audit --json | jq '.checks[] | select(.status == "fail")'`,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runAudit(cmd, watch, asJSON) },
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the checklist as one JSON object")
+	cmd.Flags().DurationVar(&watch, "for", audit.DefaultWatch, "`TIME` to watch before judging")
+	return cmd
+}
+
+func runAudit(cmd *cobra.Command, watch time.Duration, asJSON bool) error {
+	if watch <= 0 || watch > time.Hour {
+		return errors.New("--for must be above 0 and at most 1h")
+	}
+	cfg, targets, err := loadServers(cmd)
+	if err != nil {
+		return err
+	}
+	defer targets.Close()
+	p, err := loadPrinter(cfg)
+	if err != nil {
+		return err
+	}
+	// No probe: its requests fill keys, and an audit changes nothing.
+	m := monitor.New(monitor.Options{Interval: min(cfg.Interval, time.Second), Redis: targets.Redis, MySQL: targets.MySQL, HotKeys: true})
+	env := audit.Env{Config: cfg, Targets: targets, Frames: m.Subscribe(16).Frames(), Watch: watch}
+	var report audit.Report
+	if err := observe(cmd.Context(), m, func(ctx context.Context) (err error) {
+		select {
+		case <-m.Contacted():
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if !asJSON {
+			_, _ = fmt.Fprintln(cmd.OutOrStdout(), p.T("audit.watching", triage.Duration(watch)))
+		}
+		report, err = audit.Run(ctx, env)
+		return err
+	}); err != nil {
+		return err
+	}
+	if asJSON {
+		err = writeDocument(cmd.OutOrStdout(), auditDocument(forJSON(cfg), cfg.Name, report))
+	} else {
+		_, err = io.WriteString(cmd.OutOrStdout(), auditPage(p, report))
+	}
+	switch {
+	case err != nil:
+		return err
+	case !report.Unseen.Empty():
+		return errors.New(p.Msg(report.Unseen))
+	case report.Count(audit.Fail) > 0:
+		return errFailed
+	}
+	return nil
+}
+
+func auditPage(p text.Printer, report audit.Report) string {
+	const indent = 17
+	var b strings.Builder
+	for i, line := range report.Lines {
+		if i == 0 || line.Check != report.Lines[i-1].Check {
+			b.WriteString("\n" + p.Msg(line.Check.Title()) + "\n")
+		}
+		b.WriteString(hang("  "+p.Msg(line.Status.Word()), indent, p.Msg(line.Text)))
+		if fix := p.T("audit.fix", triage.Sub(line.Fix)); line.Fix.ID == "audit.run" {
+			b.WriteString(padded("", indent) + fix + "\n") // whole, to be pasted
+		} else if !line.Fix.Empty() {
+			b.WriteString(hang("", indent, fix))
+		}
+	}
+	count := func(s audit.Status) triage.Arg { return triage.Count(report.Count(s)) }
+	return b.String() + "\n" + p.T("audit.totals", count(audit.Fail), count(audit.Warn), count(audit.Pass), count(audit.NotCheckable)) + "\n"
+}
+
+type auditJSON struct {
+	Schema int             `json:"schema"`
+	Time   string          `json:"time"`
+	Name   string          `json:"name,omitempty"`
+	Status audit.Status    `json:"status"`
+	Checks []auditLineJSON `json:"checks"`
+}
+
+type auditLineJSON struct {
+	Check   audit.Check  `json:"check"`
+	Subject string       `json:"subject,omitempty"`
+	Status  audit.Status `json:"status"`
+	Summary string       `json:"summary"`
+	Fix     string       `json:"fix,omitempty"`
+}
+
+func auditDocument(p text.Printer, name string, report audit.Report) auditJSON {
+	doc := auditJSON{Schema: 1, Time: time.Now().UTC().Format(time.RFC3339), Name: name, Status: report.Status()}
+	for _, l := range report.Lines {
+		doc.Checks = append(doc.Checks, auditLineJSON{l.Check, p.Escape(l.Subject), l.Status, p.Msg(l.Text), p.Msg(l.Fix)})
+	}
+	return doc
+}

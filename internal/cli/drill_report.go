@@ -1,0 +1,232 @@
+package cli
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/drill"
+	"github.com/cachetriage/cachetriage/internal/text"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+func drillPlanPage(p text.Printer, kind triage.Kind, plan drill.Plan) string {
+	const indent = 10
+	var b strings.Builder
+	b.WriteString(p.T("drill.title", triage.Sub(triage.Term(kind))) + "\n\n")
+	b.WriteString(hang(p.T("drill.label.server"), indent, p.Msg(plan.Server)))
+	b.WriteString(hang(p.T("drill.label.page"), indent, "GET "+p.Words(plan.URL)))
+	label := p.T("drill.label.steps")
+	for i, step := range plan.Steps {
+		b.WriteString(hang(padded(label, indent)+strconv.Itoa(i+1)+".", indent+3, p.Msg(step)))
+		label = ""
+	}
+	b.WriteString(hang(p.T("drill.label.passes"), indent, p.Msg(plan.Passes)))
+	b.WriteString(hang(p.T("drill.label.stops"), indent, p.Msg(plan.Stops)))
+	b.WriteString(hang(p.T("drill.label.risks"), indent, strings.Join(sentences(p, plan.Risks), " ")))
+	b.WriteString(hang(p.T("drill.label.back"), indent, p.Msg(plan.WayBack)))
+	return b.String()
+}
+
+func sentences(p text.Printer, messages []triage.Msg) []string {
+	all := make([]string, len(messages))
+	for i, m := range messages {
+		all[i] = p.Msg(m)
+	}
+	return all
+}
+
+func unitOf(p text.Printer, kind triage.Kind) string {
+	switch kind {
+	case triage.Penetration:
+		return p.T("drill.unit.penetration")
+	case triage.Breakdown:
+		return p.T("drill.unit.breakdown")
+	default:
+		return p.T("drill.unit.avalanche")
+	}
+}
+
+func drillColumns(cells ...string) string {
+	var b strings.Builder
+	for i, width := range []int{7, 11, 8, 12, 19} {
+		b.WriteString(rightAligned(cells[i], width))
+	}
+	return b.String()
+}
+
+func drillHeading(p text.Printer, kind triage.Kind) string {
+	return drillColumns(p.T("drill.column.callers"), p.T("drill.column.requests"), p.T("drill.column.wrong"), p.T("drill.column.reads"), unitOf(p, kind)) + "\n"
+}
+
+func drillRow(p text.Printer, s drill.Step) string {
+	each := p.T("unit.none")
+	if e := s.PerUnit(); s.Units > 0 {
+		if each = drill.Figure(e.Value); e.Margin >= 0.005 {
+			each += p.T("drill.margin", triage.Name(drill.Figure(e.Margin)))
+		}
+	}
+	row := drillColumns(text.Number(float64(s.Concurrency)), text.Number(float64(s.Requests)), text.Number(float64(s.Wrong)), text.Number(readsOf(s)), each)
+	if s.Cut {
+		row += "  " + p.T("drill.cut")
+	}
+	return row + "\n"
+}
+
+func readsOf(s drill.Step) float64 { return math.Round(max(s.Reads.Value, 0)) }
+
+// drillPlot draws three bar charts side by side, each from zero, with a row for each concurrency.
+func drillPlot(p text.Printer, r drill.Result) string {
+	const barWidth, chartWidth = 13, 22
+	glyph := "█"
+	if p.ASCII {
+		glyph = "#"
+	}
+	charts := []struct {
+		title string
+		value func(drill.Step) float64
+		label func(float64) string
+		least float64 // a full bar stands for at least this, so that a harmless figure looks small
+	}{
+		{p.T("drill.column.connected"), func(s drill.Step) float64 { return s.Connected }, text.Number, r.MaxConnected.V},
+		{p.T("drill.column.reads-per", triage.Name(unitOf(p, r.Kind))), func(s drill.Step) float64 { return s.PerUnit().Value }, drill.Figure, 2 * r.Limit},
+		{p.T("drill.column.p99"), func(s drill.Step) float64 { return float64(s.P99) }, func(v float64) string { return p.Duration(time.Duration(v)) }, 1},
+	}
+	rows := []string{rightAligned(p.T("drill.column.callers"), 7)}
+	for _, s := range r.Steps {
+		rows = append(rows, rightAligned(text.Number(float64(s.Concurrency)), 7))
+	}
+	for _, chart := range charts {
+		full := chart.least
+		for _, s := range r.Steps {
+			full = max(full, chart.value(s))
+		}
+		rows[0] += "  " + padded(chart.title, chartWidth)
+		for i, s := range r.Steps {
+			v := chart.value(s)
+			bar := strings.Repeat(glyph, int(math.Round(triage.Of(barWidth*v/full).V)))
+			rows[i+1] += "  " + padded("|"+padded(bar, barWidth)+" "+chart.label(v), chartWidth)
+		}
+	}
+	for i := range rows {
+		rows[i] = strings.TrimRight(rows[i], " ")
+	}
+	return strings.Join(rows, "\n") + "\n"
+}
+
+func drillResultPage(p text.Printer, r drill.Result) string {
+	const indent = 15
+	var b strings.Builder
+	if len(r.Steps) > 0 {
+		b.WriteString("\n" + drillPlot(p, r) + "\n")
+		b.WriteString(hang("", 0, p.T("drill.background", triage.Rate(r.Background), triage.Count(r.Connected), triage.Count(r.MaxConnected.V))))
+	}
+	b.WriteString("\n" + hang(p.Msg(r.Verdict.Word()), indent, p.Msg(r.Summary)))
+	if !r.Stopped.Empty() && r.Stopped.ID != r.Summary.ID {
+		b.WriteString(hang("", indent, p.T("drill.stopped", triage.Sub(r.Stopped))))
+	}
+	for _, note := range r.Notes {
+		b.WriteString(hang("", indent, p.Msg(note)))
+	}
+	if !r.Fix.Empty() {
+		b.WriteString(hang(p.T("drill.label.fix"), indent, p.Msg(r.Fix)))
+	}
+	return b.String()
+}
+
+type drillJSON struct {
+	Schema      int             `json:"schema"`
+	Time        string          `json:"time"`
+	Kind        triage.Kind     `json:"kind"`
+	Verdict     drill.Verdict   `json:"verdict"`
+	Summary     string          `json:"summary,omitempty"`
+	Stopped     string          `json:"stopped,omitempty"`
+	Fix         string          `json:"fix,omitempty"`
+	Notes       []string        `json:"notes"`
+	Reads       *estimateJSON   `json:"db_reads_per_unit"`
+	Limit       *float64        `json:"limit"`
+	FirstVisits *estimateJSON   `json:"db_reads_per_new_id"`
+	Background  *float64        `json:"background_db_reads"`
+	Steps       []drillStepJSON `json:"steps"`
+	Plan        drillPlanJSON   `json:"plan"`
+}
+
+type estimateJSON struct {
+	Value  float64 `json:"value"`
+	Margin float64 `json:"margin"`
+}
+
+type drillStepJSON struct {
+	Concurrency int           `json:"concurrency"`
+	Seconds     float64       `json:"seconds"`
+	Requests    int           `json:"requests"`
+	Wrong       int           `json:"wrong"`
+	Reads       float64       `json:"db_reads"`
+	Units       int           `json:"units"`
+	PerUnit     *estimateJSON `json:"db_reads_per_unit"`
+	Together    *float64      `json:"expire_together"`
+	Connected   float64       `json:"threads_connected"`
+	P99         *float64      `json:"p99_seconds"`
+	Cut         bool          `json:"cut_short"`
+}
+
+type drillPlanJSON struct {
+	Servers string   `json:"servers"`
+	URL     string   `json:"url"`
+	Steps   []string `json:"steps"`
+	Passes  string   `json:"passes"`
+	Stops   string   `json:"stops"`
+	Risks   []string `json:"risks"`
+	WayBack string   `json:"way_back"`
+	Keys    []string `json:"keys"`
+}
+
+func fourPlaces(v float64) float64 { return math.Round(v*1e4) / 1e4 }
+
+func measured(v float64, ok bool) *float64 {
+	if !ok {
+		return nil
+	}
+	return new(fourPlaces(v))
+}
+
+func estimateOf(e *drill.Estimate) *estimateJSON {
+	if e == nil {
+		return nil
+	}
+	return &estimateJSON{fourPlaces(e.Value), fourPlaces(e.Margin)}
+}
+
+// drillDocument takes a result without a verdict for a drill that did not start.
+func drillDocument(p text.Printer, plan drill.Plan, r drill.Result) drillJSON {
+	ran := r.Verdict != ""
+	doc := drillJSON{
+		Schema: 1, Time: time.Now().UTC().Format(time.RFC3339), Kind: r.Kind, Verdict: r.Verdict,
+		Summary: p.Msg(r.Summary), Stopped: p.Msg(r.Stopped), Fix: p.Msg(r.Fix), Notes: sentences(p, r.Notes),
+		Reads: estimateOf(r.Figure), Limit: measured(r.Limit, ran), FirstVisits: estimateOf(r.FirstVisits),
+		Background: measured(r.Background, ran), Steps: []drillStepJSON{},
+		Plan: drillPlanJSON{
+			Servers: p.Msg(plan.Server), URL: p.Words(plan.URL), Steps: sentences(p, plan.Steps), Passes: p.Msg(plan.Passes),
+			Stops: p.Msg(plan.Stops), Risks: sentences(p, plan.Risks), WayBack: p.Msg(plan.WayBack), Keys: []string{},
+		},
+	}
+	if !ran {
+		doc.Verdict = "not-run"
+	}
+	for _, key := range plan.Keys {
+		doc.Plan.Keys = append(doc.Plan.Keys, p.Key(key))
+	}
+	for _, s := range r.Steps {
+		step := drillStepJSON{
+			Concurrency: s.Concurrency, Seconds: fourPlaces(s.Took.Seconds()), Requests: s.Requests, Wrong: s.Wrong,
+			Reads: readsOf(s), Units: s.Units, Together: measured(s.Together.V, s.Together.OK),
+			Connected: s.Connected, P99: measured(s.P99.Seconds(), s.P99 > 0), Cut: s.Cut,
+		}
+		if s.Units > 0 {
+			step.PerUnit = estimateOf(new(s.PerUnit()))
+		}
+		doc.Steps = append(doc.Steps, step)
+	}
+	return doc
+}

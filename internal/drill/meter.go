@@ -1,0 +1,160 @@
+package drill
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cachetriage/cachetriage/internal/conn"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+// reading is the servers' counters at one instant. The monitor's rates cannot stand in for it:
+// its polls do not fall on the edges of a step.
+type reading struct {
+	at           time.Time
+	reads, calls float64 // SELECTs, and the application's Redis commands
+	connected    float64
+}
+
+// window is what happened between two readings.
+type window struct {
+	seconds, reads, calls float64
+}
+
+func (w window) plus(v window) window {
+	return window{w.seconds + v.seconds, w.reads + v.reads, w.calls + v.calls}
+}
+
+func between(from, to reading) (window, error) {
+	w := window{to.at.Sub(from.at).Seconds(), to.reads - from.reads, to.calls - from.calls}
+	if w.reads < 0 || w.calls < 0 {
+		return window{}, Refusal{triage.M("drill.stop.reset")}
+	}
+	return w, nil
+}
+
+type database struct {
+	target *conn.MySQL
+	*conn.Pinned
+}
+
+// meter takes readings, on connections opened before the load could fill the server.
+type meter struct {
+	databases []database
+	cache     *cache
+}
+
+func openMeter(ctx context.Context, targets []*conn.MySQL, c *cache) (*meter, error) {
+	m := &meter{cache: c}
+	for _, target := range targets {
+		pinned, err := target.Connect(ctx, callTimeout/2)
+		if err != nil {
+			m.close()
+			return nil, err
+		}
+		m.databases = append(m.databases, database{target, pinned})
+	}
+	return m, nil
+}
+
+func (m *meter) close() {
+	for _, db := range m.databases {
+		_ = db.Close()
+	}
+}
+
+// read outlives ctx, so that a step that is cut short can still be counted.
+func (m *meter) read(ctx context.Context) (reading, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
+	defer cancel()
+	parts := make([]reading, len(m.databases)+len(m.cache.nodes))
+	var all errgroup.Group
+	for i, db := range m.databases {
+		all.Go(func() error { return db.target.Explain(db.readStatus(ctx, &parts[i])) })
+	}
+	for i, n := range m.cache.nodes {
+		all.Go(func() error {
+			info, err := n.client.Info(ctx, "commandstats").Result()
+			parts[len(m.databases)+i].calls = applicationCalls(info)
+			return n.explain(err)
+		})
+	}
+	if err := all.Wait(); err != nil {
+		return reading{}, err
+	}
+	total := reading{at: parts[0].at}
+	for _, p := range parts {
+		total.reads, total.calls, total.connected = total.reads+p.reads, total.calls+p.calls, total.connected+p.connected
+	}
+	return total, nil
+}
+
+func (db database) readStatus(ctx context.Context, into *reading) error {
+	rows, err := db.QueryContext(ctx, "SHOW GLOBAL STATUS WHERE Variable_name IN ('Com_select', 'Threads_connected')")
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var name string
+		var value float64
+		if err := rows.Scan(&name, &value); err != nil {
+			return err
+		}
+		if strings.EqualFold(name, "Com_select") {
+			into.reads, into.at = value, time.Now()
+		} else {
+			into.connected = value
+		}
+	}
+	if err := rows.Err(); err != nil || !into.at.IsZero() {
+		return err
+	}
+	return errors.New("the server does not count its SELECTs; if it is a proxy, connect to the server behind it")
+}
+
+// notLookups are the commands that this tool, replication and housekeeping send. Hits and misses
+// would not do as the measure: the survey's PTTL counts as one, and a filter's check may not.
+var notLookups = map[string]bool{
+	"info": true, "ping": true, "hello": true, "auth": true, "select": true, "client": true, "config": true,
+	"cluster": true, "readonly": true, "replconf": true, "publish": true, "subscribe": true, "slowlog": true,
+	"scan": true, "randomkey": true, "dbsize": true, "pttl": true, "type": true, "object": true, "memory": true,
+	"hotkeys": true, "time": true, "eval": true, "pexpire": true, "del": true, "unlink": true,
+}
+
+// applicationCalls sums INFO commandstats. What a script runs is counted under its own name.
+func applicationCalls(info string) (total float64) {
+	for line := range strings.Lines(info) {
+		name, rest, ok := strings.Cut(strings.TrimPrefix(line, "cmdstat_"), ":calls=")
+		if name, _, _ = strings.Cut(name, "|"); !ok || notLookups[name] {
+			continue
+		}
+		calls, _, _ := strings.Cut(strings.TrimSpace(rest), ",")
+		if n, err := strconv.ParseUint(calls, 10, 64); err == nil {
+			total += float64(n)
+		}
+	}
+	return total
+}
+
+// largestID runs the user's query of every id on the primary. It returns "" for an empty table.
+func (m *meter) largestID(ctx context.Context, query string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	db := m.databases[0]
+	if _, err := db.ExecContext(ctx, "SET SESSION TRANSACTION READ ONLY"); err != nil {
+		return "", db.target.Explain(err)
+	}
+	var id sql.NullString
+	err := db.QueryRowContext(ctx, "SELECT * FROM (\n"+query+"\n) AS ids ORDER BY 1 DESC LIMIT 1").Scan(&id)
+	if errors.Is(err, sql.ErrNoRows) {
+		return "", nil
+	}
+	return id.String, db.target.Explain(err)
+}
