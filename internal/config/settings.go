@@ -87,7 +87,7 @@ func (c *Config) settings() []setting {
 		{"record", Watching, path, "also record to `FILE`, which must not exist", text(&c.Record)},
 		{"no-history", Watching, toggle, "neither read nor write the history on disk", boolean(&c.NoHistory)},
 		{"state-dir", Watching, path, "`DIR` of the history and the journal (default ~/.local/state/cachetriage)", text(&c.StateDir)},
-		{"read-only", Watching, toggle, "refuse every cure and drill", boolean(&c.ReadOnly)},
+		{"read-only", Watching, toggle, "refuse every cure, and every drill that removes keys", boolean(&c.ReadOnly)},
 
 		{"redact", Display, toggle, "hide key ids and SQL values", boolean(&c.Redact)},
 		{"theme", Display, single, "`NAME`: dark, light, colorblind or ascii (default: by the terminal)", text(&c.Theme)},

@@ -24,6 +24,7 @@ type Options struct {
 	Probe    string
 	Headers  http.Header // sent with the probe
 	Limits   Limits
+	HotKeys  bool // ask for them in every poll, whether or not the detector does
 }
 
 // Limits are the user's thresholds. Zero turns one off.
@@ -36,6 +37,7 @@ type Limits struct {
 // Monitor watches one set of servers. Its methods are safe for concurrent use.
 type Monitor struct {
 	interval  time.Duration
+	hotKeys   bool
 	poller    *collectors.Poller
 	snapshots chan triage.Snapshot
 	contacted chan struct{}
@@ -58,6 +60,7 @@ func New(o Options) *Monitor {
 	o.Interval = cmp.Or(o.Interval, time.Second)
 	m := &Monitor{
 		interval:  o.Interval,
+		hotKeys:   o.HotKeys,
 		poller:    collectors.NewPoller(collectors.Options{Redis: o.Redis, MySQL: o.MySQL, Probe: o.Probe, Headers: o.Headers, Interval: o.Interval}),
 		snapshots: make(chan triage.Snapshot, 1),
 		contacted: make(chan struct{}),
@@ -119,6 +122,7 @@ func (m *Monitor) want() triage.Evidence {
 	defer m.mu.Unlock()
 	want := m.previous.Verdict.Want
 	want.Survey, m.resurvey = want.Survey || m.resurvey, false
+	want.HotKeys = want.HotKeys || m.hotKeys
 	return want
 }
 
