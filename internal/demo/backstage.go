@@ -11,6 +11,9 @@ import (
 	"github.com/cachetriage/cachetriage/internal/testbed"
 )
 
+// BackstageCommand is the hidden command of cachetriage that calls Backstage.
+const BackstageCommand = "demo-backstage"
+
 // demoRate is enough to show each fault clearly, and little enough for a laptop's fan to stay off.
 const demoRate = 500
 

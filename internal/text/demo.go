@@ -18,4 +18,5 @@ var _ = define(map[string]phrase{
 	"demo.failed":  {"the demo has stopped: {0}; quit and start it again", "演示已停止：{0}；请退出后重新启动"},
 
 	"demo.starting": {"Starting a throwaway Redis and MySQL for the sample shop…", "正在为示例商店启动临时的 Redis 和 MySQL…"},
+	"demo.replayed": {"That was a replay of a recorded demo, since {0}.", "以上是演示录像的回放，原因：{0}。"},
 })
