@@ -12,6 +12,7 @@ type Glyphs struct {
 	Rule, Wall, Tick       string
 	Dashed                 string // a chart's upright line at a mark
 	Corners                [4]string
+	Shade                  string // between a curve and its usual level
 	Done, ToDo             string // a progress bar
 	Levels                 []rune // a sparkline's heights, lowest first
 }
@@ -23,7 +24,7 @@ var unicodeGlyphs = Glyphs{
 	Mark: "▼", Cure: "◆",
 	Bar: "▌", Dot: "·", Cut: "…",
 	Above: "↑", Below: "↓", Left: "←", Right: "→",
-	Rule: "─", Wall: "│", Tick: "┤", Dashed: "┊",
+	Rule: "─", Wall: "│", Tick: "┤", Dashed: "┊", Shade: "⣿",
 	Corners: [4]string{"╭", "╮", "╰", "╯"},
 	Done:    "━", ToDo: "─",
 	Levels: []rune("▁▂▃▄▅▆▇█"),
@@ -36,7 +37,7 @@ var asciiGlyphs = Glyphs{
 	Mark: "v", Cure: "+",
 	Bar: "|", Dot: "-", Cut: "~",
 	Above: "^", Below: "v", Left: "<", Right: ">",
-	Rule: "-", Wall: "|", Tick: "+", Dashed: ":",
+	Rule: "-", Wall: "|", Tick: "+", Dashed: ":", Shade: " ",
 	Corners: [4]string{"+", "+", "+", "+"},
 	Done:    "#", ToDo: "-",
 	Levels: []rune("_.-=+*%#"),

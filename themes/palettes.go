@@ -18,7 +18,7 @@ var black, white = color{16, 30}, color{231, 97}
 // dark is the default, so its inks are mid-tones that can be read on white too.
 var dark = palette{
 	inks: map[Role]color{
-		Muted: {245, 39}, Faint: {240, 90}, Accent: {38, 36}, Curve: {69, 94},
+		Muted: {245, 39}, Faint: {240, 90}, Accent: {38, 36}, Curve: {69, 94}, Spark: {61, 34}, Excess: {88, 31},
 		Good: {35, 32}, Caution: {172, 33}, Critical: {203, 91}, Unsure: {135, 35},
 	},
 	fills: map[Role]fill{
@@ -29,7 +29,7 @@ var dark = palette{
 
 var light = palette{
 	inks: map[Role]color{
-		Muted: {241, 39}, Faint: {248, 90}, Accent: {25, 34}, Curve: {26, 34},
+		Muted: {241, 39}, Faint: {248, 90}, Accent: {25, 34}, Curve: {26, 34}, Spark: {110, 34}, Excess: {217, 91},
 		Good: {28, 32}, Caution: {130, 33}, Critical: {160, 31}, Unsure: {91, 35},
 	},
 	fills: dark.fills,
@@ -38,7 +38,7 @@ var light = palette{
 // colorblind sets blue against orange and yellow, never red against green, and its fills differ in lightness too.
 var colorblind = palette{
 	inks: map[Role]color{
-		Muted: {245, 39}, Faint: {240, 90}, Accent: {74, 36}, Curve: {33, 94},
+		Muted: {245, 39}, Faint: {240, 90}, Accent: {74, 36}, Curve: {33, 94}, Spark: {25, 34}, Excess: {94, 33},
 		Good: {33, 94}, Caution: {178, 33}, Critical: {202, 91}, Unsure: {175, 35},
 	},
 	fills: map[Role]fill{
@@ -51,6 +51,9 @@ func build(p palette, d depth, ascii bool) Theme {
 	t := Theme{ASCII: ascii, Glyphs: unicodeGlyphs}
 	if ascii {
 		t.Glyphs = asciiGlyphs
+	}
+	if d == noColor { // the shade would swallow the curve
+		t.Glyphs.Shade = " "
 	}
 	for r := range numRoles {
 		t.sgr[r] = "\x1b[0" + p.codes(r, d) + "m"

@@ -19,6 +19,8 @@ const (
 	Faint                // rules and axes
 	Accent               // keys to press, and the operator's marks
 	Curve                // a chart's line
+	Spark                // a sparkline
+	Excess               // between a curve and its usual level, in a fault
 	Good                 // healthy
 	Caution              // a warning
 	Critical             // an incident

@@ -84,17 +84,24 @@ func (s *scene) banner(b box) {
 	if b.h == hugeBanner && !s.ascii {
 		scale = 2
 	}
-	beside := []line{join(in(fill, "   "), in(fill, word), in(fill, more)), in(fill, s.remark())}
-	besideWidth := max(beside[0].width(), beside[1].width(), 24)
-	if both := big + ": " + kinds; kinds != "" && s.stale == 0 && lettersWidth(both)*scale+besideWidth+8 <= b.w {
-		big = both
-	}
 	if !s.ascii {
 		b.top(1).fill("▄", fill.Edge())
 	}
-	x := drawLetters(b.part(3, 0, b.w, b.h), big, scale, s.ascii, fill) + 3
-	side := b.part(x+3, 0, b.w-x-4, b.h)
+	b = b.inset(2)
+	beside := []line{in(fill, word), in(fill, more), in(fill, s.remark())}
+	besideWidth := max(beside[0].width(), beside[1].width(), 10) + 1
+	if s.stale > 0 {
+		kinds = ""
+	}
+	switch both := big + ": " + kinds; {
+	case kinds != "" && lettersWidth(both)*scale+besideWidth <= b.w:
+		b = drawLetters(b, both, scale, s.ascii, fill)
+	case kinds != "" && scale == 2 && 2*lettersWidth(big)+lettersWidth(kinds)+2+besideWidth <= b.w:
+		b = drawLetters(drawLetters(b, big, 2, false, fill), kinds, 1, false, fill)
+	default:
+		b = drawLetters(b, big, scale, s.ascii, fill)
+	}
 	for i, l := range beside {
-		side.putRight((b.h-2)/2+i, l)
+		b.putRight((b.h-3)/2+i, l)
 	}
 }

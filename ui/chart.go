@@ -113,7 +113,7 @@ func (s *scene) marks(plot, axis box, series *series) {
 			continue
 		}
 		x := clamp(int(float64(plot.w)*e.At.Sub(series.from).Seconds()/series.to.Sub(series.from).Seconds()), 0, plot.w-1)
-		plot.part(x, 0, 1, plot.h).fill(s.g.Dashed, role)
+		plot.part(x, 0, 1, plot.h).fill(s.g.Dashed, themes.Muted)
 		if x >= free {
 			continue
 		}
@@ -149,6 +149,7 @@ func (b box) wipeWords(from, to int) {
 }
 
 // curve plots each bucket from its least to its greatest value, over the usual level, dotted.
+// In an incident the room between them is shaded.
 func (s *scene) curve(b box, series *series, low, high float64) {
 	w, h := 2*b.w, 4*b.h
 	// Clamped before plotting: ntcharts allocates a point for every dot between two values.
@@ -180,7 +181,12 @@ func (s *scene) curve(b box, series *series, low, high float64) {
 				roles[col] = stateRole(bucket.State, themes.Curve)
 			}
 			if bucket.Usual.OK {
-				usual.Set(canvas.Point{X: 2 * col, Y: height(bucket.Usual.V)})
+				level := height(bucket.Usual.V)
+				usual.Set(canvas.Point{X: 2 * col, Y: level})
+				if bucket.State == triage.Incident {
+					from, to := min(level, at.Y)/4, max(level, at.Y)/4
+					b.part(col, from+1, 1, to-from-1).fill(s.g.Shade, themes.Excess)
+				}
 			}
 		}
 		last, joined = at, true

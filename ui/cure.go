@@ -85,7 +85,7 @@ func (m *model) followCure() tea.Cmd {
 		return nil
 	}
 	p.ticking = true
-	return tea.Tick(250*time.Millisecond, func(time.Time) tea.Msg { return progressTick{} })
+	return m.after(250*time.Millisecond, progressTick{})
 }
 
 func (p *progress) lines(s *scene, w int) []line {

@@ -23,7 +23,8 @@ func (m *model) footer(s *scene, b box) {
 	key := func(k, does string) line { return cat(in(themes.Accent, k), muted(" "+does)) }
 	right := cat(key("?", s.p.T("screen.key.help")), gap(2), key("q", s.p.T("screen.key.quit")), gap(1))
 	if m.view >= viewFinding {
-		right = cat(key("esc", s.p.T("screen.key.back")), gap(2), right)
+		back := cat(key("esc", s.p.T("screen.key.back")), gap(2))
+		right = firstFit(b.w-named.width(), cat(back, right), back)
 	}
 	room := b.w - b.put(0, 0, firstFit(b.w-right.width(), named, bare))
 

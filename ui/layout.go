@@ -64,7 +64,7 @@ func (s *scene) overview(b box) {
 	const leastChart = 5
 	most := b.h
 	if b.h >= 15 {
-		most = max(b.h*9/20, min(b.h-leastChart-2, 11))
+		most = max(b.h*9/20, min(b.h-leastChart-3, 12))
 	}
 	verdict := s.verdictLines(left, most)
 	top := b.top(max(len(verdict), min(b.h*3/10, 12)))
@@ -96,7 +96,7 @@ func (s *scene) overview(b box) {
 	metrics := s.ranked()
 	charted := metrics[:across*down]
 	s.sparklines(b.bottom(sparkRows), metrics[len(charted):], sparkAcross)
-	if b.h >= 18 {
+	if b.h >= 10 {
 		b.bottom(1)
 	}
 	s.charts(b, charted, across)

@@ -47,10 +47,13 @@ func dots(word string) (rows [letterHeight]string) {
 
 func lettersWidth(word string) int { return len(dots(word)[0]) }
 
-// drawLetters draws word on a fill, two dots to a cell where there are half blocks, and returns its width.
-func drawLetters(b box, word string, scale int, ascii bool, fill themes.Role) int {
+// drawLetters draws word on a fill, two dots to a cell where there are half blocks, and returns the room to its right.
+func drawLetters(b box, word string, scale int, ascii bool, fill themes.Role) box {
 	rows := dots(word)
-	margin := scale - 1 // in half cells
+	margin := (2*b.h - letterHeight*scale) / 2 // in half cells
+	if ascii {
+		margin = 1
+	}
 	on := func(x, y int) int {
 		if y -= margin; y >= 0 && y/scale < letterHeight && rows[y/scale][x/scale] == '#' {
 			return 1
@@ -61,11 +64,11 @@ func drawLetters(b box, word string, scale int, ascii bool, fill themes.Role) in
 	for y := range b.h {
 		for x := range width {
 			if ascii {
-				b.set(x, y, rune(" #"[on(x, y-1)]), fill)
+				b.set(x, y, rune(" #"[on(x, y)]), fill)
 			} else {
 				b.set(x, y, [...]rune{' ', '▀', '▄', '█'}[on(x, 2*y)+2*on(x, 2*y+1)], fill)
 			}
 		}
 	}
-	return width
+	return b.part(width+2*(scale-1), 0, b.w, b.h)
 }

@@ -16,7 +16,9 @@ import (
 // tick asks for a new frame because time has passed.
 type tick struct{}
 
-func tickIn(d time.Duration) tea.Cmd { return tea.Tick(d, func(time.Time) tea.Msg { return tick{} }) }
+func after(d time.Duration, msg tea.Msg) tea.Cmd {
+	return tea.Tick(d, func(time.Time) tea.Msg { return msg })
+}
 
 // dialog lies over the view and takes every key.
 type dialog interface {
@@ -30,6 +32,7 @@ type model struct {
 	ctx     context.Context
 	display display
 	now     func() time.Time
+	after   func(time.Duration, tea.Msg) tea.Cmd
 
 	width, height int
 	live          *triage.Snapshot // empty until the first arrives
@@ -64,7 +67,7 @@ func newModel(ctx context.Context, o Options, d display) *model {
 	if o.Player != nil {
 		o.Controls, o.Curer = nil, nil
 	}
-	return &model{Options: o, ctx: ctx, display: d, now: time.Now, live: &triage.Snapshot{}}
+	return &model{Options: o, ctx: ctx, display: d, now: time.Now, after: after, live: &triage.Snapshot{}}
 }
 
 func (m *model) Init() tea.Cmd { return nil }

@@ -88,7 +88,7 @@ func (d *planDialog) armIn(m *model, wait time.Duration) tea.Cmd {
 	if at := m.now().Add(wait); at.After(d.armed) {
 		d.armed = at
 	}
-	return tickIn(d.armed.Sub(m.now()))
+	return m.after(d.armed.Sub(m.now()), tick{})
 }
 
 // applicable reports whether the plan on the screen is whole, current and allowed.
@@ -135,8 +135,7 @@ func (d *planDialog) confirm(m *model) tea.Cmd {
 		return d.armIn(m, repeatPause)
 	}
 	d.pending, d.confirming = true, d.confirming+1
-	quiet := settled{d, d.confirming}
-	return tea.Tick(quietAfter, func(time.Time) tea.Msg { return quiet })
+	return m.after(quietAfter, settled{d, d.confirming})
 }
 
 func (d *planDialog) apply(m *model, quiet settled) tea.Cmd {

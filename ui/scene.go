@@ -23,6 +23,7 @@ type scene struct {
 	at      time.Time     // of the sample, to which ages and countdowns refer
 	window  time.Duration // of the charts
 	stale   time.Duration
+	held    bool // paused
 	past    bool // paused, or a replay
 
 	subject triage.Episode // the selected finding, if it has an ID
@@ -37,7 +38,7 @@ func (m *model) scene() *scene {
 		Snapshot: shown, p: m.Printer, g: &m.Theme.Glyphs, ascii: m.Theme.ASCII,
 		sample: &shown.Frame.Sample, verdict: &shown.Frame.Verdict,
 		now: m.now(), at: shown.Frame.Sample.At, window: m.window(),
-		past:  m.held != nil || m.Player != nil,
+		held: m.held != nil, past: m.held != nil || m.Player != nil,
 		curer: m.Curer, live: m.Controls != nil, capture: m.capture,
 	}
 	if m.held == nil {

@@ -11,7 +11,8 @@ import (
 type series struct {
 	from, to time.Time
 	buckets  []triage.Bucket
-	tight    bool // a bucket is hardly longer than a poll
+	limit    float64 // of the metric, or 0
+	tight    bool    // a bucket is hardly longer than a poll
 }
 
 // series cuts the window into n buckets at most. Their edges are fixed in time, so that the curve slides without flickering.
@@ -23,11 +24,18 @@ func (s *scene) series(m triage.Metric, n int) series {
 	n = clamp(int(s.window/interval), 1, n)
 	step := s.window / time.Duration(n)
 	to := s.at.Add(step - 1).Truncate(step)
-	if s.past { // nothing later than the moment shown may appear
+	if s.held { // nothing later than the moment shown may appear
 		to = s.at
 	}
 	from := to.Add(-step * time.Duration(n))
-	return series{from, to, s.History.Series(m, from, to, n), step < 2*interval}
+	out := series{from: from, to: to, buckets: s.History.Series(m, from, to, n), tight: step < 2*interval}
+	switch m {
+	case triage.Connected:
+		out.limit = s.Totals[triage.MaxConnected].V
+	case triage.Memory:
+		out.limit = s.Totals[triage.MaxMemory].V
+	}
+	return out
 }
 
 // jitter reports whether bucket i is empty only because a poll fell just over its edge.
@@ -41,6 +49,9 @@ func (s *series) scale(m triage.Metric) (low, high float64) {
 	for _, b := range s.buckets {
 		high = max(high, b.Max.Or(0), b.Usual.Or(0))
 		least = min(least, b.Min.Or(least), b.Usual.Or(least))
+	}
+	if high <= s.limit && high > s.limit/10 { // full is then the top of the chart
+		return 0, s.limit
 	}
 	switch m.Unit() {
 	case triage.Share:

@@ -8,13 +8,14 @@ import (
 // sparklines fills b with as many of the metrics as fit, so many across.
 func (s *scene) sparklines(b box, metrics []triage.Metric, across int) {
 	metrics = metrics[:min(len(metrics), b.h*across)]
-	nameWidth, valueWidth := 0, 9
-	for _, m := range metrics {
-		nameWidth, valueWidth = max(nameWidth, plain(s.metricName(m)).width()), max(valueWidth, s.reading(m).width())
+	names, values := make([]int, across), make([]int, across)
+	for i, m := range metrics {
+		names[i%across] = max(names[i%across], plain(s.metricName(m)).width())
+		values[i%across] = max(values[i%across], s.reading(m).width(), 8)
 	}
 	for i, m := range metrics {
 		cell := b.part(0, i/across, b.w, 1).column(i%across, across, 3)
-		x := cell.put(0, 0, cat(muted(s.metricName(m)).pad(nameWidth+1), s.reading(m).pad(valueWidth+1)))
+		x := cell.put(0, 0, cat(muted(s.metricName(m)).pad(names[i%across]+1), s.reading(m).pad(values[i%across]+1)))
 		s.sparkline(cell.part(x, 0, cell.w, 1), m)
 	}
 }
@@ -22,7 +23,7 @@ func (s *scene) sparklines(b box, metrics []triage.Metric, across int) {
 func (s *scene) sparkline(b box, m triage.Metric) {
 	series := s.series(m, b.w)
 	_, high := series.scale(m)
-	levels := s.g.Levels
+	levels := s.g.Levels[:len(s.g.Levels)-1] // so that rows do not touch
 	for x := 0; x < b.w && len(series.buckets) > 0; x++ {
 		i := x * len(series.buckets) / b.w
 		if series.jitter(i) {
@@ -33,9 +34,14 @@ func (s *scene) sparkline(b box, m triage.Metric) {
 		if m == triage.HitRate { // its trouble is a dip
 			v = bucket.Min
 		}
-		if v.OK {
-			b.set(x, 0, levels[int(min(max(v.V/high, 0), 0.999)*float64(len(levels)))], stateRole(bucket.State, themes.Curve))
+		if !v.OK {
+			continue
 		}
+		role := themes.Spark
+		if v.V > 1.5*bucket.Usual.Or(v.V) { // a metric that a fault leaves alone keeps its colour
+			role = stateRole(bucket.State, role)
+		}
+		b.set(x, 0, levels[int(min(max(v.V/high, 0), 0.999)*float64(len(levels)))], role)
 	}
 }
 

@@ -14,6 +14,9 @@ func (s *scene) verdictLines(w, h int) []line {
 	if !s.started() {
 		return muted(s.p.T("screen.waiting")).wrap(w)
 	}
+	if s.past && len(s.sample.Nodes) == 0 {
+		return muted(s.p.T("screen.outline")).wrap(w)
+	}
 	var notes []line
 	for _, a := range s.verdict.Alerts {
 		notes = append(notes, hang(in(themes.Caution, s.g.Alarm+" "), plain(s.p.Msg(a.Text)), w)...)
@@ -29,21 +32,26 @@ func (s *scene) verdictLines(w, h int) []line {
 	notes = atMost(notes, h/4, s.g.Cut)
 	h -= len(notes)
 
-	// Each finding has a row. The selected one takes what it needs of the rest, then the others do.
+	// Each finding has a row. The rest go round twice, the selected one first: for what happened and what to do, then for why.
 	first := max(0, slices.IndexFunc(findings, func(f triage.Finding) bool { return f.ID == s.subject.Finding.ID }))
-	blocks := make([][]line, len(findings))
+	cards, heights := make([]card, len(findings)), make([]int, len(findings))
+	for i := range findings {
+		cards[i], heights[i] = s.card(&findings[i], w-2), 1
+	}
 	spare := h - len(findings)
-	for n := range findings {
-		i := (first + n) % len(findings)
-		blocks[i] = s.findingLines(&findings[i], w, 1+max(spare, 0))
-		spare -= len(blocks[i]) - 1
+	for _, wants := range []func(*card) int{(*card).essential, (*card).whole} {
+		for n := range findings {
+			i := (first + n) % len(findings)
+			more := clamp(wants(&cards[i])-heights[i], 0, max(spare, 0))
+			heights[i], spare = heights[i]+more, spare-more
+		}
 	}
 	var rows []line
-	for i, block := range blocks {
-		if i > 0 && spare >= len(blocks)-1 {
+	for i := range cards {
+		if i > 0 && spare >= len(cards)-1 {
 			rows = append(rows, nil)
 		}
-		rows = append(rows, block...)
+		rows = append(rows, s.cardLines(&cards[i], w-2, heights[i])...)
 	}
 	rows = rows[clamp(first-h+1, 0, len(rows)):]
 	return append(atMost(rows, h, s.g.Cut), notes...)
@@ -84,38 +92,47 @@ func (s *scene) confidence(f *triage.Finding) string {
 	return s.p.T("screen.confidence", triage.Sub(triage.Term(f.Confidence)))
 }
 
-// findingLines shows as much of f as fits in h rows: what to know and what to do come before why.
-func (s *scene) findingLines(f *triage.Finding, w, h int) []line {
-	w -= 2
-	head := s.findingTitle(f)
-	key := hint("tab", s.p.T("screen.key.select"))
-	if f.ID == s.subject.Finding.ID {
+// card is a finding's rows in the verdict pane, before any is dropped for want of room.
+type card struct {
+	*triage.Finding
+	summary, evidence, query, hosts, cures []line
+}
+
+func (c *card) essential() int { return 1 + len(c.summary) + len(c.cures) }
+
+func (c *card) whole() int { return c.essential() + len(c.evidence) + len(c.query) + len(c.hosts) }
+
+func (s *scene) card(f *triage.Finding, w int) card {
+	c := card{Finding: f, summary: atMost(strong(s.p.Msg(f.Summary)).wrap(w), 4, s.g.Cut)}
+	for _, e := range f.Evidence {
+		c.evidence = append(c.evidence, cat(in(gravity(f), s.g.Yes+" "), plain(s.p.Msg(e))))
+	}
+	c.evidence = flow(c.evidence, w, 3)
+	if len(f.Queries) > 0 {
+		c.query = []line{s.queryLine(&f.Queries[0], w)}
+	}
+	if len(f.Hosts) > 0 {
+		c.hosts = []line{cat(muted(s.p.T("screen.from")+" "), s.hosts(f.Hosts))}
+	}
+	var helpless bool
+	if c.cures, helpless = s.cureLines(f, w); helpless { // then the hosts are where to go next
+		c.cures, c.hosts = append(flow(append([]line{in(themes.Caution, s.p.T("screen.helpless"))}, c.hosts...), w, 1), c.cures...), nil
+	}
+	return c
+}
+
+func (s *scene) cardLines(c *card, w, h int) []line {
+	head, key := s.findingTitle(c.Finding), hint("tab", s.p.T("screen.key.select"))
+	if c.ID == s.subject.Finding.ID {
 		key = hint("enter", s.p.T("screen.key.why"))
 	}
-	summary := strong(s.p.Msg(f.Summary))
-	if h == 1 {
-		head = cat(head, gap(2), summary.as(themes.Text))
+	if age := muted(s.age(c.Finding)); h == 1 {
+		head = cat(head, gap(2), plain(s.p.Msg(c.Summary)))
 	} else {
-		head = firstFit(w, cat(head, gap(2), muted(s.confidence(f)), s.dot(), muted(s.age(f))), cat(head, gap(2), muted(s.age(f))), head)
+		head = firstFit(w, cat(head, gap(2), muted(s.confidence(c.Finding)), s.dot(), age), cat(head, gap(2), age), head)
 	}
 	if room := w - key.width() - 2; head.width() <= room || h == 1 && room > 40 {
 		head = cat(head.cut(room, s.g.Cut).pad(room+2), key)
-	}
-
-	var evidence, query []line
-	for _, e := range f.Evidence {
-		evidence = append(evidence, cat(in(gravity(f), s.g.Yes+" "), plain(s.p.Msg(e))))
-	}
-	if len(f.Queries) > 0 {
-		query = []line{s.queryLine(&f.Queries[0], w)}
-	}
-	cures, helpless := s.cureLines(f, w)
-	var hosts []line
-	if len(f.Hosts) > 0 {
-		hosts = []line{cat(muted(s.p.T("screen.from")+" "), s.hosts(f.Hosts))}
-	}
-	if helpless {
-		cures, hosts = slices.Insert(cures, 1, hosts...), nil
 	}
 
 	h--
@@ -124,13 +141,13 @@ func (s *scene) findingLines(f *triage.Finding, w, h int) []line {
 		h -= len(rows)
 		return rows
 	}
-	said := take(summary.wrap(w), clamp(h-min(len(cures), 2), 1, 4))
-	cures = take(cures, 4)
-	query = take(query, 1)
-	evidence = take(flow(evidence, w, 3), 6)
-	rows := slices.Concat([]line{head}, said, evidence, query, take(hosts, 1), cures)
+	summary := take(c.summary, max(h-min(len(c.cures), 2), 1))
+	cures := take(c.cures, h)
+	query := take(c.query, h)
+	evidence := take(c.evidence, h)
+	rows := slices.Concat([]line{head}, summary, evidence, query, take(c.hosts, h), cures)
 	for i := range rows {
-		rows[i] = cat(in(gravity(f), s.g.Bar+" "), rows[i])
+		rows[i] = cat(in(gravity(c.Finding), s.g.Bar+" "), rows[i])
 	}
 	return rows
 }
@@ -168,7 +185,7 @@ func (s *scene) helps(h triage.Helps) string {
 	}
 }
 
-// cureLines groups the cures by when they help. If none can ease the load now, the first row says so.
+// cureLines groups the cures by when they help. It is helpless if none can ease the load now.
 func (s *scene) cureLines(f *triage.Finding, w int) (rows []line, helpless bool) {
 	if s.curer == nil {
 		return nil, false
@@ -188,13 +205,11 @@ func (s *scene) cureLines(f *triage.Finding, w int) (rows []line, helpless bool)
 			}
 		}
 		if len(keys) > 0 {
-			groups = append(groups, cat(muted(s.helps(when)+": "), join(gap(2), keys...)))
+			keys[0] = cat(muted(s.helps(when)+": "), keys[0])
+			groups = append(groups, flow(keys, w, 2)...)
 		}
 	}
-	if helpless {
-		rows = []line{in(themes.Caution, s.p.T("screen.helpless"))}
-	}
-	return append(rows, flow(groups, w, 4)...), helpless
+	return flow(groups, w, 3), helpless
 }
 
 func (s *scene) offer(o triage.Offer) line {

@@ -57,6 +57,7 @@ var _ = define(map[string]phrase{
 
 	"screen.paused":       {"PAUSED", "已暂停"},
 	"screen.paused.at":    {"at {0}; live:", "于 {0}；实时状态："},
+	"screen.outline":      {"Only the state and the totals are held this far back. View 6 has the findings; `cachetriage replay` has the rest.", "这么早的数据只保留了状态和总量。告警见视图 6，其余可用 `cachetriage replay` 查看。"},
 	"screen.oldest":       {"Nothing earlier is held.", "没有更早的数据了。"},
 	"screen.replay":       {"REPLAY", "回放"},
 	"screen.replay.end":   {"END", "已结束"},
