@@ -12,7 +12,7 @@ type Glyphs struct {
 	Rule, Wall, Tick       string
 	Dashed                 string // a chart's upright line at a mark
 	Corners                [4]string
-	Shade                  string // between a curve and its usual level
+	Shade                  bool   // whether to shade between a curve and its usual level
 	Done, ToDo             string // a progress bar
 	Levels                 []rune // a sparkline's heights, lowest first
 }
@@ -24,7 +24,7 @@ var unicodeGlyphs = Glyphs{
 	Mark: "▼", Cure: "◆",
 	Bar: "▌", Dot: "·", Cut: "…",
 	Above: "↑", Below: "↓", Left: "←", Right: "→",
-	Rule: "─", Wall: "│", Tick: "┤", Dashed: "┊", Shade: "⣿",
+	Rule: "─", Wall: "│", Tick: "┤", Dashed: "┊", Shade: true,
 	Corners: [4]string{"╭", "╮", "╰", "╯"},
 	Done:    "━", ToDo: "─",
 	Levels: []rune("▁▂▃▄▅▆▇█"),
@@ -37,7 +37,7 @@ var asciiGlyphs = Glyphs{
 	Mark: "v", Cure: "+",
 	Bar: "|", Dot: "-", Cut: "~",
 	Above: "^", Below: "v", Left: "<", Right: ">",
-	Rule: "-", Wall: "|", Tick: "+", Dashed: ":", Shade: " ",
+	Rule: "-", Wall: "|", Tick: "+", Dashed: ":",
 	Corners: [4]string{"+", "+", "+", "+"},
 	Done:    "#", ToDo: "-",
 	Levels: []rune("_.-=+*%#"),

@@ -18,7 +18,7 @@ var black, white = color{16, 30}, color{231, 97}
 // dark is the default, so its inks are mid-tones that can be read on white too.
 var dark = palette{
 	inks: map[Role]color{
-		Muted: {245, 39}, Faint: {240, 90}, Accent: {38, 36}, Curve: {69, 94}, Spark: {61, 34}, Excess: {88, 31},
+		Muted: {245, 39}, Faint: {240, 90}, Accent: {38, 36}, Curve: {69, 94}, Spark: {61, 34}, Excess: {124, 31},
 		Good: {35, 32}, Caution: {172, 33}, Critical: {203, 91}, Unsure: {135, 35},
 	},
 	fills: map[Role]fill{
@@ -53,7 +53,7 @@ func build(p palette, d depth, ascii bool) Theme {
 		t.Glyphs = asciiGlyphs
 	}
 	if d == noColor { // the shade would swallow the curve
-		t.Glyphs.Shade = " "
+		t.Glyphs.Shade = false
 	}
 	for r := range numRoles {
 		t.sgr[r] = "\x1b[0" + p.codes(r, d) + "m"

@@ -77,31 +77,41 @@ func (s *scene) banner(b box) {
 		return
 	}
 
-	// Big letters are Latin; the word in the operator's language stands beside them.
-	big, _, kinds := s.headline(text.Printer{})
-	big, kinds = strings.ToUpper(big), strings.ToUpper(kinds)
+	if b.h == bigBanner { // its letters are an odd number of half cells high
+		b.top(1).fill("▄", fill.Edge())
+	}
+	b = s.bigWords(b.inset(2), fill)
+	b.putRight(b.h/2-1, firstFit(b.w, join(in(fill, "   "), in(fill, word), in(fill, more)), join(in(fill, " "), in(fill, word), in(fill, more)), in(fill, word)))
+	b.putRight(b.h/2, firstFit(b.w, in(fill, s.remark()), nil))
+}
+
+// bigWords spells out the state, and the kinds of fault if they fit, and returns the room that is left.
+// Big letters are Latin; the banner repeats them in small ones, in the operator's language.
+func (s *scene) bigWords(b box, fill themes.Role) box {
+	const small = 13 // columns kept for that
+	state, _, kinds := s.headline(text.Printer{})
+	state, kinds = strings.ToUpper(state), strings.ToUpper(kinds)
 	scale := 1
 	if b.h == hugeBanner && !s.ascii {
 		scale = 2
 	}
-	if !s.ascii {
-		b.top(1).fill("▄", fill.Edge())
+	if kinds == "" || s.stale > 0 {
+		return drawLetters(b, state, scale, s.ascii, fill)
 	}
-	b = b.inset(2)
-	beside := []line{in(fill, word), in(fill, more), in(fill, s.remark())}
-	besideWidth := max(beside[0].width(), beside[1].width(), 10) + 1
-	if s.stale > 0 {
-		kinds = ""
+	if both := state + ":" + kinds; lettersWidth(both)*scale+small <= b.w {
+		return drawLetters(b, both, scale, s.ascii, fill)
 	}
-	switch both := big + ": " + kinds; {
-	case kinds != "" && lettersWidth(both)*scale+besideWidth <= b.w:
-		b = drawLetters(b, both, scale, s.ascii, fill)
-	case kinds != "" && scale == 2 && 2*lettersWidth(big)+lettersWidth(kinds)+2+besideWidth <= b.w:
-		b = drawLetters(drawLetters(b, big, 2, false, fill), kinds, 1, false, fill)
-	default:
-		b = drawLetters(b, big, scale, s.ascii, fill)
+	b = drawLetters(b, state, scale, s.ascii, fill)
+	first, rest, _ := strings.Cut(kinds, " + ")
+	width := max(lettersWidth(first), lettersWidth(rest)) + 4
+	if scale == 1 || width+small > b.w {
+		return b
 	}
-	for i, l := range beside {
-		b.putRight((b.h-3)/2+i, l)
+	if rest == "" {
+		drawLetters(b.part(4, 0, b.w, b.h), first, 1, false, fill)
+	} else {
+		drawLetters(b.part(4, 0, b.w, 4), first, 1, false, fill)
+		drawLetters(b.part(4, 4, b.w, 3), rest, 1, false, fill)
 	}
+	return b.part(width, 0, b.w, b.h)
 }

@@ -1,13 +1,8 @@
 package ui
 
 import (
-	"math"
 	"strconv"
 	"strings"
-
-	"github.com/NimbleMarkets/ntcharts/canvas"
-	"github.com/NimbleMarkets/ntcharts/canvas/graph"
-	"github.com/NimbleMarkets/ntcharts/canvas/runes"
 
 	"github.com/cachetriage/cachetriage/internal/text"
 	"github.com/cachetriage/cachetriage/internal/triage"
@@ -145,82 +140,6 @@ func (b box) wipeWords(from, to int) {
 				b.set(x, 0, ' ', themes.Text)
 			}
 		}
-	}
-}
-
-// curve plots each bucket from its least to its greatest value, over the usual level, dotted.
-// In an incident the room between them is shaded.
-func (s *scene) curve(b box, series *series, low, high float64) {
-	w, h := 2*b.w, 4*b.h
-	// Clamped before plotting: ntcharts allocates a point for every dot between two values.
-	height := func(v float64) int {
-		return int(math.Round(float64(h-1) * (1 - min(max((v-low)/(high-low), 0), 1))))
-	}
-	curve, usual := graph.NewBrailleGrid(b.w, b.h, 0, 1, 0, 1), graph.NewBrailleGrid(b.w, b.h, 0, 1, 0, 1)
-	roles := make([]themes.Role, b.w)
-	var last canvas.Point
-	joined := false
-	for i, bucket := range series.buckets {
-		if !bucket.Mean.OK {
-			joined = joined && series.jitter(i)
-			continue
-		}
-		x := (i+1)*w/len(series.buckets) - 1
-		at := canvas.Point{X: x, Y: height(bucket.Mean.V)}
-		if !joined {
-			last = at
-		}
-		for _, p := range graph.GetLinePoints(last, at) {
-			curve.Set(p)
-		}
-		for y := height(bucket.Max.Or(bucket.Mean.V)); y <= height(bucket.Min.Or(bucket.Mean.V)); y++ {
-			curve.Set(canvas.Point{X: x, Y: y})
-		}
-		for col := min(last.X+1, x) / 2; col <= x/2; col++ {
-			if roles[col] != themes.Critical {
-				roles[col] = stateRole(bucket.State, themes.Curve)
-			}
-			if bucket.Usual.OK {
-				level := height(bucket.Usual.V)
-				usual.Set(canvas.Point{X: 2 * col, Y: level})
-				if bucket.State == triage.Incident {
-					from, to := min(level, at.Y)/4, max(level, at.Y)/4
-					b.part(col, from+1, 1, to-from-1).fill(s.g.Shade, themes.Excess)
-				}
-			}
-		}
-		last, joined = at, true
-	}
-
-	under := usual.BraillePatterns()
-	for y, row := range curve.BraillePatterns() {
-		for x, r := range row {
-			switch {
-			case r != runes.BrailleBlockOffset && s.ascii:
-				b.set(x, y, asciiDots(r), roles[x])
-			case r != runes.BrailleBlockOffset:
-				b.set(x, y, r, roles[x])
-			case under[y][x] != runes.BrailleBlockOffset && s.ascii:
-				b.set(x, y, '.', themes.Muted)
-			case under[y][x] != runes.BrailleBlockOffset:
-				b.set(x, y, under[y][x], themes.Muted)
-			}
-		}
-	}
-}
-
-// asciiDots is the nearest that ASCII has to a braille pattern.
-func asciiDots(r rune) rune {
-	const top, middle, bottom = 0x09, 0x36, 0xc0
-	switch dots := r - runes.BrailleBlockOffset; {
-	case dots&top != 0 && dots&bottom != 0:
-		return '|'
-	case dots&middle != 0:
-		return '-'
-	case dots&top != 0:
-		return '"'
-	default:
-		return '_'
 	}
 }
 

@@ -74,11 +74,14 @@ func (d *planDialog) drawCode(s *scene, b box) {
 	if d.form.active {
 		keys = d.form.hints(s)
 	}
-	foot := flow(append(keys, in(themes.Good, s.p.Msg(d.said))), w, 3)
+	foot := flow(keys, w, 3)
 	if d.err != nil {
 		foot = append(in(themes.Critical, s.p.T("screen.plan.failed", triage.ErrorText(d.err))).wrap(w), foot...)
 	}
 	inside := s.frame(b, strong(s.p.Msg(d.plan.Title)), w, b.h)
+	if !d.said.Empty() {
+		b.part(0, b.h-1, b.w, 1).putCentre(0, in(themes.Good, " "+s.p.Msg(d.said)+" "))
+	}
 	inside.bottom(len(foot)).lines(foot)
 	if fields := d.form.lines(s, w); len(fields) > 0 && (d.form.active || inside.h >= 2*len(fields)+8) {
 		inside.top(len(fields)).lines(fields)

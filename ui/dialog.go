@@ -49,7 +49,7 @@ func (e *editor) value() string { return e.input.Value() }
 // line shows the text around the cursor in w cells.
 func (e *editor) line(w int) line {
 	runes, at := []rune(e.value()+" "), e.input.Position()
-	before := strong(string(runes[max(at-w, 0):at]))
+	before := strong(string(runes[clamp(at-w, 0, at):at]))
 	if over := before.width() + 3 - w; over > 0 {
 		_, before = before.split(over + 1)
 	}

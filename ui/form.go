@@ -101,12 +101,18 @@ func unescape(s string) string {
 	})
 }
 
+// indent is the column where the values begin.
+func (f *form) indent(s *scene, w int) int {
+	indent := 11
+	for _, field := range f.fields {
+		indent = max(indent, min(plain(s.p.Msg(field.Label)).width()+4, w/3))
+	}
+	return indent
+}
+
 // lines has one row for each field.
 func (f *form) lines(s *scene, w int) []line {
-	indent := 9
-	for _, field := range f.fields {
-		indent = max(indent, min(plain(s.p.Msg(field.Label)).width()+2, w/3))
-	}
+	indent := f.indent(s, w) - 2
 	rows := make([]line, len(f.fields))
 	for i, field := range f.fields {
 		current := f.active && i == f.at

@@ -68,6 +68,9 @@ func (s *scene) overview(b box) {
 	}
 	verdict := s.verdictLines(left, most)
 	top := b.top(max(len(verdict), min(b.h*3/10, 12)))
+	if len(s.verdict.Findings) == 0 && s.Detail.Statements != nil {
+		verdict = topUp(verdict, top.h, left, s.statements)
+	}
 	top.part(0, 0, left, top.h).lines(verdict)
 	if left < b.w {
 		s.aside(top.part(left+3, 0, b.w, top.h))
@@ -76,7 +79,7 @@ func (s *scene) overview(b box) {
 		b.top(1)
 	}
 
-	eventRows := clamp(b.h/5, 1, 9)
+	eventRows := clamp(b.h/5, 1, 7)
 	if b.h < leastChart+1 {
 		eventRows = b.h / 2
 	}
@@ -89,12 +92,13 @@ func (s *scene) overview(b box) {
 	}
 	sparkAcross := clamp((b.w+3)/39, 1, 4)
 	sparkRows := clamp((b.h-leastChart)/2, 0, 2)
-	down := clamp((b.h-sparkRows)/7, 1, 2)
+	down := max(clamp((b.h-sparkRows)/7, 1, 2), min(b.h/11, 3))
 	if b.h < leastChart {
 		sparkRows, down = b.h, 0
 	}
 	metrics := s.ranked()
 	charted := metrics[:across*down]
+	sparkRows = min(sparkRows, max((len(metrics)-len(charted))/sparkAcross, 1))
 	s.sparklines(b.bottom(sparkRows), metrics[len(charted):], sparkAcross)
 	if b.h >= 10 {
 		b.bottom(1)
@@ -134,5 +138,18 @@ func (s *scene) aside(b box) {
 		b.lines(atMost(s.decisionTable(f, b.w, false), b.h, s.g.Cut))
 		return
 	}
-	b.lines(atMost(s.servers(b.w), b.h, s.g.Cut))
+	rows := atMost(s.servers(b.w), b.h, s.g.Cut)
+	if s.Detail.Survey != nil {
+		rows = topUp(rows, b.h, b.w, s.families)
+	}
+	b.lines(rows)
+}
+
+// topUp fills rows to h with the head of a section, if there is room for its title and some of it.
+func topUp(rows []line, h, w int, more section) []line {
+	if h-len(rows) < 4 {
+		return rows
+	}
+	rows = append(append(rows, nil), more(w)...)
+	return rows[:min(len(rows), h)]
 }

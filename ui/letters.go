@@ -31,7 +31,7 @@ var letters = map[rune]string{
 	'X': "#...# .#.#. ..#.. .#.#. #...#",
 	'Y': "#...# .#.#. ..#.. ..#.. ..#..",
 	'+': "... .#. ### .#. ...",
-	':': ". # . # .",
+	':': ".. #. .. #. ..",
 	' ': ". . . . .",
 }
 
@@ -70,5 +70,5 @@ func drawLetters(b box, word string, scale int, ascii bool, fill themes.Role) bo
 			}
 		}
 	}
-	return b.part(width+2*(scale-1), 0, b.w, b.h)
+	return b.part(width, 0, b.w, b.h)
 }

@@ -171,7 +171,7 @@ func (d *planDialog) draw(s *scene, b box) {
 }
 
 func (d *planDialog) body(s *scene, w int) []line {
-	indent := 11
+	indent := d.form.indent(s, w)
 	if w < 50 {
 		indent = 0
 	}

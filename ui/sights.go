@@ -11,6 +11,9 @@ import (
 // sights lists what can be seen, then what cannot, with the grant that would help. It aims at h rows.
 func (s *scene) sights(w, h int) []line {
 	seen := s.seen()
+	if len(seen) > 0 {
+		seen[0] = cat(muted(s.p.T("screen.sees")+" "), seen[0])
+	}
 	var problems, full, brief []line
 	for i := range s.sample.Nodes {
 		if n := &s.sample.Nodes[i]; !n.Problem.Empty() && !s.gapSays(n.Problem) {
@@ -23,9 +26,6 @@ func (s *scene) sights(w, h int) []line {
 	}
 	problems = atMost(problems, max(h/2, 1), s.g.Cut)
 	if rows := slices.Concat(problems, flow(seen, w, 3), full); len(rows) <= h {
-		if len(rows) < h {
-			return append([]line{nil}, rows...)
-		}
 		return rows
 	}
 	more := hint("5", s.p.T("screen.key.sights"))

@@ -10,7 +10,8 @@ type column struct {
 func figures(title string) column { return column{title: title, right: true} }
 
 func (s *scene) table(w int, columns []column, rows [][]line) []line {
-	const space, least = 2, 24
+	const least = 24
+	space := 2
 	head := make([]line, len(columns))
 	widths := make([]int, len(columns))
 	for i, c := range columns {
@@ -40,6 +41,14 @@ func (s *scene) table(w int, columns []column, rows [][]line) []line {
 			widths[i] = max(widths[i]-max(over(false), 0), min(widths[i], 8))
 		}
 	}
+
+	// Spare room steadies the columns while names come and go, and then spaces them out.
+	for i := range widths {
+		if columns[i].gives {
+			widths[i] = max(widths[i], min(widths[i]-over(false), least))
+		}
+	}
+	space = clamp(space-over(false)/len(widths), space, 4)
 
 	lines := make([]line, len(rows))
 	for y, row := range rows {

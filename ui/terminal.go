@@ -28,7 +28,7 @@ type display interface {
 	show(*grid)
 	send(sequence string)
 	repaint()
-	behind() bool // a frame has yet to reach the terminal
+	behind() bool // the terminal has stopped reading
 	suspend()
 }
 
@@ -43,8 +43,8 @@ type terminal struct {
 	mu      sync.Mutex
 	next    *grid
 	aside   string
-	whole   bool // what is on the screen is unknown
-	writing bool
+	whole   bool          // what is on the screen is unknown
+	writing time.Time     // when the write in progress began
 	flushed chan struct{} // closed once all the above is written
 }
 
@@ -97,7 +97,7 @@ func (t *terminal) send(sequence string) {
 func (t *terminal) behind() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.writing || t.next != nil
+	return !t.writing.IsZero() && time.Since(t.writing) > patience
 }
 
 func (t *terminal) write() {
@@ -110,7 +110,7 @@ func (t *terminal) write() {
 		if t.whole {
 			shown = nil
 		}
-		t.next, t.flushed, t.aside, t.whole, t.writing = nil, nil, "", false, true
+		t.next, t.flushed, t.aside, t.whole, t.writing = nil, nil, "", false, time.Now()
 		t.mu.Unlock()
 
 		if next != nil {
@@ -122,7 +122,7 @@ func (t *terminal) write() {
 			}
 		}
 		t.mu.Lock()
-		t.writing = false
+		t.writing = time.Time{}
 		t.mu.Unlock()
 		if flushed != nil {
 			close(flushed)

@@ -10,6 +10,7 @@ var _ = define(map[string]phrase{
 	"screen.banner.past":   {"{0} earlier {0|alarm|alarms} not acknowledged", "{0} 条历史告警未确认"},
 	"screen.banner.idle":   {"too little traffic to judge", "流量太少，无法判断"},
 	"screen.healthy":       {"No sign of a cache fault.", "未发现缓存故障。"},
+	"screen.sees":          {"Sees:", "可观测："},
 	"screen.learning":      {"Learning the usual levels.", "正在学习平时的水平。"},
 	"screen.idle":          {"There is too little traffic to judge.", "流量太少，无法判断。"},
 

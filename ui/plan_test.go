@@ -1,0 +1,167 @@
+package ui
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+func (r *rig) shows(t *testing.T, want ...string) {
+	t.Helper()
+	screen := r.screen()
+	for _, w := range want {
+		if text, absent := strings.CutPrefix(w, "not "); strings.Contains(screen, text) == absent {
+			t.Errorf("want %q:\n%s", w, screen)
+		}
+	}
+}
+
+func (r *rig) asked(t *testing.T, want ...string) {
+	t.Helper()
+	if !slices.Equal(r.world.calls, want) {
+		t.Errorf("asked for %q, want %q", r.world.calls, want)
+	}
+}
+
+func TestOnlyADeliberateYApplies(t *testing.T) {
+	for _, c := range []struct {
+		name, keys string
+		applied    bool
+	}{
+		{"read, then y", "w ... y", true},
+		{"after scrolling", "w ... down ... y", true},
+		{"after a y that came too soon", "w y ... y", true},
+		{"typed ahead", "w y", false},
+		{"bunched with the cure's key", "wy", false},
+		{"pasted", "w ... paste:y", false},
+		{"pasted without brackets", "w ... yes", false},
+		{"pasted with its newline", "w ... y enter", false},
+		{"pasted after a tab", "w ... tab enter y", false},
+		{"twice", "w ... y y", false},
+		{"capital", "w ... Y", false},
+		{"enter", "w ... enter", false},
+		{"after cancelling", "w ... n ... y", false},
+		{"typed into a field", "w ... e y", false},
+		{"in a terminal's reply", "w ... alt+P y alt+\\", false},
+		{"in a reply that trickles in", "w ... alt+] ... y", false},
+		{"ending a status report", "w ... alt+[ ?2026;2$ y", false},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			r := incident(strings.Fields(c.keys+" ... ...")...)(80, 24)
+			if c.applied {
+				r.asked(t, "apply plan1")
+			} else {
+				r.asked(t)
+			}
+		})
+	}
+}
+
+func TestAHeldYNeverApplies(t *testing.T) {
+	r := incident("w", "y")(80, 24)
+	r.wait(660 * time.Millisecond) // X11's wait before it repeats
+	for range 100 {
+		r.keys("y").wait(100 * time.Millisecond)
+	}
+	r.shows(t, "Too soon", "not [y]")
+	r.keys("...").shows(t, "[y] apply")
+	r.asked(t)
+}
+
+func TestAPlanTheTerminalHasNotTakenCannotBeApplied(t *testing.T) {
+	r := incident("w", "...")(80, 24)
+	r.world.stalled = true
+	r.keys("y", "...").asked(t)
+}
+
+func TestAnEditIsPlannedAgain(t *testing.T) {
+	r := incident("w", "e", "ctrl+u", `paste:a\xac\\b`, "tab", "right", "enter")(80, 24)
+	r.shows(t, `a\xac\\b`, "hash")
+	fields := r.world.requests[2].Fields
+	if len(fields) != 2 || fields[0].Value != "a\xac\\b" || fields[1].Value != "hash" {
+		t.Errorf("the edits are %+v", fields)
+	}
+	r.keys("y").asked(t) // the new plan needs reading too
+	r.keys("...", "y", "...").asked(t, "apply plan3")
+}
+
+func TestAFailedEditLeavesNothingToApply(t *testing.T) {
+	r := incident("w", "e", "ctrl+u", "bad", "enter", "...", "y", "...")(80, 24)
+	r.shows(t, "that is no key", "not [y]")
+	r.asked(t)
+	r.keys("e", "ge", "enter", "...", "y", "...").asked(t, "apply plan3")
+}
+
+func TestABlockedPlanSaysWhy(t *testing.T) {
+	r := incident()(80, 24)
+	r.world.amend = func(p *triage.Plan) { p.Blocked = say("It needs a query.") }
+	r.keys("w", "...", "y", "...").shows(t, "It needs a query.", "not [y]")
+	r.asked(t)
+}
+
+func TestAPlanStandsStill(t *testing.T) {
+	r := incident("w", "...")(80, 24)
+	dialog := func() string { s := r.screen(); return s[strings.Index(s, "╭"):strings.Index(s, "╯")] }
+	before := dialog()
+	r.send(snapshot(false, 10))
+	if r.shows(t, "HEALTHY"); dialog() != before || len(r.world.requests) != 1 {
+		t.Errorf("the plan changed to\n%s", dialog())
+	}
+}
+
+func TestALatePlanDoesNotOpenACancelledDialog(t *testing.T) {
+	r := incident()(80, 24)
+	_, ask := r.Update(keyMsg("w"))
+	r.keys("esc").send(ask())
+	r.keys("...", "y", "...").shows(t, "not Way back")
+	r.asked(t)
+}
+
+func TestACureGoesToTheFindingThatItFits(t *testing.T) {
+	for keys, want := range map[string]string{"w": "b1", "b": "p1", "c": "b1", "tab c": "p1", "tab w": "b1", "j": "none"} {
+		r := incident(strings.Fields(keys)...)(80, 24)
+		got := "none"
+		if f := r.world.requests[0].Finding; f != nil {
+			got = f.ID
+		}
+		if got != want {
+			t.Errorf("%s planned for %s, want %s", keys, got, want)
+		}
+	}
+}
+
+func TestARefusedKeyExplainsItself(t *testing.T) {
+	incident("s")(80, 24).shows(t, "No degrade flag is configured.")
+	incident(" ", "w")(80, 24).shows(t, "Press space to go live", "not Way back")
+}
+
+func TestWithNothingToPressItNamesTheHosts(t *testing.T) {
+	s := snapshot(true, 30)
+	s.Frame.Verdict.Findings[0].Actions = []triage.Action{triage.Shed, triage.Code}
+	newRig(s, 80, 24).shows(t, "No key here can ease this now.", "10.0.3.17 (71)")
+}
+
+func TestProgressStopAndOutcome(t *testing.T) {
+	r := screens["curing"](80, 24)
+	r.keys("q").shows(t, "Press q again")
+	r.keys("ctrl+z", "S").asked(t, "stop")
+	r.world.runs[0].Outcome, r.world.runs[0].Text = triage.Worked, say("worked: DB reads 2,900 to 380/s in 2 s")
+	r.keys("...").shows(t, "✓ bloom  worked: DB reads", "not [S]")
+	r.wait(2 * outcomeStays)
+	r.shows(t, "not worked")
+}
+
+func TestCodeScrollsAndGetsOut(t *testing.T) {
+	r := incident("c", "end", "p", "p", "y")(80, 24)
+	r.shows(t, "│ }", "not func Load")
+	if code := r.keptCode(); strings.Count(code, "func Load() {\n\tstep()\n") != 1 {
+		t.Errorf("kept %q", code)
+	}
+	if !strings.Contains(r.world.sent, "\x1b]52;") {
+		t.Errorf("nothing was copied: %q", r.world.sent)
+	}
+	r.keys("...", "y", "...").asked(t)
+}
