@@ -40,3 +40,10 @@ func (q *queue[T]) pop() {
 func (q *queue[T]) search(past func(*T) bool) int {
 	return sort.Search(q.size, func(i int) bool { return past(q.at(i)) })
 }
+
+// setLimit drops the oldest items if they no longer fit.
+func (q *queue[T]) setLimit(limit int) {
+	for q.limit = limit; q.size > limit; {
+		q.pop()
+	}
+}

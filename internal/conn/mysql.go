@@ -40,6 +40,14 @@ func (m *MySQL) User() string { return m.login.user }
 // HasPassword reports whether a password was given.
 func (m *MySQL) HasPassword() bool { return m.login.password != "" }
 
+// Batching returns the same server, on whose connections one call may hold several
+// statements. It is for fixed text only: never pass it a value from outside.
+func (m *MySQL) Batching() *MySQL {
+	cfg := m.cfg.Clone()
+	cfg.MultiStatements = true
+	return &MySQL{cfg: cfg, login: m.login}
+}
+
 // Pinned is one connection that is never silently replaced, so that it keeps its
 // session settings, and its place on a full server. A context that ends during a
 // statement destroys it: give contexts more time than the server-side limit.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors"
+	"github.com/cachetriage/cachetriage/detect"
 	"github.com/cachetriage/cachetriage/internal/conn"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -44,7 +45,7 @@ type Monitor struct {
 	contact   func()
 
 	mu       sync.Mutex // never held while waiting
-	detector detector
+	detector *detect.Detector
 	timeline *Timeline
 	previous triage.Frame   // the latest live frame
 	pending  []triage.Event // on show already, and due in the next frame
@@ -64,17 +65,12 @@ func New(o Options) *Monitor {
 		poller:    collectors.NewPoller(collectors.Options{Redis: o.Redis, MySQL: o.MySQL, Probe: o.Probe, Headers: o.Headers, Interval: o.Interval}),
 		snapshots: make(chan triage.Snapshot, 1),
 		contacted: make(chan struct{}),
+		detector:  detect.New(detect.Limits(o.Limits)),
 		timeline:  NewTimeline(o.Name, o.Interval),
 	}
 	m.contact = sync.OnceFunc(func() { close(m.contacted) })
 	return m
 }
-
-type detector struct{}
-
-func (detector) Step(triage.Sample) triage.Verdict { return triage.Verdict{State: triage.Learning} }
-func (detector) Relearn()                          {}
-func (detector) Resume(triage.Frame)               {}
 
 // Preload folds in a frame of the history, for the charts, the events and the
 // usual levels. Call it oldest first, before Run. The frame goes to no queue.

@@ -127,7 +127,7 @@ type Metrics [NumMetrics]Value
 
 // Totals folds the nodes that answered. If one of them lacks a value that the
 // others have, the total is a gap, since a partial sum would look like a fall.
-// A node that is down is left out: it serves nothing.
+// A server that is down is left out: it serves nothing. A failing probe still counts its errors.
 func (s Sample) Totals() Metrics {
 	var totals Metrics
 	for m := range NumMetrics {
@@ -142,7 +142,7 @@ func (s Sample) total(m Metric) Value {
 	how := metrics[m]
 	for i := range s.Nodes {
 		n := &s.Nodes[i]
-		if n.Source != how.source || !n.Status.Answers() || how.fold == sumPrimaries && n.Replica {
+		if n.Source != how.source || !n.Status.Answers() && n.Source != Probe || how.fold == sumPrimaries && n.Replica {
 			continue
 		}
 		switch v := n.Metrics[m]; {

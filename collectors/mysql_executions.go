@@ -1,0 +1,159 @@
+package collectors
+
+import (
+	"database/sql"
+	"slices"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+const (
+	// executionsBudget is a share of one of the server's cores, spent only while single statements are wanted.
+	executionsBudget = 0.006
+	// burstSavings lets the first bursts of an incident be long enough to catch something.
+	burstSavings = 5
+	// A burst ends at whichever limit comes first. The sample waits for it.
+	burstSpan  = 120 * time.Millisecond
+	burstCatch = 24
+	burstLooks = 4 // in each round trip
+	burstPause = time.Millisecond
+	// recentSpan is how old a statement in the history may be, in picoseconds.
+	recentSpan = uint64(3 * time.Second * 1000)
+)
+
+// history is what is kept between the readings of single statements.
+type history struct {
+	permit
+	pacer
+	newest  uint64            // the end of the latest statement reported, by the server's timer
+	caught  map[uint64]uint64 // by connection, a hash of the statement that the last look found running
+	credit  time.Duration
+	burstAt uint64 // the round of the last burst
+}
+
+// historyRead is one reading of events_statements_history, which holds each connection's last ten statements.
+type historyRead struct {
+	query
+	newest uint64
+	found  []triage.Execution
+}
+
+func (s *session) newHistoryRead(j job, budget time.Duration) *historyRead {
+	h, on := &s.history, s.settings.consumers
+	if !j.want.Executions || s.settings.schema.denied() || !on.history || !on.current || !h.allowed(j.at) || !h.due(j.seq, budget) {
+		return nil
+	}
+	r := &historyRead{}
+	// A prepared statement's execution has no text here.
+	r.text = "SELECT TIMER_END, ROWS_SENT, SQL_TEXT FROM performance_schema.events_statements_history" +
+		" WHERE EVENT_NAME IN ('statement/sql/select','statement/com/Execute') AND SQL_TEXT IS NOT NULL AND ERRORS = 0 ORDER BY TIMER_END DESC LIMIT 256"
+	r.row = func(cells []sql.RawBytes) {
+		// The first row tells the time, since our own poll has only just ended.
+		ended := parseCounter(cells[0]).n
+		if r.newest = max(r.newest, ended); ended <= h.newest && r.newest >= h.newest || r.newest-ended > recentSpan {
+			return
+		}
+		if e, ok := execution(cells[2]); ok {
+			e.Rows = parseCounter(cells[1]).value()
+			r.found = append(r.found, e)
+		}
+	}
+	return r
+}
+
+func execution(text []byte) (triage.Execution, bool) {
+	parsed := triage.ParseSQL(cut(text, triage.MaxSQL))
+	return triage.Execution{Shape: parsed.Shape, Values: parsed.Values}, parsed.Select && !isMonitoring(parsed.Shape)
+}
+
+// executions takes what the history gave, and catches in the act what it cannot show.
+func (s *session) executions(sh *shared, j job, r *historyRead, metrics *triage.Metrics) ([]triage.Execution, error) {
+	h := &s.history
+	var found []triage.Execution
+	switch {
+	case r == nil:
+	case r.err != nil:
+		s.rest(&h.permit, triage.SightStatements, "events_statements_history", r.err)
+	default:
+		h.pacer.ran(j.seq, r.cost)
+		h.newest, found = r.newest, r.found
+	}
+	reads, prepared := metrics[triage.DBReads], metrics[triage.DBPrepared]
+	covered := r != nil && r.err == nil && prepared.V <= reads.V/20
+	if covered || !s.seesOthers() || s.processes.denied() || reads.OK && reads.V == 0 {
+		return spread(found), nil
+	}
+	caught, err := s.burst(j, share(sh.period(), executionsBudget), r != nil && r.err == nil)
+	return spread(append(found, caught...)), err
+}
+
+// burst looks at the processlist again and again, since a lookup by key is over in a tenth of a millisecond.
+func (s *session) burst(j job, budget time.Duration, preparedOnly bool) (found []triage.Execution, err error) {
+	h := &s.history
+	h.credit = min(h.credit+time.Duration(min(j.seq-h.burstAt, burstSavings))*budget, burstSavings*budget)
+	if h.burstAt == 0 {
+		h.credit = burstSavings * budget
+	}
+	h.burstAt = j.seq
+	var running map[uint64]uint64
+	look := func(cells []sql.RawBytes) {
+		p := process(cells)
+		if p.id() == s.ID || !p.executes() || len(p.text()) == 0 || preparedOnly && string(p[4]) != "Execute" {
+			return
+		}
+		hash := hashPair(p.text(), nil)
+		if h.caught[p.id()] != hash && running[p.id()] != hash && len(found) < 4*maxExecutions {
+			if e, ok := execution(p.text()); ok {
+				found = append(found, e)
+			}
+		}
+		running[p.id()] = hash
+	}
+	batch := make([]*query, burstLooks)
+	if s.processes.least() > budget/burstLooks {
+		batch = batch[:1]
+	}
+	var cost costs
+	until := time.Now().Add(min(burstSpan, time.Until(j.deadline)/2))
+	// Half of the savings is left for the next poll.
+	for floor := h.credit / 2; h.credit > floor && len(found) < burstCatch && time.Until(until) > s.rtt.least(); time.Sleep(burstPause) {
+		for i := range batch {
+			batch[i] = &query{text: "SHOW FULL PROCESSLIST", row: look}
+		}
+		running = map[uint64]uint64{}
+		sent := time.Now()
+		if err := s.run(batch...); err != nil || batch[0].err != nil {
+			return found, err
+		}
+		cost.add(max(time.Since(sent)-s.rtt.least(), time.Duration(len(batch))*leastLookCost))
+		h.caught, h.credit = running, h.credit-cost.least()
+	}
+	return found, nil
+}
+
+// leastLookCost stands in for a timing that is lost in the round trip.
+const leastLookCost = 40 * time.Microsecond
+
+// spread keeps as many of each shape as it can, so that a busy statement does not crowd out the rest.
+func spread(list []triage.Execution) []triage.Execution {
+	if len(list) <= maxExecutions {
+		return list
+	}
+	type ranked struct {
+		triage.Execution
+		rank int
+	}
+	seen := map[string]int{}
+	order := make([]ranked, len(list))
+	for i, e := range list {
+		order[i] = ranked{e, seen[e.Shape]}
+		seen[e.Shape]++
+	}
+	slices.SortStableFunc(order, func(a, b ranked) int { return a.rank - b.rank })
+	kept := make([]triage.Execution, maxExecutions)
+	for i := range kept {
+		kept[i] = order[i].Execution
+	}
+	return kept
+}

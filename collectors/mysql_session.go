@@ -1,0 +1,156 @@
+package collectors
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/conn"
+)
+
+// mysqlUse is our own part in a server's counters.
+type mysqlUse struct{ selects, empty, rows, keyLookups uint64 }
+
+// session is a pinned connection, and what is known only for as long as it lasts.
+type session struct {
+	*conn.Pinned
+	ctx   context.Context // ending it destroys the connection
+	abort context.CancelFunc
+	own   mysqlUse
+	rtt   costs
+	cells [10]sql.RawBytes
+	dest  []any
+
+	settings   mysqlSettings
+	rowsSent   permit
+	rowsCost   costs
+	processes  processList
+	statements statementCounts
+	history    history
+}
+
+// query is one statement of a batch.
+type query struct {
+	text string
+	// row is given each row's cells, which are good until it returns.
+	row func(cells []sql.RawBytes)
+	// Each row of a join, or each value of an IN, is a lookup in Handler_read_key.
+	lookupsPerRow uint64
+
+	ran  bool
+	err  error
+	cost time.Duration // of the server's time, at most
+}
+
+var errNoResult = errors.New("the server sent fewer results than statements")
+
+func newSession(ctx context.Context, pinned *conn.Pinned) *session {
+	s := &session{Pinned: pinned}
+	s.ctx, s.abort = context.WithCancel(ctx)
+	for i := range s.cells {
+		s.dest = append(s.dest, &s.cells[i])
+	}
+	return s
+}
+
+func (s *session) close() {
+	_ = s.Close()
+	s.abort()
+}
+
+// run sends the statements in one round trip, and the server runs them one after
+// another. One that is refused has its err set, and the rest are sent again. The
+// error returned is the loss of the connection.
+func (s *session) run(queries ...*query) error {
+	for len(queries) > 0 {
+		done, err := s.runUntilError(queries)
+		if err == nil {
+			return nil
+		}
+		if lost(err) {
+			return err
+		}
+		queries[done].err = err
+		// One that was refused outright was not counted.
+		if conn.Classify(err) == conn.Slow {
+			s.own.selects++
+		}
+		queries = queries[done+1:]
+	}
+	return nil
+}
+
+// lost reports whether an error came from the connection, rather than in answer to a statement.
+func lost(err error) bool {
+	kind := conn.Classify(err)
+	return kind.Silent() || kind == conn.Other && !strings.HasPrefix(err.Error(), "Error ")
+}
+
+func (s *session) runUntilError(queries []*query) (done int, err error) {
+	var text strings.Builder
+	for i, q := range queries {
+		if i > 0 {
+			text.WriteByte(';')
+		}
+		text.WriteString(q.text)
+	}
+	mark := time.Now().Add(s.rtt.least())
+	rows, err := s.QueryContext(s.ctx, text.String())
+	if err != nil {
+		return 0, err
+	}
+	defer rows.Close()
+	for i, q := range queries {
+		if i > 0 && !rows.NextResultSet() {
+			return i, cmp.Or(rows.Err(), errNoResult)
+		}
+		if err := s.readRows(rows, q); err != nil {
+			return i, err
+		}
+		now := time.Now()
+		q.ran, q.cost, mark = true, max(0, now.Sub(mark)), now
+	}
+	return len(queries), nil
+}
+
+func (s *session) readRows(rows *sql.Rows, q *query) error {
+	columns, err := rows.Columns()
+	if err != nil {
+		return err
+	}
+	if len(columns) > len(s.cells) {
+		return errors.New("the server sent more columns than were asked for")
+	}
+	clear(s.cells[len(columns):])
+	var count uint64
+	for ; rows.Next(); count++ {
+		if err := rows.Scan(s.dest[:len(columns)]...); err != nil {
+			return err
+		}
+		q.row(s.cells[:])
+	}
+	if err := rows.Err(); err != nil || !strings.HasPrefix(q.text, "SELECT") {
+		return err
+	}
+	s.own.selects, s.own.rows, s.own.keyLookups = s.own.selects+1, s.own.rows+count, s.own.keyLookups+count*q.lookupsPerRow
+	if count == 0 {
+		s.own.empty++
+	}
+	return nil
+}
+
+// account is the user as GRANT takes it.
+func (s *session) account() string {
+	at := strings.LastIndexByte(s.Account, '@')
+	quote := func(name string) string { return "'" + strings.ReplaceAll(name, "'", "''") + "'" }
+	if at < 0 {
+		return quote(s.Account)
+	}
+	return quote(s.Account[:at]) + "@" + quote(s.Account[at+1:])
+}
+
+// cut copies as much of a statement as is kept.
+func cut(text []byte, limit int) string { return string(text[:min(len(text), limit)]) }

@@ -1,0 +1,273 @@
+package collectors
+
+import (
+	"bytes"
+	"cmp"
+	"database/sql"
+	"hash/maphash"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/conn"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+const (
+	// statementsBudget is a share of one of the server's cores.
+	statementsBudget = 0.008
+	// maxCounted bounds the digests and the prepared statements remembered, each at twice the server's default.
+	maxCounted = 20_000
+	// The cache of shapes is emptied when it holds this many bytes.
+	maxShapeBytes = 512 << 10
+	// Further shapes in one reading are not listed.
+	maxShapes = 2048
+	// staleCounts is the age past which a rate would say little about now.
+	staleCounts = 10 * time.Minute
+	// blindNotice keeps a gap from coming and going with each poll.
+	blindNotice = 30 * time.Second
+)
+
+// statementCounts is what is kept from one reading of the digests and prepared statements to the next.
+type statementCounts struct {
+	permit
+	pacer
+	at       time.Time // of the last reading; zero if there is nothing to compare with
+	digests  map[uint64]totals
+	noSample bool // the server keeps no example with values
+	// inDigests says that executions of prepared statements are among the digests, as from MySQL 9.
+	inDigests bool
+	prepared  struct {
+		permit
+		open   bool
+		totals map[uint64]totals
+	}
+	shapes     map[uint64]string // by a hash of the text; empty for one that is left out
+	shapeBytes int
+	fullAt     time.Time // when statements last overflowed the digest table
+	unseenAt   time.Time // when most prepared executions last went uncounted
+}
+
+// totals are one row's counters. The timer is in picoseconds and wraps.
+type totals struct{ calls, rows, timer uint64 }
+
+func parseTotals(cells []sql.RawBytes) (totals, bool) {
+	calls, rows := parseCounter(cells[0]), parseCounter(cells[1])
+	// The low 64 bits are enough for a difference.
+	var timer uint64
+	for _, digit := range cells[2] {
+		timer = timer*10 + uint64(digit-'0')
+	}
+	return totals{calls.n, rows.n, timer}, calls.ok && rows.ok
+}
+
+var hashSeed = maphash.MakeSeed()
+
+func hashPair(a, b []byte) uint64 { return maphash.Bytes(hashSeed, a)*31 + maphash.Bytes(hashSeed, b) }
+
+// counting is one reading.
+type counting struct {
+	*statementCounts
+	queries            []*query
+	digests, instances query
+	began              time.Time
+	baseline           bool
+	open               map[uint64]totals
+	ran                map[string]*ranShape
+}
+
+type ranShape struct {
+	triage.Statement
+	seconds float64
+	busiest uint64 // the calls of the row that gave its schema and example
+}
+
+func (s *session) newCounting(j job, budget time.Duration) *counting {
+	st := &s.statements
+	c := &counting{statementCounts: st, began: time.Now()}
+	if s.settings.schema.denied() || !s.settings.consumers.digests || !st.allowed(j.at) || !st.due(j.seq, budget) {
+		return c
+	}
+	c.baseline = st.at.IsZero() || c.began.Sub(st.at) > staleCounts
+	c.ran, c.open = map[string]*ranShape{}, make(map[uint64]totals, len(st.prepared.totals))
+	const table = " FROM performance_schema.events_statements_summary_by_digest"
+	c.digests = query{text: "SELECT COUNT_STAR, SUM_ROWS_SENT, SUM_TIMER_WAIT, SCHEMA_NAME, DIGEST", row: c.parseDigest}
+	if c.baseline {
+		st.digests = map[uint64]totals{}
+		c.digests.text += table
+	} else {
+		if c.digests.text += ", DIGEST_TEXT"; !s.MariaDB && !st.noSample {
+			c.digests.text += ", QUERY_SAMPLE_TEXT"
+		}
+		// MariaDB keeps LAST_SEEN in whole seconds.
+		c.digests.text += table + " WHERE LAST_SEEN >= NOW() - INTERVAL " + strconv.Itoa(int(c.began.Sub(st.at).Seconds())+3) + " SECOND"
+	}
+	c.queries = []*query{&c.digests}
+	if st.prepared.open && !st.inDigests && st.prepared.allowed(j.at) && s.settings.consumers.current {
+		c.instances = query{row: c.parseInstance, text: "SELECT COUNT_EXECUTE, SUM_ROWS_SENT, SUM_TIMER_EXECUTE, OWNER_THREAD_ID, STATEMENT_ID, SQL_TEXT" +
+			" FROM performance_schema.prepared_statements_instances WHERE COUNT_EXECUTE > 0"}
+		c.queries = append(c.queries, &c.instances)
+	}
+	return c
+}
+
+func (c *counting) parseDigest(cells []sql.RawBytes) {
+	now, ok := parseTotals(cells)
+	key, known := hashPair(cells[3], cells[4]), c.statementCounts.digests
+	before, seen := known[key]
+	if !ok || !seen && len(known) >= maxCounted {
+		return
+	}
+	known[key] = now
+	switch text := []byte(cells[5]); {
+	case c.baseline || now.calls <= before.calls:
+	case len(cells[4]) == 0:
+		c.fullAt = c.began
+	case bytes.HasPrefix(text, []byte("PREPARE ")), bytes.HasPrefix(text, []byte("DEALLOCATE ")):
+	default:
+		// EXECUTE `name` is the SQL statement of that name, and shows no query.
+		inner, prepared := bytes.CutPrefix(text, []byte("EXECUTE "))
+		if prepared = prepared && !bytes.HasPrefix(inner, []byte("`")); prepared {
+			text, c.inDigests = inner, true
+		}
+		c.add(text, cells[3], cells[6], prepared, now, before)
+	}
+}
+
+func (c *counting) parseInstance(cells []sql.RawBytes) {
+	now, ok := parseTotals(cells)
+	if !ok || len(c.open) >= maxCounted {
+		return
+	}
+	key := hashPair(cells[3], cells[4])
+	c.open[key] = now
+	if before := c.prepared.totals[key]; !c.baseline && !c.inDigests && c.prepared.totals != nil && now.calls > before.calls {
+		c.add(cells[5], nil, nil, true, now, before)
+	}
+}
+
+func (c *counting) add(text, schema, example []byte, prepared bool, now, before totals) {
+	shape := c.shapeOf(text)
+	r := c.ran[shape]
+	if shape == "" || now.rows < before.rows || r == nil && len(c.ran) == maxShapes {
+		return
+	}
+	if r == nil {
+		r = &ranShape{Statement: triage.Statement{Shape: shape}}
+		c.ran[shape] = r
+	}
+	calls := now.calls - before.calls
+	r.Calls, r.Rows = r.Calls+float64(calls), r.Rows+float64(now.rows-before.rows)
+	if spent := now.timer - before.timer; spent < 1<<63 {
+		r.seconds += float64(spent) / 1e12
+	}
+	r.Prepared = r.Prepared || prepared
+	if calls > r.busiest && len(schema)+len(example) > 0 {
+		r.busiest, r.Schema = calls, cut(schema, 64)
+		if !prepared {
+			r.Example = cut(example, triage.MaxSQL)
+		}
+	}
+}
+
+func (st *statementCounts) shapeOf(text []byte) string {
+	key := maphash.Bytes(hashSeed, text)
+	shape, known := st.shapes[key]
+	if known {
+		return shape
+	}
+	if st.shapes == nil || st.shapeBytes > maxShapeBytes {
+		st.shapes, st.shapeBytes = map[uint64]string{}, 0
+	}
+	if shape = triage.ParseSQL(cut(text, triage.MaxSQL)).Shape; isMonitoring(shape) {
+		shape = ""
+	}
+	st.shapes[key], st.shapeBytes = shape, st.shapeBytes+len(shape)+48
+	return shape
+}
+
+func (s *session) finishCounting(j job, c *counting, metrics *triage.Metrics) *triage.Statements {
+	st := &s.statements
+	switch err := c.digests.err; {
+	case c.queries == nil:
+		return nil
+	case conn.Classify(err) == conn.Unsupported && !c.baseline && !st.noSample:
+		st.noSample = true
+		return nil
+	case err != nil:
+		s.rest(&st.permit, triage.SightStatements, "events_statements_summary_by_digest", err)
+		st.at = time.Time{}
+		return nil
+	}
+	st.grant()
+	st.prepared.totals = c.open
+	if c.instances.err != nil {
+		s.rest(&st.prepared.permit, triage.SightStatements, "prepared_statements_instances", c.instances.err)
+	}
+	if !c.instances.ran && st.prepared.open {
+		st.prepared.totals = nil // whatever is open has counts from before
+	}
+	span := c.began.Sub(st.at)
+	st.at = c.began
+	st.pacer.ran(j.seq, c.digests.cost+c.instances.cost)
+	if c.baseline {
+		return nil
+	}
+	result := &triage.Statements{Span: span, List: make([]triage.Statement, 0, len(c.ran))}
+	var preparedCalls float64
+	for _, r := range c.ran {
+		r.Latency = time.Duration(r.seconds / r.Calls * float64(time.Second))
+		r.Calls, r.Rows = r.Calls/span.Seconds(), r.Rows/span.Seconds()
+		if result.List = append(result.List, r.Statement); r.Prepared {
+			preparedCalls += r.Calls
+		}
+	}
+	if executed := metrics[triage.DBPrepared].V; executed >= 5 && preparedCalls < executed/2 {
+		st.unseenAt = c.began
+	}
+	result.List = busiest(result.List)
+	return result
+}
+
+// busiest merges the statements of one shape, and keeps those with the most calls and those with the most time.
+func busiest(list []triage.Statement) []triage.Statement {
+	spent := func(s triage.Statement) float64 { return s.Calls * float64(s.Latency) }
+	list = mergeBy(list, func(s *triage.Statement) string { return s.Shape }, func(into, s *triage.Statement) {
+		into.Latency = time.Duration((spent(*into) + spent(*s)) / (into.Calls + s.Calls))
+		into.Calls, into.Rows, into.Prepared = into.Calls+s.Calls, into.Rows+s.Rows, into.Prepared || s.Prepared
+		into.Example, into.Schema = cmp.Or(into.Example, s.Example), cmp.Or(into.Schema, s.Schema)
+	})
+	slices.SortFunc(list, func(a, b triage.Statement) int {
+		return cmp.Or(cmp.Compare(b.Calls, a.Calls), strings.Compare(a.Shape, b.Shape))
+	})
+	if len(list) > maxStatements {
+		slices.SortStableFunc(list[maxStatements*2/3:], func(a, b triage.Statement) int { return cmp.Compare(spent(b), spent(a)) })
+	}
+	return first(list, maxStatements)
+}
+
+func (s *session) statementGaps(sh *shared, gaps []triage.Gap) []triage.Gap {
+	st := &s.statements
+	gap := triage.Gap{Sight: triage.SightStatements, Partial: true}
+	unseen := time.Since(st.unseenAt) < blindNotice
+	switch every := st.every(share(sh.period(), statementsBudget)); {
+	case s.settings.schema.denied():
+		return s.settings.schema.note(gaps)
+	case !s.settings.consumers.digests:
+		gap.Partial, gap.Why, gap.Remedy = false, triage.M("gap.digests-off"), enableConsumer("statements_digest")
+	case st.denied():
+		return st.note(gaps)
+	case unseen && !s.settings.consumers.current:
+		gap.Why, gap.Remedy = triage.M("gap.prepared-off"), enableConsumer("events_statements_current")
+	case unseen:
+		gap.Why, gap.Remedy = triage.M("gap.prepared-short"), triage.M("remedy.prepared")
+	case time.Since(st.fullAt) < max(blindNotice, 2*time.Duration(every)*sh.interval):
+		gap.Why, gap.Remedy = triage.M("gap.digests-full"), triage.M("remedy.digests")
+	case every > 1:
+		gap.Why = triage.M("gap.spaced", triage.Duration(time.Duration(every)*sh.interval))
+	default:
+		return gaps
+	}
+	return append(gaps, gap)
+}

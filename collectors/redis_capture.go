@@ -1,0 +1,208 @@
+package collectors
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+const (
+	captureSpan = 2 * time.Second
+	// A capture ends early at this many commands, since MONITOR slows a busy server.
+	maxCaptureCommands = 200_000
+	// Further keys are skipped.
+	maxCaptureBytes = 2 << 20
+	maxCaptured     = 64
+)
+
+// tally counts the commands on each key, from every node.
+type tally struct {
+	mu       sync.Mutex
+	keys     map[string]*tallied
+	size     int
+	commands int
+	skipped  int
+	arg      []byte
+}
+
+type tallied struct {
+	triage.CapturedKey
+	node *redisNode
+}
+
+// Capture runs MONITOR on every Redis node for two seconds at most. It keeps the names of keys and drops values as they arrive.
+func (p *Poller) Capture(ctx context.Context) (triage.Capture, error) {
+	nodes := p.redisNodes()
+	if len(nodes) == 0 {
+		return triage.Capture{}, errors.New("there is no Redis to listen to; give one with --redis")
+	}
+	if !p.capturing.CompareAndSwap(false, true) {
+		return triage.Capture{}, errors.New("a capture is running already; wait for it")
+	}
+	defer p.capturing.Store(false)
+
+	t := &tally{keys: map[string]*tallied{}}
+	capture := triage.Capture{At: time.Now().Round(0)}
+	errs, spans := make([]error, len(nodes)), make([]time.Duration, len(nodes))
+	var listening sync.WaitGroup
+	for i, n := range nodes {
+		listening.Go(func() { spans[i], errs[i] = n.monitor(ctx, t) })
+	}
+	listening.Wait()
+	if err := ctx.Err(); err != nil {
+		return capture, err
+	}
+	if !slices.Contains(errs, nil) {
+		return capture, errs[0]
+	}
+	capture.Span, capture.Commands, capture.Skipped = slices.Max(spans), t.commands, t.skipped
+	busiest := t.busiest()
+	for _, n := range nodes {
+		n.addExpiries(ctx, busiest)
+	}
+	for _, k := range busiest {
+		capture.Keys = append(capture.Keys, k.CapturedKey)
+	}
+	return capture, nil
+}
+
+func (n *redisNode) monitor(ctx context.Context, t *tally) (time.Duration, error) {
+	ctx, cancel := context.WithTimeout(ctx, captureSpan+linkTimeout)
+	defer cancel()
+	l, err := dialLink(ctx, n.target, n.addr, &n.ops)
+	if err != nil {
+		return 0, err
+	}
+	defer n.streams.close(l)
+	if !n.streams.add(l) {
+		return 0, errors.New("watching is suspended")
+	}
+	if err := l.call("MONITOR"); err != nil {
+		return 0, n.target.Explain(n.addr, err)
+	}
+	began := time.Now()
+	l.err = l.SetDeadline(began.Add(captureSpan))
+	for line := l.line(); l.err == nil && t.add(line, n); {
+		line = l.line()
+	}
+	return min(time.Since(began), captureSpan), nil
+}
+
+// add counts one line of MONITOR, which may be cut short, and reports whether there is room for more.
+func (t *tally) add(line []byte, n *redisNode) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.commands++
+	// The client's address may hold brackets, but no quote.
+	_, rest, _ := bytes.Cut(line, []byte(`] "`))
+	var whole bool
+	if t.arg, rest, whole = unquote(t.arg[:0], rest); !whole {
+		t.skipped++
+		return t.commands < maxCaptureCommands
+	}
+	for i, c := range t.arg {
+		if 'a' <= c && c <= 'z' {
+			t.arg[i] -= 'a' - 'A'
+		}
+	}
+	// A script's own commands follow on lines of their own.
+	use := keyUses[string(t.arg)]
+	for i := 1; use.first == 1 && whole && len(rest) > 0 && (i == 1 || use.step > 0); i++ {
+		t.arg, rest, whole = unquote(t.arg[:0], bytes.TrimPrefix(rest, []byte(` "`)))
+		if (i-1)%max(use.step, 1) == 0 && (whole || len(t.arg) == triage.MaxKey) {
+			t.count(t.arg, use.writes, n)
+		}
+	}
+	return t.commands < maxCaptureCommands
+}
+
+func (t *tally) count(key []byte, write bool, n *redisNode) {
+	k := t.keys[string(key)]
+	if k == nil {
+		if t.size >= maxCaptureBytes {
+			t.skipped++
+			return
+		}
+		k = &tallied{CapturedKey: triage.CapturedKey{Key: string(key)}, node: n}
+		t.keys[k.Key] = k
+		t.size += len(key) + 96
+	}
+	if write {
+		k.Writes++
+	} else {
+		k.Reads++
+	}
+}
+
+// unquote decodes an argument up to its closing quote, and keeps as much of it as a key may have.
+func unquote(out, text []byte) (arg, rest []byte, closed bool) {
+	for i := 0; i < len(text); i++ {
+		c := text[i]
+		if c == '"' {
+			return out, text[i+1:], true
+		}
+		if c == '\\' && i+1 < len(text) {
+			i++
+			c = text[i]
+			if at := bytes.IndexByte([]byte("nrtab"), c); at >= 0 {
+				c = "\n\r\t\a\b"[at]
+			} else if c == 'x' && i+2 < len(text) {
+				n, err := strconv.ParseUint(string(text[i+1:i+3]), 16, 8)
+				if err != nil {
+					return out[:0], nil, false
+				}
+				c, i = byte(n), i+2
+			}
+		}
+		if len(out) < triage.MaxKey {
+			out = append(out, c)
+		}
+	}
+	return out, nil, false
+}
+
+func (t *tally) busiest() []*tallied {
+	list := make([]*tallied, 0, len(t.keys))
+	for _, k := range t.keys {
+		list = append(list, k)
+	}
+	slices.SortFunc(list, func(a, b *tallied) int {
+		return cmp.Or(cmp.Compare(b.Reads+b.Writes, a.Reads+a.Writes), cmp.Compare(a.Key, b.Key))
+	})
+	return first(list, maxCaptured)
+}
+
+// addExpiries asks on the node's own connection, so that the lookups are subtracted like the rest.
+func (n *redisNode) addExpiries(ctx context.Context, captured []*tallied) {
+	var keys []string
+	for _, k := range captured {
+		if k.node == n {
+			keys = append(keys, k.Key)
+		}
+	}
+	if len(keys) == 0 {
+		return
+	}
+	answer := make(chan []triage.Lookup, 1)
+	ctx, cancel := context.WithTimeout(ctx, captureSpan)
+	defer cancel()
+	for errands := n.errands; ; errands = nil {
+		select {
+		case errands <- func() { answer <- n.lookUp(keys) }:
+		case <-ctx.Done():
+			return
+		case lookups := <-answer:
+			for _, l := range lookups {
+				captured[slices.IndexFunc(captured, func(k *tallied) bool { return k.Key == l.Key })].Expires = l.Expires
+			}
+			return
+		}
+	}
+}

@@ -1,0 +1,176 @@
+package collectors
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/conn"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+// maxLookupDatabases bounds the search for a key, whose events do not say which database it is in.
+const maxLookupDatabases = 4
+
+type lookupPermits struct{ ttl, kind, selecting permit }
+
+// lookupPlan is what queueLookups sent, for readLookups to read.
+type lookupPlan struct {
+	keys      []triage.Lookup
+	databases []int // the first is the connection's own
+	types     bool
+}
+
+// databases lists those that have keys, the connection's own and then the largest.
+func (n *redisNode) databases(limit int) []database {
+	home, mayLeave := n.target.DB(), n.lookup.selecting.allowed(time.Now())
+	list := slices.DeleteFunc(slices.Clone(n.reading.databases), func(db database) bool { return db.index != home && !mayLeave })
+	size := func(db database) uint64 {
+		if db.index == home {
+			return ^uint64(0)
+		}
+		return db.keys
+	}
+	slices.SortStableFunc(list, func(a, b database) int { return cmp.Compare(size(b), size(a)) })
+	return list[:min(len(list), limit)]
+}
+
+func (n *redisNode) queueLookups(keys []triage.Lookup) lookupPlan {
+	plan := lookupPlan{keys: keys}
+	if len(keys) == 0 || !n.lookup.ttl.allowed(time.Now()) {
+		return plan
+	}
+	plan.databases, plan.types = []int{n.target.DB()}, n.lookup.kind.allowed(time.Now())
+	for _, db := range n.databases(maxLookupDatabases) {
+		if db.index != n.target.DB() {
+			plan.databases = append(plan.databases, db.index)
+		}
+	}
+	for _, db := range plan.databases {
+		n.queueEnter(db)
+		for _, k := range keys {
+			n.link.queue("PTTL", k.Key)
+			if plan.types {
+				n.link.queue("TYPE", k.Key)
+			}
+		}
+		n.queueLeave(db)
+	}
+	return plan
+}
+
+// readLookups leaves out the keys that the server would not tell of.
+func (n *redisNode) readLookups(plan lookupPlan) (answers []triage.Lookup) {
+	told := make([]bool, len(plan.keys))
+	for _, db := range plan.databases {
+		entered := n.readSelect(db)
+		for i := range plan.keys {
+			expires, exists, ok := n.readExpiry(time.Now())
+			var kind string
+			if plan.types {
+				kind = n.readType()
+			}
+			if k := &plan.keys[i]; entered && ok && !k.Exists {
+				told[i] = true
+				if exists {
+					k.Exists, k.Type, k.Expires = true, kind, expires
+				}
+			}
+		}
+		n.readSelect(db)
+	}
+	for i, k := range plan.keys {
+		if told[i] {
+			answers = append(answers, k)
+		}
+	}
+	return answers
+}
+
+func (n *redisNode) queueEnter(db int) {
+	if db != n.target.DB() {
+		n.link.queue("SELECT", strconv.Itoa(db))
+	}
+}
+
+func (n *redisNode) queueLeave(db int) {
+	if db != n.target.DB() {
+		n.link.queue("SELECT", strconv.Itoa(n.target.DB()))
+	}
+}
+
+// readSelect reads the reply to queueEnter or queueLeave.
+func (n *redisNode) readSelect(db int) bool {
+	if db == n.target.DB() {
+		return true
+	}
+	err := n.link.value().refusal()
+	if lasting(err) {
+		n.lookup.selecting.deny(n.refused(triage.SightSurvey, "SELECT", "+select", err), retryForbidden)
+	}
+	return err == nil
+}
+
+// readExpiry reads the reply to PTTL.
+func (n *redisNode) readExpiry(now time.Time) (expires time.Time, exists, ok bool) {
+	ttl := n.link.value()
+	if ttl.kind != ':' {
+		n.noteRefusal(&n.lookup.ttl, ttl, "PTTL", "+pttl")
+		return expires, false, false
+	}
+	n.lookup.ttl.grant()
+	exists = ttl.n != -2
+	n.touched(exists)
+	if ttl.n >= 0 {
+		const century = 100 * 365 * 24 * 3600 * 1000 // a longer time would overflow
+		expires = now.Round(0).Add(time.Duration(min(ttl.n, century))*time.Millisecond - n.rtt.least()/2)
+	}
+	return expires, exists, true
+}
+
+// readType reads the reply to TYPE, which is empty for an absent key.
+func (n *redisNode) readType() string {
+	kind := n.link.value()
+	if kind.kind != '+' {
+		n.noteRefusal(&n.lookup.kind, kind, "TYPE", "+type")
+		return ""
+	}
+	exists := string(kind.text) != "none"
+	if n.touched(exists); !exists {
+		return ""
+	}
+	return string(kind.text[:min(len(kind.text), 32)])
+}
+
+// noteRefusal rests a command that was refused. A key outside the user's
+// patterns counts too, since each one is an entry in the server's ACL LOG.
+func (n *redisNode) noteRefusal(p *permit, r reply, command, rule string) {
+	if err := r.refusal(); conn.Classify(err) == conn.Forbidden || conn.Classify(err) == conn.Unsupported {
+		p.deny(n.refused(triage.SightSurvey, command, rule+" ~*", err), retryForbidden)
+	}
+}
+
+// touched counts our own hit or miss.
+func (n *redisNode) touched(found bool) {
+	switch {
+	case !found:
+		n.own.misses++
+	case !n.reading.onDisk():
+		n.own.hits++
+	}
+}
+
+// lookUp is a round trip of its own.
+func (n *redisNode) lookUp(keys []string) []triage.Lookup {
+	if n.link == nil || len(keys) == 0 {
+		return nil
+	}
+	asked := make([]triage.Lookup, len(keys))
+	for i, key := range keys {
+		asked[i].Key = key
+	}
+	plan := n.queueLookups(asked)
+	n.link.send()
+	return n.readLookups(plan)
+}

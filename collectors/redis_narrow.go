@@ -1,0 +1,53 @@
+package collectors
+
+import (
+	"slices"
+	"strings"
+)
+
+// maxPrefixes is small because Redis holds every written key against each prefix.
+const maxPrefixes = 16
+
+// narrow returns prefixes that cover the wanted families and as few of the
+// unwanted as can be, and those that it does leave out. Redis takes no list of
+// exceptions, so each prefix is as short as possible, to cover unknown families too.
+func narrow(wanted, unwanted []string) (prefixes, dropped []string) {
+	// Families that differ only after their first id cannot be told apart.
+	for _, family := range unwanted {
+		stem := literalPrefix(family)
+		if !slices.ContainsFunc(wanted, func(w string) bool { return strings.HasPrefix(stem, literalPrefix(w)) && literalPrefix(w) != "" }) {
+			dropped = append(dropped, family)
+		}
+	}
+	if len(dropped) == 0 {
+		return nil, nil
+	}
+	for _, family := range wanted {
+		stem := literalPrefix(family)
+		for n := 1; n <= len(stem); n++ {
+			if !slices.ContainsFunc(dropped, func(d string) bool { return strings.HasPrefix(literalPrefix(d), stem[:n]) }) {
+				if !slices.Contains(prefixes, stem[:n]) && len(prefixes) < maxPrefixes {
+					prefixes = append(prefixes, stem[:n])
+				}
+				break
+			}
+		}
+	}
+	if len(prefixes) == 0 {
+		return nil, nil
+	}
+	slices.Sort(prefixes)
+	return prefixes, dropped
+}
+
+// literalPrefix is what every key of a family begins with.
+func literalPrefix(pattern string) string {
+	var b strings.Builder
+	for i := 0; i < len(pattern) && pattern[i] != '*' && pattern[i] != '?'; i++ {
+		if pattern[i] == '\\' && i+1 < len(pattern) {
+			i++
+		}
+		b.WriteByte(pattern[i])
+	}
+	return b.String()
+}

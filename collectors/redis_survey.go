@@ -1,0 +1,353 @@
+package collectors
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+const (
+	// surveySize keys size a cohort of 5% to within a fifth, 19 times in 20. The primaries share them.
+	surveySize      = 2000
+	leastSurveySize = 200
+	// surveySpan is how long the sample takes to be replaced; a fresh one is half taken at once.
+	surveySpan = 10 * time.Second
+	// surveyBudget is a share of one of the server's cores.
+	surveyBudget = 0.004
+	// scanCount keeps each command and each pipeline well under a millisecond of the server's time.
+	scanCount = 250
+	// restartSpan spaces out fresh starts that are asked for again and again.
+	restartSpan        = 5 * time.Second
+	maxSurveyDatabases = 16
+	// Keys of further families are sampled, but belong to none.
+	maxSurveyFamilies = 512
+)
+
+// survey is a rolling sample of a primary's keys. SCAN walks in the order of a hash, so any stretch of it is a fair sample.
+type survey struct {
+	permit
+	restartedAt time.Time
+	perKey      costs
+	slowed      bool
+	latestKeys  []string
+	turn        int // the database to begin with
+
+	mu       sync.Mutex // held while the worker writes the rest, and while the poller reads it
+	spaces   []*keySpace
+	families map[string]*surveyed
+	ready    bool // it has something to say
+	fresh    bool // and has begun again since it last said it
+}
+
+// keySpace is the sample of one database.
+type keySpace struct {
+	index   int
+	keys    float64 // now
+	usual   float64 // the count over the time that the sample was taken in
+	cursor  string
+	sampled queue[sampledKey]
+}
+
+// sampledKey has times in Unix nanoseconds.
+type sampledKey struct {
+	family  *surveyed
+	seen    int64
+	expires int64 // 0 without a TTL
+}
+
+type surveyed struct {
+	pattern, example, kind string
+	seen                   int64
+}
+
+func (s *survey) discard() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.spaces, s.families, s.ready, s.latestKeys = nil, nil, false, nil
+}
+
+func (s *survey) patterns() (list []string) {
+	for pattern := range s.families {
+		list = append(list, pattern)
+	}
+	slices.Sort(list)
+	return list
+}
+
+func (n *redisNode) surveyGaps(gaps []triage.Gap) []triage.Gap {
+	gap := triage.Gap{Sight: triage.SightSurvey, Partial: true}
+	keys, _ := n.reading.keys()
+	switch unread := len(n.reading.databases) - len(n.databases(maxSurveyDatabases)); {
+	case n.survey.denied():
+		return n.survey.note(gaps)
+	case n.lookup.ttl.denied():
+		return n.lookup.ttl.note(gaps)
+	case !keys.OK:
+		gap.Partial, gap.Why = false, triage.M("gap.survey-no-count")
+	case unread > 0:
+		gap.Why, gap.Remedy = triage.M("gap.survey-databases", triage.Count(unread)), n.lookup.selecting.gap.Remedy
+	case n.survey.slowed:
+		gap.Why = triage.M("gap.survey-slowed")
+	default:
+		return gaps
+	}
+	return append(gaps, gap)
+}
+
+// runSurvey samples more keys, and stops in time for the next poll.
+func (n *redisNode) runSurvey(j job) {
+	s := &n.survey
+	keys, _ := n.reading.keys()
+	if !keys.OK || !s.allowed(j.at) || !n.lookup.ttl.allowed(j.at) {
+		s.discard()
+		return
+	}
+	restart := j.want.Survey && j.at.Sub(s.restartedAt) >= restartSpan
+	if restart || n.node.Metrics[triage.Flushes].V > 0 {
+		s.restartedAt = j.at
+		s.discard()
+	}
+	size := float64(max(leastSurveySize, surveySize/max(j.primaries, 1)))
+	s.arrange(n.databases(maxSurveyDatabases), size, min(1, n.interval.Seconds()/surveySpan.Seconds()))
+
+	// A short interval gains nothing from a few keys each time.
+	step := uint64(n.period() / n.interval)
+	pace := min(1, n.period().Seconds()/surveySpan.Seconds())
+	affordable := float64(share(n.period(), surveyBudget)) / float64(max(s.perKey.least(), 1))
+	s.slowed = affordable < size*pace
+	pace = min(pace, affordable/size)
+
+	until := j.at.Add(n.interval * 9 / 10)
+	began := !s.ready
+	for i := range s.spaces {
+		space := s.spaces[(s.turn+i)%len(s.spaces)]
+		room := float64(space.sampled.limit)
+		quota := room * pace
+		if space.sampled.size < space.sampled.limit*9/10 {
+			quota = room * min(0.5, 5*pace)
+		} else if j.seq%step != 0 {
+			continue
+		}
+		if i > 0 && time.Now().After(until) {
+			s.turn += i
+			break
+		}
+		if !n.sampleSpace(space, int(quota)+1, until) {
+			return
+		}
+	}
+	s.grant()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ready, s.fresh = true, s.fresh || began
+}
+
+// arrange shares the sample among the databases, and drops that of one whose count has leapt.
+func (s *survey) arrange(databases []database, size, drift float64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var total float64
+	for _, db := range databases {
+		total += float64(db.keys)
+	}
+	spaces := make([]*keySpace, len(databases))
+	for i, db := range databases {
+		keys := float64(db.keys)
+		space := &keySpace{index: db.index, usual: keys, cursor: "0"}
+		if at := slices.IndexFunc(s.spaces, func(k *keySpace) bool { return k.index == db.index }); at >= 0 {
+			space = s.spaces[at]
+		}
+		if leap := max(keys, space.usual) - min(keys, space.usual); leap > 100 && leap > space.usual/5 {
+			space.usual, space.sampled, s.ready = keys, queue[sampledKey]{}, false
+		}
+		space.keys, space.usual = keys, space.usual+(keys-space.usual)*drift
+		// Holding no more than there are keeps a small database's keys from being counted twice.
+		space.sampled.setLimit(int(min(keys, max(32, size*keys/total))))
+		spaces[i] = space
+	}
+	s.spaces = spaces
+}
+
+// sampleSpace reads about quota keys, fetching each batch with the TTLs of the one before. It reports whether it could.
+func (n *redisNode) sampleSpace(space *keySpace, quota int, until time.Time) bool {
+	var keys []string
+	for rounds, scanning := 0, true; scanning || len(keys) > 0; rounds++ {
+		count := 0
+		if scanning {
+			count = min(scanCount, max(quota, 10))
+		}
+		// The first TTL ever asked for goes alone, so that a refusal is one line in the server's log.
+		if n.survey.perKey.n == 0 && len(keys) > 1 {
+			if n.lookUp(keys[:1]); n.lookup.ttl.denied() {
+				return false
+			}
+		}
+		var ok bool
+		if keys, ok = n.surveyRound(space, keys, count); !ok {
+			return false
+		}
+		quota -= len(keys)
+		// A table that is nearly empty answers with few keys, however long it is asked.
+		scanning = scanning && quota > 0 && space.cursor != "0" && rounds < 16 && time.Until(until) > 2*n.rtt.least()
+	}
+	return true
+}
+
+// surveyRound is one round trip: the TTLs of keys, and then a SCAN for count more.
+func (n *redisNode) surveyRound(space *keySpace, keys []string, count int) (next []string, ok bool) {
+	l, s := n.link, &n.survey
+	families, untyped := s.classify(keys, n.lookup.kind.allowed(time.Now()))
+	n.queueEnter(space.index)
+	for _, key := range keys {
+		l.queue("PTTL", key)
+	}
+	for _, f := range untyped {
+		l.queue("TYPE", f.example)
+	}
+	// SCAN deletes the expired keys that it passes. Redis runs the three without a break, so the difference is ours.
+	bracket := count > 0 && n.reading.numbers[infoExpired].ok
+	if bracket {
+		l.queue("INFO", "stats")
+	}
+	if count > 0 {
+		l.queue("SCAN", space.cursor, "COUNT", strconv.Itoa(count))
+	}
+	if bracket {
+		l.queue("INFO", "stats")
+	}
+	n.queueLeave(space.index)
+	sent := time.Now()
+	l.send()
+
+	ok = n.readSelect(space.index)
+	sampled := n.readSampled(families)
+	kinds := make([]string, len(untyped))
+	for i := range untyped {
+		kinds[i] = n.readType()
+	}
+	if count > 0 {
+		var err error
+		if next, err = n.readScan(space, bracket); lasting(err) {
+			s.deny(n.refused(triage.SightSurvey, "SCAN", "+scan", err), retryForbidden)
+		}
+		ok = ok && err == nil
+	}
+	n.readSelect(space.index)
+	if !ok || l.err != nil {
+		return nil, false
+	}
+	if len(keys) > 0 {
+		// The SCAN that found these keys costs about as much again. A small batch would be all overhead.
+		s.perKey.add(2 * (time.Since(sent) - n.rtt.least()) / time.Duration(max(len(keys)+len(next), 100)))
+		if space.index == n.target.DB() {
+			s.latestKeys = keys
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, k := range sampled {
+		*space.sampled.push() = k
+	}
+	for i, f := range untyped {
+		f.kind = kinds[i]
+	}
+	return next, !n.lookup.ttl.denied()
+}
+
+// classify finds each key's family, and the families whose type is not known yet.
+func (s *survey) classify(keys []string, mayType bool) (families, untyped []*surveyed) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now := time.Now().UnixNano()
+	if s.families == nil {
+		s.families = map[string]*surveyed{}
+	}
+	for pattern, f := range s.families {
+		if age := time.Duration(now - f.seen).Abs(); age > familySpan || age > surveySpan && len(s.families) >= maxSurveyFamilies {
+			delete(s.families, pattern)
+		}
+	}
+	families = make([]*surveyed, len(keys))
+	for i, key := range keys {
+		pattern, _ := triage.FamilyOf(key)
+		f := s.families[pattern]
+		if f == nil && len(s.families) < maxSurveyFamilies {
+			f = &surveyed{pattern: pattern}
+			s.families[pattern] = f
+		}
+		if families[i] = f; f == nil || f.seen == now {
+			continue
+		}
+		f.seen, f.example = now, key
+		if f.kind == "" && mayType && len(untyped) < maxFamilies {
+			untyped = append(untyped, f)
+		}
+	}
+	return families, untyped
+}
+
+func (n *redisNode) readSampled(families []*surveyed) []sampledKey {
+	sampled := make([]sampledKey, 0, len(families))
+	var now time.Time
+	for _, f := range families {
+		if now.IsZero() {
+			_, _ = n.link.in.Peek(1) // the time of the reply, not of the request
+			now = time.Now()
+		}
+		if expires, exists, _ := n.readExpiry(now); exists {
+			k := sampledKey{family: f, seen: now.UnixNano()}
+			if !expires.IsZero() {
+				k.expires = expires.UnixNano()
+			}
+			sampled = append(sampled, k)
+		}
+	}
+	return sampled
+}
+
+func (n *redisNode) readScan(space *keySpace, bracket bool) (keys []string, err error) {
+	var before counter
+	if bracket {
+		before = n.readExpiredCount()
+	}
+	head := n.link.result(0)
+	err = head.refusal()
+	if cursor, found := parseScan(&n.link.respReader, head); cursor != "" {
+		space.cursor, keys = cursor, found
+	}
+	if bracket {
+		// Other clients' commands could have come between the three, so the count is capped by what SCAN can have passed.
+		n.own.expired += uint64(min(n.readExpiredCount().since(before).V, 2*scanCount))
+	}
+	return keys, err
+}
+
+func (n *redisNode) readExpiredCount() counter {
+	head := n.link.result(maxInfo)
+	_, rest, _ := bytes.Cut(head.text, []byte("\nexpired_keys:"))
+	number, _, _ := bytes.Cut(rest, []byte("\r"))
+	count := parseCounter(number)
+	n.link.skip(head.items())
+	return count
+}
+
+// parseScan leaves out a name that is too long to keep whole, since it cannot be asked about.
+func parseScan(r *respReader, head reply) (cursor string, keys []string) {
+	if head.items() != 2 {
+		r.skip(head.items())
+		return "", nil
+	}
+	cursor = string(r.scalar().text)
+	count := r.next().items()
+	keys = make([]string, 0, min(count, 2*scanCount))
+	for ; count > 0 && r.err == nil; count-- {
+		if key := r.scalar(); key.isText() && key.n < triage.MaxKey && len(keys) < cap(keys) {
+			keys = append(keys, string(key.text))
+		}
+	}
+	return cursor, keys
+}

@@ -1,0 +1,187 @@
+package collectors
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/conn"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+const (
+	// calmDiscovery is how many polls pass between discoveries while every node is as it should be.
+	calmDiscovery = 5
+	// blindDiscovery spaces the attempts on an address that has never told what it is.
+	blindDiscovery   = 30
+	discoveryTimeout = 8 * time.Second
+)
+
+// cache is one --redis address, and the nodes that it leads to.
+type cache struct {
+	*shared
+	target  *conn.Redis
+	members []*redisNode
+	mode    conn.Mode
+	polls   int  // since the last discovery began
+	unsure  bool // a node is in trouble, or not in the role that it is listed in
+	started time.Time
+
+	mu          sync.Mutex
+	discovering bool
+	fresh       *conn.Topology // not yet applied
+	err         error
+	admitted    bool
+}
+
+func newCache(s *shared, target *conn.Redis) *cache { return &cache{shared: s, target: target} }
+
+// discover asks for the topology in the background, and closes the channel when it has an outcome.
+func (c *cache) discover() <-chan struct{} {
+	done := make(chan struct{})
+	c.polls = 0
+	c.mu.Lock()
+	c.discovering = true
+	c.mu.Unlock()
+	c.running.Go(func() {
+		defer close(done)
+		ctx, cancel := context.WithTimeout(c.ctx, discoveryTimeout)
+		defer cancel()
+		t, err := c.target.Discover(ctx)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.discovering, c.fresh, c.err = false, &t, err
+		c.admitted = c.admitted || err == nil && t.Mode != conn.Sentinel // Sentinel's password is not the nodes'
+	})
+	return done
+}
+
+// update applies the latest discovery, and starts another if one is due.
+func (c *cache) update() {
+	c.mu.Lock()
+	fresh, discovering, err := c.fresh, c.discovering, c.err
+	c.fresh = nil
+	c.mu.Unlock()
+	if fresh != nil {
+		c.apply(*fresh)
+	}
+	c.polls++
+	every := calmDiscovery
+	switch kind := conn.Classify(err); {
+	case c.mode == conn.Standalone || discovering:
+		return
+	case kind == conn.Forbidden || kind == conn.Unsupported:
+		every = int(retryForbidden / c.interval)
+	case kind.Fatal():
+		every = blindDiscovery
+	case c.mode == "" && len(c.members) > 0:
+		if every = blindDiscovery; c.unsure {
+			every = 1
+		}
+	case c.unsure || err != nil:
+		every = 1
+	}
+	if c.polls >= every {
+		c.discover()
+	}
+}
+
+func (c *cache) apply(t conn.Topology) {
+	c.mode = t.Mode
+	gone := c.members
+	c.members = make([]*redisNode, 0, len(t.Nodes))
+	for _, listed := range t.Nodes {
+		var n *redisNode
+		if i := slices.IndexFunc(gone, func(n *redisNode) bool { return n.addr == listed.Addr }); i >= 0 {
+			n, gone = gone[i], slices.Delete(gone, i, i+1)
+		} else {
+			n = newRedisNode(c.shared, c.target, listed.Addr)
+		}
+		n.place = placeOf(t.Mode, listed, n.place)
+		c.members = append(c.members, n)
+	}
+	for _, n := range gone {
+		n.stop()
+	}
+}
+
+func placeOf(mode conn.Mode, listed conn.Node, was place) place {
+	// A lone server's own INFO gives its role, which is never asked for again.
+	p := place{shard: listed.Shard, replica: listed.Role == conn.Replica && mode != conn.Standalone}
+	if mode != conn.Cluster {
+		return p
+	}
+	p.slots = append([]conn.SlotRange{}, listed.Slots...)
+	// A primary that has been replaced is listed without slots until it returns as a replica.
+	if listed.Shard == "" && (listed.Failed || was.replica && was.shard != "" && !p.replica) {
+		p.shard, p.replica = was.shard, true
+	}
+	return p
+}
+
+func (c *cache) collect(r *round, into *findings) {
+	c.mu.Lock()
+	err := c.err
+	c.mu.Unlock()
+	if len(c.members) == 0 {
+		into.add(report{node: c.standIn(r, err), blind: true})
+		return
+	}
+	c.unsure = false
+	for _, n := range c.members {
+		rep := n.collect(r)
+		node := &rep.node
+		if c.mode == "" {
+			c.unsure = node.Status.Answers() // now it can be asked what it is
+		} else {
+			c.unsure = c.unsure || !node.Status.Answers() || node.Replica != n.place.replica
+		}
+		// After a failover the old primary goes on calling itself one for seconds.
+		node.Shard, node.Replica = n.place.shard, node.Replica || n.place.replica
+		if !node.Status.Answers() && node.Shard != "" {
+			node.Replica = n.place.replica
+		}
+		// In a cluster no other node answers for this one's keys.
+		unheard := node.Status != triage.Up && node.Status != triage.NoStats && !node.Replica
+		rep.blind = (rep.blind || unheard) && c.mode != conn.Cluster
+		into.add(rep)
+	}
+	if err != nil && c.mode != "" && c.mode != conn.Standalone {
+		into.extra = append(into.extra, triage.Gap{Sight: triage.SightRedis, Partial: true, Why: triage.M("gap.topology", reason(err))})
+	}
+}
+
+// standIn is the cache as one node, while no other is known.
+func (c *cache) standIn(r *round, err error) triage.Node {
+	if c.started.IsZero() {
+		c.started = r.at
+	}
+	node := triage.Node{Source: triage.Redis, Addr: c.target.Addr(), Status: triage.Connecting}
+	switch waited := time.Since(c.started); {
+	case err != nil:
+		return failed(node, err)
+	case waited > connectPatience:
+		node.Status, node.Problem = triage.Silent, triage.M("node.late", triage.Duration(connectPatience))
+	}
+	return node
+}
+
+func (c *cache) refusal() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var refusal error
+	for _, n := range c.members {
+		admitted, err := n.admission()
+		if c.admitted = c.admitted || admitted && conn.Classify(c.err) != conn.WrongServer; err != nil {
+			refusal = err
+		}
+	}
+	if conn.Classify(c.err).Fatal() {
+		refusal = c.err
+	}
+	if c.admitted {
+		return nil
+	}
+	return refusal
+}

@@ -1,0 +1,206 @@
+package collectors
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/conn"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+// connectPatience is how long a node may be shown as connecting before it counts as silent.
+const connectPatience = 3 * time.Second
+
+// round is one poll, as every node is asked it.
+type round struct {
+	seq          uint64
+	at, deadline time.Time
+	want         triage.Evidence
+	lookups      []triage.Lookup // the keys to look up
+	primaries    int             // of Redis; they share the survey
+	waiting      atomic.Int32
+	done         chan struct{}
+}
+
+func newRound(seq uint64, at, deadline time.Time, want triage.Evidence, lookups []triage.Lookup) *round {
+	r := &round{seq: seq, at: at, deadline: deadline, want: want, lookups: lookups, done: make(chan struct{})}
+	r.waiting.Store(1) // until every node has been asked
+	return r
+}
+
+func (r *round) release() {
+	if r.waiting.Add(-1) == 0 {
+		close(r.done)
+	}
+}
+
+// report is what one node adds to a sample.
+type report struct {
+	node   triage.Node
+	detail triage.Detail
+	gaps   []triage.Gap
+	// blind says that the node may hold keys which it could not look up.
+	blind bool
+}
+
+// job is a round, and where the node stands in it.
+type job struct {
+	*round
+	place   place
+	awaited bool
+}
+
+// worker is the goroutine that owns one node's connection, so that a node is
+// asked one thing at a time and a slow one holds up no other.
+type worker struct {
+	jobs    chan job
+	errands chan func()
+	stop    context.CancelFunc
+	started time.Time
+
+	mu        sync.Mutex
+	busy      bool   // a job has been handed over and not finished
+	collected uint64 // the latest round that the poller has taken
+	answered  uint64 // the round that latest is about
+	latest    report
+	restarted bool // and no sample has said so yet
+	admitted  bool
+	refused   error
+}
+
+// source is what a worker runs.
+type source interface {
+	// poll delivers its report as soon as it has the counters, and again as it learns more.
+	poll(j job)
+	// between does the work that no sample waits for.
+	between(j job)
+	close()
+}
+
+func (w *worker) start(s *shared, node triage.Node, src source) context.Context {
+	ctx, stop := context.WithCancel(s.ctx)
+	node.Status = triage.Connecting
+	w.jobs, w.errands, w.stop, w.latest.node = make(chan job, 1), make(chan func()), stop, node
+	s.running.Go(func() {
+		defer src.close()
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case errand := <-w.errands:
+				errand()
+			case j := <-w.jobs:
+				src.poll(j)
+				w.mu.Lock()
+				w.busy = false
+				w.mu.Unlock()
+				if j.awaited {
+					j.release()
+				}
+				src.between(j)
+			}
+		}
+	})
+	return ctx
+}
+
+// ask hands the round over, unless the node is still stuck in an earlier one.
+func (w *worker) ask(r *round, at place) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.started.IsZero() {
+		w.started = r.at
+	}
+	if w.busy {
+		return
+	}
+	// A node that has timed out would hold up a sample with each new attempt.
+	j := job{round: r, place: at, awaited: w.latest.node.Status != triage.Silent}
+	if j.awaited {
+		r.waiting.Add(1)
+	}
+	w.busy = true
+	w.jobs <- j
+}
+
+// deliver offers a report for the round, and says whether that was in time. It must not be changed afterwards.
+func (w *worker) deliver(r *round, rep report) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.answered != r.seq {
+		w.restarted = w.restarted || rep.node.Restarted
+	}
+	w.answered, w.latest = r.seq, rep
+	return w.collected < r.seq
+}
+
+// collect closes the round for this node, and returns what it has to show.
+func (w *worker) collect(r *round) report {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.collected = r.seq
+	if w.answered == r.seq {
+		rep := w.latest
+		if rep.node.Restarted = w.restarted && rep.node.Status.Answers(); rep.node.Restarted {
+			w.restarted = false
+		}
+		return rep
+	}
+	node := w.latest.node
+	node.Metrics, node.Uptime, node.Restarted = triage.Metrics{}, 0, false
+	switch node.Status {
+	case triage.Down, triage.Full, triage.Denied, triage.Silent: // still the best explanation
+	default:
+		if node.Status != triage.Connecting || time.Since(w.started) > connectPatience {
+			node.Status, node.Problem = triage.Silent, triage.M("node.late", triage.Duration(r.deadline.Sub(r.at)))
+		}
+	}
+	return report{node: node}
+}
+
+// admit notes how an attempt to log in ended.
+func (w *worker) admit(err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.admitted = w.admitted || err == nil; conn.Classify(err).Fatal() {
+		w.refused = err
+	}
+}
+
+func (w *worker) admission() (admitted bool, refusal error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.admitted, w.refused
+}
+
+// failed returns the node as an error that conn has explained leaves it.
+func failed(node triage.Node, err error) triage.Node {
+	node.Metrics, node.Uptime, node.Restarted = triage.Metrics{}, 0, false
+	why := reason(err)
+	switch conn.Classify(err) {
+	case conn.Timeout, conn.Slow:
+		node.Status, node.Problem = triage.Silent, triage.M("node.silent", why)
+	case conn.Busy:
+		node.Status, node.Problem = triage.Busy, triage.M("node.busy", why)
+	case conn.Full:
+		node.Status, node.Problem = triage.Full, triage.M("node.full", why)
+	case conn.Denied, conn.TLS, conn.WrongServer, conn.Blocked:
+		node.Status, node.Problem = triage.Denied, triage.M("node.denied", why)
+	case conn.Refused, conn.Unreachable, conn.Closed:
+		node.Status, node.Problem = triage.Down, triage.M("node.down", why)
+	default: // it answered, with an error
+		node.Status, node.Problem = triage.NoStats, triage.M("node.error", why)
+	}
+	return node
+}
+
+// reason is an error without the address, which is shown beside it.
+func reason(err error) triage.Arg {
+	if e, ok := errors.AsType[*conn.Error](err); ok {
+		return triage.Arg{Kind: triage.ArgError, S: e.Reason}
+	}
+	return triage.ErrorText(err)
+}
