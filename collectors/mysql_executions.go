@@ -16,8 +16,10 @@ const (
 	// A burst ends at whichever limit comes first. The sample waits for it.
 	burstSpan  = 120 * time.Millisecond
 	burstCatch = 24
-	burstLooks = 4 // in each round trip
-	burstPause = time.Millisecond
+	// burstRepeats of one text are enough, or a pile-up would end the burst before a quick statement was caught.
+	burstRepeats = 8
+	burstLooks   = 4 // in each round trip
+	burstPause   = time.Millisecond
 	// recentSpan is how old a statement in the history may be, in picoseconds.
 	recentSpan = uint64(3 * time.Second * 1000)
 )
@@ -45,6 +47,7 @@ func (s *session) newHistoryRead(j job, budget time.Duration) *historyRead {
 		return nil
 	}
 	r := &historyRead{}
+	r.scans = 10 * s.threads
 	// A prepared statement's execution has no text here.
 	r.text = "SELECT TIMER_END, ROWS_SENT, SQL_TEXT FROM performance_schema.events_statements_history" +
 		" WHERE EVENT_NAME IN ('statement/sql/select','statement/com/Execute') AND SQL_TEXT IS NOT NULL AND ERRORS = 0 ORDER BY TIMER_END DESC LIMIT 256"
@@ -97,16 +100,18 @@ func (s *session) burst(j job, budget time.Duration, preparedOnly bool) (found [
 	}
 	h.burstAt = j.seq
 	var running map[uint64]uint64
+	repeats := map[uint64]int{}
 	look := func(cells []sql.RawBytes) {
 		p := process(cells)
 		if p.id() == s.ID || !p.executes() || len(p.text()) == 0 || preparedOnly && string(p[4]) != "Execute" {
 			return
 		}
 		hash := hashPair(p.text(), nil)
-		if h.caught[p.id()] != hash && running[p.id()] != hash && len(found) < 4*maxExecutions {
+		if h.caught[p.id()] != hash && running[p.id()] != hash && repeats[hash] < burstRepeats && len(found) < 4*maxExecutions {
 			if e, ok := execution(p.text()); ok {
 				found = append(found, e)
 			}
+			repeats[hash]++
 		}
 		running[p.id()] = hash
 	}
@@ -122,11 +127,14 @@ func (s *session) burst(j job, budget time.Duration, preparedOnly bool) (found [
 			batch[i] = &query{text: "SHOW FULL PROCESSLIST", row: look}
 		}
 		running = map[uint64]uint64{}
-		sent := time.Now()
 		if err := s.run(batch...); err != nil || batch[0].err != nil {
 			return found, err
 		}
-		cost.add(max(time.Since(sent)-s.rtt.least(), time.Duration(len(batch))*leastLookCost))
+		var spent time.Duration
+		for _, q := range batch {
+			spent += q.cost
+		}
+		cost.add(max(spent, time.Duration(len(batch))*leastLookCost))
 		h.caught, h.credit = running, h.credit-cost.least()
 	}
 	return found, nil

@@ -63,12 +63,12 @@ func (p process) ofServer(mariaDB bool) (own, running bool) {
 type processList struct {
 	permit
 	pacer
-	timing    permit
-	timingFee pacer
-	daemons   int
-	strangers bool                        // another account's thread has been seen
-	slow      map[uint64]triage.SlowQuery // by connection, those that were a second old at the last look
-	oldest    [][]uint64                  // for each pile of the last look, its connections
+	timing      permit
+	timingFee   pacer
+	daemons     int
+	strangers   bool                        // another account's thread has been seen
+	slow        map[uint64]triage.SlowQuery // by connection, those that were a second old at the last look
+	connections [][]uint64                  // of each pile in the last look
 }
 
 // look is one reading of the processlist.
@@ -87,12 +87,7 @@ type look struct {
 type pile struct {
 	triage.Pile
 	hosts, states tallies
-	threads       []thread
-}
-
-type thread struct {
-	id  uint64
-	age time.Duration
+	connections   []uint64
 }
 
 // tallies counts names, up to maxLookHosts of them.
@@ -155,7 +150,7 @@ func (l *look) parse(cells []sql.RawBytes) {
 	group.Oldest = max(group.Oldest, p.age())
 	group.hosts.add(p.host(), 1)
 	group.states.add(p.state()[:min(len(p.state()), 64)], 1)
-	group.threads = append(group.threads, thread{p.id(), p.age()})
+	group.connections = append(group.connections, p.id())
 	if waitsForLock(p.state()) {
 		group.Locked++
 	}
@@ -188,18 +183,13 @@ func (l *look) processes() (*triage.Processes, [][]uint64) {
 	}
 	slices.SortStableFunc(piles, func(a, b *pile) int { return comparePiles(a.Pile, b.Pile) })
 	result := &triage.Processes{Hosts: l.hosts.largest(maxHosts)}
-	var oldest [][]uint64
+	var connections [][]uint64
 	for _, p := range piles[:min(len(piles), maxPiles)] {
 		p.Hosts, p.State = p.hosts.largest(maxPileHosts), p.states.largest(1)[0].Name
 		result.Running = append(result.Running, p.Pile)
-		slices.SortStableFunc(p.threads, func(a, b thread) int { return cmp.Compare(b.age, a.age) })
-		ids := make([]uint64, len(p.threads))
-		for i, t := range p.threads {
-			ids[i] = t.id
-		}
-		oldest = append(oldest, ids)
+		connections = append(connections, p.connections)
 	}
-	return result, oldest
+	return result, connections
 }
 
 func pileKey(p *triage.Pile) string { return p.Shape + "\x00" + strings.Join(p.Values, "\x00") }
@@ -210,7 +200,7 @@ func comparePiles(a, b triage.Pile) int {
 
 func (p *pile) absorb(other *pile) {
 	p.Count, p.Locked, p.Oldest = p.Count+other.Count, p.Locked+other.Locked, max(p.Oldest, other.Oldest)
-	p.threads = append(p.threads, other.threads...)
+	p.connections = append(p.connections, other.connections...)
 	for name, n := range other.hosts {
 		p.hosts.add([]byte(name), *n)
 	}
@@ -242,7 +232,7 @@ func (s *session) finishLook(j job, l *look, into *triage.Detail) {
 	list.pacer.ran(j.seq, l.cost)
 	list.daemons, list.strangers = l.daemons, list.strangers || l.strangers
 	if s.seesOthers() {
-		into.Processes, list.oldest = l.processes()
+		into.Processes, list.connections = l.processes()
 		into.SlowSQL = list.finishedSlow(l.slow, j.at.Round(0))
 	}
 }

@@ -177,13 +177,13 @@ func (m *mysqlServer) readCounters(j job) (rep report, err error) {
 	s := m.session
 	now := mysqlReading{own: s.own}
 	var answered time.Time
-	status := &query{text: statusQuery, row: func(cells []sql.RawBytes) {
+	status := &query{text: statusQuery, lookups: len(statusFields), row: func(cells []sql.RawBytes) {
 		if now.parseStatus(cells); answered.IsZero() {
 			answered = time.Now()
 		}
 	}}
 	batch := []*query{status}
-	rowsSent := &query{text: rowsSentQuery, row: now.parseRowsSent, lookupsPerRow: 1}
+	rowsSent := &query{text: rowsSentQuery, row: now.parseRowsSent, lookups: 2, scans: s.threads}
 	if !s.settings.schema.denied() && s.rowsSent.allowed(j.at) {
 		batch = append(batch, rowsSent)
 	}
@@ -213,6 +213,7 @@ func (m *mysqlServer) readCounters(j job) (rep report, err error) {
 	s.finishLook(j, look, &rep.detail)
 	m.measure(j, &now, &rep.node)
 	rep.node.Metrics[triage.DBRTT] = triage.Of(answered.Sub(sent).Seconds())
+	s.threads = int(min(now.numbers[statusConnected].n, 1<<20))
 	m.reading, s.statements.prepared.open = now, now.numbers[statusPrepared].n > 0
 	return rep, nil
 }
@@ -264,9 +265,9 @@ func (s *session) readEvidence(sh *shared, j job, rep *report) error {
 		s.finishLook(j, look, &rep.detail)
 	}
 	var batch []*query
-	timing := s.newTiming(j, rep.detail.Processes, share(sh.period(), processBudget))
+	timing := s.newTiming(j, rep.detail.Processes, share(sh.period(), 2*processBudget))
 	if timing != nil {
-		batch = append(batch, &timing.query)
+		batch = append(batch, timing.queries...)
 	}
 	counts := s.newCounting(j, share(sh.period(), statementsBudget))
 	batch = append(batch, counts.queries...)

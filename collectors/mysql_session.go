@@ -17,12 +17,13 @@ type mysqlUse struct{ selects, empty, rows, keyLookups uint64 }
 // session is a pinned connection, and what is known only for as long as it lasts.
 type session struct {
 	*conn.Pinned
-	ctx   context.Context // ending it destroys the connection
-	abort context.CancelFunc
-	own   mysqlUse
-	rtt   costs
-	cells [10]sql.RawBytes
-	dest  []any
+	ctx     context.Context // ending it destroys the connection
+	abort   context.CancelFunc
+	own     mysqlUse
+	threads int // connected, at the last poll
+	rtt     costs
+	cells   [10]sql.RawBytes
+	dest    []any
 
 	settings   mysqlSettings
 	rowsSent   permit
@@ -37,13 +38,24 @@ type query struct {
 	text string
 	// row is given each row's cells, which are good until it returns.
 	row func(cells []sql.RawBytes)
-	// Each row of a join, or each value of an IN, is a lookup in Handler_read_key.
-	lookupsPerRow uint64
+	// lookups is what it adds to MySQL's Handler_read_key: one for each name that it asks for.
+	lookups int
+	// scans is how many rows the server goes through, beyond those that it sends.
+	scans int
 
 	ran  bool
 	err  error
-	cost time.Duration // of the server's time, at most
+	cost time.Duration // of the server's time
 }
+
+// A timing includes the wait for a busy machine, which is when evidence is needed
+// most. So no statement is held to cost more than its size can explain, at these
+// prices, which are about three times those measured.
+const (
+	priceOfStatement = 500 * time.Microsecond
+	priceOfRow       = 10 * time.Microsecond
+	priceOfByte      = 10 * time.Nanosecond
+)
 
 var errNoResult = errors.New("the server sent fewer results than statements")
 
@@ -107,39 +119,47 @@ func (s *session) runUntilError(queries []*query) (done int, err error) {
 		if i > 0 && !rows.NextResultSet() {
 			return i, cmp.Or(rows.Err(), errNoResult)
 		}
-		if err := s.readRows(rows, q); err != nil {
+		ceiling, err := s.readRows(rows, q)
+		if err != nil {
 			return i, err
 		}
 		now := time.Now()
-		q.ran, q.cost, mark = true, max(0, now.Sub(mark)), now
+		q.ran, q.cost, mark = true, min(max(0, now.Sub(mark)), ceiling), now
 	}
 	return len(queries), nil
 }
 
-func (s *session) readRows(rows *sql.Rows, q *query) error {
+// readRows reads one result, and returns the most that it can have cost.
+func (s *session) readRows(rows *sql.Rows, q *query) (ceiling time.Duration, err error) {
 	columns, err := rows.Columns()
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if len(columns) > len(s.cells) {
-		return errors.New("the server sent more columns than were asked for")
+		return 0, errors.New("the server sent more columns than were asked for")
 	}
 	clear(s.cells[len(columns):])
-	var count uint64
+	var count, size int
 	for ; rows.Next(); count++ {
 		if err := rows.Scan(s.dest[:len(columns)]...); err != nil {
-			return err
+			return 0, err
+		}
+		for _, cell := range s.cells {
+			size += len(cell)
 		}
 		q.row(s.cells[:])
 	}
-	if err := rows.Err(); err != nil || !strings.HasPrefix(q.text, "SELECT") {
-		return err
+	if err := rows.Err(); err != nil {
+		return 0, err
 	}
-	s.own.selects, s.own.rows, s.own.keyLookups = s.own.selects+1, s.own.rows+count, s.own.keyLookups+count*q.lookupsPerRow
-	if count == 0 {
-		s.own.empty++
+	s.own.keyLookups += uint64(q.lookups)
+	if strings.HasPrefix(q.text, "SELECT") {
+		s.own.selects, s.own.rows = s.own.selects+1, s.own.rows+uint64(count)
+		if count == 0 {
+			s.own.empty++
+		}
 	}
-	return nil
+	return priceOfStatement + time.Duration(count+q.scans)*priceOfRow + time.Duration(size)*priceOfByte, nil
 }
 
 // account is the user as GRANT takes it.

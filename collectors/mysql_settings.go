@@ -38,8 +38,9 @@ func (s *session) readSettings(now time.Time) error {
 	set := &s.settings
 	set.readAt = now
 	variables := &query{
-		text: "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('max_connections','performance_schema','event_scheduler','hostname')",
-		row:  set.parseVariable,
+		text:    "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('max_connections','performance_schema','event_scheduler','hostname')",
+		row:     set.parseVariable,
+		lookups: 4,
 	}
 	var granted bool
 	grants := &query{text: "SHOW GRANTS", row: func(c []sql.RawBytes) { granted = granted || grantsProcess(c[0]) }}

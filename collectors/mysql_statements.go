@@ -92,7 +92,7 @@ func (s *session) newCounting(j job, budget time.Duration) *counting {
 	c.baseline = st.at.IsZero() || c.began.Sub(st.at) > staleCounts
 	c.ran, c.open = map[string]*ranShape{}, make(map[uint64]totals, len(st.prepared.totals))
 	const table = " FROM performance_schema.events_statements_summary_by_digest"
-	c.digests = query{text: "SELECT COUNT_STAR, SUM_ROWS_SENT, SUM_TIMER_WAIT, SCHEMA_NAME, DIGEST", row: c.parseDigest}
+	c.digests = query{text: "SELECT COUNT_STAR, SUM_ROWS_SENT, SUM_TIMER_WAIT, SCHEMA_NAME, DIGEST", row: c.parseDigest, scans: len(st.digests)}
 	if c.baseline {
 		st.digests = map[uint64]totals{}
 		c.digests.text += table
@@ -105,7 +105,7 @@ func (s *session) newCounting(j job, budget time.Duration) *counting {
 	}
 	c.queries = []*query{&c.digests}
 	if st.prepared.open && !st.inDigests && st.prepared.allowed(j.at) && s.settings.consumers.current {
-		c.instances = query{row: c.parseInstance, text: "SELECT COUNT_EXECUTE, SUM_ROWS_SENT, SUM_TIMER_EXECUTE, OWNER_THREAD_ID, STATEMENT_ID, SQL_TEXT" +
+		c.instances = query{row: c.parseInstance, scans: len(st.prepared.totals), text: "SELECT COUNT_EXECUTE, SUM_ROWS_SENT, SUM_TIMER_EXECUTE, OWNER_THREAD_ID, STATEMENT_ID, SQL_TEXT" +
 			" FROM performance_schema.prepared_statements_instances WHERE COUNT_EXECUTE > 0"}
 		c.queries = append(c.queries, &c.instances)
 	}
@@ -131,7 +131,7 @@ func (c *counting) parseDigest(cells []sql.RawBytes) {
 		if prepared = prepared && !bytes.HasPrefix(inner, []byte("`")); prepared {
 			text, c.inDigests = inner, true
 		}
-		c.add(text, cells[3], cells[6], prepared, now, before)
+		c.add(c.shapeOf(text, func() []byte { return asWritten(text, cells[6]) }), cells[3], cells[6], prepared, now, before)
 	}
 }
 
@@ -143,12 +143,11 @@ func (c *counting) parseInstance(cells []sql.RawBytes) {
 	key := hashPair(cells[3], cells[4])
 	c.open[key] = now
 	if before := c.prepared.totals[key]; !c.baseline && !c.inDigests && c.prepared.totals != nil && now.calls > before.calls {
-		c.add(cells[5], nil, nil, true, now, before)
+		c.add(c.shapeOf(cells[5], func() []byte { return cells[5] }), nil, nil, true, now, before)
 	}
 }
 
-func (c *counting) add(text, schema, example []byte, prepared bool, now, before totals) {
-	shape := c.shapeOf(text)
+func (c *counting) add(shape string, schema, example []byte, prepared bool, now, before totals) {
 	r := c.ran[shape]
 	if shape == "" || now.rows < before.rows || r == nil && len(c.ran) == maxShapes {
 		return
@@ -171,7 +170,22 @@ func (c *counting) add(text, schema, example []byte, prepared bool, now, before 
 	}
 }
 
-func (st *statementCounts) shapeOf(text []byte) string {
+// asWritten is a digest's statement as the application spells it, so that it has
+// the shape seen in the processlist. A digest puts in capitals every word that
+// is also a keyword, such as a column called name or status.
+func asWritten(digest, example []byte) []byte {
+	if len(example) > 0 && !bytes.HasSuffix(example, []byte("...")) {
+		return example
+	}
+	parts := bytes.Split(digest, []byte("`"))
+	for i := 0; i < len(parts); i += 2 {
+		parts[i] = bytes.ToLower(parts[i])
+	}
+	return bytes.Join(parts, []byte("`"))
+}
+
+// shapeOf parses the statement that a text stands for, once.
+func (st *statementCounts) shapeOf(text []byte, statement func() []byte) string {
 	key := maphash.Bytes(hashSeed, text)
 	shape, known := st.shapes[key]
 	if known {
@@ -180,7 +194,7 @@ func (st *statementCounts) shapeOf(text []byte) string {
 	if st.shapes == nil || st.shapeBytes > maxShapeBytes {
 		st.shapes, st.shapeBytes = map[uint64]string{}, 0
 	}
-	if shape = triage.ParseSQL(cut(text, triage.MaxSQL)).Shape; isMonitoring(shape) {
+	if shape = triage.ParseSQL(cut(statement(), triage.MaxSQL)).Shape; isMonitoring(shape) {
 		shape = ""
 	}
 	st.shapes[key], st.shapeBytes = shape, st.shapeBytes+len(shape)+48

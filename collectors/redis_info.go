@@ -108,8 +108,9 @@ func (in *redisInfo) parseWords(name, value []byte) {
 	switch string(name) {
 	case "# Keyspace":
 		in.hasKeyspace = true
-	case "# Commandstats":
+	case "# Commandstats", "# CommandStats":
 		in.hasCommands = true
+		clear(in.numbers[infoFills:infoChanges]) // some servers list them in the plain INFO too
 	case "redis_version":
 		in.redisVersion = word()
 	case "run_id":

@@ -18,6 +18,8 @@ const (
 	surveySpan = 10 * time.Second
 	// surveyBudget is a share of one of the server's cores.
 	surveyBudget = 0.004
+	// priceOfKey caps the timing of one key, at four times what it costs: the rest is the wait for a busy machine.
+	priceOfKey = 8 * time.Microsecond
 	// scanCount keeps each command and each pipeline well under a millisecond of the server's time.
 	scanCount = 250
 	// restartSpan spaces out fresh starts that are asked for again and again.
@@ -242,7 +244,7 @@ func (n *redisNode) surveyRound(space *keySpace, keys []string, count int) (next
 	}
 	if len(keys) > 0 {
 		// The SCAN that found these keys costs about as much again. A small batch would be all overhead.
-		s.perKey.add(2 * (time.Since(sent) - n.rtt.least()) / time.Duration(max(len(keys)+len(next), 100)))
+		s.perKey.add(min(priceOfKey, 2*(time.Since(sent)-n.rtt.least())/time.Duration(max(len(keys)+len(next), 100))))
 		if space.index == n.target.DB() {
 			s.latestKeys = keys
 		}

@@ -94,7 +94,8 @@ func (c *cache) apply(t conn.Topology) {
 	for _, listed := range t.Nodes {
 		var n *redisNode
 		if i := slices.IndexFunc(gone, func(n *redisNode) bool { return n.addr == listed.Addr }); i >= 0 {
-			n, gone = gone[i], slices.Delete(gone, i, i+1)
+			n = gone[i]
+			gone = slices.Delete(gone, i, i+1)
 		} else {
 			n = newRedisNode(c.shared, c.target, listed.Addr)
 		}
