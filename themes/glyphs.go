@@ -34,7 +34,7 @@ var asciiGlyphs = Glyphs{
 	Yes: "+", No: "x", Maybe: "?", Partly: "~",
 	Up: "*", Down: "x", Waiting: "o",
 	Alarm: "!", Pointer: ">",
-	Mark: "v", Cure: "+",
+	Mark: "^", Cure: "+",
 	Bar: "|", Dot: "-", Cut: "~",
 	Above: "^", Below: "v", Left: "<", Right: ">",
 	Rule: "-", Wall: "|", Tick: "+", Dashed: ":",

@@ -67,7 +67,7 @@ func (p palette) codes(r Role, d depth) string {
 	switch {
 	case r == Text:
 		return ""
-	case r == Strong:
+	case r == Strong, r == FillGood && d == noColor: // so that from afar, health looks unlike the rest
 		return bold
 	case r == Selected, isFill && d == noColor:
 		return bold + reverse

@@ -24,7 +24,8 @@ func (s *scene) histogram(b box) {
 	const minutes = len(survey.Minutes)
 	axis := b.bottom(1).part(axisWidth, 0, b.w, 1)
 	plot := b.part(axisWidth, 0, b.w, b.h)
-	if plot.w >= minutes {
+	even := plot.w%minutes <= plot.w/5
+	if even { // bars of one width, where that leaves little unused
 		plot.w -= plot.w % minutes
 	}
 	high := roundUp(max(slices.Max(survey.Minutes[:]), 8))
@@ -39,7 +40,7 @@ func (s *scene) histogram(b box) {
 	for x := range plot.w {
 		from := x * minutes / plot.w
 		to := max((x+1)*minutes/plot.w, from+1)
-		if plot.w >= 3*minutes && (x+1)%(plot.w/minutes) == 0 {
+		if even && plot.w >= 3*minutes && (x+1)%(plot.w/minutes) == 0 {
 			continue // a space between bars
 		}
 		steps := int(math.Ceil(min(slices.Max(survey.Minutes[from:to])/high, 1) * float64(plot.h*len(levels))))

@@ -135,10 +135,14 @@ func (f *form) lines(s *scene, w int) []line {
 
 // fieldValue hides, under redaction, what may hold an id. A field that is being edited shows as it is.
 func (s *scene) fieldValue(field triage.Field) string {
-	if !s.p.Redact || !slices.Contains([]string{"key", "keys", "ids"}, field.Name) {
+	switch {
+	case s.p.Redact && (field.Name == "keys" || field.Name == "shape"):
+		return s.p.Arg(triage.List(triage.Key, strings.Fields(field.Value)))
+	case field.Name == "match":
+		return s.p.ID(field.Value)
+	default:
 		return s.p.Escape(field.Value)
 	}
-	return s.p.Arg(triage.List(triage.Key, strings.Fields(field.Value)))
 }
 
 func (s *scene) choices(field triage.Field, w int) line {

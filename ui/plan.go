@@ -199,13 +199,6 @@ func (d *planDialog) body(s *scene, w int) []line {
 	}
 	p := d.plan
 	part(s.p.T("screen.plan.server"), themes.Strong, s.p.Msg(p.Server))
-	if len(d.form.fields) > 0 {
-		if d.form.active { // keep the field in view
-			row := len(rows) + 1 + d.form.at
-			d.scroll.offset = clamp(d.scroll.offset, row-max(d.scroll.page, 1)+1, row)
-		}
-		rows = append(append(append(rows, nil), d.form.lines(s, w)...), nil)
-	}
 	part(s.p.T("screen.plan.does"), themes.Text, all(p.Steps)...)
 	if p.Action != triage.Undo {
 		part(s.p.T("screen.plan.helps"), themes.Text, s.helps(p.Helps))
@@ -213,6 +206,13 @@ func (d *planDialog) body(s *scene, w int) []line {
 	part(s.p.T("screen.plan.risk"), themes.Caution, all(p.Risks)...)
 	part(s.p.T("screen.plan.back"), themes.Text, s.p.Msg(p.WayBack))
 	part(s.p.T("screen.plan.commands"), themes.Curve, all(p.Commands)...)
+	if len(d.form.fields) > 0 {
+		if d.form.active { // keep the field in view
+			row := len(rows) + 1 + d.form.at
+			d.scroll.offset = clamp(d.scroll.offset, row-max(d.scroll.page, 1)+1, row)
+		}
+		rows = append(append(rows, nil), d.form.lines(s, w)...)
+	}
 	return rows
 }
 

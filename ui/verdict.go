@@ -168,8 +168,6 @@ func (s *scene) running(q *triage.Query) string {
 	return s.p.T("screen.running.oldest", triage.Count(q.Running), triage.Duration(q.Oldest))
 }
 
-var helpsOrder = []triage.Helps{triage.HelpsNow, triage.HelpsIfAppReads, triage.HelpsNextTime, triage.HelpsAfterDeploy}
-
 func (s *scene) helps(h triage.Helps) string {
 	switch h {
 	case triage.HelpsNow:
@@ -185,7 +183,7 @@ func (s *scene) helps(h triage.Helps) string {
 	}
 }
 
-// cureLines groups the cures by when they help. It is helpless if none can ease the load now.
+// cureLines groups the cures by when they help, best first. It is helpless if none can ease the load now.
 func (s *scene) cureLines(f *triage.Finding, w int) (rows []line, helpless bool) {
 	if s.curer == nil {
 		return nil, false
@@ -193,7 +191,11 @@ func (s *scene) cureLines(f *triage.Finding, w int) (rows []line, helpless bool)
 	offers := s.curer.Offers(*f)
 	helpless = f.Felt
 	var groups []line
-	for _, when := range helpsOrder {
+	for i, best := range offers {
+		when := best.Helps
+		if slices.ContainsFunc(offers[:i], func(o triage.Offer) bool { return o.Helps == when }) {
+			continue
+		}
 		var keys []line
 		for _, o := range offers {
 			if o.Helps != when {
@@ -204,10 +206,8 @@ func (s *scene) cureLines(f *triage.Finding, w int) (rows []line, helpless bool)
 				helpless = false
 			}
 		}
-		if len(keys) > 0 {
-			keys[0] = cat(muted(s.helps(when)+": "), keys[0])
-			groups = append(groups, flow(keys, w, 2)...)
-		}
+		keys[0] = cat(muted(s.helps(when)+": "), keys[0])
+		groups = append(groups, flow(keys, w, 2)...)
 	}
 	return flow(groups, w, 3), helpless
 }
