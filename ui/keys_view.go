@@ -1,12 +1,9 @@
 package ui
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"time"
-
-	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/cachetriage/cachetriage/internal/text"
 	"github.com/cachetriage/cachetriage/internal/triage"
@@ -132,63 +129,5 @@ func (s *scene) slowCommands(w int) []line {
 	}
 	return s.listing(w, text.Word(s.p, triage.SightSlowLog), "", triage.SightSlowLog, s.p.T("screen.slow.none"), []column{
 		{title: s.p.T("screen.col.time")}, figures(s.p.T("screen.col.took")), {title: s.p.T("screen.col.command"), gives: true}, {title: s.p.T("screen.col.node")},
-	}, rows)
-}
-
-// capture is the state of the short MONITOR that a key press starts.
-type capture struct {
-	running bool
-	result  triage.Capture
-	err     error
-}
-
-type captured struct {
-	result triage.Capture
-	err    error
-}
-
-func (m *model) startCapture() tea.Cmd {
-	if m.capture.running {
-		return nil
-	}
-	// The first press only leads to the words that say what it costs.
-	if m.view != viewKeys {
-		m.open(viewKeys)
-		m.tell(triage.M("screen.capture.again"))
-		return nil
-	}
-	m.capture = capture{running: true}
-	return func() tea.Msg {
-		ctx, cancel := context.WithTimeout(m.ctx, 10*time.Second)
-		defer cancel()
-		result, err := m.Controls.Capture(ctx)
-		return captured{result, err}
-	}
-}
-
-func (s *scene) captured(w int) []line {
-	title, c := s.p.T("screen.capture"), &s.capture.result
-	say := func(l line) []line { return append([]line{s.heading(title, "", w)}, l.wrap(w)...) }
-	switch {
-	case !s.live:
-		return nil
-	case s.capture.running:
-		return say(in(themes.Caution, s.p.T("screen.capture.running")))
-	case s.capture.err != nil:
-		return say(in(themes.Caution, s.p.T("screen.capture.failed", triage.ErrorText(s.capture.err))))
-	case c.At.IsZero():
-		return say(hint("M", s.p.T("screen.capture.offer")))
-	}
-	var rows [][]line
-	for _, k := range c.Keys[:min(len(c.Keys), 16)] {
-		share := float64(k.Reads+k.Writes) / float64(max(c.Commands, 1))
-		rows = append(rows, []line{plain(s.p.Key(k.Key)), count(k.Reads), count(k.Writes), s.countdown(k.Expires), plain(text.Percent(share)), s.meter(share, 12, themes.Curve)})
-	}
-	remark := s.p.T("screen.capture.saw", triage.Count(c.Commands), triage.Duration(c.Span), triage.Clock(c.At))
-	if c.Skipped > 0 {
-		remark = s.p.T("screen.capture.skipped", triage.Name(remark), triage.Count(c.Skipped))
-	}
-	return s.listing(w, title, remark, "", s.p.T("screen.capture.none"), []column{
-		s.keyColumn(), figures(s.p.T("screen.col.reads")), figures(s.p.T("screen.col.writes")), figures(s.p.T("screen.col.expires")), figures(s.p.T("screen.col.share")), {},
 	}, rows)
 }

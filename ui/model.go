@@ -2,6 +2,8 @@ package ui
 
 import (
 	"context"
+	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +20,21 @@ type tick struct{}
 
 func after(d time.Duration, msg tea.Msg) tea.Cmd {
 	return tea.Tick(d, func(time.Time) tea.Msg { return msg })
+}
+
+// crashed carries a panic to the model's goroutine, where the terminal is restored on the way out.
+type crashed string
+
+// background runs work that waits on a server.
+func background(work func() tea.Msg) tea.Cmd {
+	return func() (msg tea.Msg) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				msg = crashed(fmt.Sprintf("%v\n%s", cause, debug.Stack()))
+			}
+		}()
+		return work()
+	}
 }
 
 // dialog lies over the view and takes every key.
@@ -89,6 +106,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		cmd = msg.dialog.receive(m, msg)
 	case settled:
 		cmd = msg.dialog.apply(m, msg)
+	case crashed:
+		panic(string(msg))
 	case progressTick:
 		m.progress.ticking = false
 	}

@@ -34,14 +34,14 @@ func (m *model) page(s *scene, b box) {
 	if b.h >= 16 {
 		b.top(1)
 	}
-	var left, right []section
+	var above, left, right []section
 	var charts []triage.Metric
 	switch m.view {
 	case viewKeys:
 		left, right = []section{s.rebuiltKeys, s.hotKeys, s.captured, s.writtenKeys}, []section{s.families, s.slowCommands}
 		charts = []triage.Metric{triage.Misses, triage.Fills, triage.Expired}
 	case viewQueries:
-		left, right = []section{s.piles, s.statements}, []section{s.clientHosts, s.slowQueries}
+		above, left, right = []section{s.piles, s.statements}, []section{s.clientHosts}, []section{s.slowQueries}
 		charts = []triage.Metric{triage.DBReads, triage.Running, triage.Connected}
 	case viewExpiry:
 		s.histogram(b.top(clamp(b.h*2/5, min(b.h, 7), 20)))
@@ -49,7 +49,7 @@ func (m *model) page(s *scene, b box) {
 		left, right = []section{s.cohorts}, []section{s.families}
 		charts = []triage.Metric{triage.Expired, triage.Keys, triage.Evicted}
 	case viewNodes:
-		left = []section{s.problems, s.redisNodes, s.mysqlNodes, s.probeNodes, s.evidence}
+		above = []section{s.problems, s.redisNodes, s.mysqlNodes, s.probeNodes, s.evidence}
 		charts = []triage.Metric{triage.RedisOps, triage.Connected, triage.Memory}
 	case viewEvents:
 		left, right = []section{s.laps, s.episodes}, []section{s.timeline}
@@ -61,12 +61,12 @@ func (m *model) page(s *scene, b box) {
 		left, right = []section{m.helpKeys(s)}, []section{s.helpCures, s.helpFaults}
 	}
 
-	var rows []line
-	if b.w >= twoColumns && len(right) > 0 {
-		rows = beside(stack(left, (b.w-4)/2), stack(right, (b.w-4)/2), (b.w-4)/2, 4, s.g.Cut)
-	} else {
-		rows = stack(slices.Concat(left, right), b.w)
-	}
+	rows := stack(append(above, func(w int) []line {
+		if half := (w - 4) / 2; w >= twoColumns {
+			return beside(stack(left, half), stack(right, half), half, 4, s.g.Cut)
+		}
+		return stack(slices.Concat(left, right), w)
+	}), b.w)
 	// In steps, so that the charts do not change size with each row that comes and goes.
 	if room := min((b.h-len(rows)-1)/6*6, b.h/2, 24); room >= 6 && len(charts) > 0 && b.w >= 60 {
 		across := clamp(b.w/72+1, 2, 3)

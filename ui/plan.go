@@ -59,10 +59,10 @@ func (d *planDialog) ask(m *model) tea.Cmd {
 	d.asked, d.abandon = d.asked+1, cancel
 	asked, request := d.asked, d.request
 	request.Fields = slices.Clone(d.form.edits)
-	return func() tea.Msg {
+	return background(func() tea.Msg {
 		plan, err := m.Curer.Plan(ctx, request)
 		return planned{d, asked, plan, err}
-	}
+	})
 }
 
 func (d *planDialog) stopAsking() {

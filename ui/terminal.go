@@ -20,6 +20,7 @@ const (
 	leaveScreen = "\x1b[0m\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l\x1b]2;\a\x1b[23;0t"
 
 	patience = time.Second // with a terminal that has stopped reading
+	maxSide  = 1000        // cells; a terminal that claims more is used in part
 	maxAside = 256 << 10   // bytes of bells, titles and copied code that wait for such a terminal; more are dropped
 )
 
@@ -69,7 +70,7 @@ func (t *terminal) size() (w, h int) {
 	if err != nil || w == 0 || h == 0 {
 		return 80, 24
 	}
-	return w, h
+	return min(w, maxSide), min(h, maxSide)
 }
 
 func (t *terminal) change(edit func()) {

@@ -1,0 +1,78 @@
+package ui
+
+import (
+	"strconv"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/themes"
+)
+
+// demoMenu starts one of the demo's faults. Its last two entries are the tour and calm.
+type demoMenu struct {
+	scenarios []triage.Scenario
+	cursor    int
+}
+
+// keys has the key of each entry; past the ninth, a fault is reached with the arrows.
+func (d *demoMenu) keys() []string {
+	keys := make([]string, len(d.scenarios))
+	for i := range min(len(keys), 9) {
+		keys[i] = strconv.Itoa(i + 1)
+	}
+	return append(keys, "t", "0")
+}
+
+func (d *demoMenu) draw(s *scene, b box) {
+	var titles []string
+	for _, scenario := range d.scenarios {
+		titles = append(titles, s.p.Msg(scenario.Title))
+	}
+	titles = append(titles, s.p.T("screen.demo.tour"), s.p.T("screen.demo.calm"))
+	var rows []line
+	widest := 44
+	for i, key := range d.keys() {
+		row := cat(gap(2), in(themes.Accent, key).pad(3), plain(titles[i]))
+		if i == d.cursor {
+			row = cat(in(themes.Accent, s.g.Pointer+" "+key).pad(5), strong(titles[i]))
+		}
+		rows, widest = append(rows, row), max(widest, row.width())
+	}
+	inside := s.frame(b, strong(s.p.T("screen.demo.title")), dialogWidth(b, widest+4), len(rows)+2)
+	inside.bottom(1).put(0, 0, join(gap(3), hint("enter", s.p.T("screen.key.play")), hint("esc", s.p.T("screen.key.back"))))
+	inside.lines(rows[clamp(d.cursor-inside.h+1, 0, len(rows)):])
+}
+
+func (d *demoMenu) key(m *model, k tea.KeyMsg) tea.Cmd {
+	keys := d.keys()
+	switch k.String() {
+	case "up", "shift+tab":
+		d.cursor = (d.cursor + len(keys) - 1) % len(keys)
+	case "down", "tab":
+		d.cursor = (d.cursor + 1) % len(keys)
+	case "enter":
+		d.play(m, d.cursor)
+	case "esc", "q", "d":
+		m.dialog = nil
+	default:
+		for i, key := range keys {
+			if key == k.String() {
+				d.play(m, i)
+			}
+		}
+	}
+	return nil
+}
+
+func (d *demoMenu) play(m *model, i int) {
+	switch i {
+	case len(d.scenarios):
+		m.Stage.Tour()
+	case len(d.scenarios) + 1:
+		m.Stage.Play("")
+	default:
+		m.Stage.Play(d.scenarios[i].Name)
+	}
+	m.dialog = nil
+}
