@@ -119,7 +119,9 @@ func (t *tracer) evidence(frame triage.Frame) {
 			return fmt.Sprintf("%s %.0f calls %.0f rows %v", tail(s.Shape), s.Calls, s.Rows, s.Latency.Round(100*time.Microsecond))
 		})
 	}
-	line(t, "ran", d.Executions, func(e triage.Execution) string { return fmt.Sprintf("%s %q %v", tail(e.Shape), e.Values, e.Rows.Or(-1)) })
+	line(t, "ran", d.Executions, func(e triage.Execution) string {
+		return fmt.Sprintf("%s %q %v", tail(e.Shape), e.Values, e.Rows.Or(-1))
+	})
 	if p := d.Processes; p != nil {
 		line(t, "running", p.Running, func(p triage.Pile) string {
 			return fmt.Sprintf("%s %q %d of %d, %d locked, %v", tail(p.Shape), p.Values, p.Count, p.ShapeCount, p.Locked, p.Oldest)

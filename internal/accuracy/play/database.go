@@ -1,0 +1,95 @@
+package play
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/accuracy/score"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+// smallestPile is the fewest waiting statements that count as a pile-up.
+const smallestPile = 8
+
+// pileUp lets the threads that meet a condition pile up for the length of the disturbance, and then releases them.
+// The fault begins when there is a pile, which takes a while if statements arrive slowly.
+func (s *stage) pileUp(f score.Fault, waiters string, release func()) {
+	waiting := func() int {
+		ids, err := s.sql.threads(s.ctx, waiters)
+		s.check(err)
+		return len(ids)
+	}
+	// Each look is a read that the tool sees, so there are few.
+	for f.Onset = time.Now(); s.going(0); f.Onset = time.Now() {
+		if s.sleep(200 * time.Millisecond); waiting() >= smallestPile {
+			break
+		}
+	}
+	s.sleepUntil(f.Onset.Add(s.profile.length))
+	pile := waiting()
+	if pile < smallestPile {
+		s.void("only %d statements piled up", pile)
+	}
+	f.Kind, f.Remedy, f.Measured = triage.Database, time.Now(), fmt.Sprintf("%d statements waiting", pile)
+	release()
+	if !s.await(10*time.Second, func() bool { s.sleep(200 * time.Millisecond); return waiting() < smallestPile/2 }) {
+		s.void("the pile-up did not end")
+	}
+	f.Recovery = time.Now()
+	s.due(f)
+}
+
+// crowd sends the statement from 20 to 50 of the back office's connections, each again as soon as it is done.
+func (s *stage) crowd(statement string) (stop func()) {
+	size := 20 + s.random.IntN(31)
+	db := s.officePool(size)
+	going, stop := context.WithCancel(s.ctx)
+	for range size {
+		delay := seconds(between(s.random, 0, 0.4))
+		s.running.Go(func() {
+			for s.sleep(delay); going.Err() == nil; s.sleep(tick) {
+				_, _ = db.ExecContext(s.ctx, statement, 1)
+			}
+		})
+	}
+	return stop
+}
+
+// lock runs statements that take a lock, which lasts until release runs its own.
+func (s *stage) lock(statements, release string) func() {
+	c, err := s.sql.Admin.Conn(s.ctx)
+	if s.check(err); err != nil {
+		return func() {}
+	}
+	_, err = c.ExecContext(s.ctx, statements)
+	s.check(err)
+	return func() {
+		_, err := c.ExecContext(s.ctx, release)
+		s.check(err)
+		_ = c.Close()
+	}
+}
+
+func slowReports(s *stage) {
+	const reports = "USER = 'office' AND INFO LIKE '%sales_report%'"
+	stop := s.crowd("SELECT sold, trend FROM sales_report WHERE item = ?")
+	s.pileUp(score.Fault{Table: "sales_report"}, reports, func() {
+		stop()
+		s.check(s.sql.kill(s.ctx, "QUERY", reports))
+	})
+}
+
+func rowLock(s *stage) {
+	unlock := s.lock("BEGIN; UPDATE office.stock SET sold = 0 WHERE item = 1", "COMMIT")
+	stop := s.crowd("UPDATE stock SET sold = sold + 1 WHERE item = ?")
+	s.pileUp(score.Fault{Table: "stock", Variant: triage.Locked}, "USER = 'office' AND INFO LIKE 'UPDATE stock%'", func() {
+		stop()
+		unlock()
+	})
+}
+
+func tableLock(s *stage) {
+	unlock := s.lock("LOCK TABLES "+s.app.storage()+" WRITE", "UNLOCK TABLES")
+	s.pileUp(score.Fault{Table: s.app.table(), Variant: triage.Locked}, "USER = 'app' AND STATE LIKE 'Waiting for table%'", unlock)
+}

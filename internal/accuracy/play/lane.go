@@ -1,0 +1,161 @@
+// Package play plays faults and harmless disturbances on real servers while the real monitor watches,
+// and notes what really happened.
+package play
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/cachetriage/cachetriage/internal/accuracy/forum"
+	"github.com/cachetriage/cachetriage/internal/testbed"
+)
+
+// DB names an SQL server.
+type DB string
+
+// The servers, each as it ships: performance_schema is on in MySQL and off in MariaDB.
+const (
+	MySQL   DB = "mysql"
+	MariaDB DB = "mariadb"
+)
+
+const (
+	forumDatabase = "forum"
+	// maxConnections leaves room for a pool of 100 beside the back office and a pile-up.
+	maxConnections = 300
+
+	// The back office's tables.
+	orders, customers, coupons = 10_000, 2500, 200
+)
+
+// Lane plays runs one after another. Each gets a Redis of its own, but the SQL servers are kept.
+type Lane struct {
+	servers map[DB]*sqlServer
+}
+
+// Close stops the lane's servers.
+func (l *Lane) Close() {
+	for _, server := range l.servers {
+		server.Stop()
+	}
+	l.servers = nil
+}
+
+type sqlServer struct {
+	*testbed.MySQL
+	// The accounts of the application, of everything else that uses the server, and of the tool.
+	app, office, watcher testbed.User
+	forum                *sql.DB
+}
+
+func (l *Lane) server(ctx context.Context, db DB) (*sqlServer, error) {
+	if s, ok := l.servers[db]; ok {
+		return s, s.reset(ctx)
+	}
+	flavor := map[DB]testbed.Flavor{MySQL: testbed.FlavorMySQL, MariaDB: testbed.FlavorMariaDB}[db]
+	m, err := testbed.StartMySQL(ctx, testbed.MySQLOptions{Flavor: flavor, CacheDataDir: true})
+	if err != nil {
+		return nil, err
+	}
+	s := &sqlServer{MySQL: m}
+	if err := s.install(ctx); err != nil {
+		s.Stop()
+		return nil, err
+	}
+	if l.servers == nil {
+		l.servers = map[DB]*sqlServer{}
+	}
+	l.servers[db] = s
+	return s, s.reset(ctx)
+}
+
+func (s *sqlServer) install(ctx context.Context) (err error) {
+	if s.app, err = s.CreateUser(ctx, "app", "ALL ON forum.*", "ALL ON shop.*"); err != nil {
+		return err
+	}
+	if s.office, err = s.CreateUser(ctx, "office", "ALL ON office.*"); err != nil {
+		return err
+	}
+	if s.watcher, err = s.CreateUser(ctx, "watcher", testbed.WatchGrant); err != nil {
+		return err
+	}
+	if err := s.CreateDatabase(ctx, forumDatabase); err != nil {
+		return err
+	}
+	if s.forum, err = s.Open(s.Root, forumDatabase); err != nil {
+		return err
+	}
+	if err := forum.Install(ctx, s.forum); err != nil {
+		return err
+	}
+	var placed, issued []string
+	for n := 1; n <= orders; n++ {
+		placed = append(placed, fmt.Sprintf("(%d,%d,%d)", n, n%customers, n%977))
+		if n <= coupons {
+			issued = append(issued, fmt.Sprintf("('%s',10)", coupon(n)))
+		}
+	}
+	_, err = s.Admin.ExecContext(ctx, `CREATE DATABASE office;
+		CREATE TABLE office.orders (id INT PRIMARY KEY, customer INT NOT NULL, total INT NOT NULL, KEY (customer));
+		CREATE TABLE office.coupons (code VARCHAR(12) PRIMARY KEY, rebate INT NOT NULL);
+		CREATE TABLE office.stock (item INT PRIMARY KEY, sold INT NOT NULL);
+		CREATE VIEW office.sales_report AS SELECT item, sold, SLEEP(4) AS trend FROM office.stock;
+		INSERT INTO office.stock VALUES (1, 0);
+		INSERT INTO office.orders VALUES `+strings.Join(placed, ",")+`;
+		INSERT INTO office.coupons VALUES `+strings.Join(issued, ","))
+	return err
+}
+
+func coupon(n int) string { return fmt.Sprintf("SAVE%04d", n) }
+
+// Stop ends the server.
+func (s *sqlServer) Stop() {
+	s.MySQL.Stop()
+	if s.forum != nil {
+		_ = s.forum.Close()
+	}
+}
+
+// reset undoes whatever the last run left behind.
+func (s *sqlServer) reset(ctx context.Context) error {
+	_, err := s.Admin.ExecContext(ctx, fmt.Sprintf("SET GLOBAL max_connections = %d", maxConnections))
+	return errors.Join(err, s.kill(ctx, "CONNECTION", "USER IN ('app', 'office', 'watcher')"))
+}
+
+// renew leaves an empty database of the name.
+func (s *sqlServer) renew(ctx context.Context, name string) error {
+	if err := s.DropDatabase(ctx, name); err != nil {
+		return err
+	}
+	return s.CreateDatabase(ctx, name)
+}
+
+// threads returns the ids of the connections that meet a condition on the process list.
+func (s *sqlServer) threads(ctx context.Context, condition string) ([]int64, error) {
+	rows, err := s.Admin.QueryContext(ctx, "SELECT ID FROM information_schema.PROCESSLIST WHERE "+condition)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var ids []int64
+	for rows.Next() {
+		var id int64
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		ids = append(ids, id)
+	}
+	return ids, rows.Err()
+}
+
+// kill ends the QUERY or the CONNECTION of the threads that meet the condition.
+func (s *sqlServer) kill(ctx context.Context, what, condition string) error {
+	ids, err := s.threads(ctx, condition)
+	for _, id := range ids {
+		_, _ = s.Admin.ExecContext(ctx, "KILL "+what+" ?", id) // It may have ended since.
+	}
+	return err
+}

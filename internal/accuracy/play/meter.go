@@ -1,0 +1,85 @@
+package play
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	meterPeriod = 50 * time.Millisecond
+	// A pause of the player longer than this moves polls and onsets by enough to matter.
+	longStall = 500 * time.Millisecond
+)
+
+// meter keeps the application's counts over a run: 72,000 readings an hour.
+type meter struct {
+	mu       sync.Mutex
+	readings []reading
+}
+
+type reading struct {
+	at              time.Time
+	requests, reads int64
+}
+
+func (s *stage) startMeter() {
+	take := func() {
+		s.meter.mu.Lock()
+		defer s.meter.mu.Unlock()
+		s.meter.readings = append(s.meter.readings, reading{time.Now(), s.app.requests(), s.tap.reads.Load()})
+	}
+	take()
+	s.running.Go(func() { every(s.ctx, meterPeriod, take) })
+}
+
+// rates returns the requests and the reads of MySQL a second, between the readings that enclose the two times.
+func (m *meter) rates(from, to time.Time) (requests, reads float64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	index := func(t time.Time) int {
+		i, _ := slices.BinarySearchFunc(m.readings, t, func(r reading, t time.Time) int { return r.at.Compare(t) })
+		return min(i, len(m.readings)-1)
+	}
+	a, b := m.readings[max(0, index(from)-1)], m.readings[index(to)]
+	span := max(b.at.Sub(a.at), meterPeriod).Seconds()
+	return float64(b.requests-a.requests) / span, float64(b.reads-a.reads) / span
+}
+
+func (m *meter) reads(from, to time.Time) float64 {
+	_, reads := m.rates(from, to)
+	return reads
+}
+
+// stall returns the longest wait between two readings since a time, and when it ended.
+func (m *meter) stall(since time.Time) (longest time.Duration, end time.Time) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for i := 1; i < len(m.readings); i++ {
+		at := m.readings[i].at
+		if wait := at.Sub(m.readings[i-1].at); at.After(since) && wait > longest {
+			longest, end = wait, at
+		}
+	}
+	return longest, end
+}
+
+// calm returns the rates before the onset.
+func (s *stage) calm() (requests, reads float64) {
+	return s.meter.rates(s.onset.Add(-max(s.profile.calm, settle)), s.onset.Add(-meterPeriod))
+}
+
+// strain says how the machine failed to keep up, if it did.
+func (s *stage) strain() string {
+	var ways []string
+	// A few requests a second vary by more than a tenth by chance.
+	if requests, _ := s.calm(); requests < 0.9*s.profile.rate-10 {
+		ways = append(ways, fmt.Sprintf("the load held %.0f of %.0f requests/s", requests, s.profile.rate))
+	}
+	if wait, end := s.meter.stall(s.truth.Launch); wait > longStall {
+		ways = append(ways, fmt.Sprintf("the player stalled for %.1f s until %+.1f s", wait.Seconds(), end.Sub(s.truth.Played).Seconds()))
+	}
+	return strings.Join(ways, "; ")
+}

@@ -1,0 +1,161 @@
+package play
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/redis/go-redis/v9"
+
+	"github.com/cachetriage/cachetriage/internal/accuracy/forum"
+	"github.com/cachetriage/cachetriage/internal/accuracy/score"
+	"github.com/cachetriage/cachetriage/internal/testbed"
+)
+
+// stage is one run in progress, and what a case acts through. The first error ends its context,
+// so that a case reads as a plain list of steps: those after a failure fall through at once.
+type stage struct {
+	ctx     context.Context
+	fail    context.CancelCauseFunc
+	running sync.WaitGroup
+
+	profile profile
+	random  *rand.Rand // for the case's own goroutine
+	// The disturbance is due to last from onset to until.
+	onset, until time.Time
+	truth        score.Truth
+
+	redis *testbed.Redis
+	sql   *sqlServer
+	app   application
+	link  link
+	tap   *tap
+	meter meter
+
+	// cache is the player's own patient client; others and backOffice carry the noise.
+	cache, others *redis.Client
+	backOffice    *sql.DB
+}
+
+func (s *stage) check(err error) {
+	if err != nil {
+		s.fail(err)
+	}
+}
+
+// void notes that the case did not play as it is described.
+func (s *stage) void(format string, args ...any) {
+	if s.truth.Void == "" {
+		s.truth.Void = fmt.Sprintf(format, args...)
+	}
+}
+
+func (s *stage) sleepUntil(t time.Time) {
+	select {
+	case <-time.After(time.Until(t)):
+	case <-s.ctx.Done():
+	}
+}
+
+func (s *stage) sleep(d time.Duration) { s.sleepUntil(time.Now().Add(d)) }
+
+// hold waits for the end of the disturbance.
+func (s *stage) hold() { s.sleepUntil(s.until) }
+
+// going reports whether the disturbance has at least so long to go.
+func (s *stage) going(d time.Duration) bool { return s.ctx.Err() == nil && time.Until(s.until) > d }
+
+// await polls for a limited time, and reports whether the condition came true.
+func (s *stage) await(limit time.Duration, holds func() bool) bool {
+	for deadline := time.Now().Add(limit); !holds(); s.sleep(meterPeriod) {
+		if s.ctx.Err() != nil || time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *stage) pipeline(n int, queue func(pipe redis.Pipeliner, n int)) {
+	const batch = 2000
+	pipe := s.cache.Pipeline()
+	for i := range n {
+		if queue(pipe, i); pipe.Len() >= batch || i == n-1 {
+			_, err := pipe.Exec(s.ctx)
+			s.check(err)
+		}
+	}
+}
+
+func (s *stage) config(name, value string) { s.check(s.cache.ConfigSet(s.ctx, name, value).Err()) }
+
+// stat reads a number from a section of INFO.
+func (s *stage) stat(section, name string) int {
+	info, err := s.cache.Info(s.ctx, section).Result()
+	s.check(err)
+	match := regexp.MustCompile(`(?m)^` + name + `:(\d+)`).FindStringSubmatch(info)
+	if match == nil {
+		s.fail(fmt.Errorf("INFO %s has no %s", section, name))
+		return 0
+	}
+	n, _ := strconv.Atoi(match[1])
+	return n
+}
+
+// capMemory limits Redis to what it uses now and so many bytes more, and returns the limit.
+func (s *stage) capMemory(spare int) int {
+	limit := s.stat("memory", "used_memory") + spare
+	s.config("maxmemory", strconv.Itoa(limit))
+	return limit
+}
+
+func (s *stage) exec(statements string) {
+	_, err := s.sql.Admin.ExecContext(s.ctx, statements)
+	s.check(err)
+}
+
+// tapped returns the application's settings for MySQL.
+func (s *stage) tapped(database string) *mysql.Config {
+	cfg := s.sql.Config(s.sql.app, database)
+	cfg.DialFunc = s.tap.dial
+	return cfg
+}
+
+// officePool opens a pool of the back office, which lasts as long as the run.
+func (s *stage) officePool(size int) *sql.DB {
+	cfg := s.sql.Config(s.sql.office, "office")
+	cfg.InterpolateParams = s.profile.protocol == forum.Text
+	connector, err := mysql.NewConnector(cfg)
+	s.check(err)
+	db := sql.OpenDB(connector)
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	s.running.Go(func() {
+		<-s.ctx.Done()
+		_ = db.Close()
+	})
+	return db
+}
+
+// setRebuild sets the cost of the forum's hot post.
+func (s *stage) setRebuild(cost time.Duration) error {
+	return forum.SetRebuild(s.ctx, s.sql.forum, cost)
+}
+
+func (s *stage) hotKey() string { return s.app.key(hotID) }
+
+func (s *stage) expireHotKey(at time.Time) { s.check(s.cache.PExpireAt(s.ctx, s.hotKey(), at).Err()) }
+
+// restock is the operator's pre-warming, which ends an avalanche that would take minutes to heal.
+func (s *stage) restock() {
+	// The application's connections to a server that has come back are dead, and it needs a second to notice.
+	var err error
+	s.await(5*time.Second, func() bool { err = s.app.restock(s.ctx); return err == nil })
+	s.check(err)
+	s.expireHotKey(time.Now().Add(time.Hour))
+}

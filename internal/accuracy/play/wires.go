@@ -1,0 +1,145 @@
+package play
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"net"
+	"regexp"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// tap reads the ground truth off the application's connections to MySQL, so that it rests
+// neither on what the application says of itself nor on what the tool under test collects.
+type tap struct {
+	// reads counts SELECTs and executions of prepared statements.
+	reads atomic.Int64
+
+	// The hot row's id, as text and as a bound value.
+	hotText  *regexp.Regexp
+	hotID    []byte
+	hotBound []byte
+
+	mu  sync.Mutex
+	hot rebuilds
+}
+
+// rebuilds sums up the slow reads of the hot row.
+type rebuilds struct {
+	ended, running, peak int
+	first, last          time.Time // the earliest start and the latest end
+}
+
+// slowRead tells a rebuild from the quick statements that follow it, which hold the same id.
+const slowRead = 50 * time.Millisecond
+
+func newTap(hot string) *tap {
+	t := &tap{hotID: []byte(hot), hotText: regexp.MustCompile(`\b` + hot + `\b`), hotBound: []byte(hot)}
+	if n, err := strconv.ParseUint(hot, 10, 64); err == nil {
+		t.hotBound = binary.LittleEndian.AppendUint64(nil, n)
+	}
+	return t
+}
+
+func (t *tap) dial(ctx context.Context, network, addr string) (net.Conn, error) {
+	c, err := new(net.Dialer).DialContext(ctx, network, addr)
+	if err != nil {
+		return nil, err
+	}
+	return &tappedConn{Conn: c, tap: t}, nil
+}
+
+func (t *tap) rebuilds() rebuilds {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.hot
+}
+
+// forget drops the rebuilds that have ended.
+func (t *tap) forget() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.hot = rebuilds{running: t.hot.running}
+}
+
+// tappedConn relies on the driver, which writes a command in one piece and then reads its answer.
+type tappedConn struct {
+	net.Conn
+	tap      *tap
+	hotSince time.Time // zero unless a read of the hot row awaits its answer
+}
+
+func (c *tappedConn) Write(packet []byte) (int, error) {
+	const query, execute = 0x03, 0x17
+	t, hot := c.tap, false
+	if len(packet) > 5 && packet[3] == 0 { // Sequence number 0 begins a command.
+		switch body := packet[5:]; {
+		case packet[4] == query && bytes.HasPrefix(body, []byte("SELECT")):
+			t.reads.Add(1)
+			hot = bytes.Contains(body, t.hotID) && t.hotText.Match(body)
+		case packet[4] == execute:
+			t.reads.Add(1)
+			hot = bytes.Contains(body[4:], t.hotBound) // after the statement's number
+		}
+	}
+	n, err := c.Conn.Write(packet)
+	if hot && err == nil {
+		c.hotSince = time.Now()
+		t.mu.Lock()
+		t.hot.running++
+		t.hot.peak = max(t.hot.peak, t.hot.running)
+		t.mu.Unlock()
+	}
+	return n, err
+}
+
+func (c *tappedConn) Read(buf []byte) (int, error) {
+	n, err := c.Conn.Read(buf)
+	if since, t := c.hotSince, c.tap; !since.IsZero() {
+		c.hotSince = time.Time{}
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.hot.running--
+		if now := time.Now(); now.Sub(since) >= slowRead {
+			t.hot.ended++
+			t.hot.last = now
+			if t.hot.first.IsZero() || since.Before(t.hot.first) {
+				t.hot.first = since
+			}
+		}
+	}
+	return n, err
+}
+
+// link is the application's way to Redis. While it is cut, every command fails before it is sent,
+// as behind an open circuit breaker, and other clients see a healthy server.
+type link struct{ cut atomic.Bool }
+
+var errCut = errors.New("the application has given up on Redis")
+
+func (l *link) dial(ctx context.Context, network, addr string) (net.Conn, error) {
+	if l.cut.Load() {
+		return nil, errCut
+	}
+	c, err := new(net.Dialer).DialContext(ctx, network, addr)
+	if err != nil {
+		return nil, err
+	}
+	return linkedConn{c, l}, nil
+}
+
+type linkedConn struct {
+	net.Conn
+	link *link
+}
+
+func (c linkedConn) Write(p []byte) (int, error) {
+	if c.link.cut.Load() {
+		return 0, errCut
+	}
+	return c.Conn.Write(p)
+}
