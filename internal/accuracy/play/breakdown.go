@@ -11,6 +11,9 @@ import (
 // fewestRebuilds is the least that counts as a stampede. It is what a pool of 10 lets through at once, less two.
 const fewestRebuilds = 8
 
+// starvedRebuild is the least that a starved rebuild takes in either application.
+const starvedRebuild = 400 * time.Millisecond
+
 func stampede(p *profile, r *source)      { p.heatUp(between(r, 30, 150), 3*time.Second) }
 func shortStampede(p *profile, r *source) { p.heatUp(between(r, 20, 50), 600*time.Millisecond) }
 

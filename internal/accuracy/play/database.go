@@ -13,7 +13,7 @@ import (
 const smallestPile = 8
 
 // pileUp lets the threads that meet a condition pile up for the length of the disturbance, and then releases them.
-// The fault begins when there is a pile, which takes a while if statements arrive slowly.
+// If statements arrive so slowly that the pile takes a while to build, that time is added to the time allowed.
 func (s *stage) pileUp(f score.Fault, waiters string, release func()) {
 	waiting := func() int {
 		ids, err := s.sql.threads(s.ctx, waiters)
@@ -21,12 +21,12 @@ func (s *stage) pileUp(f score.Fault, waiters string, release func()) {
 		return len(ids)
 	}
 	// Each look is a read that the tool sees, so there are few.
-	for f.Onset = time.Now(); s.going(0); f.Onset = time.Now() {
-		if s.sleep(200 * time.Millisecond); waiting() >= smallestPile {
-			break
-		}
+	f.Onset = time.Now()
+	s.await(s.profile.length, func() bool { s.sleep(200 * time.Millisecond); return waiting() >= smallestPile })
+	if building := time.Since(f.Onset); building > 600*time.Millisecond {
+		f.Allowed = score.Sudden + score.Seconds(building.Seconds())
 	}
-	s.sleepUntil(f.Onset.Add(s.profile.length))
+	s.sleep(s.profile.length)
 	pile := waiting()
 	if pile < smallestPile {
 		s.void("only %d statements piled up", pile)

@@ -21,29 +21,34 @@ type meter struct {
 }
 
 type reading struct {
-	at              time.Time
-	requests, reads int64
+	at                        time.Time
+	requests, reads, timeouts int64
 }
 
 func (s *stage) startMeter() {
 	take := func() {
 		s.meter.mu.Lock()
 		defer s.meter.mu.Unlock()
-		s.meter.readings = append(s.meter.readings, reading{time.Now(), s.app.requests(), s.tap.reads.Load()})
+		s.meter.readings = append(s.meter.readings, reading{time.Now(), s.app.requests(), s.tap.reads.Load(), s.link.timeouts.Load()})
 	}
 	take()
 	s.running.Go(func() { every(s.ctx, meterPeriod, take) })
 }
 
-// rates returns the requests and the reads of MySQL a second, between the readings that enclose the two times.
-func (m *meter) rates(from, to time.Time) (requests, reads float64) {
+// enclosing returns the readings that enclose the two times.
+func (m *meter) enclosing(from, to time.Time) (a, b reading) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	index := func(t time.Time) int {
 		i, _ := slices.BinarySearchFunc(m.readings, t, func(r reading, t time.Time) int { return r.at.Compare(t) })
 		return min(i, len(m.readings)-1)
 	}
-	a, b := m.readings[max(0, index(from)-1)], m.readings[index(to)]
+	return m.readings[max(0, index(from)-1)], m.readings[index(to)]
+}
+
+// rates returns the requests and the reads of MySQL a second.
+func (m *meter) rates(from, to time.Time) (requests, reads float64) {
+	a, b := m.enclosing(from, to)
 	span := max(b.at.Sub(a.at), meterPeriod).Seconds()
 	return float64(b.requests-a.requests) / span, float64(b.reads-a.reads) / span
 }
@@ -80,6 +85,14 @@ func (s *stage) strain() string {
 	}
 	if wait, end := s.meter.stall(s.truth.Launch); wait > longStall {
 		ways = append(ways, fmt.Sprintf("the player stalled for %.1f s until %+.1f s", wait.Seconds(), end.Sub(s.truth.Played).Seconds()))
+	}
+	// Such requests fall through to MySQL, which is a small fault of its own. After the onset of a fault they may be meant.
+	calmUntil := time.Now()
+	if len(s.truth.Faults) > 0 {
+		calmUntil = s.onset
+	}
+	if a, b := s.meter.enclosing(s.truth.Launch, calmUntil); b.timeouts > a.timeouts {
+		ways = append(ways, fmt.Sprintf("%d of the application's calls to a healthy Redis timed out", b.timeouts-a.timeouts))
 	}
 	return strings.Join(ways, "; ")
 }

@@ -1,6 +1,7 @@
 package play
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -40,13 +41,10 @@ func (r Run) truth() score.Truth {
 // Name is the stem of the run's files.
 func (r Run) Name() string { return r.truth().Name() }
 
-// Watcher watches the two servers until the context ends.
-type Watcher func(ctx context.Context, redisURL, mysqlURL string) error
-
 var errOver = errors.New("the run is over")
 
-// Play plays a run while watch looks on, and returns what happened.
-func (l *Lane) Play(ctx context.Context, run Run, watch Watcher) (score.Truth, error) {
+// Play plays a run, records what the tool sees and says in a new file, and returns what happened.
+func (l *Lane) Play(ctx context.Context, run Run, recording string) (score.Truth, error) {
 	s := &stage{truth: run.truth(), random: rand.New(rand.NewPCG(run.Seed, xxhash.Sum64String(run.Name())))}
 	s.profile = draw(s.random, run.App, run.MaxRate)
 	if run.Case.tune != nil {
@@ -71,7 +69,7 @@ func (l *Lane) Play(ctx context.Context, run Run, watch Watcher) (score.Truth, e
 	defer s.others.Close()
 
 	s.ctx, s.fail = context.WithCancelCause(ctx)
-	s.perform(run, watch)
+	s.perform(run, recording)
 	s.fail(errOver)
 	s.running.Wait()
 	if s.app != nil {
@@ -84,9 +82,9 @@ func (l *Lane) Play(ctx context.Context, run Run, watch Watcher) (score.Truth, e
 	return s.truth, nil
 }
 
-func (s *stage) perform(run Run, watch Watcher) {
+func (s *stage) perform(run Run, recording string) {
 	p := &s.profile
-	s.tap = newTap(p.keys.ID(hotID))
+	s.tap = newTap(p.keys.ID(hotID), cmp.Or(p.rebuild, starvedRebuild)*9/10)
 	app, err := map[App]func(*stage) (application, error){Shop: openShop, Forum: openForum}[run.App](s)
 	if err != nil {
 		s.fail(err)
@@ -108,12 +106,11 @@ func (s *stage) perform(run Run, watch Watcher) {
 	}
 
 	watching, stopWatching := context.WithCancel(s.ctx)
-	launched := make(chan time.Time, 1)
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		s.sleepUntil(s.onset.Add(-p.calm))
-		launched <- time.Now()
-		s.check(watch(watching, s.redis.URL(), s.sql.URL(s.sql.watcher, string(run.App))))
+		s.truth.Launch = time.Now()
+		s.check(s.watch(watching, string(run.App), recording))
 	})
 
 	s.sleepUntil(s.onset.Add(-meterPeriod))
@@ -125,7 +122,6 @@ func (s *stage) perform(run Run, watch Watcher) {
 	s.sleepUntil(s.curtain())
 	stopWatching()
 	watcher.Wait()
-	s.truth.Launch = <-launched
 	s.truth.Strained = s.strain()
 	if calm := s.onset.Sub(s.truth.Launch); p.calm >= promisedCalm && calm < promisedCalm {
 		s.void("setting up was slow, and left only %.1f s of calm", calm.Seconds())

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"net"
+	"os"
 	"regexp"
 	"strconv"
 	"sync"
@@ -23,6 +24,8 @@ type tap struct {
 	hotText  *regexp.Regexp
 	hotID    []byte
 	hotBound []byte
+	// slow tells a rebuild from the quick statements that follow it, which hold the same id.
+	slow time.Duration
 
 	mu  sync.Mutex
 	hot rebuilds
@@ -34,11 +37,8 @@ type rebuilds struct {
 	first, last          time.Time // the earliest start and the latest end
 }
 
-// slowRead tells a rebuild from the quick statements that follow it, which hold the same id.
-const slowRead = 50 * time.Millisecond
-
-func newTap(hot string) *tap {
-	t := &tap{hotID: []byte(hot), hotText: regexp.MustCompile(`\b` + hot + `\b`), hotBound: []byte(hot)}
+func newTap(hot string, slow time.Duration) *tap {
+	t := &tap{slow: slow, hotID: []byte(hot), hotText: regexp.MustCompile(`\b` + hot + `\b`), hotBound: []byte(hot)}
 	if n, err := strconv.ParseUint(hot, 10, 64); err == nil {
 		t.hotBound = binary.LittleEndian.AppendUint64(nil, n)
 	}
@@ -104,7 +104,7 @@ func (c *tappedConn) Read(buf []byte) (int, error) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		t.hot.running--
-		if now := time.Now(); now.Sub(since) >= slowRead {
+		if now := time.Now(); now.Sub(since) >= t.slow {
 			t.hot.ended++
 			t.hot.last = now
 			if t.hot.first.IsZero() || since.Before(t.hot.first) {
@@ -117,7 +117,11 @@ func (c *tappedConn) Read(buf []byte) (int, error) {
 
 // link is the application's way to Redis. While it is cut, every command fails before it is sent,
 // as behind an open circuit breaker, and other clients see a healthy server.
-type link struct{ cut atomic.Bool }
+type link struct {
+	cut atomic.Bool
+	// timeouts counts the answers that the application gave up waiting for.
+	timeouts atomic.Int64
+}
 
 var errCut = errors.New("the application has given up on Redis")
 
@@ -142,4 +146,12 @@ func (c linkedConn) Write(p []byte) (int, error) {
 		return 0, errCut
 	}
 	return c.Conn.Write(p)
+}
+
+func (c linkedConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		c.link.timeouts.Add(1)
+	}
+	return n, err
 }

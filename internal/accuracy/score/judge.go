@@ -93,7 +93,7 @@ func Judge(truth Truth, frames []triage.Frame) Result {
 		r.Watched = frames[len(frames)-1].Sample.At.Sub(frames[0].Sample.At)
 	}
 	sightings := make([][]sighting, len(truth.Faults))
-	for _, e := range episodes(frames) {
+	for _, e := range episodes(frames, truth.Lags) {
 		first := e[0]
 		i := slices.IndexFunc(truth.Faults, func(f Fault) bool { return f.explains(first, truth.Launch) })
 		alarm := Alarm{Title: title(first.Finding), At: first.at.Sub(truth.Played)}
@@ -123,7 +123,8 @@ type sighting struct {
 }
 
 // episodes gathers each finding's unbroken run of frames, in the order of their opening.
-func episodes(frames []triage.Frame) [][]sighting {
+func episodes(frames []triage.Frame, lags map[int]Seconds) [][]sighting {
+	shown := func(i int) time.Time { return frames[i].Sample.At.Add(lags[i].duration()) }
 	var all [][]sighting
 	var open map[string]int
 	for i, frame := range frames {
@@ -134,9 +135,9 @@ func episodes(frames []triage.Frame) [][]sighting {
 			if !ok {
 				n, all = len(all), append(all, nil)
 			}
-			s := sighting{Finding: f, at: frame.Sample.At, episode: n}
+			s := sighting{Finding: f, at: shown(i), episode: n}
 			if i+1 < len(frames) {
-				s.next = frames[i+1].Sample.At
+				s.next = shown(i + 1)
 			}
 			still[id], all[n] = n, append(all[n], s)
 		}

@@ -31,6 +31,9 @@ type Truth struct {
 	// WaveLoaded says that keys were set to expire together, so that a warning of it is no mistake.
 	WaveLoaded bool `json:"wave_loaded,omitempty"`
 
+	// Lags are by how much slow verdicts trailed their samples' times, by the frame's index. They add to the delay.
+	Lags map[int]Seconds `json:"lags,omitempty"`
+
 	// Void says why the run did not play what its case describes. Such a run is listed, and left out of the figures.
 	Void string `json:"void,omitempty"`
 	// Strained says how the machine failed to keep up. Such a run is counted all the same.

@@ -1,0 +1,85 @@
+// Command accuracy plays faults and harmless disturbances on real servers, and scores what the tool says.
+// It exits 1 if a target is missed, and 2 if it could not run.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/redis/go-redis/v9/logging"
+
+	"github.com/cachetriage/cachetriage/internal/accuracy/play"
+)
+
+type options struct {
+	seed           uint64
+	cases, db, app string
+	lanes, maxRate int
+	healthy, creep time.Duration
+	spread, list   bool
+	out            string
+	rescore, trace string
+	recorded       bool
+	few            int
+}
+
+var errMissed = errors.New("targets missed")
+
+func main() {
+	logging.Disable()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	if err == nil || errors.Is(err, flag.ErrHelp) {
+		return
+	}
+	fmt.Fprintln(os.Stderr, "accuracy:", err)
+	if errors.Is(err, errMissed) {
+		os.Exit(1)
+	}
+	os.Exit(2)
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	var o options
+	flags := flag.NewFlagSet("accuracy", flag.ContinueOnError)
+	flags.SetOutput(stderr)
+	flags.Uint64Var(&o.seed, "seed", 100, "draws each run's rate, skew, hit rate, access pattern, noise and timing")
+	flags.StringVar(&o.cases, "cases", "*", "the cases to play or rescore: `patterns` with commas between, such as 'breakdown-*,textbook'")
+	flags.StringVar(&o.db, "db", "*", "mysql or mariadb")
+	flags.StringVar(&o.app, "app", "*", "shop or forum")
+	flags.BoolVar(&o.spread, "spread", false, "play each case once, taking the applications and databases in turn")
+	flags.IntVar(&o.lanes, "lanes", 1, "runs at once; each needs about a core at the highest rate")
+	flags.IntVar(&o.maxRate, "max-rate", play.MaxRate, fmt.Sprintf("the highest rate to draw, in requests/s; the lowest is %d", play.MinRate))
+	flags.DurationVar(&o.healthy, "healthy", 0, "also play so much mixed healthy traffic, shared among the applications and databases")
+	flags.DurationVar(&o.creep, "creep", 0, "also play one attack that creeps up for so long")
+	flags.StringVar(&o.out, "out", "", "keep the recordings in this `folder`; runs that it already holds are not played again")
+	flags.BoolVar(&o.list, "list", false, "list the cases")
+	flags.StringVar(&o.rescore, "rescore", "", "run the detector again on the recordings in these `folders`, with commas between; needs no server")
+	flags.StringVar(&o.trace, "trace", "", "run the detector again on this `recording`, and print it sample by sample")
+	flags.BoolVar(&o.recorded, "recorded", false, "with -rescore or -trace, take the verdicts as they were recorded")
+	flags.IntVar(&o.few, "few", 3, "with -trace, how many keys and statements to print for each sample")
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	switch {
+	case flags.NArg() > 0:
+		return fmt.Errorf("%q is not a flag; see -help", flags.Arg(0))
+	case o.list:
+		listCases(stdout)
+		return nil
+	case o.trace != "":
+		return o.printTrace(stdout)
+	case o.rescore != "":
+		return o.scoreFolder(stdout)
+	default:
+		return o.playAll(ctx, stdout, stderr)
+	}
+}

@@ -1,0 +1,46 @@
+package play
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/accuracy/score"
+	"github.com/cachetriage/cachetriage/internal/conn"
+	"github.com/cachetriage/cachetriage/internal/monitor"
+	"github.com/cachetriage/cachetriage/internal/record"
+)
+
+// promptVerdict is the lag below which a verdict counts as shown at its sample's time.
+const promptVerdict = 20 * time.Millisecond
+
+// watch runs the tool's own loop and recorder, with an account that has only PROCESS and SELECT, until the context ends.
+func (s *stage) watch(ctx context.Context, database, recording string) error {
+	cache, err := conn.ParseRedis(s.redis.URL())
+	if err != nil {
+		return err
+	}
+	defer cache.Close()
+	db, err := conn.ParseMySQL(s.sql.URL(s.sql.watcher, database))
+	if err != nil {
+		return err
+	}
+	file, err := record.Create(recording, record.Info{Name: s.truth.Case, Interval: time.Second})
+	if err != nil {
+		return err
+	}
+	m := monitor.New(monitor.Options{Redis: []*conn.Redis{cache}, MySQL: []*conn.MySQL{db}})
+	queue, ended := m.Subscribe(600), make(chan error, 1)
+	go func() { ended <- m.Run(ctx) }()
+
+	s.truth.Lags = map[int]score.Seconds{}
+	n := 0
+	for frame := range queue.Frames() {
+		if lag := time.Since(frame.Sample.At); lag > promptVerdict {
+			s.truth.Lags[n] = score.Seconds(float64(lag.Milliseconds()) / 1000)
+		}
+		n++
+		s.check(file.Write(frame))
+	}
+	return errors.Join(<-ended, file.Close())
+}
