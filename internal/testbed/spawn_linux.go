@@ -10,5 +10,6 @@ import (
 // starting thread ends, so the calling goroutine keeps its thread and must outlive the child.
 func tieToParent(cmd *exec.Cmd) {
 	runtime.LockOSThread()
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	// Linux shares the processors out by session, so a server in its client's session would stall whenever that is busy.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 }
