@@ -22,7 +22,8 @@ lint: ## Run go vet and golangci-lint
 	go vet ./...
 	lint=$$($(NEED) golangci-lint) && "$$lint" run --allow-parallel-runners ./...
 
-accuracy: ## Play every fault and quiet case and score the verdicts; flags go in ARGS, such as ARGS='-seed 7'
+accuracy: ARGS ?= -healthy 30m -creep 10m
+accuracy: ## Play every fault and quiet case and score the verdicts; other flags go in ARGS, such as ARGS='-spread'
 	@$(NEED) redis mysql mariadb >/dev/null
 	go run ./internal/accuracy $(ARGS)
 
