@@ -107,10 +107,7 @@ func (d *Detector) findSlide(v view, pace time.Duration) bool {
 	}
 	earlier := d.slide(v, before)
 	lasting := earlier.clear(0.5)
-	rose := func() bool {
-		return together(d.recent, func(p window) excess { return v.excess(misses, p) }, func(p window) excess { return v.excess(reads, p) })
-	}
-	var sure, unfilled bool
+	var sure bool
 	switch {
 	case emptied:
 		sure = true
@@ -122,10 +119,7 @@ func (d *Detector) findSlide(v view, pace time.Duration) bool {
 	case s.refills():
 		sure = lasting && s.hitsFell() && earlier.hitsFell() && s.clear(2)
 	}
-	if !sure && !s.refills() && lasting && s.reads.clear(3, 0.1*s.lost.rate()) && !d.cases.any(triage.Breakdown, triage.Database) && !v.strained(w) {
-		fewer := v.fall(fills, w).clear(3, 0) || v.fall(kept, w).clear(3, 0)
-		unfilled = (s.hitsFell() && earlier.hitsFell() || fewer && s.hits.atLeast(0.5*s.lost.rate())) && rose()
-	}
+	unfilled := !sure && lasting && d.unfilled(v, w, s, earlier)
 	if !sure && !unfilled {
 		return false
 	}
@@ -208,15 +202,6 @@ func describeBlow(b blow, what triage.Msg, since time.Time) triage.Msg {
 	default:
 		return triage.M("avalanche.gone", lost)
 	}
-}
-
-func (d *Detector) whyUnfilled() triage.Msg {
-	for _, n := range d.sample.Nodes {
-		if limit := n.Metrics[triage.MaxMemory].V; limit > 0 && n.Metrics[triage.Memory].V >= 0.98*limit && n.Metrics[triage.Evicted].V == 0 {
-			return triage.M("evidence.full", triage.Name(n.Addr), triage.Name(n.Policy))
-		}
-	}
-	return triage.M("evidence.rows-unfilled")
 }
 
 // leaders lists the names that score at least a fifth of the best.
