@@ -183,6 +183,9 @@ func (m *mysqlServer) readCounters(j job) (rep report, err error) {
 		}
 	}}
 	batch := []*query{status}
+	if s.MariaDB && s.settings.schemaOn {
+		batch = append(batch, now.ownRowsQuery())
+	}
 	rowsSent := &query{text: rowsSentQuery, row: now.parseRowsSent, lookups: 2, scans: s.threads}
 	if !s.settings.schema.denied() && s.rowsSent.allowed(j.at) {
 		batch = append(batch, rowsSent)

@@ -12,7 +12,7 @@ import (
 )
 
 // mysqlUse is our own part in a server's counters.
-type mysqlUse struct{ selects, empty, rows, keyLookups uint64 }
+type mysqlUse struct{ selects, empty, rows, keyLookups, rowsRead uint64 }
 
 // session is a pinned connection, and what is known only for as long as it lasts.
 type session struct {

@@ -76,6 +76,11 @@ func (r *mysqlReading) parseRowsSent(cells []sql.RawBytes) {
 	}
 }
 
+// ownRowsQuery is for MariaDB, which counts the rows that we read from performance_schema with the application's.
+func (r *mysqlReading) ownRowsQuery() *query {
+	return &query{text: "SHOW SESSION STATUS LIKE 'Rows_read'", row: func(cells []sql.RawBytes) { r.own.rowsRead = parseCounter(cells[1]).n }}
+}
+
 func (r *mysqlReading) uptime() time.Duration {
 	return time.Duration(min(r.numbers[statusUptime].n, 1<<32)) * time.Second
 }
@@ -113,6 +118,6 @@ func (r *mysqlReading) rates(before *mysqlReading, mariaDB bool, m *triage.Metri
 		}
 	}
 	m[triage.DBKeyLookups] = perSecond(grew(statusKeyLookups), ownLookups, span)
-	m[triage.DBRowsRead] = perSecond(rowsRead, 0, span)
+	m[triage.DBRowsRead] = perSecond(rowsRead, r.own.rowsRead-min(r.own.rowsRead, before.own.rowsRead), span)
 	m[triage.DBRefused] = perSecond(refused, 0, span)
 }

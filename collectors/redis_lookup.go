@@ -116,7 +116,7 @@ func (n *redisNode) readSelect(db int) bool {
 func (n *redisNode) readExpiry(now time.Time) (expires time.Time, exists, ok bool) {
 	ttl := n.link.value()
 	if ttl.kind != ':' {
-		n.noteRefusal(&n.lookup.ttl, ttl, "PTTL", "+pttl")
+		n.noteRefusal(&n.lookup.ttl, ttl, "PTTL")
 		return expires, false, false
 	}
 	n.lookup.ttl.grant()
@@ -133,7 +133,7 @@ func (n *redisNode) readExpiry(now time.Time) (expires time.Time, exists, ok boo
 func (n *redisNode) readType() string {
 	kind := n.link.value()
 	if kind.kind != '+' {
-		n.noteRefusal(&n.lookup.kind, kind, "TYPE", "+type")
+		n.noteRefusal(&n.lookup.kind, kind, "TYPE")
 		return ""
 	}
 	exists := string(kind.text) != "none"
@@ -145,9 +145,9 @@ func (n *redisNode) readType() string {
 
 // noteRefusal rests a command that was refused. A key outside the user's
 // patterns counts too, since each one is an entry in the server's ACL LOG.
-func (n *redisNode) noteRefusal(p *permit, r reply, command, rule string) {
+func (n *redisNode) noteRefusal(p *permit, r reply, command string) {
 	if err := r.refusal(); conn.Classify(err) == conn.Forbidden || conn.Classify(err) == conn.Unsupported {
-		p.deny(n.refused(triage.SightSurvey, command, rule+" ~*", err), retryForbidden)
+		p.deny(n.refused(triage.SightSurvey, command, surveyRules, err), retryForbidden)
 	}
 }
 

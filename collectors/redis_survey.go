@@ -27,6 +27,8 @@ const (
 	maxSurveyDatabases = 16
 	// Keys of further families are sampled, but belong to none.
 	maxSurveyFamilies = 512
+
+	surveyRules = "+scan +pttl +type +select ~*"
 )
 
 // survey is a rolling sample of a primary's keys. SCAN walks in the order of a hash, so any stretch of it is a fair sample.
@@ -234,7 +236,7 @@ func (n *redisNode) surveyRound(space *keySpace, keys []string, count int) (next
 	if count > 0 {
 		var err error
 		if next, err = n.readScan(space, bracket); lasting(err) {
-			s.deny(n.refused(triage.SightSurvey, "SCAN", "+scan", err), retryForbidden)
+			s.deny(n.refused(triage.SightSurvey, "SCAN", surveyRules, err), retryForbidden)
 		}
 		ok = ok && err == nil
 	}

@@ -1,0 +1,75 @@
+package collectors
+
+import (
+	"fmt"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+func redisCPU(b *testing.B, c *redis.Client) (seconds float64) {
+	cpu := must(c.InfoMap(b.Context(), "cpu").Result())["CPU"]
+	return must(strconv.ParseFloat(cpu["used_cpu_sys"], 64)) + must(strconv.ParseFloat(cpu["used_cpu_user"], 64))
+}
+
+// BenchmarkTrackingCost gives the prices in redis_stream.go: how much more of
+// Redis's CPU a write takes while it is tracked.
+func BenchmarkTrackingCost(b *testing.B) {
+	for _, c := range []struct {
+		name     string
+		batch    int
+		prefixes []string
+	}{
+		{"message", 1, nil},
+		{"key", 200, nil},
+		{"16 prefixes", 200, []string{"a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "l", "m", "n", "o", "p", "q"}},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			server := bedtest.Redis(b)
+			client, r := bedtest.Client(b, server), watch(b, server.URL())
+			r.Suspend()
+			r.untilStatus(triage.Up)
+			n := r.members[0]
+			writes := func() float64 {
+				before := redisCPU(b, client)
+				for i := range 100 {
+					fill(b, client, fmt.Sprint("k:", i), c.batch, lasts(0))
+					time.Sleep(500 * time.Microsecond)
+				}
+				return (redisCPU(b, client) - before) / float64(100*c.batch)
+			}
+			var extra float64
+			for b.Loop() {
+				extra -= writes()
+				s := &stream{link: must(dialLink(b.Context(), n.target, n.addr, &n.ops)), log: r.keys, prefixes: c.prefixes, credit: time.Hour, room: 1 << 30}
+				must(s.arm())
+				r.keys.listen(s, nil)
+				go s.drain()
+				extra += writes()
+				s.link.close()
+			}
+			b.ReportMetric(extra/float64(b.N)*1e6, "server-µs/write")
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
+// BenchmarkPoll is one poll of a Redis and a MySQL at rest, with a second's worth of survey.
+func BenchmarkPoll(b *testing.B) {
+	server, db := bedtest.Redis(b), bedtest.SharedMySQL(b)
+	client := bedtest.Client(b, server)
+	fill(b, client, "product:", 30_000, lasts(time.Hour))
+	r := watchEvery(b, time.Second, server.URL(), db.URLAs(db.Watcher(b)))
+	r.untilListening()
+	b.ReportAllocs()
+	before := redisCPU(b, client)
+	for b.Loop() {
+		r.poll()
+	}
+	b.ReportMetric((redisCPU(b, client)-before)/float64(b.N)*1e6, "redis-µs/op")
+}
