@@ -1,7 +1,7 @@
 # Each target installs the programs that it needs and lacks; see scripts/need.sh.
 NEED := scripts/need.sh
 
-.PHONY: build demo test test-tools lint accuracy dist bench
+.PHONY: build demo test test-tools lint accuracy dist bench soak
 
 build: ## Build ./cachetriage
 	go build -o cachetriage .
@@ -33,3 +33,7 @@ dist: ## Build archives for Linux and macOS, .deb packages and checksums into di
 bench: build ## Measure the tool's cost beside the Prometheus exporters; ARGS=-tenfold for ten times the size
 	@$(NEED) redis sql >/dev/null
 	go run ./internal/bench $(ARGS)
+
+soak: ## Poll 100,000 times while the servers fail, and check that nothing leaks
+	@$(NEED) redis mariadb >/dev/null
+	go test -tags soak -run Soak -timeout 60m -v ./internal/monitor $(ARGS)
