@@ -71,6 +71,7 @@ type Plan struct {
 	Fields   []Field
 	Blocked  Msg    // why it cannot be applied as it stands, and what would change that; empty if it can
 	Source   string // of the code cure, which has nothing to apply
+	Needless bool   // it is blocked only because there is nothing to do
 }
 
 // Outcome is what came of a cure.

@@ -1,0 +1,272 @@
+package mitigate
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/cachetriage/cachetriage/internal/config"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+const (
+	// kinSampled live keys give a family's TTL; kinRead of them are read, and kinCompared held against a recipe.
+	kinSampled  = 200
+	kinRead     = 24
+	kinCompared = 8
+)
+
+// kin is a sample of a family's live keys.
+type kin struct {
+	spots   []spot
+	longest time.Duration // of their TTLs
+	rows    []liveRow     // without null markers
+}
+
+type liveRow struct {
+	spot
+	id, kind string
+	value    value
+}
+
+func (p *planner) sampleKin(ctx context.Context, f family) (kin, error) {
+	var k kin
+	var err error
+	if k.spots, _, err = p.fleet.sample(ctx, f.glob(), kinSampled, f.has); err != nil {
+		return k, err
+	}
+	lives, err := p.fleet.lives(ctx, k.spots[:min(len(k.spots), kinSampled)])
+	if err != nil {
+		return k, err
+	}
+	// Markers live briefly, so in a penetration the rows are among the longest lived.
+	order := make([]int, len(lives))
+	for i, l := range lives {
+		order[i], k.longest = i, max(k.longest, time.Until(l.expires))
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return lives[b].expires.Compare(lives[a].expires) })
+	var read []spot
+	for _, i := range order[:min(len(order), kinRead)] {
+		read = append(read, k.spots[i])
+	}
+	k.rows, err = p.fleet.values(ctx, f, read)
+	k.rows = slices.DeleteFunc(k.rows, func(row liveRow) bool {
+		return row.kind == "none" || row.kind == "string" && f.Null != nil && row.value.parts[0] == *f.Null
+	})
+	return k, err
+}
+
+// values reads strings and hashes. Of any other key it gives only the kind.
+func (f *fleet) values(ctx context.Context, of family, spots []spot) ([]liveRow, error) {
+	kinds, err := ask(ctx, f, spots, func(p redis.Pipeliner, key string) *redis.StatusCmd { return p.Type(ctx, key) })
+	if err != nil {
+		return nil, err
+	}
+	rows := make([]liveRow, len(spots))
+	for i, s := range spots {
+		rows[i] = liveRow{spot: s, kind: kinds[i].Val()}
+		rows[i].id, _ = of.id(s.key)
+	}
+	for kind, command := range map[string]string{"string": "get", "hash": "hgetall"} {
+		var at []int
+		var wanted []spot
+		for i, row := range rows {
+			if row.kind == kind {
+				at, wanted = append(at, i), append(wanted, row.spot)
+			}
+		}
+		replies, err := ask(ctx, f, wanted, func(p redis.Pipeliner, key string) *redis.Cmd { return p.Do(ctx, command, key) })
+		if err != nil {
+			return nil, err
+		}
+		for j, reply := range replies {
+			if text, ok := reply.Val().(string); ok {
+				rows[at[j]].value = stringValue(text)
+			} else if parts, _ := reply.StringSlice(); len(parts) > 0 {
+				rows[at[j]].value = value{hash: true, parts: parts}
+			} else { // It has gone since.
+				rows[at[j]].kind = "none"
+			}
+		}
+	}
+	return rows, nil
+}
+
+// encoding guesses the family's encoding.
+func (k kin) encoding() string {
+	switch row := first(k.rows); {
+	case row.kind == "hash":
+		return config.EncodingHash
+	case row.kind == "string" && !strings.HasPrefix(row.value.parts[0], "{"):
+		return config.EncodingString
+	}
+	return config.EncodingJSON
+}
+
+// foreign names a format in the family that no SQL recipe reproduces, or returns "".
+func (k kin) foreign() string {
+	for _, row := range k.rows {
+		switch text := first(row.value.parts); {
+		case row.kind != "string" && row.kind != "hash":
+			return row.kind
+		case strings.HasPrefix(text, "\xac\xed"):
+			return "Java serialization"
+		case strings.HasPrefix(text, `{"@class"`), strings.HasPrefix(text, `{"@type"`):
+			return "JSON with " + strings.Split(text, `"`)[1]
+		}
+	}
+	return ""
+}
+
+// planRecipe lists the recipe's fields, and trusts it only as far as it reproduces the live keys.
+func (p *planner) planRecipe(ctx context.Context, db *database, f family, k kin) (*recipe, error) {
+	seen := first(p.finding.Queries)
+	query := p.text(optQuery, cmp.Or(f.Query, draftQuery(seen)))
+	draft := k.encoding()
+	if f.Query != "" {
+		draft = cmp.Or(f.Encoding, config.EncodingJSON)
+	}
+	encoding := p.text(optEncoding, draft, config.EncodingJSON, config.EncodingHash, config.EncodingString)
+	if query == "" || !f.hasID() {
+		return nil, refuse("cure.no.recipe", triage.Pattern(f.name()))
+	}
+	r, err := newRecipe(ctx, db, query, encoding)
+	if err != nil {
+		return nil, err
+	}
+	if seen.Shape != "" && seen.Shape != triage.ParseSQL(r.query).Shape {
+		p.step("cure.recipe.seen", triage.SQLText(seen.Shape))
+		if missing := missingTests(seen.Shape, r.query); len(missing) > 0 {
+			p.risk("cure.risk.missing-test", triage.List(triage.Name, missing))
+		}
+	}
+	same, stale, err := p.compare(ctx, db, r, f, k)
+	switch {
+	case err != nil:
+		return nil, err
+	case same > 0:
+		p.step("cure.recipe.matches", triage.Count(same), triage.Count(same+stale))
+	case !p.told(optUnverified):
+		return nil, refuse("cure.no.nothing-compared", triage.Pattern(f.name()))
+	default:
+		p.risk("cure.risk.unverified")
+	}
+	return r, nil
+}
+
+// compare counts the live keys that the recipe reproduces. A few may be stale; none may have another form.
+func (p *planner) compare(ctx context.Context, db *database, r *recipe, f family, k kin) (same, stale int, err error) {
+	var why error
+	began := time.Now()
+	for _, live := range k.rows {
+		// A slow recipe is run as little as will do.
+		if same+stale == kinCompared || same > 3*stale && time.Since(began) > time.Second {
+			break
+		}
+		made, found, err := r.read(ctx, db, live.id)
+		if err != nil {
+			return 0, 0, err
+		}
+		if !found {
+			continue
+		}
+		field, form := differ(made, live)
+		if field == "" {
+			same++
+			continue
+		}
+		if format := k.foreign(); format != "" {
+			return 0, 0, refuse("cure.no.foreign", triage.Pattern(f.name()), triage.Name(format))
+		}
+		why = refuse("cure.no.differs", triage.Key(live.key), triage.Name(field))
+		if form {
+			return 0, 0, why
+		}
+		// If the key has changed too, the row was being edited.
+		again, err := p.fleet.values(ctx, f, []spot{live.spot})
+		if err != nil {
+			return 0, 0, err
+		}
+		if again[0].kind == live.kind && again[0].value.digest() == live.value.digest() {
+			stale++
+		}
+	}
+	if 3*stale > same {
+		return 0, 0, why
+	}
+	return same, stale, nil
+}
+
+// differ names where a made value and a live one part, or returns "". It
+// reports whether they differ in form, which no change of the row explains.
+func differ(made value, live liveRow) (where string, form bool) {
+	if live.kind != "string" && live.kind != "hash" || made.hash != live.value.hash {
+		return "(" + live.kind + ")", true
+	}
+	if made.digest() == live.value.digest() {
+		return "", false
+	}
+	ours, ok := decode(made)
+	theirs, alsoOK := decode(live.value)
+	if !ok || !alsoOK {
+		return "(value)", ok != alsoOK
+	}
+	return differJSON("", ours, theirs)
+}
+
+// decode gives a hash or a JSON text as encoding/json would, with its numbers as text.
+func decode(v value) (any, bool) {
+	if v.hash {
+		fields := map[string]any{}
+		for pair := range slices.Chunk(v.parts, 2) {
+			fields[pair[0]] = pair[1]
+		}
+		return fields, true
+	}
+	d := json.NewDecoder(strings.NewReader(v.parts[0]))
+	d.UseNumber()
+	var decoded any
+	ok := json.Valid([]byte(v.parts[0])) && d.Decode(&decoded) == nil
+	return decoded, ok
+}
+
+func differJSON(path string, a, b any) (where string, form bool) {
+	here := cmp.Or(path, "(value)")
+	if reflect.TypeOf(a) != reflect.TypeOf(b) {
+		return here, a != nil && b != nil
+	}
+	switch a := a.(type) {
+	case map[string]any:
+		b, _ := b.(map[string]any)
+		all := maps.Clone(a)
+		maps.Copy(all, b)
+		for _, name := range slices.Sorted(maps.Keys(all)) {
+			x, inA := a[name]
+			y, inB := b[name]
+			if inA != inB {
+				return name, path == ""
+			}
+			if at, inForm := differJSON(name, x, y); inForm {
+				return at, true
+			} else if at != "" {
+				where = at
+			}
+		}
+		return where, false
+	case json.Number:
+		if b, _ := b.(json.Number); sameNumber(string(a), string(b)) {
+			return "", false
+		}
+	}
+	if reflect.DeepEqual(a, b) {
+		return "", false
+	}
+	return here, false
+}

@@ -1,0 +1,172 @@
+// Package mitigate plans, applies, journals and proves the cures.
+//
+// A plan only reads. Applying it writes through scripts that check before they
+// change anything, so each step is safe when it is late, repeated or the last.
+package mitigate
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/config"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+const (
+	// maxPlans and maxRuns are how many are remembered; the oldest go first.
+	maxPlans = 16
+	maxRuns  = 32
+	// planLife is how long a plan may be read before it must be made again.
+	planLife = 10 * time.Minute
+	// planLimit bounds all the reads of one plan.
+	planLimit = time.Minute
+)
+
+// Curer implements triage.Curer on real servers. It is safe for concurrent use.
+type Curer struct {
+	cfg     *config.Config
+	targets config.Targets
+	report  func(triage.Event)
+
+	frames    frames
+	databases databases
+	own       footprint
+	// patience is how long Redis may hold a write before the write must refuse itself.
+	patience time.Duration
+
+	life context.Context //nolint:containedctx // Runs outlive the call that starts them.
+	end  context.CancelFunc
+	work sync.WaitGroup
+
+	mu    sync.Mutex
+	plans []*planner
+	runs  []*run
+}
+
+var _ triage.Curer = (*Curer)(nil)
+
+// New connects to nothing. report, which may be nil, gets an event when a cure
+// lands and when it is judged; it is called from other goroutines, never from Observe.
+func New(cfg *config.Config, targets config.Targets, report func(triage.Event)) *Curer {
+	if report == nil {
+		report = func(triage.Event) {}
+	}
+	c := &Curer{cfg: cfg, targets: targets, report: report, patience: 5 * time.Second}
+	c.databases.own = &c.own
+	c.life, c.end = context.WithCancel(context.Background())
+	return c
+}
+
+// Close stops the work in progress, and waits until it has tidied up.
+func (c *Curer) Close() {
+	c.mu.Lock()
+	c.end()
+	c.mu.Unlock()
+	c.work.Wait()
+	c.databases.close()
+}
+
+// Observe takes each frame, to know which findings hold and to measure the cures. It never waits.
+func (c *Curer) Observe(f triage.Frame) {
+	c.frames.add(f)
+	if c.cfg.ReadOnly || !c.databases.spareIsDue() {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.life.Err() == nil {
+		c.work.Go(func() { c.databases.keepSpares(c.life, c.targets.MySQL) })
+	}
+}
+
+// Plan reads the servers and writes nothing. Whatever stands in the way, a server
+// that is down included, is in the plan's Blocked, beside the fields that may lift it.
+func (c *Curer) Plan(ctx context.Context, r triage.Request) (triage.Plan, error) {
+	row, ok := cureOf(r.Action)
+	if !ok {
+		return triage.Plan{}, fmt.Errorf("no cure is called %q", r.Action)
+	}
+	p := &planner{c: c, cure: row, request: r, made: time.Now()}
+	p.plan = triage.Plan{ID: strings.ToLower(rand.Text()[:8]), Action: row.action, Helps: row.helps, Title: row.help}
+	if r.Finding != nil {
+		p.finding = *r.Finding
+		_, p.wasOpen = c.frames.latest().finding(p.finding.ID)
+	}
+
+	err := p.make(ctx)
+	if ctx.Err() != nil {
+		return triage.Plan{}, ctx.Err()
+	}
+	if err != nil {
+		p.plan.Blocked = c.explain(row, err)
+		why, _ := errors.AsType[refusal](err)
+		p.plan.Needless = why.needless
+	} else if p.apply != nil {
+		c.mu.Lock()
+		c.plans = append(c.plans[max(0, len(c.plans)+1-maxPlans):], p)
+		c.mu.Unlock()
+	}
+	return p.plan, nil
+}
+
+// Apply starts exactly the plan with this id, once.
+func (c *Curer) Apply(planID string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	i := slices.IndexFunc(c.plans, func(p *planner) bool { return p.plan.ID == planID })
+	if i < 0 || c.life.Err() != nil {
+		return errors.New("this plan is blocked, or has been applied already; make a new one")
+	}
+	p := c.plans[i]
+	c.plans = slices.Delete(c.plans, i, i+1)
+	// By the wall clock, since the monotonic one stands still while a laptop sleeps.
+	if time.Now().Round(0).Sub(p.made) > planLife {
+		return errors.New("this plan is more than 10 minutes old; make a new one")
+	}
+	if len(c.runs) == maxRuns {
+		oldest := slices.IndexFunc(c.runs, func(r *run) bool { return r.snapshot().Outcome != triage.Applying })
+		if oldest < 0 {
+			return errors.New("too many cures are at work; stop them first")
+		}
+		c.runs[oldest].forget()
+		c.runs = slices.Delete(c.runs, oldest, oldest+1)
+	}
+	c.runs = append(c.runs, c.start(p))
+	return nil
+}
+
+// Stop ends the work in progress. What has been applied is still measured.
+func (c *Curer) Stop() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, r := range c.runs {
+		r.stop()
+	}
+}
+
+// Runs lists the latest runs, oldest first.
+func (c *Curer) Runs() []triage.Run {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	runs := make([]triage.Run, len(c.runs))
+	for i, r := range c.runs {
+		runs[i] = r.snapshot()
+	}
+	return runs
+}
+
+// pause waits for d, or until ctx ends.
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,191 @@
+package mitigate
+
+import (
+	"cmp"
+	"encoding/binary"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/cachetriage/cachetriage/internal/config"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+const (
+	idMark = "{id}"
+	// javaHeader and two bytes of length lead a key that Java has serialised.
+	javaHeader = "\xac\xed\x00\x05t"
+)
+
+// family is a [[cache]] entry, or the draft of one. Its Key is the text inside any Java serialisation.
+type family struct {
+	config.Cache
+	java bool
+}
+
+// unwrap takes the Java header off a key or a pattern.
+func unwrap(key string) (body string, java bool) {
+	if strings.HasPrefix(key, javaHeader) && len(key) >= len(javaHeader)+2 {
+		return key[len(javaHeader)+2:], true
+	}
+	return key, false
+}
+
+func (f family) keyFor(id string) string {
+	body := f.KeyFor(id)
+	if !f.java {
+		return body
+	}
+	return string(binary.BigEndian.AppendUint16([]byte(javaHeader), uint16(len(body)))) + body //nolint:gosec // Keys are short.
+}
+
+// id returns the id in key, if key is of this family. A family without {id} is one key, whose id is empty.
+func (f family) id(key string) (string, bool) {
+	if !f.hasID() {
+		return "", key == f.keyFor("")
+	}
+	body, _ := unwrap(key)
+	id, ok := f.ID(body)
+	return id, ok && f.keyFor(id) == key
+}
+
+func (f family) has(key string) bool {
+	_, ok := f.id(key)
+	return ok
+}
+
+func (f family) hasID() bool { return strings.Contains(f.Key, idMark) }
+
+func (f family) wrapped(pattern string) string {
+	if f.java {
+		return javaHeader + "??" + pattern
+	}
+	return pattern
+}
+
+func (f family) glob() string { return f.wrapped(f.Glob()) }
+
+// name is the family as the operator may type it.
+func (f family) name() string { return f.wrapped(f.Key) }
+
+// configured lists the [[cache]] entries.
+func (c *Curer) configured() []family {
+	families := make([]family, len(c.cfg.Caches))
+	for i, entry := range c.cfg.Caches {
+		families[i].Cache = entry
+		families[i].Key, families[i].java = unwrap(entry.Key)
+	}
+	return families
+}
+
+// familyOf returns the key's [[cache]] entry, or else a draft with only its pattern.
+func (c *Curer) familyOf(key string) family {
+	body, java := unwrap(key)
+	for _, f := range c.configured() {
+		if f.java = java; f.has(key) {
+			return f
+		}
+	}
+	if pattern, ok := triage.WithID(body, idMark); ok {
+		if f := (family{config.Cache{Key: pattern}, java}); f.has(key) {
+			return f
+		}
+	}
+	return family{config.Cache{Key: body}, java}
+}
+
+var globPart = regexp.MustCompile(`(?s)\\.|[*?\[]`)
+
+// familyNamed returns the family written as "product:{id}" or "product:*".
+func (c *Curer) familyNamed(pattern string) (family, error) {
+	body, java := unwrap(pattern)
+	for _, f := range c.configured() {
+		if body == f.Key || body == f.KeyFor("*") || body == f.Glob() {
+			f.java = f.java || java
+			return f, nil
+		}
+	}
+	wild := false
+	if !strings.Contains(body, idMark) {
+		body = globPart.ReplaceAllStringFunc(body, func(part string) string {
+			if part[0] == '\\' {
+				return part[1:]
+			}
+			wild = wild || part != "*"
+			return idMark
+		})
+	}
+	if wild || strings.Count(body, idMark) != 1 {
+		return family{}, refuse("cure.bad.family", triage.Pattern(pattern))
+	}
+	return family{config.Cache{Key: body}, java}, nil
+}
+
+// familyOfKeys returns the one family that all the keys are of, which the operator may correct.
+func (p *planner) familyOfKeys(keys []string) (family, error) {
+	f := p.c.familyOf(keys[0])
+	// A pattern left over from other keys gives way to theirs.
+	if pattern, _ := p.given(optFamily); pattern != "" && pattern != f.name() {
+		named, err := p.c.familyNamed(pattern)
+		if err != nil {
+			p.show(optFamily, pattern)
+			return f, err
+		}
+		if _, named.java = unwrap(keys[0]); named.has(keys[0]) {
+			f = named
+		}
+	}
+	p.show(optFamily, f.name())
+	return f, f.holdsAll(keys)
+}
+
+func (f family) holdsAll(keys []string) error {
+	if i := slices.IndexFunc(keys, func(key string) bool { return !f.has(key) }); i >= 0 {
+		return refuse("cure.no.one-family", triage.Key(keys[i]), triage.Pattern(f.name()))
+	}
+	return nil
+}
+
+// familyDraft is the pattern that the finding points to or, failing that, the only one configured.
+func (c *Curer) familyDraft(f triage.Finding) string {
+	if key := first(f.Keys); key != "" {
+		return c.familyOf(key).name()
+	}
+	if f.Wave != nil {
+		return f.Wave.Family
+	}
+	if i := slices.IndexFunc(f.Families, func(pattern string) bool { return !sensitive(pattern) }); i >= 0 {
+		return f.Families[i]
+	}
+	table := strings.ToLower(first(f.Queries).Table)
+	families := c.configured()
+	for _, candidate := range families {
+		if table != "" && strings.EqualFold(triage.ParseSQL(cmp.Or(candidate.Query, candidate.IDs)).Table, table) {
+			return candidate.name()
+		}
+	}
+	if survey := c.frames.survey(); survey != nil && table != "" {
+		for _, seen := range survey.Families {
+			if strings.Contains(strings.ToLower(seen.Pattern), strings.TrimRight(table, "s")) {
+				return seen.Pattern
+			}
+		}
+	}
+	if len(families) == 1 && table == "" {
+		return families[0].name()
+	}
+	return ""
+}
+
+var sensitiveName = regexp.MustCompile(`(?i)(^|[^a-z])(lock|mutex|lease|login|auth|oauth|otp|captcha|nonce|csrf|jwt|sess|limit|limiter|throttle|quota)s?([^a-z]|$)|token|session|rate.?limit|redlock`)
+
+// sensitive reports whether a key or a pattern reads like a lock, a login or a rate limit, whose TTL is a safeguard.
+func sensitive(name string) bool { return sensitiveName.MatchString(name) }
+
+// scatter is a key's own share of spread: the same whoever asks, and however often.
+func scatter(key string, spread time.Duration) time.Duration {
+	return time.Duration(float64(xxhash.Sum64String(key)>>11) / (1 << 53) * float64(spread))
+}

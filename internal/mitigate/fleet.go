@@ -1,0 +1,309 @@
+package mitigate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/cachetriage/cachetriage/internal/conn"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+const (
+	// readLimit bounds one round trip to Redis that only reads.
+	readLimit = 10 * time.Second
+	// clockSlack is how far our clock and a server's may move apart between a plan and its writes.
+	clockSlack = 3 * time.Second
+	// memoryShare of maxmemory is where bulk writes stop, well before they would evict.
+	memoryShare = 0.9
+)
+
+// fleet is the Redis primaries as a plan found them. Writes go only to these very
+// processes. One goroutine uses it at a time.
+type fleet struct {
+	caches   []*cache
+	own      *footprint
+	patience time.Duration
+}
+
+// cache is one --redis: a server, a cluster, or a primary behind Sentinel.
+type cache struct {
+	target    *conn.Redis
+	topology  conn.Topology
+	primaries []*primary
+	down      error
+}
+
+type primary struct {
+	cache *cache
+	addr  string
+	down  error // why it could not be pinned
+	runID string
+	// Its clock read clock when ours read pinned, give or take lag.
+	clock, pinned time.Time
+	lag           time.Duration
+	// From the latest check.
+	used, limit, keys float64
+	evicts, lfu       bool
+
+	open *redis.Client
+}
+
+// spot is a key on one primary.
+type spot struct {
+	node *primary
+	key  string
+}
+
+// pin finds the primaries, and checks that the account may run the cure's commands on keys like this one.
+func (p *planner) pin(ctx context.Context, key string) error {
+	p.fleet = &fleet{own: &p.c.own, patience: p.c.patience}
+	var wg sync.WaitGroup
+	for _, target := range p.c.targets.Redis {
+		c := &cache{target: target}
+		p.fleet.caches = append(p.fleet.caches, c)
+		wg.Go(func() { c.pin(ctx) })
+	}
+	wg.Wait()
+	live := p.fleet.live()
+	for _, c := range p.fleet.caches {
+		downs := []error{c.down}
+		for _, n := range c.primaries {
+			downs = append(downs, n.down)
+		}
+		if err := cmp.Or(downs...); err != nil && len(live) == 0 {
+			return err
+		} else if err != nil {
+			p.risk("cure.risk.node-down", triage.Sub(p.c.explain(p.cure, err)))
+		}
+	}
+	if len(live) == 0 {
+		return refuse("cure.no.redis-down")
+	}
+	return live[0].mayRun(ctx, key, redisForAll+" "+p.cure.redis)
+}
+
+func (c *cache) pin(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, readLimit)
+	defer cancel()
+	if c.topology, c.down = c.target.Discover(ctx); c.down == nil && len(c.topology.Primaries()) == 0 {
+		c.down = refuse("cure.no.replica", triage.Name(c.target.String()))
+	}
+	if c.down != nil {
+		return
+	}
+	var wg sync.WaitGroup
+	for _, node := range c.topology.Primaries() {
+		n := &primary{cache: c, addr: node.Addr}
+		c.primaries = append(c.primaries, n)
+		if node.Failed {
+			n.down = refuse("cure.no.failover", triage.Name(n.addr))
+			continue
+		}
+		wg.Go(func() { _, n.down = n.check(ctx) })
+	}
+	wg.Wait()
+}
+
+func (c *cache) label() string {
+	switch {
+	case c.topology.Mode == conn.Cluster:
+		return "redis cluster " + c.target.String()
+	case c.topology.Mode == conn.Sentinel && len(c.primaries) == 1:
+		return "redis " + c.primaries[0].addr + " (" + c.target.String() + ")"
+	}
+	return "redis " + c.target.String()
+}
+
+// spot returns where the key belongs in this cache.
+func (c *cache) spot(key string) (spot, error) {
+	if c.down != nil {
+		return spot{}, c.down
+	}
+	node, _ := c.topology.PrimaryOf(key)
+	for _, n := range c.primaries {
+		if n.addr == node.Addr {
+			return spot{n, key}, n.down
+		}
+	}
+	return spot{}, refuse("cure.no.slot", triage.Key(key))
+}
+
+// live lists the primaries that answered.
+func (f *fleet) live() []*primary {
+	var nodes []*primary
+	for _, c := range f.caches {
+		for _, n := range c.primaries {
+			if n.down == nil {
+				nodes = append(nodes, n)
+			}
+		}
+	}
+	return nodes
+}
+
+// spots returns where each key may be: one place in each cache that is up, key by key.
+func (f *fleet) spots(keys ...string) ([]spot, error) {
+	var spots []spot
+	for _, key := range keys {
+		var failure error
+		before := len(spots)
+		for _, c := range f.caches {
+			if s, err := c.spot(key); err != nil {
+				failure = err
+			} else {
+				spots = append(spots, s)
+			}
+		}
+		if len(spots) == before {
+			return nil, failure
+		}
+	}
+	return spots, nil
+}
+
+// chooseCache narrows independent servers to the one that new keys go to. Only the
+// application knows how it shards, so without a clear sign the operator must say.
+func (p *planner) chooseCache(kin []spot) error {
+	caches := p.fleet.caches
+	if len(caches) == 1 {
+		return nil
+	}
+	var names, likely []string
+	for _, c := range caches {
+		names = append(names, c.target.String())
+		if c.down != nil || slices.ContainsFunc(kin, func(s spot) bool { return s.node.cache == c }) {
+			likely = append(likely, c.target.String())
+		}
+	}
+	if len(likely) != 1 {
+		likely = nil
+	}
+	i := slices.Index(names, p.text(optServer, first(likely), names...))
+	if i < 0 {
+		return refuse("cure.no.server", triage.List(triage.Name, names))
+	}
+	p.fleet.close()
+	p.fleet.caches = caches[i : i+1]
+	return caches[i].down
+}
+
+// close drops the connections. The next call dials again.
+func (f *fleet) close() {
+	if f == nil {
+		return
+	}
+	for _, c := range f.caches {
+		for _, n := range c.primaries {
+			if n.open != nil {
+				_ = n.open.Close()
+				n.open = nil
+			}
+		}
+	}
+}
+
+func (n *primary) client() *redis.Client {
+	if n.open == nil {
+		n.open = n.cache.target.Client(n.addr)
+	}
+	return n.open
+}
+
+func (n *primary) explain(err error) error { return n.cache.target.Explain(n.addr, err) }
+
+// millis turns a time of ours into Unix milliseconds by the server's clock.
+func (n *primary) millis(t time.Time) int64 { return n.clock.Add(t.Sub(n.pinned)).UnixMilli() }
+
+// check makes sure that this is still the process that the plan saw, and still a primary. It returns its clock.
+func (n *primary) check(ctx context.Context) (time.Time, error) {
+	ctx, cancel := context.WithTimeout(ctx, readLimit)
+	defer cancel()
+	pipe := n.client().Pipeline()
+	info, clock := pipe.Info(ctx), pipe.Time(ctx)
+	sent := time.Now()
+	if _, err := pipe.Exec(ctx); err != nil {
+		return time.Time{}, n.explain(err)
+	}
+	field := func(name string) string {
+		_, rest, _ := strings.Cut(info.Val(), "\n"+name)
+		return rest[:max(strings.IndexAny(rest, ",\r\n"), 0)]
+	}
+	number := func(name string) float64 {
+		v, _ := strconv.ParseFloat(field(name), 64)
+		return v
+	}
+	n.used, n.limit = number("used_memory:"), number("maxmemory:")
+	n.keys = number("db" + strconv.Itoa(n.cache.target.DB()) + ":keys=")
+	n.evicts = field("maxmemory_policy:") != "noeviction"
+	n.lfu = strings.HasSuffix(field("maxmemory_policy:"), "lfu")
+	runID := cmp.Or(field("run_id:"), field("process_id:")) // Kvrocks has only the second
+	if n.pinned.IsZero() {
+		n.runID, n.clock, n.pinned, n.lag = runID, clock.Val(), time.Now(), time.Since(sent)
+	}
+	drift := time.Duration(clock.Val().UnixMilli()-n.millis(time.Now())) * time.Millisecond
+	switch {
+	case runID != n.runID:
+		return time.Time{}, refuse("cure.no.restarted", triage.Name(n.addr))
+	case field("role:") == "slave" || field("role:") == "replica":
+		return time.Time{}, refuse("cure.no.failover", triage.Name(n.addr))
+	case drift.Abs() > clockSlack+n.lag+time.Since(sent):
+		return time.Time{}, refuse("cure.no.clock", triage.Name(n.addr))
+	}
+	return clock.Val(), nil
+}
+
+// stillLeads asks the cluster or Sentinel, since a demoted primary takes writes for seconds.
+func (c *cache) stillLeads(ctx context.Context, spots []spot) error {
+	if c.topology.Mode == conn.Standalone {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, readLimit)
+	defer cancel()
+	now, err := c.target.Discover(ctx)
+	if err != nil {
+		return err
+	}
+	for _, s := range spots {
+		if node, ok := now.PrimaryOf(s.key); !ok || node.Failed || node.Addr != s.node.addr {
+			return refuse("cure.no.failover", triage.Name(s.node.addr))
+		}
+	}
+	return nil
+}
+
+// roomFor refuses bytes that would bring the server near maxmemory.
+func (n *primary) roomFor(bytes float64) error {
+	if n.limit > 0 && n.used+bytes > n.limit*memoryShare {
+		return refuse("cure.no.room", triage.Name(n.addr), triage.Bytes(n.used), triage.Bytes(n.limit), triage.Bytes(bytes), triage.Percent(memoryShare))
+	}
+	return nil
+}
+
+// mayRun names the commands that the account lacks. Before Redis 7 a script cannot ask, and the first write tells.
+func (n *primary) mayRun(ctx context.Context, key, commands string) error {
+	ctx, cancel := context.WithTimeout(ctx, readLimit)
+	defer cancel()
+	args := []any{key}
+	for command := range strings.FieldsSeq(commands) {
+		// Only a proof asks OBJECT, and does without it; SELECT has been sent if it is needed.
+		if command != "object" && command != "select" {
+			args = append(args, command)
+		}
+	}
+	lacking, err := n.client().Eval(ctx, lackingLua, nil, args...).StringSlice()
+	if err != nil && !errors.Is(err, redis.Nil) {
+		return n.explain(err)
+	}
+	if len(lacking) > 0 {
+		return refuse("cure.no.acl", triage.Name(n.cache.target.User()), triage.Name(aclRules(strings.Join(lacking, " "))))
+	}
+	return nil
+}

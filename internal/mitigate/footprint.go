@@ -1,0 +1,139 @@
+package mitigate
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+// maxOwnKeys bounds the keys whose writes are remembered between two samples; later ones go unrecorded.
+const maxOwnKeys = 50_000
+
+// tally counts what the cures added to a server's counters.
+type tally map[triage.Metric]int
+
+// footprint is the cures' own load since the last sample, which must not be taken for the application's.
+type footprint struct {
+	mu     sync.Mutex
+	nodes  map[string]tally // by address
+	writes map[string]int   // by key
+	// earlier is the writes of the interval before, whose events may arrive late.
+	earlier    map[string]int
+	statements map[string]tally // by shape
+}
+
+func (f *footprint) add(addr string, t tally) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	addTo(&f.nodes, addr, t)
+}
+
+func addTo(tallies *map[string]tally, name string, t tally) {
+	if *tallies == nil {
+		*tallies = map[string]tally{}
+	}
+	if (*tallies)[name] == nil {
+		(*tallies)[name] = tally{}
+	}
+	for m, n := range t {
+		(*tallies)[name][m] += n
+	}
+}
+
+func (f *footprint) script(addr, key string, s *script, a answer) {
+	switch a {
+	case done:
+		f.add(addr, s.cost)
+	case absent:
+		f.add(addr, tally{triage.Misses: 1, triage.RedisOps: 3})
+		return
+	default:
+		f.add(addr, tally{triage.Hits: 1, triage.RedisOps: 3})
+		return
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.writes == nil {
+		f.writes = map[string]int{}
+	}
+	if len(f.writes) < maxOwnKeys {
+		f.writes[key]++
+	}
+}
+
+func (f *footprint) statement(addr, shape string, rows int) {
+	t := tally{triage.DBReads: 1, triage.DBKeyLookups: 1, triage.DBRowsSent: rows, triage.DBRowsRead: rows}
+	if rows == 0 {
+		t[triage.DBEmpty] = 1
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	addTo(&f.nodes, addr, t)
+	if len(f.statements) < 64 || f.statements[shape] != nil {
+		addTo(&f.statements, shape, t)
+	}
+}
+
+// Discount takes the cures' own commands out of a sample that is not yet published,
+// so that warming a family does not read as an avalanche, nor a held key as a rebuilt one.
+func (c *Curer) Discount(s *triage.Sample) {
+	f := &c.own
+	f.mu.Lock()
+	nodes, writes, earlier, statements := f.nodes, f.writes, f.earlier, f.statements
+	f.nodes, f.writes, f.earlier, f.statements = nil, nil, writes, nil
+	f.mu.Unlock()
+	if s.Span <= 0 {
+		return
+	}
+	for i := range s.Nodes {
+		n := &s.Nodes[i]
+		for m, own := range nodes[n.Addr] {
+			if v := &n.Metrics[m]; v.OK {
+				v.V = less(v.V, own, s.Span)
+			}
+		}
+		if m := &n.Metrics; nodes[n.Addr] != nil && m[triage.HitRate].OK {
+			m[triage.HitRate] = m[triage.Hits].Over(m[triage.Hits].Plus(m[triage.Misses]))
+		}
+	}
+	if s.Detail == nil {
+		return
+	}
+	if seen := s.Detail.Statements; seen != nil && statements != nil {
+		list := slices.Clone(seen.List)
+		for i := range list {
+			own := statements[list[i].Shape]
+			list[i].Calls = less(list[i].Calls, own[triage.DBReads], s.Span)
+			list[i].Rows = less(list[i].Rows, own[triage.DBRowsSent], s.Span)
+		}
+		s.Detail.Statements = &triage.Statements{Span: seen.Span, List: list}
+	}
+	if seen := s.Detail.Writes; seen != nil && len(writes)+len(earlier) > 0 {
+		s.Detail.Writes = withoutOwn(*seen, writes, earlier)
+	}
+}
+
+// less takes own commands out of a rate. It never makes one negative, which would read as a flush.
+func less(perSecond float64, own int, span time.Duration) float64 {
+	return max(min(perSecond, 0), perSecond-float64(own)/span.Seconds())
+}
+
+func withoutOwn(w triage.Writes, writes, earlier map[string]int) *triage.Writes {
+	w.Top, w.Families = slices.Clone(w.Top), slices.Clone(w.Families)
+	for i := range w.Top {
+		w.Top[i].Events -= writes[w.Top[i].Key] + earlier[w.Top[i].Key]
+	}
+	w.Top = slices.DeleteFunc(w.Top, func(k triage.KeyWrites) bool { return k.Events < 2 })
+	for key, events := range writes {
+		family, _ := triage.FamilyOf(key)
+		if i := slices.IndexFunc(w.Families, func(f triage.FamilyWrites) bool { return f.Family == family }); i >= 0 {
+			f := &w.Families[i]
+			f.Distinct = max(f.Distinct-1, 0)
+			f.Events = max(f.Events-events, f.Distinct)
+		}
+	}
+	w.Families = slices.DeleteFunc(w.Families, func(f triage.FamilyWrites) bool { return f.Events == 0 })
+	return &w
+}

@@ -1,0 +1,190 @@
+package mitigate
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+// maxHold caps the staleness that one hold can add.
+const maxHold = 24 * time.Hour
+
+func (c *Curer) holdUnfit(f triage.Finding) triage.Msg {
+	switch {
+	case f.Cause == triage.Eviction:
+		return triage.M("cure.no.eviction")
+	case f.Variant == triage.Deleted:
+		return triage.M("cure.no.deleted")
+	case len(f.Keys) > 0 && sensitive(f.Keys[0]):
+		return triage.M("cure.no.sensitive", triage.Key(f.Keys[0]))
+	}
+	return triage.Msg{}
+}
+
+// holding is a plan to hold.
+type holding struct {
+	keys          []string
+	by, wait      time.Duration
+	expiredAtPlan map[string]time.Time // so that two operators' plans aim at one deadline
+	every         time.Duration        // between refreshes; 0 for none
+	family        family
+	recipe        *recipe
+}
+
+func (p *planner) hold(ctx context.Context) (err error) {
+	h := holding{expiredAtPlan: map[string]time.Time{}}
+	top, _ := p.given(optTop)
+	if top == "" || top == "0" {
+		if h.keys, err = p.namedKeys(slices.DeleteFunc(slices.Clone(p.finding.Keys), sensitive)); err != nil {
+			p.show(optTop, "")
+			return err
+		}
+	}
+	h.by = p.duration(optBy, 10*time.Minute, time.Second, maxHold)
+	h.wait = p.duration(optWait, 15*time.Second, 0, 10*time.Minute)
+	h.every = p.duration(optRefresh, 0, 0, time.Hour)
+	if err := p.pin(ctx, first(h.keys)); err != nil {
+		return err
+	}
+	if h.keys == nil {
+		if h.keys, err = p.hottest(ctx, p.number(optTop, 10, 1, maxKeys)); err != nil {
+			return err
+		}
+		p.keys = h.keys
+	}
+	p.title("cure.hold.title", someKeys(h.keys), triage.Duration(h.by))
+	if err := p.surveyHold(ctx, &h); err != nil {
+		return err
+	}
+	p.command("cure.cmd.extend", triage.Key(h.keys[0]))
+	p.wayBack("cure.hold.back")
+	if h.every == 0 {
+		p.risk("cure.risk.stale", triage.Duration(h.by+h.by/10))
+	} else if err := p.planRefresh(ctx, &h); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(h.keys, sensitive); i >= 0 {
+		p.risk("cure.risk.sensitive", triage.Key(h.keys[i]))
+	}
+	p.apply = h.apply
+	return nil
+}
+
+// surveyHold drops the keys that need no hold, and says what becomes of the rest.
+func (p *planner) surveyHold(ctx context.Context, h *holding) error {
+	spots, lives, err := p.fleet.existing(ctx, h.keys...)
+	if err != nil {
+		return err
+	}
+	held := p.c.heldUntil()
+	var lasting, already []spot
+	for i, s := range spots {
+		switch at := lives[i].expires; {
+		case at.IsZero():
+			lasting = append(lasting, s)
+		// Holding twice in a row must not double the staleness.
+		case h.every == 0 && time.Until(at) > h.by/2 && math.Abs(float64(s.node.millis(at)-held[s.key])) < 1000:
+			already = append(already, s)
+		default:
+			h.expiredAtPlan[s.key] = at
+		}
+	}
+	named := h.keys
+	h.keys = without(without(named, lasting), already)
+	switch {
+	case len(h.keys) == 0 && len(already) > 0:
+		return needless("cure.no.held", someKeys(named))
+	case len(h.keys) == 0:
+		return needless("cure.no.no-ttl", someKeys(named))
+	}
+	p.step("cure.hold.step", triage.Count(len(h.keys)), triage.Duration(h.by), triage.Duration(h.by/10))
+	if missing := without(h.keys, spots); len(missing) > 0 {
+		p.step("cure.hold.absent", someKeys(missing), triage.Duration(h.wait))
+	}
+	if skipped := len(named) - len(h.keys); skipped > 0 {
+		p.step("cure.hold.skipped", triage.Count(skipped))
+	}
+	return nil
+}
+
+// heldUntil returns the deadlines that the latest holds gave, by key. A journal that cannot be read will stop the cure later.
+func (c *Curer) heldUntil() map[string]int64 {
+	entries, _ := c.entries(20)
+	held := map[string]int64{}
+	for _, e := range slices.Backward(entries) {
+		for _, ch := range e.changes {
+			if e.Action == triage.Hold {
+				held[string(ch.Key)] = ch.Deadline
+			}
+		}
+	}
+	return held
+}
+
+func (h holding) apply(ctx context.Context, r *run) (proof, error) {
+	var held []spot
+	var soonest time.Time // when the first of them would have expired
+	var witness spot
+	deadlines := map[string]time.Time{}
+	missing, kept := h.keys, 0
+	for began := time.Now(); ; {
+		spots, lives, err := r.fleet.existing(ctx, missing...)
+		if err != nil {
+			return nil, err
+		}
+		var calls []call
+		var changes []change
+		for _, s := range spots {
+			from := h.expiredAtPlan[s.key]
+			if from.Before(began) {
+				from = time.Now()
+			}
+			deadlines[s.key] = from.Add(h.by + scatter(s.key, h.by/10))
+			deadline := s.node.millis(deadlines[s.key])
+			calls, changes = append(calls, call{spot: s, args: []any{deadline, 0, int64(math.MaxInt64)}}), append(changes, changeOf(s, "", deadline))
+		}
+		if err := r.entry.record(changes); err != nil {
+			return nil, err
+		}
+		answers, err := r.fleet.write(ctx, extendScript, calls...)
+		for i, a := range answers {
+			switch a {
+			case done:
+				if held = append(held, spots[i]); soonest.IsZero() || lives[i].expires.Before(soonest) {
+					soonest, witness = lives[i].expires, spots[i]
+				}
+			case unchanged, noTTL:
+				kept++
+			default:
+				continue
+			}
+			missing = without(missing, spots[i:i+1])
+		}
+		r.wrote(count(answers, done))
+		r.progress(len(h.keys)-len(missing), len(h.keys), withCounts(triage.M("cure.did.hold", triage.Count(len(held)), triage.Duration(h.by)),
+			part{"cure.part.longer", kept}, part{"cure.part.absent", len(missing)}))
+		if err != nil {
+			return nil, err
+		}
+		if len(missing) == 0 || time.Since(began) >= h.wait {
+			break
+		}
+		r.say("cure.wait.key", someKeys(missing))
+		// Many missing keys are asked after less often.
+		if err := pause(ctx, 100*time.Millisecond+time.Duration(len(missing))*time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case len(held) == 0 && len(missing) > 0:
+		return settled(triage.NoEffect, "cure.proof.never-back", someKeys(missing), triage.Duration(h.wait)), nil
+	case len(held) == 0:
+		return settled(triage.NoEffect, "cure.proof.nothing-to-do"), nil
+	case h.every > 0:
+		return h.refresh(ctx, r, held, deadlines)
+	}
+	return r.outlives(witness, soonest, deadlines[witness.key]), nil
+}

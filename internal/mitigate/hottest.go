@@ -1,0 +1,126 @@
+package mitigate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+// hotSample is how many of a family's keys are ranked.
+const hotSample = 50_000
+
+// hottest picks n keys: those that findings saw rebuilt, then the most read of the
+// configured families. Nothing else, since the hottest keys of all tend to be locks and limits.
+func (p *planner) hottest(ctx context.Context, n int) ([]string, error) {
+	keys := slices.Clone(p.finding.Keys)
+	for _, w := range p.c.frames.latest().verdict.Watched {
+		keys = append(keys, w.Key)
+	}
+	keys = slices.DeleteFunc(distinct(keys), sensitive)
+	families := p.c.configured()
+	if len(keys)+len(families) == 0 {
+		return nil, refuse("cure.no.top")
+	}
+	var candidates []spot
+	for _, f := range families {
+		if len(keys) >= n {
+			break
+		}
+		spots, share, err := p.fleet.sample(ctx, f.glob(), hotSample, func(key string) bool { return f.has(key) && !sensitive(key) })
+		if err != nil {
+			return nil, err
+		}
+		if share < 1 {
+			p.risk("cure.risk.sampled", triage.Percent(share), triage.Pattern(f.name()))
+		}
+		candidates = append(candidates, spots...)
+	}
+	ranked, err := p.rank(ctx, candidates, n)
+	if keys = distinct(append(keys, ranked...)); err == nil && len(keys) == 0 {
+		err = needless("cure.no.top-none")
+	}
+	return keys[:min(n, len(keys))], err
+}
+
+// rank orders keys by OBJECT FREQ under an LFU policy, and otherwise by how lately they have been read, over a few seconds.
+func (p *planner) rank(ctx context.Context, spots []spot, n int) ([]string, error) {
+	type scored struct {
+		spot
+		cold int64
+	}
+	scores := make([]scored, len(spots))
+	for i, s := range spots {
+		scores[i].spot = s
+	}
+	for round := 0; round < 3 && len(scores) > n; round++ {
+		if err := pause(ctx, time.Duration(min(round, 1))*time.Second); err != nil {
+			return nil, err
+		}
+		counted := true
+		for batch := range slices.Chunk(scores, scanCount) {
+			spots = spots[:0]
+			for _, s := range batch {
+				spots = append(spots, s.spot)
+			}
+			uses, err := p.fleet.uses(ctx, spots)
+			if err != nil {
+				return nil, err
+			}
+			for i, u := range uses {
+				switch counted = counted && spots[i].node.lfu; {
+				case !u.exists:
+					batch[i].cold += 1 << 32
+				case spots[i].node.lfu:
+					batch[i].cold -= u.n
+				default:
+					batch[i].cold += u.n
+				}
+			}
+		}
+		slices.SortStableFunc(scores, func(a, b scored) int { return cmp.Compare(a.cold, b.cold) })
+		if scores = scores[:min(len(scores), 10*n+1000)]; counted {
+			break
+		} else if round == 0 {
+			p.risk("cure.risk.by-recency")
+		}
+	}
+	var keys []string
+	for _, s := range scores[:min(n, len(scores))] {
+		keys = append(keys, s.key)
+	}
+	return keys, nil
+}
+
+// use is what Redis remembers of a key's reads: under LFU a counter that grows with them, otherwise the seconds since the last.
+type use struct {
+	exists bool
+	n      int64
+}
+
+func (f *fleet) uses(ctx context.Context, spots []spot) ([]use, error) {
+	uses := make([]use, len(spots))
+	nodes, indices := byNode(spots)
+	for _, n := range nodes {
+		what, own := "idletime", make([]spot, 0, len(spots))
+		if n.lfu {
+			what = "freq"
+		}
+		for _, i := range indices[n] {
+			own = append(own, spots[i])
+		}
+		replies, err := ask(ctx, f, own, func(p redis.Pipeliner, key string) *redis.Cmd { return p.Do(ctx, "object", what, key) })
+		if err != nil {
+			return nil, err
+		}
+		for j, i := range indices[n] {
+			uses[i].n, err = replies[j].Int64()
+			uses[i].exists = err == nil
+		}
+	}
+	return uses, nil
+}

@@ -1,0 +1,115 @@
+package mitigate
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+// idPage ids take a few milliseconds to read, so no statement holds up an ALTER and the reads queued behind it.
+const idPage = 10_000
+
+// idList is a SELECT of every id, which is read in pages by the id's index.
+type idList struct {
+	query   string
+	column  string // quoted
+	integer bool
+	count   int // exact, unless counting would have taken more than a few seconds
+}
+
+// planIDs lists the field, checks the query and counts its ids.
+func (p *planner) planIDs(ctx context.Context, db *database, f family) (*idList, error) {
+	s := inspect(p.text(optIDs, draftIDs(f, first(p.finding.Queries))))
+	if s.text == "" {
+		return nil, refuse("cure.no.ids", triage.Pattern(f.name()))
+	}
+	if !s.read || s.placeholders > 0 {
+		return nil, refuse("cure.bad.ids")
+	}
+	l := &idList{query: s.text}
+	table, _ := source(l.query)
+	empty, err := db.query(ctx, "SELECT * FROM ("+l.query+") ids LIMIT 0")
+	if err != nil {
+		return nil, db.withGrant(err, table)
+	}
+	if len(empty.columns) != 1 {
+		return nil, refuse("cure.bad.ids")
+	}
+	l.column, l.integer = quoteName(empty.columns[0].Name()), isInteger(empty.columns[0])
+
+	statement, _ := l.page(nil, idPage)
+	explained, err := db.query(ctx, "EXPLAIN FORMAT=TRADITIONAL "+statement)
+	if err != nil {
+		explained = result{} // A view needs a further grant to be explained.
+	}
+	estimate, sorts := 0, false
+	for _, row := range explained.rows {
+		cell := func(name string) string {
+			if i := slices.IndexFunc(explained.columns, func(c *sql.ColumnType) bool { return c.Name() == name }); i >= 0 {
+				return row[i].String
+			}
+			return ""
+		}
+		rows, _ := strconv.Atoi(cell("rows"))
+		estimate, sorts = max(estimate, rows), sorts || strings.Contains(cell("Extra"), "filesort")
+	}
+	if sorts && estimate > 10*idPage {
+		return nil, refuse("cure.no.index", triage.Name(l.column))
+	}
+	return l, l.countIDs(ctx, db, table)
+}
+
+func (l *idList) countIDs(ctx context.Context, db *database, table string) error {
+	const page = 10 * idPage
+	var after *string
+	for began := time.Now(); time.Since(began) < 5*time.Second; {
+		statement, args := l.page(after, page)
+		r, err := db.query(ctx, "SELECT COUNT(*), MAX("+l.column+") FROM ("+statement+") page", args...)
+		if err != nil {
+			return err
+		}
+		n, _ := strconv.Atoi(r.scalar())
+		if l.count += n; n < page {
+			return nil
+		}
+		after = &r.rows[0][1].String
+	}
+	name := strings.Trim(table[strings.LastIndex(table, ".")+1:], "`")
+	r, err := db.query(ctx, "SELECT MAX(TABLE_ROWS) FROM information_schema.TABLES WHERE TABLE_NAME = ?", name)
+	estimate, _ := strconv.Atoi(r.scalar())
+	l.count = max(l.count, estimate)
+	return err
+}
+
+func (l *idList) page(after *string, size int) (string, []any) {
+	where, args := " IS NOT NULL", []any(nil)
+	if after != nil {
+		bound, _ := bind(*after, l.integer)
+		where, args = " > ?", []any{bound}
+	}
+	return "SELECT " + l.column + " FROM (" + l.query + ") ids WHERE " + l.column + where + " ORDER BY " + l.column + " LIMIT " + strconv.Itoa(size), args
+}
+
+// each hands over every id, a page at a time.
+func (l *idList) each(ctx context.Context, db *database, visit func(ids []string) error) error {
+	for after := (*string)(nil); ; {
+		statement, args := l.page(after, idPage)
+		r, err := db.query(ctx, statement, args...)
+		if err != nil {
+			return err
+		}
+		ids := make([]string, len(r.rows))
+		for i, row := range r.rows {
+			ids[i] = row[0].String
+		}
+		if err := visit(ids); err != nil || len(ids) < idPage {
+			return err
+		}
+		after = &r.rows[idPage-1][0].String
+	}
+}

@@ -1,0 +1,249 @@
+package mitigate
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+const (
+	// jitterSample keys show the shapes that a glob matches, and when they expire.
+	jitterSample = 5000
+	// waveStep is the stretch over which expiries count as together.
+	waveStep = 10 * time.Second
+)
+
+func (c *Curer) jitterUnfit(f triage.Finding) triage.Msg {
+	if f.Cause == triage.Eviction {
+		return triage.M("cure.no.eviction")
+	}
+	if f.Wave != nil && sensitive(f.Wave.Family) {
+		return triage.M("cure.no.sensitive", triage.Pattern(f.Wave.Family))
+	}
+	return triage.Msg{}
+}
+
+// cohort is the keys that a jitter may touch: one shape, expiring in one window.
+type cohort struct {
+	glob, shape string
+	shapeOf     func(key string) string
+	from, to    time.Time
+	spread      time.Duration
+	rate        int
+	estimate    int
+}
+
+func (p *planner) jitter(ctx context.Context) error {
+	draft := p.c.familyDraft(p.finding)
+	if p.finding.Wave != nil {
+		draft = p.finding.Wave.Family
+	}
+	pattern := p.text(optPattern, draft)
+	if pattern == "" {
+		return refuse("cure.no.family")
+	}
+	p.keys = []string{pattern}
+	p.title("cure.jitter.title", triage.Pattern(pattern))
+	c := cohort{glob: pattern, shapeOf: p.c.shapeOf}
+	f, err := p.c.familyNamed(pattern)
+	if err == nil {
+		c.glob = f.glob()
+	}
+	if err := p.pin(ctx, f.keyFor("1")); err != nil {
+		return err
+	}
+	spots, share, err := p.fleet.sample(ctx, c.glob, jitterSample, func(string) bool { return true })
+	if err != nil {
+		return err
+	}
+	lives, err := p.fleet.lives(ctx, spots)
+	if err != nil {
+		return err
+	}
+	expiries, err := p.chooseShape(&c, spots, lives, share)
+	if err != nil {
+		return err
+	}
+	longest := max(f.TTL, time.Until(expiries[len(expiries)-1]))
+	c.spread = p.duration(optSpread, min(max((longest/10).Round(time.Second), time.Minute), time.Hour), time.Second, maxHold)
+	c.rate = p.number(optRate, 10_000, 1, 50_000)
+	if err := p.chooseWindow(&c, expiries); err != nil {
+		return err
+	}
+	c.estimate = int(float64(between(expiries, c.from, c.to)) / share)
+	if c.estimate == 0 {
+		return needless("cure.no.window-empty", triage.Pattern(c.shape))
+	}
+
+	p.step("cure.jitter.step", triage.About(float64(c.estimate)), triage.Pattern(c.shape), triage.Clock(c.from), triage.Clock(c.to), triage.Duration(c.spread))
+	p.command("cure.cmd.scan", triage.Pattern(c.glob), triage.Rate(float64(c.rate)))
+	p.command("cure.cmd.jitter", triage.Clock(c.to), triage.Duration(c.spread))
+	p.risk("cure.risk.stale", triage.Duration(c.spread+c.to.Sub(c.from)))
+	if sensitive(c.shape) {
+		p.risk("cure.risk.sensitive", triage.Pattern(c.shape))
+	}
+	p.wayBack("cure.jitter.back")
+	p.apply = c.apply
+	return nil
+}
+
+// shapeOf is a key's pattern: its [[cache]] entry's, if it has one.
+func (c *Curer) shapeOf(key string) string {
+	_, java := unwrap(key)
+	for _, f := range c.configured() {
+		if f.java = java; f.has(key) {
+			return f.glob()
+		}
+	}
+	shape, _ := triage.FamilyOf(key)
+	return shape
+}
+
+// chooseShape lists the shapes that the glob matched, and returns the sorted expiries of the one chosen.
+func (p *planner) chooseShape(c *cohort, spots []spot, lives []life, share float64) ([]time.Time, error) {
+	const listed = 6
+	byShape := map[string][]time.Time{}
+	for i, s := range spots {
+		if at := lives[i].expires; !at.IsZero() {
+			shape := c.shapeOf(s.key)
+			byShape[shape] = append(byShape[shape], at)
+		}
+	}
+	shapes := slices.SortedFunc(maps.Keys(byShape), func(a, b string) int {
+		return cmp.Or(len(byShape[b])-len(byShape[a]), cmp.Compare(a, b))
+	})
+	if len(shapes) == 0 {
+		return nil, needless("cure.no.no-match", triage.Pattern(c.glob))
+	}
+	for i, shape := range shapes {
+		expiries := byShape[shape]
+		slices.SortFunc(expiries, time.Time.Compare)
+		if i < listed {
+			p.step("cure.jitter.shape", triage.Pattern(shape), triage.About(float64(len(expiries))/share),
+				triage.Duration(max(time.Until(expiries[0]), 0).Round(time.Second)), triage.Duration(time.Until(expiries[len(expiries)-1]).Round(time.Second)))
+		}
+	}
+	switch given, _ := p.given(optShape); {
+	case given != "":
+		c.shape = given
+	case byShape[c.glob] != nil:
+		c.shape = c.glob
+	case len(shapes) == 1 && !sensitive(shapes[0]):
+		c.shape = shapes[0]
+	}
+	p.show(optShape, c.shape)
+	if byShape[c.shape] == nil {
+		return nil, refuse("cure.no.shape", triage.List(triage.Pattern, shapes[:min(len(shapes), listed)]))
+	}
+	return byShape[c.shape], nil
+}
+
+func (p *planner) chooseWindow(c *cohort, expiries []time.Time) error {
+	from, to, crowded := densest(expiries, p.finding.Wave)
+	from, to = from.Truncate(time.Second).Add(-time.Second), to.Truncate(time.Second).Add(2*time.Second)
+	givenFrom, _ := p.given(optFrom)
+	givenTo, _ := p.given(optTo)
+	switch {
+	case givenFrom == "" && givenTo == "" && (!crowded && p.finding.Wave == nil || to.Sub(from) > max(c.spread/2, waveStep)):
+		p.show(optFrom, "")
+		p.show(optTo, "")
+		return needless("cure.no.wave", triage.Pattern(c.shape), triage.Duration(c.spread))
+	case givenFrom == "" && givenTo != "":
+		from = time.Now()
+	}
+	if c.from, c.to = p.moment(optFrom, from), p.moment(optTo, to); !c.to.After(c.from) || c.to.Sub(c.from) > maxHold {
+		return refuse("cure.bad.window")
+	}
+	return nil
+}
+
+// moment takes a date and time, a time of today, or a duration from now.
+func (p *planner) moment(o Option, draft time.Time) time.Time {
+	value := p.text(o, draft.Format(time.DateTime))
+	if d, err := time.ParseDuration(value); err == nil {
+		return time.Now().Add(d)
+	}
+	for _, text := range []string{value, time.Now().Format(time.DateOnly) + " " + value} {
+		if t, err := time.ParseInLocation(time.DateTime, text, time.Local); err == nil {
+			return t
+		}
+	}
+	p.reject("cure.bad.time", triage.Name(o.Name), triage.Name(value))
+	return draft
+}
+
+// between counts the sorted times in [from, to).
+func between(times []time.Time, from, to time.Time) int {
+	i, _ := slices.BinarySearchFunc(times, from, time.Time.Compare)
+	j, _ := slices.BinarySearchFunc(times, to, time.Time.Compare)
+	return j - i
+}
+
+// densest finds the step in which most of the sorted expiries fall, near the wave if one is
+// known, and widens it while its neighbours are a quarter as dense. It reports whether that stands out.
+func densest(expiries []time.Time, wave *triage.Cohort) (from, to time.Time, crowded bool) {
+	peak := 0
+	for _, at := range expiries {
+		if wave != nil && (at.Before(wave.From.Add(-waveStep)) || at.After(wave.To)) {
+			continue
+		}
+		if n := between(expiries, at, at.Add(waveStep)); n > peak {
+			peak, from = n, at
+		}
+	}
+	if peak == 0 {
+		return wave.From, wave.To, false
+	}
+	to = from.Add(waveStep)
+	for 4*between(expiries, from.Add(-waveStep), from) > peak {
+		from = from.Add(-waveStep)
+	}
+	for 4*between(expiries, to, to.Add(waveStep)) > peak {
+		to = to.Add(waveStep)
+	}
+	i, _ := slices.BinarySearchFunc(expiries, from, time.Time.Compare)
+	inside := expiries[i : i+between(expiries, from, to)]
+	steps := float64(expiries[len(expiries)-1].Sub(expiries[0])) / float64(waveStep)
+	crowded = 2*len(inside) > len(expiries) || peak >= 10 && float64(peak) > 3*float64(len(expiries))/steps
+	return inside[0], inside[len(inside)-1], crowded
+}
+
+func (c cohort) apply(ctx context.Context, r *run) (proof, error) {
+	size := min(max(c.rate/10, 1), batchSize)
+	pace := rate.NewLimiter(rate.Limit(c.rate), size)
+	guarded := !sensitive(c.shape)
+	for _, n := range r.fleet.live() {
+		_, err := n.scan(ctx, c.glob, func(page []spot) error {
+			page = slices.DeleteFunc(page, func(s spot) bool { return c.shapeOf(s.key) != c.shape || guarded && sensitive(s.key) })
+			for batch := range slices.Chunk(page, size) {
+				if err := pace.WaitN(ctx, len(batch)); err != nil {
+					return err
+				}
+				calls := make([]call, len(batch))
+				for i, s := range batch {
+					calls[i] = call{spot: s, args: []any{n.millis(c.to.Add(scatter(s.key, c.spread))), n.millis(c.from), n.millis(c.to)}}
+				}
+				answers, err := r.fleet.write(ctx, extendScript, calls...)
+				r.wrote(count(answers, done))
+				r.progress(r.landed, max(c.estimate, r.landed), triage.M("cure.did.jitter", triage.Count(r.landed), triage.Clock(c.to), triage.Clock(c.to.Add(c.spread))))
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if r.landed == 0 {
+		return settled(triage.NoEffect, "cure.no.window-empty", triage.Pattern(c.shape)), nil
+	}
+	return r.wavePasses(c.from, c.to), nil
+}

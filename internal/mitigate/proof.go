@@ -1,0 +1,328 @@
+package mitigate
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+const (
+	// maxWitnesses of the keys written are asked whether anything has read them.
+	maxWitnesses = 8
+	// soonest is when a key that nobody reads can be told from one read every second, by a clock of whole seconds.
+	soonest = 4 * time.Second
+	// prompt is how soon the load must fall for a cure that works at once to be the reason.
+	prompt = 4 * time.Second
+	// patientFor is how long a load that does not fall is watched.
+	patientFor = 8 * time.Second
+	// steady frames in a row make a fall.
+	steady = 3
+)
+
+// reading is what is known of the application's reads of what a cure wrote, in order of strength.
+type reading int
+
+const (
+	unread     reading = iota
+	readBefore         // since the cure, but not in the last seconds
+	readUnknown
+	readLately
+)
+
+// trial is everything that the verdict on a cure for now rests on.
+type trial struct {
+	action        triage.Action
+	finding       triage.Finding // the zero one if none was named
+	aimed         bool           // it wrote what this fault lacks
+	landed        int
+	began, ended  time.Time // its writes
+	before, after []point
+	witness       string // a key that it wrote
+	reading       reading
+}
+
+// relief is the proof of a cure that should lower MySQL's load now. It is called after the cure's last touch of the witnesses.
+func (r *run) relief(ctx context.Context, witnesses []spot, aimed bool) proof {
+	if r.landed == 0 {
+		if r.wasOpen {
+			return settled(triage.EndedByItself, "cure.proof.nothing-to-do")
+		}
+		return settled(triage.NoEffect, "cure.proof.nothing-to-do")
+	}
+	if len(r.before) == 0 {
+		return settled(triage.CannotTell, "cure.proof.unwatched")
+	}
+	t := trial{action: r.cure.action, aimed: aimed, landed: r.landed, began: last(r.before).at, ended: time.Now(), before: r.before, witness: first(witnesses).key}
+	t.finding, _ = last(r.before).finding(r.finding.ID)
+	if t.finding.ID == "" && r.wasOpen {
+		return settled(triage.EndedByItself, "cure.proof.over-first")
+	}
+	if len(t.signals()) == 0 {
+		return settled(triage.CannotTell, "cure.proof.no-load")
+	}
+	baseline, _ := r.fleet.usesOf(ctx, witnesses) // Without it, reads stay unknown.
+	return func(ctx context.Context) (triage.Outcome, triage.Msg) {
+		for at := t.began; ; {
+			p, err := r.c.frames.next(ctx, at)
+			if err != nil {
+				return triage.CannotTell, triage.M("cure.proof.interrupted")
+			}
+			at, t.after = p.at, append(t.after, p)
+			if t.ripe() {
+				t.reading = r.readings(ctx, witnesses, baseline, time.Since(t.ended))
+				return t.judge()
+			}
+		}
+	}
+}
+
+func (f *fleet) usesOf(ctx context.Context, witnesses []spot) ([]use, error) {
+	if len(witnesses) == 0 {
+		return nil, nil
+	}
+	return f.uses(ctx, witnesses)
+}
+
+func (r *run) readings(ctx context.Context, witnesses []spot, baseline []use, since time.Duration) reading {
+	now, err := r.fleet.usesOf(ctx, witnesses)
+	if err != nil || len(baseline) == 0 {
+		return readUnknown
+	}
+	best := unread
+	for i, u := range now {
+		best = max(best, readingOf(witnesses[i].node.lfu, baseline[i], u, since))
+	}
+	return best
+}
+
+func readingOf(lfu bool, before, now use, since time.Duration) reading {
+	const fresh = 5 // an LFU counter that the next read is sure to raise
+	switch {
+	case !before.exists || !now.exists:
+		return readUnknown
+	case lfu && now.n > before.n:
+		return readLately
+	case lfu && before.n > fresh:
+		return readUnknown
+	case lfu || float64(now.n) >= since.Seconds()-1.2:
+		return unread
+	case now.n <= 2:
+		return readLately
+	}
+	return readBefore
+}
+
+// signal is a metric that the fault has raised, and the level below which half of that is gone.
+type signal struct {
+	metric         triage.Metric
+	before, relief float64
+}
+
+func (t trial) signals() []signal {
+	var signals []signal
+	usual := last(t.before).verdict.Usual
+	if reads := mean(t.before, triage.DBReads); reads.OK && t.action != triage.Kill {
+		excess := reads.V - usual[triage.DBReads].Or(0.4*reads.V)
+		// Of two faults at once, a cure answers for one.
+		if t.finding.ExtraReads > 0 && len(last(t.before).verdict.Findings) > 1 {
+			excess = min(excess, t.finding.ExtraReads)
+		}
+		if excess >= max(10, reads.V/5) { // less is lost in the noise
+			signals = append(signals, signal{triage.DBReads, reads.V, reads.V - excess/2})
+		}
+	}
+	if running := mean(t.before, triage.Running); running.OK && t.action != triage.Bloom && t.action != triage.Null {
+		if excess := running.V - usual[triage.Running].Or(0); excess >= 3 {
+			signals = append(signals, signal{triage.Running, running.V, running.V - excess/2})
+		}
+	}
+	return signals
+}
+
+// fall returns the signal that has been down longest, and the points since it fell.
+func (t trial) fall() (signal, []point) {
+	var down []point
+	signals := t.signals()
+	fallen := signals[0]
+	for _, s := range signals {
+		i := len(t.after)
+		for i > 0 && t.after[i-1].totals[s.metric].OK && t.after[i-1].totals[s.metric].V <= s.relief {
+			i--
+		}
+		if len(t.after)-i > len(down) {
+			fallen, down = s, t.after[i:]
+		}
+	}
+	return fallen, down
+}
+
+// ripe reports whether the load has stayed down, or has had its time to fall.
+func (t trial) ripe() bool {
+	_, down := t.fall()
+	since := last(t.after).at.Sub(t.ended)
+	if len(down) >= steady {
+		return since >= soonest
+	}
+	return since >= patientFor && len(t.after) >= steady && (len(down) == 0 || since >= 3*patientFor)
+}
+
+// judge gives credit only for a fall that the cure explains better than the fault's own end.
+func (t trial) judge() (triage.Outcome, triage.Msg) {
+	s, down := t.fall()
+	recent := t.after[max(0, len(t.after)-steady):]
+	now := mean(recent, s.metric)
+	if !now.OK {
+		return triage.CannotTell, triage.M("cure.proof.blind")
+	}
+	change := triage.Sub(changed(s.metric, s.before, now.V))
+	if len(down) < steady {
+		if t.reading == unread {
+			return triage.NoEffect, triage.M("cure.proof.unread", triage.Key(t.witness), change)
+		}
+		return triage.NoEffect, triage.M("cure.proof.no-fall", change)
+	}
+	for _, m := range []triage.Metric{triage.ProbeErrors, triage.ProbeNotFound} {
+		if was, is := mean(t.before, m), last(t.after).totals[m]; is.Minus(was).Or(0) > 0.05 {
+			return triage.CannotTell, triage.M("cure.proof.probe", change, triage.Percent(was.V), triage.Percent(is.V))
+		}
+	}
+	if outcome, why := t.otherCause(down, recent); outcome != "" {
+		return outcome, triage.M("cure.proof.but", change, triage.Sub(why))
+	}
+	return triage.Worked, triage.M("cure.proof.worked", change, triage.Duration(max(down[0].at.Sub(t.began).Round(time.Second), time.Second)))
+}
+
+func changed(m triage.Metric, from, to float64) triage.Msg {
+	if m == triage.Running {
+		return triage.M("cure.proof.running", triage.Count(int(from+0.5)), triage.Count(int(to+0.5)))
+	}
+	return triage.M("cure.proof.reads", triage.Count(int(from+0.5)), triage.Rate(to))
+}
+
+// otherCause looks for a reason, other than the cure, why the load fell.
+func (t trial) otherCause(down, recent []point) (triage.Outcome, triage.Msg) {
+	quick := down[0].at.Sub(t.ended) <= prompt+down[0].span
+	misses, was := mean(recent, triage.Misses), mean(t.before, triage.Misses)
+	usual := last(t.before).verdict.Usual
+	switch {
+	case t.reading == unread:
+		return triage.EndedByItself, triage.M("cure.why.unread", triage.Key(t.witness))
+	case !t.aimed:
+		return triage.EndedByItself, triage.M("cure.why.unrelated")
+
+	// A filter and a flag stop reads of MySQL, not the requests or their misses: if those stopped too, so did the fault.
+	case t.action == triage.Bloom || t.action == triage.Shed:
+		spared := mean(t.before, triage.DBReads).Minus(mean(recent, triage.DBReads))
+		if !misses.OK || !was.OK || !spared.OK {
+			return triage.CannotTell, triage.M("cure.proof.blind")
+		}
+		if was.V-misses.V > spared.V/2 && misses.V-usual[triage.Misses].Or(0) < (was.V-usual[triage.Misses].Or(0))/2 {
+			return triage.EndedByItself, triage.M("cure.why.misses", triage.Count(int(was.V)), triage.Rate(misses.V))
+		}
+		if t.reading == readUnknown && !quick {
+			return triage.CannotTell, triage.M("cure.why.late")
+		}
+		return "", triage.Msg{}
+
+	case !quick:
+		return triage.EndedByItself, triage.M("cure.why.late")
+	case t.action == triage.Null && t.reading == readBefore:
+		return triage.EndedByItself, triage.M("cure.why.unasked", triage.Key(t.witness))
+	case t.action == triage.Null && t.reading == readUnknown:
+		return triage.CannotTell, triage.M("cure.why.unknown", triage.Key(t.witness))
+	case t.action == triage.Kill && float64(2*t.landed) < mean(t.before, triage.Running).Minus(mean(recent, triage.Running)).V:
+		return triage.EndedByItself, triage.M("cure.why.few-killed", triage.Count(t.landed))
+	case t.action == triage.Warm && t.finding.ID == "":
+		return triage.CannotTell, triage.M("cure.why.no-finding")
+	case t.action == triage.Warm && t.finding.Kind != triage.Breakdown:
+		// An avalanche heals as the application refills its keys, one read each.
+		var refilled float64
+		for _, p := range t.after[:len(t.after)-len(down)+1] {
+			refilled += max(p.totals[triage.DBReads].Minus(usual[triage.DBReads]).Or(0), 0) * p.span.Seconds()
+		}
+		if refilled = max(refilled, mean(t.before, triage.DBReads).Minus(usual[triage.DBReads]).Or(0)); float64(t.landed) < refilled/2 {
+			return triage.EndedByItself, triage.M("cure.why.refilled", triage.About(refilled), triage.Count(t.landed))
+		}
+	}
+	return "", triage.Msg{}
+}
+
+// grace is how long after the old deadline a fault would have been named.
+const grace = 4 * time.Second
+
+// until gathers the points between two times, waiting for them. It keeps the last maxPoints.
+func (r *run) until(ctx context.Context, from, to time.Time) ([]point, error) {
+	r.say("cure.wait.deadline", triage.Sub(r.did), triage.Clock(to))
+	var points []point
+	for at := from; at.Before(to); {
+		p, err := r.c.frames.next(ctx, at)
+		if err != nil {
+			return nil, err
+		}
+		at, points = p.at, append(points[max(0, len(points)+1-maxPoints):], p)
+	}
+	return points, nil
+}
+
+// outlives is the proof of a hold: the key is still there after it would have expired, and nobody has had to rebuild it.
+func (r *run) outlives(key spot, old, deadline time.Time) proof {
+	held := time.Now()
+	return func(ctx context.Context) (triage.Outcome, triage.Msg) {
+		if !r.c.frames.watched() {
+			return triage.CannotTell, triage.M("cure.proof.next-time", triage.Clock(old))
+		}
+		points, err := r.until(ctx, old, old.Add(min(grace, deadline.Sub(old)/2)))
+		if err != nil {
+			return triage.CannotTell, triage.M("cure.proof.next-time", triage.Clock(old))
+		}
+		lives, err := r.fleet.lives(ctx, []spot{key})
+		if err != nil {
+			return triage.CannotTell, triage.M("cure.proof.blind")
+		}
+		if !lives[0].exists || lives[0].expires.Sub(deadline).Abs() > clockSlack {
+			return triage.NoEffect, triage.M("cure.proof.replaced", triage.Key(key.key))
+		}
+		// A key that nobody reads would have expired unnoticed.
+		if uses, err := r.fleet.uses(ctx, []spot{key}); err == nil && !key.node.lfu && time.Since(held) >= soonest && readingOf(false, uses[0], uses[0], time.Since(held)) == unread {
+			return triage.NoEffect, triage.M("cure.why.unread", triage.Key(key.key))
+		}
+		return triage.Worked, triage.M("cure.proof.outlived", triage.Key(key.key), triage.Clock(old), triage.Sub(peakReads(points)))
+	}
+}
+
+// wavePasses is the proof of a jitter: the cohort's time comes, and no avalanche with it.
+func (r *run) wavePasses(from, to time.Time) proof {
+	return func(ctx context.Context) (triage.Outcome, triage.Msg) {
+		if !r.c.frames.watched() {
+			return triage.CannotTell, triage.M("cure.proof.next-time", triage.Clock(to))
+		}
+		points, err := r.until(ctx, from, to.Add(grace))
+		if err != nil {
+			return triage.CannotTell, triage.M("cure.proof.next-time", triage.Clock(to))
+		}
+		end := last(points).verdict
+		switch {
+		case end.State == triage.Blind || end.Idle:
+			return triage.CannotTell, triage.M("cure.proof.quiet")
+		case slices.ContainsFunc(end.Findings, func(f triage.Finding) bool { return f.Kind == triage.Avalanche && f.Until.After(from) }):
+			return triage.NoEffect, triage.M("cure.proof.avalanche", triage.Sub(peakReads(points)))
+		}
+		return triage.Worked, triage.M("cure.proof.wave-passed", triage.Clock(to), triage.Sub(peakReads(points)))
+	}
+}
+
+func peakReads(points []point) triage.Msg {
+	var peak triage.Value
+	for _, p := range points {
+		if v := p.totals[triage.DBReads]; v.OK && v.V >= peak.V {
+			peak = v
+		}
+	}
+	usual := last(points).verdict.Usual[triage.DBReads]
+	if !peak.OK || !usual.OK {
+		return triage.M("cure.proof.reads-unknown")
+	}
+	return triage.M("cure.proof.peak", triage.Rate(peak.V), triage.Rate(usual.V))
+}

@@ -1,0 +1,161 @@
+package mitigate
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/cachetriage/cachetriage/internal/config"
+	"github.com/cachetriage/cachetriage/internal/conn"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+// recipe reads one id's row, and encodes it as the application would.
+type recipe struct {
+	query, encoding string
+	table, column   string
+	integer         bool // the id column's type
+	// idAt is the id's place in the row, or -1 if the query leaves it out.
+	idAt int
+}
+
+// newRecipe checks the query, and asks the server for the type of its id.
+func newRecipe(ctx context.Context, db *database, query, encoding string) (*recipe, error) {
+	s := inspect(query)
+	r := &recipe{query: s.text, encoding: encoding}
+	r.table, r.column = source(s.text)
+	if !s.read || s.placeholders != 1 || r.table == "" || r.column == "" {
+		return nil, refuse("cure.bad.query")
+	}
+	empty, err := db.query(ctx, r.query, nil)
+	if err != nil {
+		return nil, db.withGrant(err, r.table)
+	}
+	r.idAt = slices.IndexFunc(empty.columns, func(c *sql.ColumnType) bool { return strings.EqualFold(c.Name(), r.column) })
+	if encoding == config.EncodingString && len(empty.columns) != 1 {
+		return nil, refuse("cure.bad.one-column")
+	}
+	if r.idAt >= 0 {
+		r.integer = isInteger(empty.columns[r.idAt])
+		return r, nil
+	}
+	if empty, err = db.query(ctx, r.spelling(), nil); err != nil {
+		return nil, refuse("cure.bad.id-column", triage.Name(r.column))
+	}
+	r.integer = isInteger(empty.columns[0])
+	return r, nil
+}
+
+// withGrant adds the grant to a refusal to read the table.
+func (db *database) withGrant(err error, table string) error {
+	if conn.Classify(err) != conn.Forbidden {
+		return err
+	}
+	if !strings.Contains(table, ".") {
+		table = quoteName(db.schema) + "." + table
+	}
+	return refuse("cure.no.grant", triage.Name("GRANT SELECT ON "+table+" TO "+db.account()))
+}
+
+// account is the session's account as GRANT spells it.
+func (db *database) account() string {
+	at := strings.LastIndex(db.Account, "@")
+	return "'" + db.Account[:max(at, 0)] + "'@'" + db.Account[at+1:] + "'"
+}
+
+func (r *recipe) spelling() string {
+	return "SELECT " + quoteName(r.column) + " FROM " + r.table + " WHERE " + quoteName(r.column) + " = ? LIMIT 1"
+}
+
+func isInteger(c *sql.ColumnType) bool { return strings.HasSuffix(c.DatabaseTypeName(), "INT") }
+
+// bind gives an id its column's type. It reports false for one that an integer column would round or trim to fit.
+func bind(id string, integer bool) (any, bool) {
+	if !integer {
+		return id, true
+	}
+	if n, err := strconv.ParseInt(id, 10, 64); err == nil && strconv.FormatInt(n, 10) == id {
+		return n, true
+	}
+	if n, err := strconv.ParseUint(id, 10, 64); err == nil && strconv.FormatUint(n, 10) == id {
+		return n, true
+	}
+	return id, false
+}
+
+// read returns the value for id, or false unless exactly one row has that id, spelt byte for byte.
+// The application would never invalidate product:007.
+func (r *recipe) read(ctx context.Context, db *database, id string) (value, bool, error) {
+	bound, exact := bind(id, r.integer)
+	if !exact {
+		return value{}, false, nil
+	}
+	found, err := db.query(ctx, r.query, bound)
+	if err != nil || len(found.rows) != 1 {
+		return value{}, false, err
+	}
+	switch {
+	case r.idAt >= 0:
+		exact = found.rows[0][r.idAt].String == id
+	case !r.integer:
+		spelt, err := db.query(ctx, r.spelling(), bound)
+		if err != nil {
+			return value{}, false, err
+		}
+		exact = spelt.scalar() == id
+	}
+	if !exact {
+		return value{}, false, nil
+	}
+	return encode(r.encoding, found.columns, found.rows[0])
+}
+
+func encode(encoding string, columns []*sql.ColumnType, row []sql.NullString) (value, bool, error) {
+	switch encoding {
+	case config.EncodingString:
+		return stringValue(row[0].String), row[0].Valid, nil
+	case config.EncodingHash:
+		v := value{hash: true}
+		for i, cell := range row {
+			if cell.Valid {
+				v.parts = append(v.parts, columns[i].Name(), cell.String)
+			}
+		}
+		return v, len(v.parts) > 0, nil
+	}
+	var fields []string
+	for i, cell := range row {
+		kind, text := strings.TrimPrefix(columns[i].DatabaseTypeName(), "UNSIGNED "), cell.String
+		switch {
+		case !cell.Valid:
+			text = "null"
+		case !utf8.ValidString(text):
+			return value{}, false, refuse("cure.bad.binary-column", triage.Name(columns[i].Name()))
+		case !json.Valid([]byte(text)) || !isInteger(columns[i]) && !slices.Contains([]string{"DECIMAL", "FLOAT", "DOUBLE", "YEAR", "JSON"}, kind):
+			text = jsonString(text)
+		}
+		fields = append(fields, jsonString(columns[i].Name())+":"+text)
+	}
+	return stringValue("{" + strings.Join(fields, ",") + "}"), true, nil
+}
+
+func jsonString(s string) string {
+	var b bytes.Buffer
+	e := json.NewEncoder(&b)
+	e.SetEscapeHTML(false)
+	_ = e.Encode(s) // Any string encodes.
+	return strings.TrimSpace(b.String())
+}
+
+// sameNumber holds for 19.9 and 19.90, and keeps every digit of a long id.
+func sameNumber(a, b string) bool {
+	x, _, errX := big.ParseFloat(a, 10, 256, big.ToNearestEven)
+	y, _, errY := big.ParseFloat(b, 10, 256, big.ToNearestEven)
+	return errX == nil && errY == nil && x.Cmp(y) == 0
+}

@@ -1,0 +1,154 @@
+package mitigate
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+// undo reverses the last cure, or the one named. It never moves on to an earlier one by itself, so it is safe run twice.
+func (p *planner) undo(ctx context.Context) error {
+	id, _ := p.given(optEntry)
+	depth := 50
+	if id != "" {
+		depth = maxEntries
+	}
+	entries, err := p.c.entries(depth)
+	if err != nil {
+		return err
+	}
+	entries = slices.DeleteFunc(entries, func(e *entry) bool {
+		return e.Action == triage.Undo || e.ended != nil && e.ended.Writes == 0 && (len(e.changes) == 0 || e.ended.Outcome != triage.Failed)
+	})
+	i := slices.IndexFunc(entries, func(e *entry) bool { return id == "" || e.ID == id })
+	if i < 0 {
+		dir, _ := p.c.cfg.JournalDir(p.c.targets) // entries has just asked the same.
+		if p.show(optEntry, id) != "" {
+			return refuse("cure.no.entry", triage.Name(id), triage.Name(dir))
+		}
+		return needless("cure.no.journal-empty", triage.Name(dir))
+	}
+	e := entries[i]
+	p.keys = []string{p.show(optEntry, e.ID)}
+	p.title("cure.undo.title", triage.Name(string(e.Action)), triage.Clock(e.When), triage.Name(e.Who))
+
+	err = p.planUndo(ctx, e)
+	listed := 0
+	for _, earlier := range entries {
+		if earlier != e && earlier.irreversible() == nil && listed < 3 {
+			p.step("cure.undo.earlier", triage.Name(earlier.ID), triage.Name(string(earlier.Action)), triage.Clock(earlier.When))
+			listed++
+		}
+	}
+	return err
+}
+
+// irreversible says why an entry cannot be undone.
+func (e *entry) irreversible() error {
+	switch {
+	case e.Version > journalVersion:
+		return refuse("cure.no.journal-newer")
+	case e.undone:
+		return needless("cure.no.undone")
+	case e.Action == triage.Kill:
+		return refuse("cure.kill.back")
+	case e.Action == triage.Jitter:
+		return refuse("cure.jitter.back")
+	case e.Action == triage.Hold && (!e.Renews || e.ended != nil):
+		return refuse("cure.hold.back")
+	case e.tooMany && e.Action != triage.Hold:
+		return refuse("cure.no.undo-too-many", triage.Count(maxChanges))
+	case len(e.changes) == 0 && e.Action != triage.Hold:
+		return refuse("cure.no.undo-unrecorded")
+	}
+	return nil
+}
+
+func (p *planner) planUndo(ctx context.Context, e *entry) error {
+	if err := e.irreversible(); err != nil {
+		return err
+	}
+	p.wayBack("cure.undo.back")
+	var calls []call
+	s := removeScript
+	if e.Action == triage.Hold {
+		p.step("cure.undo.hold")
+	} else {
+		var err error
+		if calls, err = p.locate(ctx, e); err != nil {
+			return err
+		}
+		keys := make([]string, len(calls))
+		for i, c := range calls {
+			keys[i] = c.key
+		}
+		if e.Action == triage.Bloom {
+			s = switchOffScript
+			p.step("cure.undo.bloom", triage.Pattern(keys[0]))
+			p.command("cure.cmd.switch-off", triage.Pattern(keys[0]))
+		} else {
+			p.step("cure.undo.step", someKeys(distinct(keys)))
+			p.command("cure.cmd.remove", triage.Key(keys[0]))
+		}
+		if e.Action == triage.Warm {
+			p.risk("cure.risk.undo-warm")
+		} else {
+			p.risk("cure.risk.undo")
+		}
+	}
+
+	p.apply = func(ctx context.Context, r *run) (proof, error) {
+		changed, gone := 0, 0
+		for batch := range slices.Chunk(calls, batchSize) {
+			answers, err := p.fleet.write(ctx, s, batch...)
+			changed, gone = changed+count(answers, other), gone+count(answers, absent)
+			r.wrote(count(answers, done))
+			r.progress(r.landed+changed+gone, len(calls), withCounts(triage.M("cure.did.undo", triage.Count(r.landed)),
+				part{"cure.part.changed", changed}, part{"cure.part.gone", gone}))
+			if err != nil {
+				return nil, err
+			}
+		}
+		if err := e.append(line{Undone: new(time.Now())}); err != nil {
+			return nil, err
+		}
+		if e.Action == triage.Hold {
+			r.wrote(1)
+			r.did = triage.M("cure.undo.hold")
+		}
+		if r.landed == 0 {
+			return settled(triage.NoEffect, "cure.proof.nothing-to-do"), nil
+		}
+		return settled(triage.Worked, "cure.proof.undone", triage.Name(string(e.Action))), nil
+	}
+	return nil
+}
+
+// locate finds the keys of an entry that are on the very process that they were written to.
+// Switching a filter off is safe on any.
+func (p *planner) locate(ctx context.Context, e *entry) ([]call, error) {
+	if err := p.pin(ctx, string(e.changes[0].Key)); err != nil {
+		return nil, err
+	}
+	var calls []call
+	for _, ch := range e.changes {
+		for _, c := range p.fleet.caches {
+			if c.target.String() != ch.Cache {
+				continue
+			}
+			s, err := c.spot(string(ch.Key))
+			if err != nil {
+				return nil, err
+			}
+			if s.node.runID == ch.RunID || e.Action == triage.Bloom {
+				calls = append(calls, call{spot: s, args: []any{ch.Digest, ch.Deadline}})
+			}
+		}
+	}
+	if len(calls) == 0 {
+		return nil, refuse("cure.no.undo-restarted")
+	}
+	return calls, nil
+}

@@ -1,0 +1,260 @@
+package mitigate
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"math"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+const (
+	// lockPrefix is the tool's own: holding the application's lock would stop the very fill that is asked for.
+	lockPrefix   = "cachetriage:warming:"
+	requestLimit = 15 * time.Second
+	// requestsAtOnce keeps warming from being a load test.
+	requestsAtOnce = 4
+	// fillDelay is how long an application that caches in the background may take.
+	fillDelay = time.Second
+)
+
+var urlLogin = regexp.MustCompile(`^(\w+://[^:/]*:)[^/]*@`)
+
+func hidePassword(page string) string { return urlLogin.ReplaceAllString(page, "$1***@") }
+
+// warmURL lists the field, and returns the page to ask for, or "" to warm by recipe.
+func (p *planner) warmURL(f family, k kin) string {
+	page := f.URL
+	query, _ := p.given(optQuery)
+	noRecipe := query == "" && f.Query == "" && len(p.finding.Queries) == 0 || len(p.c.targets.MySQL) == 0
+	if page == "" && (k.foreign() != "" || noRecipe) {
+		page = draftURL(p.c.cfg.Probe)
+	}
+	if given, ok := p.given(optURL); ok && given != hidePassword(page) {
+		page = given
+	} else if !ok && query != "" {
+		page = ""
+	}
+	p.show(optURL, hidePassword(page))
+	return page
+}
+
+func (p *planner) warmByURL(w warming, page string) error {
+	w.family.URL = page
+	u, err := url.Parse(w.family.URLFor("1"))
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || w.family.hasID() && !strings.Contains(page, idMark) {
+		return refuse("cure.bad.url")
+	}
+	// An id must not choose the host that gets the headers.
+	if other, err := url.Parse(w.family.URLFor("2")); err != nil || other.Host != u.Host {
+		return refuse("cure.bad.url")
+	}
+	example := w.family.keyFor(idMark)
+	if w.keys != nil {
+		example = w.keys[0]
+	}
+	p.step("cure.warm.url-step", triage.Count(requestsAtOnce))
+	p.command("cure.cmd.lock", triage.Key(lockPrefix+example))
+	p.command("cure.cmd.get", triage.Name(hidePassword(page)))
+	p.command("cure.cmd.spread", triage.Key(example))
+	p.risk("cure.risk.url")
+	p.wayBack("cure.warm.url-back")
+
+	p.apply = func(ctx context.Context, r *run) (proof, error) {
+		v := &visitor{run: r, warming: w, token: rand.Text(), client: &http.Client{
+			Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: requestsAtOnce},
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+			Timeout:       requestLimit,
+		}}
+		defer v.client.CloseIdleConnections()
+		err := v.visitAll(ctx)
+		if err == nil && v.filled+v.present+v.locked == 0 && v.unfilled > 0 {
+			err = v.useless()
+		}
+		return w.proof(ctx, r, v.kept), err
+	}
+	return nil
+}
+
+// visitor has the application fill its own keys.
+type visitor struct {
+	run *run
+	warming
+	client *http.Client
+	token  string
+
+	filled, present, locked, unfilled int
+	status                            int // of the latest request that filled nothing
+	kept                              []spot
+}
+
+func (v *visitor) useless() error { return refuse("cure.no.url-fills", triage.Count(v.status)) }
+
+func (v *visitor) visitAll(ctx context.Context) error {
+	total := len(v.keys)
+	visit := func(keys []string) error {
+		// Few enough to be done before their locks lapse.
+		for batch := range slices.Chunk(keys, 5*requestsAtOnce) {
+			err := v.visit(ctx, batch)
+			seen := v.filled + v.present + v.locked + v.unfilled
+			v.run.progress(seen, max(total, seen), withCounts(triage.M("cure.did.warm", triage.Count(v.filled)),
+				part{"cure.part.present", v.present}, part{"cure.part.locked", v.locked}, part{"cure.part.unfilled", v.unfilled}))
+			if err != nil {
+				return err
+			}
+			if v.unfilled >= 10 && v.unfilled > v.filled {
+				return v.useless()
+			}
+		}
+		return nil
+	}
+	if v.keys != nil {
+		return visit(v.keys)
+	}
+	db, err := v.run.primaryDB(ctx)
+	if err != nil {
+		return err
+	}
+	defer db.release()
+	total = v.ids.count
+	return v.eachBatch(ctx, v.run, db, visit)
+}
+
+func (v *visitor) visit(ctx context.Context, keys []string) error {
+	fleet := v.run.fleet
+	present, _, err := fleet.existing(ctx, keys...)
+	if err != nil {
+		return err
+	}
+	missing := without(keys, present)
+	v.present += len(keys) - len(missing)
+	for _, n := range fleet.live() {
+		if err := n.roomFor(0); err != nil && v.keys == nil {
+			return err
+		}
+	}
+	missing, unlock, err := v.lock(ctx, missing)
+	defer unlock()
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+
+	statuses := make([]int, len(missing))
+	g, requests := errgroup.WithContext(ctx)
+	g.SetLimit(requestsAtOnce)
+	for i, key := range missing {
+		g.Go(func() (err error) {
+			id, _ := v.family.id(key)
+			statuses[i], err = v.get(requests, v.family.URLFor(id))
+			return err
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return err
+	}
+	var served []string
+	for i, key := range missing {
+		if v.status = statuses[i]; v.status/100 == 2 {
+			served = append(served, key)
+		}
+	}
+	filled, err := v.spread(ctx, served)
+	v.filled, v.unfilled = v.filled+filled, v.unfilled+len(missing)-filled
+	v.run.wrote(filled)
+	return err
+}
+
+func without(keys []string, spots []spot) []string {
+	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool {
+		return slices.ContainsFunc(spots, func(s spot) bool { return s.key == key })
+	})
+}
+
+// lock leaves out the keys that another operator is warming.
+func (v *visitor) lock(ctx context.Context, keys []string) (ours []string, unlock func(), err error) {
+	fleet := v.run.fleet
+	var claims, releases []call
+	unlock = func() {
+		ctx, cancel := tidily(ctx)
+		defer cancel()
+		_, _ = fleet.write(ctx, removeScript, releases...) // They lapse by themselves.
+	}
+	for _, key := range keys {
+		spots, err := fleet.spots(lockPrefix + key)
+		if err != nil {
+			return nil, unlock, err
+		}
+		claims = append(claims, call{spot: spots[0], args: []any{v.token, spots[0].node.millis(time.Now().Add(requestLimit))}})
+	}
+	answers, err := fleet.write(ctx, claimScript, claims...)
+	for i, a := range answers {
+		if a == other {
+			v.locked++
+			continue
+		}
+		ours = append(ours, keys[i])
+		releases = append(releases, call{spot: claims[i].spot, args: []any{sha1Hex(v.token), 0}})
+	}
+	// The lock is a courtesy, which a full Redis or a narrow ACL may deny; a failover still stops the cure.
+	if _, stop := errors.AsType[refusal](err); !stop {
+		err = ctx.Err()
+	}
+	return ours, unlock, err
+}
+
+func (v *visitor) get(ctx context.Context, page string) (int, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, page, nil)
+	if err != nil {
+		return 0, refuse("cure.bad.url")
+	}
+	request.Header.Set("User-Agent", "cachetriage")
+	for name, values := range v.run.c.cfg.Headers {
+		request.Header[name] = values
+	}
+	if host := request.Header.Get("Host"); host != "" {
+		request.Host = host
+	}
+	response, err := v.client.Do(request)
+	if err != nil {
+		// The outer error quotes the URL, which may hold a token.
+		return 0, refuse("cure.no.url-answer", triage.Name(request.URL.Host), triage.ErrorText(errors.Unwrap(err)))
+	}
+	defer response.Body.Close()
+	_, _ = io.Copy(io.Discard, io.LimitReader(response.Body, 1<<20))
+	return response.StatusCode, nil
+}
+
+// spread waits for the keys to appear and jitters them, since the application gives them all one TTL.
+func (v *visitor) spread(ctx context.Context, keys []string) (filled int, err error) {
+	for began := time.Now(); ; {
+		spots, lives, err := v.run.fleet.existing(ctx, keys...)
+		if err != nil {
+			return filled, err
+		}
+		var calls []call
+		for i, s := range spots {
+			if at := lives[i].expires; !at.IsZero() {
+				calls = append(calls, call{spot: s, args: []any{s.node.millis(at.Add(scatter(s.key, time.Until(at)/10))), 0, int64(math.MaxInt64)}})
+			}
+		}
+		v.kept = append(v.kept, spots[:min(len(spots), maxWitnesses-len(v.kept))]...)
+		rest := without(keys, spots)
+		filled, keys = filled+len(keys)-len(rest), rest
+		if _, err := v.run.fleet.write(ctx, extendScript, calls...); err != nil || len(keys) == 0 || time.Since(began) > fillDelay {
+			return filled, err
+		}
+		if err := pause(ctx, fillDelay/10); err != nil {
+			return filled, err
+		}
+	}
+}
