@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cachetriage/cachetriage/internal/config"
+	"github.com/cachetriage/cachetriage/internal/mitigate"
 	"github.com/cachetriage/cachetriage/internal/triage"
 	"github.com/cachetriage/cachetriage/ui"
 )
@@ -46,6 +47,10 @@ func showDashboard(cmd *cobra.Command, cfg *config.Config, targets config.Target
 	if err != nil {
 		return err
 	}
+	curer := mitigate.New(cfg, targets, s.Note)
+	defer curer.Close()
+	s.Discount(curer.Discount)
+	s.attach(outlet{name: "the cures", write: func(f triage.Frame) error { curer.Observe(f); return nil }})
 	ctx, stop := context.WithCancel(cmd.Context())
 	defer stop()
 
@@ -56,7 +61,7 @@ func showDashboard(cmd *cobra.Command, cfg *config.Config, targets config.Target
 		polled <- s.poll(ctx)
 	}()
 	err = ui.Run(ctx, ui.Options{
-		Snapshots: s.Snapshots(), Printer: printer, Theme: theme, Controls: s.Monitor, Stage: stage,
+		Snapshots: s.Snapshots(), Printer: printer, Theme: theme, Controls: s.Monitor, Curer: curer, Stage: stage,
 		Suspend: func() func() { s.Suspend(); return s.Resume },
 		Input:   cmd.InOrStdin(), Output: cmd.OutOrStdout(),
 	})

@@ -65,12 +65,12 @@ func (r *run) carryOut(applying, measuring context.Context) (triage.Outcome, tri
 	judge, err := r.apply(applying, r)
 	switch {
 	case err != nil && applying.Err() != nil:
-		return triage.Stopped, triage.M("cure.stopped", triage.Sub(r.did))
+		return triage.Stopped, r.did
 	case err != nil:
-		return triage.Failed, triage.M("cure.failed", triage.Sub(r.c.explain(r.cure, err)), triage.Sub(r.did))
+		return triage.Failed, triage.M("cure.judged", triage.Sub(r.c.explain(r.cure, err)), triage.Sub(r.did))
 	}
 	r.update(func(s *triage.Run) {
-		s.Outcome, s.Text = triage.Measuring, r.did
+		s.Outcome, s.Text = triage.Measuring, withOutcome(triage.Measuring, r.did)
 	})
 	outcome, text := judge(measuring)
 	return outcome, triage.M("cure.judged", triage.Sub(text), triage.Sub(r.did))
@@ -78,12 +78,15 @@ func (r *run) carryOut(applying, measuring context.Context) (triage.Outcome, tri
 
 func (r *run) finish(outcome triage.Outcome, text triage.Msg) {
 	r.entry.end(outcome, r.landed)
-	r.tell(triage.Proved, triage.M("cure.event.proved", triage.Name(string(r.cure.action)), triage.Sub(OutcomeWord(outcome)), triage.Sub(text)))
+	text = withOutcome(outcome, text)
+	r.tell(triage.Proved, triage.M("cure.event.proved", triage.Name(string(r.cure.action)), triage.Sub(text)))
 	r.update(func(s *triage.Run) { s.Outcome, s.Text = outcome, text })
 }
 
-// OutcomeWord names an outcome.
-func OutcomeWord(o triage.Outcome) triage.Msg { return triage.Msg{ID: "cure.outcome." + string(o)} }
+// withOutcome leads with the outcome: "worked: DB reads 2,900 → 380/s in 2 s".
+func withOutcome(o triage.Outcome, text triage.Msg) triage.Msg {
+	return triage.M("cure.outcome", triage.Sub(triage.Msg{ID: "cure.outcome." + string(o)}), triage.Sub(text))
+}
 
 func (r *run) tell(kind triage.EventKind, text triage.Msg) {
 	r.c.report(triage.Event{At: time.Now(), Kind: kind, Text: text, Finding: r.finding.ID, Label: string(r.cure.action)})

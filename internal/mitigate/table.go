@@ -32,6 +32,9 @@ type Option struct {
 	Bytes  bool // it holds a key or a pattern, which the command line takes with \xNN escapes
 }
 
+// Usage is the help of the option's flag.
+func (o Option) Usage() triage.Msg { return triage.Msg{ID: "cure.flag." + o.Name} }
+
 // The values of a switch.
 const (
 	Yes = "yes"

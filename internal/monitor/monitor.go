@@ -43,6 +43,7 @@ type Monitor struct {
 	snapshots chan triage.Snapshot
 	contacted chan struct{}
 	contact   func()
+	discount  func(*triage.Sample)
 
 	mu       sync.Mutex // never held while waiting
 	detector *detect.Detector
@@ -71,6 +72,9 @@ func New(o Options) *Monitor {
 	m.contact = sync.OnceFunc(func() { close(m.contacted) })
 	return m
 }
+
+// Discount has each sample passed through less before it is judged, to take out the cures' own commands. Call it before Run.
+func (m *Monitor) Discount(less func(*triage.Sample)) { m.discount = less }
 
 // Preload folds in a frame of the history, for the charts, the events and the
 // usual levels. Call it oldest first, before Run. The frame goes to no queue.
@@ -105,6 +109,9 @@ func (m *Monitor) turn(ctx context.Context) error {
 	sample := m.poller.Poll(ctx, m.want())
 	if err := m.poller.Refusal(); err != nil || ctx.Err() != nil {
 		return err
+	}
+	if m.discount != nil {
+		m.discount(&sample)
 	}
 	m.publish(sample)
 	if !slices.ContainsFunc(sample.Nodes, func(n triage.Node) bool { return n.Status == triage.Connecting && n.Source != triage.Probe }) {

@@ -2,9 +2,7 @@ package text
 
 // The cures: how far a cure got, and what came of it.
 var _ = define(map[string]phrase{
-	"cure.judged":  {"{0}. {1}", "{0}。{1}"},
-	"cure.stopped": {"{0}, and nothing is left half done", "{0}，没有遗留未完成的写入"},
-	"cure.failed":  {"{0}. {1}", "{0}。{1}"},
+	"cure.judged": {"{0}. {1}", "{0}。{1}"},
 
 	"cure.did.nothing":         {"Nothing was changed", "未做任何更改"},
 	"cure.did.warm":            {"Filled {0} {0|key|keys}", "已回填 {0} 个键"},

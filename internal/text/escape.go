@@ -3,6 +3,7 @@ package text
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -13,6 +14,16 @@ import (
 // Escape makes any bytes safe to print, reversibly: \\ for a backslash, and
 // \xNN for each byte of anything that is not a visible character.
 func (p Printer) Escape(raw string) string { return p.escape(raw, true) }
+
+var escapes = regexp.MustCompile(`\\\\|\\x[0-9a-fA-F]{2}`)
+
+// Unescape reverses Escape, so that a key can be typed as it is shown. Any other backslash stays.
+func Unescape(shown string) string {
+	return escapes.ReplaceAllStringFunc(shown, func(escape string) string {
+		raw, _ := strconv.Unquote(`"` + escape + `"`)
+		return raw
+	})
+}
 
 // Words is Escape for prose, which need not be reversible: backslashes stay.
 func (p Printer) Words(raw string) string { return p.escape(raw, false) }

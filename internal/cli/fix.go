@@ -1,0 +1,281 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cachetriage/cachetriage/internal/config"
+	"github.com/cachetriage/cachetriage/internal/mitigate"
+	"github.com/cachetriage/cachetriage/internal/monitor"
+	"github.com/cachetriage/cachetriage/internal/text"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+const (
+	// baselineWait is the most that a cure is put off for a measurement to compare with.
+	baselineWait = 2 * time.Second
+	// progressEvery keeps a long cure's log short.
+	progressEvery = 2 * time.Second
+)
+
+func init() { register(newFixCommand) }
+
+// fixUsage is what each cure takes as arguments, and the fields that they fill in turn.
+var fixUsage = map[triage.Action]struct {
+	args, example string
+	fields        []string
+}{
+	triage.Warm:   {"KEY… | --all PATTERN", "product:10086 --yes\n  cachetriage fix warm --all 'product:{id}' --url 'http://shop/product/{id}' --rate 50", []string{mitigate.FieldKeys}},
+	triage.Kill:   {"", "--match 'FROM products' --yes", nil},
+	triage.Hold:   {"KEY… | --top N", "product:10086 --by 30m --yes", []string{mitigate.FieldKeys}},
+	triage.Jitter: {"GLOB", "'product:*' --spread 5m --yes", []string{mitigate.FieldPattern}},
+	triage.Null:   {"KEY…", "product:99999 --yes", []string{mitigate.FieldKeys}},
+	triage.Bloom:  {"PATTERN", "'product:{id}' --ids 'SELECT id FROM products' --yes", []string{mitigate.FieldPattern}},
+	triage.Shed:   {"", "--ttl 5m --yes", nil},
+	triage.Code:   {"KIND [go|java]", "lock java", []string{mitigate.FieldKind, "in"}},
+	triage.Undo:   {"[ENTRY]", "--yes", []string{mitigate.FieldEntry}},
+}
+
+func newFixCommand() *cobra.Command {
+	var names []string
+	fix := &cobra.Command{
+		Use:   "fix ACTION [ARG…]",
+		Short: "Print the plan of a cure; --yes applies it",
+		Long: `fix prints what a cure would do, and changes nothing. With --yes it applies that plan and says what came of it.
+Keys and patterns take the escapes that the dashboard shows: \xNN for a byte, \\ for a backslash.`,
+		Example: "  cachetriage fix warm product:10086 --redis cache1:6379 --mysql mysql://ops@db1/shop\n  cachetriage fix jitter --help",
+		Args:    cobra.ArbitraryArgs,
+		// Without a known cure, its flags are not the mistake to name.
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
+		RunE: func(*cobra.Command, []string) error {
+			return fmt.Errorf("fix needs one of these cures: %s; see cachetriage fix --help", strings.Join(names, ", "))
+		},
+	}
+	for _, offer := range mitigate.Actions() {
+		if offer.Action != triage.Undo {
+			fix.AddCommand(newCureCommand(offer, "cachetriage fix "))
+			names = append(names, string(offer.Action))
+		}
+	}
+	return fix
+}
+
+// newCureCommand makes a command of a row of the table of cures, with a flag for each field of its plan.
+func newCureCommand(offer triage.Offer, prefix string) *cobra.Command {
+	var english text.Printer
+	usage := fixUsage[offer.Action]
+	cmd := &cobra.Command{
+		Use:     strings.TrimSpace(string(offer.Action) + " " + usage.args),
+		Short:   english.Msg(offer.Help),
+		Example: "  " + prefix + string(offer.Action) + " " + usage.example,
+		Args:    cobra.ArbitraryArgs,
+		RunE:    func(cmd *cobra.Command, args []string) error { return runCure(cmd, offer, args) },
+	}
+	for _, o := range mitigate.Options(offer.Action) {
+		switch {
+		case o.Name == firstField(usage.fields):
+		case o.Switch:
+			cmd.Flags().Bool(o.Name, false, english.Msg(o.Usage()))
+		default:
+			cmd.Flags().String(o.Name, "", english.Msg(o.Usage()))
+		}
+	}
+	cmd.Flags().Bool("yes", false, "apply the plan")
+	cmd.Flags().Lookup("yes").Hidden = offer.Action == triage.Code // It has nothing to apply.
+	if measurable(offer) {
+		cmd.Flags().Bool("no-proof", false, "apply at once and end, without measuring MySQL's load before and after")
+	}
+	return cmd
+}
+
+// measurable reports whether a cure's effect shows within seconds.
+func measurable(offer triage.Offer) bool {
+	return offer.Action != triage.Undo && (offer.Helps == triage.HelpsNow || offer.Helps == triage.HelpsIfAppReads)
+}
+
+func cureRequest(cmd *cobra.Command, action triage.Action, args []string) (triage.Request, error) {
+	request, usage := triage.Request{Action: action}, fixUsage[action]
+	takesKeys := firstField(usage.fields) == mitigate.FieldKeys
+	if len(args) > len(usage.fields) && !takesKeys {
+		return request, fmt.Errorf("too many arguments: the usage is %s, and a pattern needs quotes", cmd.UseLine())
+	}
+	for _, o := range mitigate.Options(action) {
+		var value string
+		switch at, flag := slices.Index(usage.fields, o.Name), cmd.Flags().Lookup(o.Name); {
+		case o.Name == mitigate.FieldKeys && len(args) > 0:
+			keys := make([]string, len(args))
+			for i, arg := range args {
+				keys[i] = text.Unescape(arg)
+			}
+			request.Fields = append(request.Fields, triage.Field{Name: o.Name, Value: mitigate.JoinKeys(keys)})
+			continue
+		case at >= 0 && at < len(args):
+			value = args[at]
+		case flag == nil || !flag.Changed:
+			continue
+		case len(args) > 0 && takesKeys && (o.Name == "all" || o.Name == "top"):
+			return request, fmt.Errorf("give keys or --%s, not both; a pattern needs quotes", o.Name)
+		case o.Switch:
+			value = map[string]string{"true": mitigate.Yes, "false": mitigate.No}[flag.Value.String()]
+		default:
+			value = flag.Value.String()
+		}
+		if o.Bytes {
+			value = text.Unescape(value)
+		}
+		request.Fields = append(request.Fields, triage.Field{Name: o.Name, Value: value})
+	}
+	return request, nil
+}
+
+func runCure(cmd *cobra.Command, offer triage.Offer, args []string) error {
+	request, err := cureRequest(cmd, offer.Action, args)
+	if err != nil {
+		return err
+	}
+	var cfg *config.Config
+	var targets config.Targets
+	if offer.Action == triage.Code {
+		cfg, err = loadConfig(cmd)
+	} else {
+		cfg, targets, err = loadServers(cmd)
+	}
+	if err != nil {
+		return err
+	}
+	defer targets.Close()
+	printer, err := loadPrinter(cfg)
+	if err != nil {
+		return err
+	}
+	curer := mitigate.New(cfg, targets, nil)
+	defer curer.Close()
+	plan, err := curer.Plan(cmd.Context(), request)
+	if err != nil {
+		return err
+	}
+
+	out := cmd.OutOrStdout()
+	yes, _ := cmd.Flags().GetBool("yes")
+	if plan.Source != "" && plan.Blocked.Empty() {
+		_, err := io.WriteString(out, plan.Source)
+		return err
+	}
+	if plan.Blocked.Empty() || len(plan.Steps) > 0 {
+		if _, err := io.WriteString(out, planSheet(printer, plan)); err != nil {
+			return err
+		}
+	}
+	switch {
+	case plan.Needless:
+		_, err := fmt.Fprintln(out, printer.T("cure.sheet.needless", triage.Sub(plan.Blocked)))
+		return err
+	case !plan.Blocked.Empty():
+		return fmt.Errorf("%s: %s", offer.Action, printer.Msg(plan.Blocked))
+	case !yes:
+		_, err := fmt.Fprintln(out, printer.T("cure.sheet.dry"))
+		return err
+	}
+	if skip, _ := cmd.Flags().GetBool("no-proof"); measurable(offer) && !skip && len(targets.MySQL) > 0 {
+		defer measure(cmd.Context(), cfg, targets, curer)()
+	}
+	if err := cmp.Or(cmd.Context().Err(), curer.Apply(plan.ID)); err != nil {
+		return err
+	}
+	return follow(cmd.Context(), out, printer, curer)
+}
+
+// planSheet lays a plan out as the dashboard does.
+func planSheet(p text.Printer, plan triage.Plan) string {
+	var b strings.Builder
+	part := func(label string, lines ...triage.Msg) {
+		if lines = slices.DeleteFunc(slices.Clone(lines), triage.Msg.Empty); len(lines) > 0 {
+			b.WriteString(label + ":\n")
+		}
+		for _, line := range lines {
+			b.WriteString("  " + p.Msg(line) + "\n")
+		}
+	}
+	b.WriteString(p.Msg(plan.Title) + "\n\n")
+	part(p.T("cure.sheet.server"), plan.Server)
+	part(p.T("cure.sheet.steps"), plan.Steps...)
+	part(p.T("cure.sheet.commands"), plan.Commands...)
+	part(p.T("cure.sheet.risks"), plan.Risks...)
+	part(p.T("cure.sheet.back"), plan.WayBack)
+	return b.String() + "\n"
+}
+
+// measure feeds the curer with frames until stop is called. It returns once one has MySQL's load, or has taken too long.
+func measure(ctx context.Context, cfg *config.Config, targets config.Targets, curer *mitigate.Curer) (stop func()) {
+	m := monitor.New(monitor.Options{
+		Interval: min(cfg.Interval, time.Second), Redis: targets.Redis, MySQL: targets.MySQL,
+		Probe: cfg.Probe, Headers: cfg.Headers,
+	})
+	m.Discount(curer.Discount)
+	frames, measured, done := m.Subscribe(backlog).Frames(), make(chan struct{}), make(chan struct{})
+	ctx, cancel := context.WithCancel(ctx)
+	go func() { _ = m.Run(ctx) }() // If it cannot watch, the cure says that it was not measured.
+	go func() {
+		defer close(done)
+		started := false
+		for frame := range frames {
+			if !started && !frame.Sample.Totals()[triage.DBReads].OK {
+				continue
+			}
+			if curer.Observe(frame); !started {
+				started = true
+				close(measured)
+			}
+		}
+	}()
+	select {
+	case <-measured:
+	case <-done:
+	case <-time.After(baselineWait):
+	}
+	return func() {
+		cancel()
+		<-done
+	}
+}
+
+// follow prints the progress of the one run, and then its outcome.
+func follow(ctx context.Context, out io.Writer, p text.Printer, curer *mitigate.Curer) error {
+	printed, shown := time.Now(), ""
+	for {
+		select {
+		case <-ctx.Done():
+			curer.Close()
+		case <-time.After(20 * time.Millisecond):
+		}
+		run := curer.Runs()[0]
+		line := p.Msg(run.Text)
+		switch run.Outcome {
+		case triage.Failed, triage.Stopped:
+			return errors.New(string(run.Action) + " " + line)
+		case triage.Applying, triage.Measuring:
+			if line != shown && time.Since(printed) > progressEvery {
+				printed, shown = time.Now(), line
+				_, _ = fmt.Fprintln(out, line) // A reader that has left must not end a cure.
+			}
+		default:
+			_, err := fmt.Fprintln(out, line)
+			return err
+		}
+	}
+}
+
+func firstField(items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return items[0]
+}
