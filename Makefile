@@ -1,7 +1,7 @@
 # Each target installs the programs that it needs and lacks; see scripts/need.sh.
 NEED := scripts/need.sh
 
-.PHONY: build demo test test-tools lint accuracy dist bench soak
+.PHONY: build demo test test-tools lint accuracy dist bench demo-recording soak
 
 build: ## Build ./cachetriage
 	go build -o cachetriage .
@@ -37,3 +37,7 @@ bench: build ## Measure the tool's cost beside the Prometheus exporters; ARGS=-t
 soak: ## Poll 100,000 times while the servers fail, and check that nothing leaks
 	@$(NEED) redis mariadb >/dev/null
 	go test -tags soak -run Soak -timeout 60m -v ./internal/monitor $(ARGS)
+
+demo-recording: build ## Remake the recording that the demo replays where there is no server
+	@$(NEED) redis sql >/dev/null
+	go run ./internal/demo/recorder

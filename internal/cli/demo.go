@@ -15,6 +15,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/conn"
 	"github.com/cachetriage/cachetriage/internal/demo"
 	"github.com/cachetriage/cachetriage/internal/text"
+	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
 func init() {
@@ -75,7 +76,9 @@ func runDemo(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if missing := demo.Installed(); missing != nil {
-		return missing
+		// Said after the screen has closed, where it stays to be read.
+		defer fmt.Fprintln(cmd.ErrOrStderr(), printer.T("demo.replayed", triage.ErrorText(missing))) //nolint:errcheck // Only a remark.
+		return replayRecording(cmd, cfg, "the demo's recording", demo.Recording)
 	}
 
 	cue := demo.Cue{Tour: true}

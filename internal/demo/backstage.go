@@ -101,7 +101,7 @@ func withShop(ctx context.Context, use func(*Shop, Venue)) error {
 		return err
 	}
 	shop, err := Open(ctx, Options{
-		Redis: &redis.UniversalOptions{Addrs: []string{cache.Addr}}, RedisProcess: cache, MySQL: db.Config(app, database),
+		Redis: &redis.UniversalOptions{Addrs: []string{cache.Addr}}, RedisProcess: saving{cache}, MySQL: db.Config(app, database),
 		Rate: demoRate, Noise: true, Honour: HonourAll(),
 	})
 	if err != nil {
@@ -113,4 +113,14 @@ func withShop(ctx context.Context, use func(*Shop, Venue)) error {
 		StateDir: filepath.Join(cache.Dir(), "state"),
 	})
 	return nil
+}
+
+// saving is a Redis that comes back with its data, so that its death is not followed by a second fault, a cold start.
+type saving struct{ *testbed.Redis }
+
+func (r saving) Kill() {
+	client := r.NewClient()
+	defer client.Close()
+	client.Save(context.Background()) // Should it fail, Restock still fills the cache.
+	r.Redis.Kill()
 }
