@@ -115,6 +115,7 @@ linters:
           allow:
             - github.com/cachetriage/cachetriage/internal/conn
             - github.com/cachetriage/cachetriage/internal/spelling
+            - github.com/cachetriage/cachetriage/internal/spelling
             - github.com/cachetriage/cachetriage/internal/triage
           deny:
             - *ours

@@ -87,13 +87,14 @@ func loadWave(s *stage) {
 }
 
 func comingWave(s *stage) {
-	s.due(score.Fault{Kind: triage.ExpiryWave, Family: s.family(), Onset: s.onset.Add(time.Second), Allowed: gradual})
+	s.due(score.Fault{Kind: triage.ExpiryWave, Family: s.family(), Onset: s.onset, Remedy: s.until})
 	s.hold()
 }
 
 func (s *stage) flush() time.Time {
+	onset := time.Now()
 	s.check(s.cache.Do(s.ctx, pick(s.random, "flushall", "flushdb"), pick(s.random, "sync", "async")).Err())
-	return time.Now()
+	return onset
 }
 
 func flush(s *stage) { s.suffer(avalanche{cause: triage.Flush}, s.flush(), s.restock) }

@@ -12,6 +12,8 @@ const (
 	meterPeriod = 50 * time.Millisecond
 	// A pause of the player longer than this moves polls and onsets by enough to matter.
 	longStall = 500 * time.Millisecond
+	// A read by key takes under a millisecond. At these means MySQL is short of processor time, and then in real trouble.
+	slowReads, swampedReads = 25 * time.Millisecond, 250 * time.Millisecond
 )
 
 // meter keeps the application's counts over a run: 72,000 readings an hour.
@@ -23,13 +25,14 @@ type meter struct {
 type reading struct {
 	at                        time.Time
 	requests, reads, timeouts int64
+	waited                    time.Duration
 }
 
 func (s *stage) startMeter() {
 	take := func() {
 		s.meter.mu.Lock()
 		defer s.meter.mu.Unlock()
-		s.meter.readings = append(s.meter.readings, reading{time.Now(), s.app.requests(), s.tap.reads.Load(), s.link.timeouts.Load()})
+		s.meter.readings = append(s.meter.readings, reading{time.Now(), s.app.requests(), s.tap.reads.Load(), s.link.timeouts.Load(), time.Duration(s.tap.waited.Load())})
 	}
 	take()
 	s.running.Go(func() { every(s.ctx, meterPeriod, take) })
@@ -76,8 +79,8 @@ func (s *stage) calm() (requests, reads float64) {
 	return s.meter.rates(s.onset.Add(-max(s.profile.calm, settle)), s.onset.Add(-meterPeriod))
 }
 
-// strain says how the machine failed to keep up, if it did.
-func (s *stage) strain() string {
+// noteStrain says how the machine failed to keep up, if it did.
+func (s *stage) noteStrain() {
 	var ways []string
 	// A few requests a second vary by more than a tenth by chance.
 	if requests, _ := s.calm(); requests < 0.9*s.profile.rate-10 {
@@ -91,8 +94,14 @@ func (s *stage) strain() string {
 	if len(s.truth.Faults) > 0 {
 		calmUntil = s.onset
 	}
-	if a, b := s.meter.enclosing(s.truth.Launch, calmUntil); b.timeouts > a.timeouts {
+	a, b := s.meter.enclosing(s.onset.Add(-max(s.profile.calm, settle)), calmUntil)
+	if b.timeouts > a.timeouts {
 		ways = append(ways, fmt.Sprintf("%d of the application's calls to a healthy Redis timed out", b.timeouts-a.timeouts))
 	}
-	return strings.Join(ways, "; ")
+	if mean := (b.waited - a.waited) / time.Duration(max(b.reads-a.reads, 1)); mean > swampedReads {
+		s.void("MySQL was swamped when all should have been well: %v a read", mean.Round(time.Millisecond))
+	} else if mean > slowReads {
+		ways = append(ways, fmt.Sprintf("a healthy MySQL took %v a read", mean.Round(time.Millisecond)))
+	}
+	s.truth.Strained = strings.Join(ways, "; ")
 }

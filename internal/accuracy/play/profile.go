@@ -20,6 +20,9 @@ const (
 type profile struct {
 	rate      float64
 	missRatio float64
+	// budget is the reads a second that MySQL may get from behind the cache when calm. It follows
+	// the highest rate, which stands for what the machine can do.
+	budget float64
 	// skew is from 0 (reads are nearly even) to 1; each application maps it to its own exponent.
 	skew     float64
 	hotShare float64
@@ -56,6 +59,7 @@ func draw(r *rand.Rand, app App, maxRate int) profile {
 	p := profile{
 		rate:      math.Round(MinRate * math.Pow(float64(maxRate)/MinRate, r.Float64())),
 		missRatio: between(r, 0.02, 0.15),
+		budget:    0.15 * float64(maxRate),
 		skew:      r.Float64(),
 		hotShare:  between(r, 0.02, 0.2),
 		pool:      pick(r, 10, 100),
@@ -81,6 +85,7 @@ func draw(r *rand.Rand, app App, maxRate int) profile {
 			p.protocol = forum.Text
 		}
 	}
+	p.missRatio *= min(1, p.budget/p.behind())
 	return p
 }
 
@@ -121,9 +126,8 @@ func (p *profile) String() string {
 	return strings.Join(words, ", ")
 }
 
-// outsideReads is capped by what two cores can serve beside the application.
 func (p *profile) outsideReads() float64 {
-	return min(p.noise.outside*max(p.behind(), 30), 1500)
+	return min(p.noise.outside*max(p.behind(), 30), 2*p.budget)
 }
 
 func between(r *rand.Rand, low, high float64) float64 { return low + r.Float64()*(high-low) }

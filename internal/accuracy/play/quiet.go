@@ -29,17 +29,18 @@ func stopTraffic(s *stage) {
 }
 
 func sixtyPercent(p *profile, _ *source) {
-	p.missRatio, p.hotShare, p.skew, p.rate = 0.4, min(p.hotShare, 0.05), p.skew/2, min(p.rate, 2000)
+	p.missRatio, p.hotShare, p.skew, p.joins = 0.4, min(p.hotShare, 0.05), p.skew/2, false
+	p.rate = max(MinRate, p.rate*min(1, 2*p.budget/p.behind()))
 }
 
 func trickle(p *profile, r *source) {
 	p.rate, p.ids, p.missRatio, p.length = float64(2+r.IntN(5)), 500, between(r, 0.1, 0.3), 20*time.Second
 }
 
-// batchJob reads the back office's rows one by one and in ranges, at about ten times the cache's reads.
+// batchJob reads the back office's rows one by one and in ranges, at up to ten times the cache's reads.
 func batchJob(s *stage) {
 	n := 0
-	s.during(min(max(10*s.profile.behind(), 300), 1500), func(*source) request {
+	s.during(max(min(10*s.profile.behind(), 3*s.profile.budget), 300), func(*source) request {
 		if n++; n%50 == 0 {
 			return s.office("SELECT id, total FROM orders WHERE id > ? ORDER BY id LIMIT 200", n%(orders/2))
 		}

@@ -122,7 +122,7 @@ func (s *stage) perform(run Run, recording string) {
 	s.sleepUntil(s.curtain())
 	stopWatching()
 	watcher.Wait()
-	s.truth.Strained = s.strain()
+	s.noteStrain()
 	if calm := s.onset.Sub(s.truth.Launch); p.calm >= promisedCalm && calm < promisedCalm {
 		s.void("setting up was slow, and left only %.1f s of calm", calm.Seconds())
 	}

@@ -19,6 +19,8 @@ import (
 type tap struct {
 	// reads counts SELECTs and executions of prepared statements.
 	reads atomic.Int64
+	// waited adds up the nanoseconds until their answers began, but for the hot row's.
+	waited atomic.Int64
 
 	// The hot row's id, as text and as a bound value.
 	hotText  *regexp.Regexp
@@ -69,50 +71,62 @@ func (t *tap) forget() {
 // tappedConn relies on the driver, which writes a command in one piece and then reads its answer.
 type tappedConn struct {
 	net.Conn
-	tap      *tap
-	hotSince time.Time // zero unless a read of the hot row awaits its answer
+	tap   *tap
+	since time.Time // zero unless a read awaits its answer
+	hot   bool      // it is of the hot row
 }
 
 func (c *tappedConn) Write(packet []byte) (int, error) {
 	const query, execute = 0x03, 0x17
-	t, hot := c.tap, false
-	if len(packet) > 5 && packet[3] == 0 { // Sequence number 0 begins a command.
-		switch body := packet[5:]; {
-		case packet[4] == query && bytes.HasPrefix(body, []byte("SELECT")):
-			t.reads.Add(1)
-			hot = bytes.Contains(body, t.hotID) && t.hotText.Match(body)
-		case packet[4] == execute:
-			t.reads.Add(1)
-			hot = bytes.Contains(body[4:], t.hotBound) // after the statement's number
-		}
-	}
 	n, err := c.Conn.Write(packet)
-	if hot && err == nil {
-		c.hotSince = time.Now()
+	if err != nil || len(packet) < 10 || packet[3] != 0 { // Sequence number 0 begins a command.
+		return n, err
+	}
+	t := c.tap
+	switch body := packet[5:]; {
+	case packet[4] == query && bytes.HasPrefix(body, []byte("SELECT")):
+		c.hot = bytes.Contains(body, t.hotID) && t.hotText.Match(body)
+	case packet[4] == execute:
+		c.hot = bytes.Contains(body[4:], t.hotBound) // after the statement's number
+	default:
+		return n, nil
+	}
+	c.since = time.Now()
+	t.reads.Add(1)
+	if c.hot {
 		t.mu.Lock()
+		defer t.mu.Unlock()
 		t.hot.running++
 		t.hot.peak = max(t.hot.peak, t.hot.running)
-		t.mu.Unlock()
 	}
-	return n, err
+	return n, nil
 }
 
 func (c *tappedConn) Read(buf []byte) (int, error) {
 	n, err := c.Conn.Read(buf)
-	if since, t := c.hotSince, c.tap; !since.IsZero() {
-		c.hotSince = time.Time{}
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.hot.running--
-		if now := time.Now(); now.Sub(since) >= t.slow {
-			t.hot.ended++
-			t.hot.last = now
-			if t.hot.first.IsZero() || since.Before(t.hot.first) {
-				t.hot.first = since
-			}
-		}
+	if !c.since.IsZero() {
+		c.tap.answered(c.since, c.hot)
+		c.since = time.Time{}
 	}
 	return n, err
+}
+
+func (t *tap) answered(since time.Time, hot bool) {
+	now := time.Now()
+	if !hot {
+		t.waited.Add(int64(now.Sub(since)))
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.hot.running--
+	if now.Sub(since) >= t.slow {
+		t.hot.ended++
+		t.hot.last = now
+		if t.hot.first.IsZero() || since.Before(t.hot.first) {
+			t.hot.first = since
+		}
+	}
 }
 
 // link is the application's way to Redis. While it is cut, every command fails before it is sent,

@@ -100,7 +100,7 @@ func Judge(truth Truth, frames []triage.Frame) Result {
 		switch {
 		case i >= 0:
 			sightings[i] = append(sightings[i], e...)
-		case first.Kind == triage.ExpiryWave && truth.WaveLoaded:
+		case first.Kind == triage.ExpiryWave && truth.waveAt(first.at):
 		case first.Kind == triage.ExpiryWave, first.Kind == triage.Database:
 			r.Strays = append(r.Strays, alarm)
 		default:
@@ -112,6 +112,13 @@ func Judge(truth Truth, frames []triage.Frame) Result {
 		r.Faults = append(r.Faults, f.judge(sightings[i], truth.Launch))
 	}
 	return r
+}
+
+// waveAt reports whether a wave really is coming. Keys that were lost together are refilled together, and so expire together.
+func (t Truth) waveAt(when time.Time) bool {
+	return t.WaveLoaded || slices.ContainsFunc(t.Faults, func(f Fault) bool {
+		return f.Kind == triage.Avalanche && f.Cause != "" && when.After(f.Onset)
+	})
 }
 
 // sighting is a finding in one frame.

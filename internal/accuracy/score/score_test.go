@@ -80,6 +80,7 @@ func TestJudge(t *testing.T) {
 		"flickers":            {truthOf(bypass), []span{{17, 19, bypassed}, {22, 26, bypassed}}, "avalanche: closed while the fault went on"},
 		"under way":           {truthOf(earlier), []span{{10, 15, attacked}}, "penetration: not said to have begun earlier"},
 		"quiet":               {truthOf(), []span{{20, 22, attacked}, {3, 4, wave}}, "false penetration at +4.5 s; stray expiry-wave at -12.5 s"},
+		"echo of a flush":     {truthOf(flush), []span{{3, 4, wave}, {16, 25, flushed}, {18, 39, wave}}, "stray expiry-wave at -12.5 s"},
 		"wave foretold":       {loaded, []span{{3, 15, wave}}, ""},
 	} {
 		r := score.Judge(c.truth, frames(c.spans...))
