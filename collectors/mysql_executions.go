@@ -134,14 +134,11 @@ func (s *session) burst(j job, budget time.Duration, preparedOnly bool) (found [
 		for _, q := range batch {
 			spent += q.cost
 		}
-		cost.add(max(spent, time.Duration(len(batch))*leastLookCost))
+		cost.add(spent)
 		h.caught, h.credit = running, h.credit-cost.least()
 	}
 	return found, nil
 }
-
-// leastLookCost stands in for a timing that is lost in the round trip.
-const leastLookCost = 40 * time.Microsecond
 
 // spread keeps as many of each shape as it can, so that a busy statement does not crowd out the rest.
 func spread(list []triage.Execution) []triage.Execution {

@@ -55,6 +55,8 @@ const (
 	priceOfStatement = 500 * time.Microsecond
 	priceOfRow       = 10 * time.Microsecond
 	priceOfByte      = 10 * time.Nanosecond
+	// Nor to cost less than this fraction of that, since results that arrive together cannot be timed apart.
+	leastShare = 8
 )
 
 var errNoResult = errors.New("the server sent fewer results than statements")
@@ -124,7 +126,7 @@ func (s *session) runUntilError(queries []*query) (done int, err error) {
 			return i, err
 		}
 		now := time.Now()
-		q.ran, q.cost, mark = true, min(max(0, now.Sub(mark)), ceiling), now
+		q.ran, q.cost, mark = true, min(max(ceiling/leastShare, now.Sub(mark)), ceiling), now
 	}
 	return len(queries), nil
 }

@@ -254,6 +254,23 @@ func TestTrackingNarrowsThenWindows(t *testing.T) {
 	})
 }
 
+func TestBudgetHoldsForAUserWhoMayNotUnsubscribe(t *testing.T) {
+	t.Parallel()
+	server := bedtest.Redis(t)
+	c := bedtest.Client(t, server)
+	must(c.ACLSetUser(t.Context(), "u", "on", ">pw", "~*", "&*", "+@all", "-unsubscribe").Result())
+	r := watch(t, "redis://u:pw@"+server.Addr)
+	r.untilListening()
+	n := r.members[0]
+	n.errands <- func() { n.tracker.stream.renew(0, 0, 1<<20, 0, false) } // the savings are spent
+	bedtest.Eventually(t, "tracking to stop", func() bool {
+		c.Set(t.Context(), "k:1", "v", 0)
+		return strings.Contains(c.Info(t.Context(), "clients").Val(), "tracking_clients:0")
+	})
+	r.untilGap(triage.SightKeyWrites, "gap.tracking-windowed")
+	r.untilListening()
+}
+
 func TestTrackingAtMaxmemory(t *testing.T) {
 	t.Parallel()
 	server := bedtest.RedisWith(t, testbed.RedisOptions{Args: []string{"--maxmemory", "4mb", "--maxmemory-policy", "allkeys-lru"}})

@@ -10,9 +10,9 @@ const invalidations = "__redis__:invalidate"
 
 // What tracking costs Redis, from BenchmarkTrackingCost. A message is a packet of its own.
 const (
-	costOfMessage = 10 * time.Microsecond
+	costOfMessage = 15 * time.Microsecond
 	costOfKey     = time.Microsecond
-	costOfPrefix  = 60 * time.Nanosecond // for each prefix, on every write, heard or not
+	costOfPrefix  = 40 * time.Nanosecond // for each prefix, on every write, heard or not
 )
 
 // stream is a connection on which Redis names each key that changes. It is
@@ -78,9 +78,10 @@ func (s *stream) command(out []byte, commands uint64) {
 func (s *stream) drain() {
 	l, listening := s.link, true
 	for l.err == nil {
-		parts := l.next().items()
+		head := l.next()
+		parts := head.items()
 		if parts == 0 {
-			s.answered()
+			s.answered(head.kind == '-')
 			continue
 		}
 		switch string(l.scalar().text) {
@@ -99,7 +100,7 @@ func (s *stream) drain() {
 			}
 			listening = false
 		default:
-			s.answered()
+			s.answered(false)
 		}
 		l.skip(parts - 1)
 	}
@@ -113,10 +114,14 @@ func (s *stream) drain() {
 }
 
 // answered takes any reply for a sign that the stream is not behind.
-func (s *stream) answered() {
+func (s *stream) answered(refused bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.pingAt = time.Time{}
+	// A user who may not unsubscribe can pause only by hanging up.
+	if refused && !s.on {
+		_ = s.link.Close()
+	}
 }
 
 // readKeys reads one message's keys. A flush sends nil.
@@ -160,6 +165,7 @@ func (s *stream) renew(credit, most time.Duration, room int, writes float64, pin
 	s.credit, s.room = min(s.credit+credit, most), min(s.room, 0)+room
 	s.spent, s.paused, state.credit = 0, false, s.credit
 	switch {
+	case s.ended:
 	case !s.pingAt.IsZero():
 		state.lag = time.Since(s.pingAt)
 	case !s.on && s.credit > 0 && s.room > 0:

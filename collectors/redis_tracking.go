@@ -13,7 +13,7 @@ const (
 	// trackingBudget is a share of one of the server's cores. With surveyBudget it stays under 2%.
 	trackingBudget = 0.015
 	// trackingSavings is how much unspent budget is kept, so that the burst of an incident is heard whole.
-	trackingSavings = 20 * time.Second
+	trackingSavings = 30 * time.Second
 	// overPolls is how many polls in a row may exceed the budget before the stream is narrowed.
 	overPolls = 3
 	// narrowSpan is how long a choice of prefixes stands, since new families go unheard.
@@ -102,8 +102,10 @@ func (n *redisNode) track(j job) {
 	}
 	if t.stream != nil {
 		n.steer(j, room)
+	} else if t.credit < 0 {
+		t.credit += share(n.interval, trackingBudget)
 	}
-	if t.stream == nil && t.allowed(j.at) && n.streams.allowed() {
+	if t.stream == nil && t.credit >= 0 && t.allowed(j.at) && n.streams.allowed() {
 		n.openStream(room)
 	}
 }
