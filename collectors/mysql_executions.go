@@ -12,7 +12,7 @@ const (
 	// executionsBudget is a share of one of the server's cores, spent only while single statements are wanted.
 	executionsBudget = 0.006
 	// burstSavings lets the first bursts of an incident be long enough to catch something.
-	burstSavings = 5
+	burstSavings = 15
 	// A burst ends at whichever limit comes first. The sample waits for it.
 	burstSpan  = 120 * time.Millisecond
 	burstCatch = 24

@@ -98,7 +98,11 @@ func (d *Detector) findSlide(v view, pace time.Duration) bool {
 		d.want.Executions = d.want.Executions || !s.refills()
 	}
 	latest := d.slide(v, d.recent.last(time.Second))
-	if !s.clear(1) || latest.lost.rate() < 0.4*s.lost.rate() {
+	if !s.clear(1) || latest.lost.rate() < 0.4*s.lost.rate() || !latest.reaches {
+		return false
+	}
+	// Only a new blow counts while the application works off the backlog of another fault.
+	if d.cases.settling(before) && (!b.sudden || pace > time.Second || b.at.Before(d.cases.endOfAvalanche)) {
 		return false
 	}
 	emptied := b.cause == triage.Flush || b.cause == triage.Restart

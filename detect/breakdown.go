@@ -76,7 +76,12 @@ func (d *Detector) followWatched() {
 		case age < seriesWithin || r.clock/(5*time.Second) != (r.clock-r.span)/(5*time.Second):
 			d.want.Keys = append(d.want.Keys, key)
 		}
-		if o := d.cases.get(triage.Breakdown, key); o != nil && len(o.Queries) == 0 {
+		o := d.cases.get(triage.Breakdown, key)
+		if o != nil && o.Variant == triage.Starved && !k.Missing {
+			o.Summary = triage.M("breakdown.back", triage.Key(key), triage.Count(o.Rebuilders))
+			o.Actions = []triage.Action{triage.Hold, triage.Code}
+		}
+		if o != nil && len(o.Queries) == 0 {
 			d.want.Executions = true
 			if k.query = d.queryFor(key, nil); k.query.Shape != "" {
 				o.Queries = []triage.Query{k.query}
@@ -97,13 +102,19 @@ type stampede struct {
 // weigh decides whether a burst is many rebuilds of one key, and not a counter, a lock or write-through.
 func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 	v, n := d.against(lately), float64(b.events)
+	vanished, rebuild, silent := b.silence()
+	// A job that writes one key in spurts has silences too, but far longer than the spurts.
+	signature := silent && rebuild <= 3*b.last.Sub(vanished.Add(rebuild))+20*time.Millisecond
 	// A hiccup makes a few duplicates in a busy application that is well.
-	if n < min(30, max(8, 0.006*v.level(hits))) {
+	fewest := min(25, max(15, 0.006*v.level(hits)))
+	if signature && rebuild >= 30*time.Millisecond || d.breakdown.watched.get(key) != nil {
+		fewest = min(fewest, max(9, 0.004*v.level(hits)))
+	}
+	if float64(b.densest) < fewest {
 		return stampede{}, false
 	}
-	vanished, rebuild, signature := b.silence()
 	s := stampede{vanished: vanished, rebuild: rebuild}
-	if !signature {
+	if !silent {
 		s.vanished = b.last.Add(-time.Second)
 		if b.first().Before(s.vanished) {
 			s.vanished = b.first()
@@ -121,7 +132,7 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 
 	stands := func(e excess, share float64) bool { return e.ok && e.rate() >= max(3*e.sigma, share*rate) }
 	_, id := triage.FamilyOf(key)
-	piled := slices.ContainsFunc(d.piles(), func(p triage.Pile) bool { return p.Count >= 3 && slices.Contains(p.Values, id) })
+	piled := slices.Contains(d.breakdown.hunt.values, id) || slices.ContainsFunc(d.piles(), func(p triage.Pile) bool { return p.Count >= 3 && slices.Contains(p.Values, id) })
 	known := d.breakdown.watched.get(key) != nil
 	s.signs = []bool{signature, stands(m, 0.3), stands(r, 0.3) || piled}
 
@@ -139,7 +150,8 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 	}
 	// The misses drown in the noise, so the signature must carry it.
 	pattern, _ := triage.FamilyOf(key)
-	return s, (signature || piled) && (known || stands(f, 0.3) || stands(r, 0.3) || m.rate() >= 0.3*rate && f.rate() >= 0.3*rate) && !d.usual.families.churns(pattern)
+	sigmas := m.rate()/m.sigma + triage.Of(r.rate()/r.sigma).V + triage.Of(f.rate()/f.sigma).V
+	return s, piled || signature && (known || sigmas >= 2 || n >= 25) && d.usual.families.holdsRows(pattern)
 }
 
 // missesWithRows is the extra misses, less those for rows that do not exist.

@@ -10,6 +10,8 @@ import (
 // burst is a run of polls in which one key is written far more often than any of its family usually is.
 type burst struct {
 	events  int
+	latest  int         // events in the latest poll
+	densest int         // the most events in two polls running
 	times   []time.Time // the first few, led by the event before the run if that was recent
 	last    time.Time
 	clock   time.Duration // of the latest poll that added to it
@@ -58,6 +60,7 @@ func (b *burst) add(k triage.KeyWrites, clock time.Duration) {
 			b.times = slices.Insert(b.times, 0, k.Before)
 		}
 	}
+	b.densest, b.latest = max(b.densest, b.latest+k.Events), k.Events
 	b.events, b.last, b.clock = b.events+k.Events, k.Last, clock
 }
 

@@ -11,9 +11,11 @@ import (
 
 // cases keeps findings open, under one id each, until their signs have been gone for a while.
 type cases struct {
-	open      []*openCase
-	opened    int
-	inherited []triage.Finding // open in the history when the watching began
+	open           []*openCase
+	opened         int
+	endOfAvalanche time.Time
+	jammedAt       time.Time        // the last sign of a fault that holds up the refills
+	inherited      []triage.Finding // open in the history when the watching began
 }
 
 type openCase struct {
@@ -62,6 +64,12 @@ func (d *Detector) report(f triage.Finding, subject string, on basis, hold time.
 	}
 	f.ID, f.Since, f.Earlier, f.Until = o.ID, o.Since, o.Earlier, r.at
 	f.Felt = f.Felt || o.Felt
+	if f.Kind != triage.Penetration && f.Kind != triage.ExpiryWave {
+		c.jammedAt = r.at
+	}
+	if f.Kind == triage.Avalanche {
+		c.endOfAvalanche = r.at
+	}
 	if confidences[o.Confidence] > confidences[f.Confidence] {
 		f.Confidence = o.Confidence
 	}
@@ -74,6 +82,11 @@ func (d *Detector) report(f triage.Finding, subject string, on basis, hold time.
 	f.Actions = actionsFor(f)
 	f.Table = d.decisionTable(f, on)
 	o.Finding, o.lapses = f, r.clock+max(hold, min(3*r.span/2, time.Minute))
+}
+
+// settling reports whether the window reaches into a fault, or into the catching up that follows one.
+func (c *cases) settling(w window) bool {
+	return len(w) > 0 && w[0].began().Before(c.jammedAt.Add(5*time.Second)) && !c.jammedAt.After(w[len(w)-1].at.Add(lookBack))
 }
 
 func firstShape(f triage.Finding) string {

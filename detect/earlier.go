@@ -51,20 +51,23 @@ func (d *Detector) judgeEarlier() {
 func (d *Detector) earlierLeak(w window) (rate float64, shape string, ok bool) {
 	missed := w.mean(misses).V
 	// Tokens and counters are kept without a miss, so the misses that are not cached lie between these.
-	least, most := missed-max(0, min(w.mean(kept).V, w.mean(fills).V)), missed
+	least, most := missed-max(0, min(w.mean(kept).V, w.mean(fills).V, d.usual.families.refills().Or(missed))), missed
 	matches := func(found float64) bool {
-		return found >= max(20, 0.08*w.mean(lookups).V, 0.45*missed) && found >= 0.7*least && found <= 1.1*most
+		return found >= max(20, 0.04*w.mean(lookups).V, 0.35*missed) && found >= 0.7*least && found <= 1.1*most
 	}
 	for _, st := range ratesOf(w) {
 		// The cache's own query also finds the rows for the rest of the misses.
-		if found := st.Calls - st.Rows; st.Empty().V >= 0.5 && matches(found) && st.Calls <= 1.2*missed && st.Calls >= 0.7*missed {
+		if found := st.Calls - st.Rows; st.Empty().V >= 0.4 && matches(found) && st.Calls <= 1.1*missed && st.Calls >= 0.6*missed && d.behindCache(st, least/missed) {
 			return found, st.Shape, true
 		}
 	}
 	if found := w.mean(empty); found.OK {
-		rate = min(found.V, max(least, 0.8*missed))
-		return rate, "", matches(found.V) && correlation(w, misses, empty) > 0.3 ||
-			found.V > most && matches(rate) && least >= 0.3*missed && correlation(w, misses, empty) > 0.75
+		// A count for the whole server includes other work, so the two must also vary together: the more so, the less is plain.
+		r, plain := correlation(w, misses, empty), least >= 0.4*missed
+		if found.V > 1.1*most {
+			return least, "", plain && matches(least) && r > 0.7
+		}
+		return min(found.V, missed), "", matches(found.V) && (plain && r > 0.2 || found.V >= 0.15*w.mean(lookups).V && r > 0.7)
 	}
 	for shape, t := range d.usual.statements.sampled.all() {
 		rate = missed * t.empty / t.all
@@ -146,4 +149,11 @@ func (b *baseline) discount(rate float64, signals ...signal) {
 // forget drops levels that were learned during a breakdown: they are learned afresh once it is over.
 func (b *baseline) forget() {
 	b.levels, b.taught = [numSignals]level{}, 0
+}
+
+// behindCache tells the cache's query from another that happens to run as often: by its table's name, or by how few misses are cached.
+func (d *Detector) behindCache(st triage.Statement, uncached float64) bool {
+	table := triage.ParseSQL(st.Shape).Table
+	_, named := find(d.usual.families.cached(), func(f triage.Family) bool { return namesAgree(f.Pattern, table) })
+	return named || uncached >= 0.4
 }

@@ -42,7 +42,7 @@ func (e excess) less(rate float64) excess {
 // perNewHit lists the signals that grow with the traffic, and how much of each
 // a new hit may bring: a load test can miss far more often than the daily mix.
 var perNewHit = map[signal]float64{
-	misses: 0.25, fills: 0.25, kept: 0.25, evicted: 0.25, expired: 0.25, reads: 0.25, hidden: 0.25,
+	misses: 0.25, fills: 0.25, kept: 0.25, evicted: 0.25, expired: 0.25, reads: 0.25, hidden: 0.25, keyLookups: 0.25,
 	empty: 0.05, unfound: 0.05, deletes: 0, increments: 0, dbWrites: 0,
 }
 
@@ -100,6 +100,15 @@ func (v view) refilled(w window) float64 {
 		return max(0, k.rate())
 	}
 	return max(0, f.rate())
+}
+
+// load is the extra reads, or the extra rows that they look up if those stand out more: one IN list may replace many keys.
+func (v view) load(w window) excess {
+	r, k := v.excess(reads, w), v.excess(keyLookups, w)
+	if r.ok && k.ok && r.rate() > 0 && k.rate()/k.sigma > r.rate()/r.sigma {
+		return k
+	}
+	return r
 }
 
 // strained reports whether statements pile up in MySQL, or it turns clients away.

@@ -72,6 +72,29 @@ func (f *families) churns(pattern string) bool {
 	return l.peak.median >= 5 && surveyed.Keys < 60*l.distinct.median
 }
 
+// State that lives only in Redis goes by much the same names everywhere.
+var notRows = []string{"session", "sessions", "sess", "token", "tokens", "login", "lock", "locks", "ratelimit", "captcha", "nonce"}
+
+// holdsRows reports whether the family could be a cache of a table.
+func (f *families) holdsRows(pattern string) bool {
+	return !f.churns(pattern) && !slices.ContainsFunc(words(pattern), func(w string) bool { return slices.Contains(notRows, w) })
+}
+
+func words(s string) []string {
+	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+// refills is the most keys a second that the caches of tables are usually given.
+func (f *families) refills() triage.Value {
+	total := triage.Value{OK: f.lessons > 0}
+	for pattern, l := range f.usual.all() {
+		if f.holdsRows(pattern) {
+			total.V += l.distinct.median
+		}
+	}
+	return total
+}
+
 func (f *families) surveyed(pattern string) (triage.Family, bool) {
 	if f.survey == nil {
 		return triage.Family{}, false
@@ -90,7 +113,7 @@ func (f *families) cached() []triage.Family {
 			list = append(list, triage.Family{Pattern: pattern, Example: l.example, Keys: l.distinct.median})
 		}
 	}
-	list = slices.DeleteFunc(list, func(s triage.Family) bool { return f.churns(s.Pattern) || !strings.Contains(s.Pattern, "*") })
+	list = slices.DeleteFunc(list, func(s triage.Family) bool { return !f.holdsRows(s.Pattern) || !strings.Contains(s.Pattern, "*") })
 	slices.SortStableFunc(list, func(a, b triage.Family) int { return cmp.Compare(b.Keys, a.Keys) })
 	return list
 }
@@ -101,7 +124,7 @@ func (f *families) forTable(table string) (triage.Family, bool) {
 	if named, ok := find(list, func(s triage.Family) bool { return namesAgree(s.Pattern, table) }); ok {
 		return named, true
 	}
-	if len(list) > 0 && f.survey != nil && list[0].Keys >= 0.7*f.survey.Keys {
+	if len(list) == 1 || len(list) > 1 && list[0].Keys >= 5*list[1].Keys {
 		return list[0], true
 	}
 	return triage.Family{}, false
@@ -109,9 +132,6 @@ func (f *families) forTable(table string) (triage.Family, bool) {
 
 // namesAgree reports whether a pattern and a table share a word, as product:* and t_products do.
 func namesAgree(pattern, table string) bool {
-	words := func(s string) []string {
-		return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) })
-	}
 	for _, a := range words(pattern) {
 		for _, b := range words(table) {
 			a, b := strings.TrimRight(a, "siey"), strings.TrimRight(b, "siey")
@@ -130,7 +150,7 @@ func (f *families) risen(w *triage.Writes, scores *table[float64]) {
 	}
 	for _, fw := range w.Families {
 		usual := f.of(fw.Family).distinct
-		if more := float64(fw.Distinct) - (1.5*usual.median+3*usual.spread+3)*w.Span.Seconds(); more > 0 && !f.churns(fw.Family) {
+		if more := float64(fw.Distinct) - (1.5*usual.median+3*usual.spread+3)*w.Span.Seconds(); more > 0 && f.holdsRows(fw.Family) {
 			*scores.touch(fw.Family, nil) += more
 		}
 	}

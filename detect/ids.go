@@ -14,6 +14,7 @@ type absentIDs struct {
 	seen   []string          // the latest maxIDs, with repeats
 	unsure map[string]string // by key: ids caught running, whose keys are being looked up
 	last   triage.Variant
+	polls  int
 }
 
 const maxIDs = 256
@@ -31,6 +32,16 @@ func (d *Detector) noteIDs(family triage.Family) {
 		}
 	}
 	a.unsure = map[string]string{}
+	// Where Redis can list its most read keys, an absent one among them is a repeated id.
+	for _, k := range d.detail.Hot {
+		if pattern, id := triage.FamilyOf(k.Key); pattern == family.Pattern && k.Share.OK && !d.breakdown.isID(id) {
+			a.unsure[k.Key] = id
+			d.want.Keys = append(d.want.Keys, k.Key)
+		}
+	}
+	if a.polls++; a.last == "" && a.polls <= 6 {
+		d.want.HotKeys = true
+	}
 	for _, e := range d.detail.Executions {
 		id, ok := idIn(e.Shape, e.Values)
 		if e.Shape != q.Shape || !ok || e.Rows.V > 0 || d.breakdown.isID(id) {
@@ -67,13 +78,13 @@ func (a *absentIDs) counts() map[string]int {
 	return counts
 }
 
-// variant needs enough ids to tell: twenty ids would repeat among sixteen draws nearly always.
+// variant rests on repeats: random ids have none, and twenty ids repeat within eight draws four times in five.
 func (a *absentIDs) variant() triage.Variant {
 	n := len(a.seen)
 	switch repeats := n - len(a.counts()); {
-	case repeats >= 3 && 4*repeats >= n:
+	case repeats >= 1 && 5*repeats >= n:
 		a.last = triage.FewIDs
-	case n >= 16 && 16*repeats <= n:
+	case n >= 8 && 16*repeats <= n:
 		a.last = triage.RandomIDs
 	}
 	return a.last

@@ -17,11 +17,11 @@ func (d *Detector) judgeOutage() bool {
 // judgeDown needs MySQL to bear witness: Redis alone not answering may be our own link.
 func (d *Detector) judgeDown(down []shard) bool {
 	v, w, s := d.against(lately), d.recent.last(time.Second), down[0]
-	r, o := v.excess(reads, w), d.cases.get(triage.Avalanche, "")
+	r, o := v.load(w), d.cases.get(triage.Avalanche, "")
 	share := float64(len(down)) / float64(len(d.shards.list))
 	// A surge that was there before Redis went quiet says nothing about Redis.
 	if before := d.recent.without(d.recent.since(s.lostAt.Add(-time.Second))).last(3 * time.Second); len(before) > 0 && o == nil {
-		r = r.less(max(0, v.excess(reads, before).rate()))
+		r = r.less(max(0, v.load(before).rate()))
 	}
 	surge := r.clear(4, max(10, 0.05*share*v.level(hits)))
 	stalled := share == 1 && s.polls >= 2 && v.level(reads) >= 10 && w.mean(reads).OK && d.recent.polls(2).mean(reads).V < 0.2*v.level(reads)
@@ -33,7 +33,7 @@ func (d *Detector) judgeDown(down []shard) bool {
 	if !surge && !stalled && !strained && (o == nil || o.Cause != triage.RedisDown) {
 		return false
 	}
-	f := triage.Finding{Kind: triage.Avalanche, Cause: triage.RedisDown, Since: s.lostAt, Earlier: earlier, Felt: surge || strained, ExtraReads: max(0, r.rate())}
+	f := triage.Finding{Kind: triage.Avalanche, Cause: triage.RedisDown, Since: s.lostAt, Earlier: earlier, Felt: surge || strained, ExtraReads: max(0, v.excess(reads, w).rate())}
 	f.Confidence = confidence(!earlier && f.Felt, s.polls >= 2 && !earlier)
 	for _, one := range down {
 		f.Nodes = append(f.Nodes, one.primary.Addr)
@@ -117,8 +117,8 @@ func (d *Detector) judgeBypass() bool {
 	v := d.against(lately)
 	o := d.cases.get(triage.Avalanche, "")
 	turned := func(w window, strength float64) bool {
-		lost, r := v.fall(lookups, w), v.excess(reads, w)
-		return lost.clear(5*strength, max(20, 0.3*v.level(lookups))*strength) && r.clear(4*strength, 0.2*lost.rate()) &&
+		lost, r := v.fall(lookups, w), v.load(w)
+		return lost.clear(5*strength, max(20, 0.3*v.level(lookups))*strength) && r.clear(4*strength, 0.2*strength*lost.rate()) &&
 			!v.excess(misses, w).clear(3, 0.3*r.rate())
 	}
 	before, w := d.recent.halves(time.Second)
@@ -132,7 +132,7 @@ func (d *Detector) judgeBypass() bool {
 		rising := v.statementExcesses(w)
 		stranger := len(rising) > 0 && v.statements.lessons > 0 && rising[0].calls.rate() >= 0.5*r.rate() && !rising[0].familiar
 		if o != nil || !turned(w, 1) || !turned(before, 0.5) || stranger || r.rate() > 5*lost.rate() ||
-			!together(d.recent, func(p window) excess { return v.fall(lookups, p) }, func(p window) excess { return v.excess(reads, p) }) {
+			!together(d.recent, func(p window) excess { return v.fall(lookups, p) }, v.load) {
 			return false
 		}
 	}

@@ -22,6 +22,7 @@ const (
 	keys       = signal(triage.Keys)
 	reads      = signal(triage.DBReads)
 	dbWrites   = signal(triage.DBWrites)
+	keyLookups = signal(triage.DBKeyLookups)
 	empty      = signal(triage.DBEmpty)
 	connected  = signal(triage.Connected)
 	running    = signal(triage.Running)

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -10,6 +11,8 @@ import (
 // hunt is the search for the absent key behind a crowd of identical reads.
 type hunt struct {
 	shape  string
+	values []string
+	back   string    // the key, if it has returned
 	began  time.Time // of the oldest read, when first seen
 	exact  bool      // began is good to the millisecond
 	polls  int
@@ -81,6 +84,7 @@ func (d *Detector) judgeStarved() {
 	}
 	m := d.missesWithRows(v, d.recent.polls(1))
 	h.polls, h.seen, h.misses = h.polls+1, r.clock, h.misses+m.rate()*r.span.Seconds()
+	h.values = p.Values
 	fresh := d.identify(p)
 
 	young := !d.usual.trusted && r.clock < earlierWithin && h.began.Before(d.recent[0].at.Add(time.Second))
@@ -93,6 +97,10 @@ func (d *Detector) judgeStarved() {
 	open := d.cases.get(triage.Breakdown, h.key) != nil
 	switch {
 	case d.avalanche.suspected || d.startedWithAvalanche(h.began) || len(d.shards.down()) > 0:
+	case h.back != "":
+		if p.Count > 0 && d.cases.get(triage.Breakdown, h.back) != nil {
+			d.reportLeftover(p)
+		}
 	case h.key != "" && (open || missing || fresh && extra.atLeast(0.5*float64(p.Count)/max(1, run.seconds()))):
 		d.reportStarved(p, young, fresh, missing)
 	case h.key == "" && h.polls >= 2 && !young && missing && (open || m.clear(4, 0.5*m.usual)) && len(p.Values) == 0 && d.rebuildsStall(v, m):
@@ -132,7 +140,7 @@ func (d *Detector) identify(p triage.Pile) (fresh bool) {
 
 		score := 0
 		switch {
-		case l.Key == h.key:
+		case l.Key == h.key || l.Key == h.back:
 			score = 9
 		case named && near:
 			score = 8
@@ -152,10 +160,15 @@ func (d *Detector) identify(p triage.Pile) (fresh bool) {
 			best, nearest, key, fresh = score, lead.Abs(), l.Key, named && near
 		}
 	}
-	h.key = key
+	if l, ok := find(d.detail.Lookups, func(l triage.Lookup) bool { return l.Key == h.key }); ok && l.Exists {
+		h.back = h.key
+	}
+	if h.key = key; key != "" {
+		h.back = ""
+	}
 
 	h.asked = h.asked[:0]
-	if key != "" {
+	if key = cmp.Or(key, h.back); key != "" {
 		d.want.Keys = append(d.want.Keys, key)
 		return fresh
 	}
@@ -217,4 +230,19 @@ func (d *Detector) reportStarved(p triage.Pile, earlier, fresh, missing bool) {
 		d.usual.forget()
 	}
 	d.report(f, h.key, lately, starvedHold)
+}
+
+// reportLeftover keeps a breakdown open while reads that began before its key returned still run.
+func (d *Detector) reportLeftover(p triage.Pile) {
+	o := d.cases.get(triage.Breakdown, d.breakdown.hunt.back)
+	k := d.breakdown.watched.get(o.subject)
+	if k == nil || o.Until.Equal(d.now().at) {
+		return
+	}
+	f := o.Finding
+	f.Queries = []triage.Query{queryOfPile(p)}
+	f.Summary = triage.M("breakdown.leftover", triage.Key(k.Key), triage.Count(p.Count))
+	f.Evidence = append([]triage.Msg{triage.M("evidence.pile", triage.Count(p.Count), triage.Duration(p.Oldest))}, d.loadEvidence(d.against(lately), d.recent.polls(1))...)
+	d.report(f, o.subject, lately, starvedHold)
+	o.Actions = slices.DeleteFunc(o.Actions, func(a triage.Action) bool { return a == triage.Warm })
 }

@@ -21,6 +21,10 @@ func (d *Detector) judgeWaves() {
 	}
 	for _, c := range survey.Cohorts {
 		open := d.cases.get(triage.ExpiryWave, c.Family)
+		// A survey takes a while to see an emptied cache as it is.
+		if open == nil && survey.At.Sub(d.cases.endOfAvalanche).Abs() < 15*time.Second {
+			continue
+		}
 		if open != nil && open.Until.Equal(r.at) || !c.From.After(r.at) || c.From.Sub(r.at) > waveHorizon || !d.isWave(c, survey, open != nil) {
 			continue
 		}
@@ -55,5 +59,5 @@ func (d *Detector) isWave(c triage.Cohort, survey *triage.Survey, open bool) boo
 	}
 	large := c.Keys >= margin*0.1*survey.Keys || c.Keys >= margin*0.5*family.Keys && c.Keys >= margin*0.03*survey.Keys && c.Keys >= 2000
 	return large && c.Keys >= margin*200 && float64(c.Sampled) >= margin*30 && c.Keys >= margin*5*c.Around &&
-		c.Keys >= margin*2*inflow*turnover.Seconds() && !families.churns(c.Family)
+		c.Keys >= margin*2*inflow*turnover.Seconds() && families.holdsRows(c.Family)
 }

@@ -18,6 +18,8 @@ var _ = define(map[string]phrase{
 	"breakdown.summary":  {"{0}, and {1} requests rebuilt it at once.", "{0}，{1} 个请求同时重建了它。"},
 	"breakdown.again":    {"That makes {0} times; the last two were {1} apart.", "已发生 {0} 次，最近两次相隔 {1}。"},
 	"breakdown.starved":  {"{0} and is still missing; {1}.", "{0}，至今未回填；{1}。"},
+	"breakdown.back":     {"{0} is back; {1} requests were rebuilding it.", "{0} 已回填；此前有 {1} 个请求在重建它。"},
+	"breakdown.leftover": {"{0} is back, but {1} reads that set out to rebuild it are still running.", "{0} 已回填，但仍有 {1} 条重建它的查询在执行。"},
 	"breakdown.absent":   {"{0} is missing; {1}.", "{0} 不在缓存中；{1}。"},
 	"breakdown.unnamed":  {"One hot key is missing, and the servers do not show which; {0}.", "某个热点键已失效，但服务器未显示是哪一个；{0}。"},
 	"breakdown.crowd":    {"{0} requests are rebuilding it", "{0} 个请求正在重建它"},
