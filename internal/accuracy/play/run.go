@@ -102,7 +102,8 @@ func (s *stage) perform(run Run, recording string) {
 		run.Case.prepare(s)
 	}
 	if p.noise.evicting {
-		s.capMemory(0)
+		// The set-up's buffers are about to be freed, and the server must be full without them.
+		s.capMemory(-s.stat("memory", "mem_clients_normal") - 1<<20)
 	}
 
 	watching, stopWatching := context.WithCancel(s.ctx)

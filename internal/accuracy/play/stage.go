@@ -107,11 +107,9 @@ func (s *stage) stat(section, name string) int {
 	return n
 }
 
-// capMemory limits Redis to what it uses now and so many bytes more, and returns the limit.
-func (s *stage) capMemory(spare int) int {
-	limit := s.stat("memory", "used_memory") + spare
-	s.config("maxmemory", strconv.Itoa(limit))
-	return limit
+// capMemory limits Redis to what it uses now and so many bytes more.
+func (s *stage) capMemory(spare int) {
+	s.config("maxmemory", strconv.Itoa(s.stat("memory", "used_memory")+spare))
 }
 
 func (s *stage) exec(statements string) {
@@ -153,7 +151,7 @@ func (s *stage) expireHotKey(at time.Time) { s.check(s.cache.PExpireAt(s.ctx, s.
 
 // restock is the operator's pre-warming, which ends an avalanche that would take minutes to heal.
 func (s *stage) restock() {
-	// The application's connections to a server that has come back are dead, and it needs a second to notice.
+	// After a restart, the first try may meet a dead connection.
 	var err error
 	s.await(5*time.Second, func() bool { err = s.app.restock(s.ctx); return err == nil })
 	s.check(err)
