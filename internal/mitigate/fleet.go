@@ -217,7 +217,12 @@ func (n *primary) client() *redis.Client {
 	return n.open
 }
 
-func (n *primary) explain(err error) error { return n.cache.target.Explain(n.addr, err) }
+func (n *primary) explain(err error) error {
+	if kind := conn.Classify(err); kind == conn.Moved || kind == conn.ReadOnly {
+		return refuse("cure.no.failover", triage.Name(n.addr))
+	}
+	return n.cache.target.Explain(n.addr, err)
+}
 
 // millis turns a time of ours into Unix milliseconds by the server's clock.
 func (n *primary) millis(t time.Time) int64 { return n.clock.Add(t.Sub(n.pinned)).UnixMilli() }

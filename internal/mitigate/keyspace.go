@@ -244,8 +244,6 @@ func (f *fleet) send(ctx context.Context, n *primary, s *script, now time.Time, 
 		return refuse("cure.no.late", triage.Name(n.addr))
 	case kind == conn.Timeout || kind == conn.Closed:
 		return refuse("cure.no.unknown", triage.Name(n.addr))
-	case kind == conn.Moved || kind == conn.ReadOnly:
-		return refuse("cure.no.failover", triage.Name(n.addr))
 	}
 	return n.explain(err)
 }

@@ -112,19 +112,19 @@ var cures = []cure{{
 }, {
 	action: triage.Null, key: "n", helps: triage.HelpsIfAppReads,
 	label: triage.M("cure.null.label"), help: triage.M("cure.null.help"),
-	redis:   "get set setrange pexpireat unlink",
+	redis:   "get hgetall set setrange pexpireat unlink",
 	options: []Option{optKeys, optQuery, optTTL, optServer},
 	unfit:   (*Curer).nullUnfit, plan: (*planner).null,
 }, {
 	action: triage.Bloom, key: "b", helps: triage.HelpsIfAppReads,
 	label: triage.M("cure.bloom.label"), help: triage.M("cure.bloom.help"),
-	redis:   "get set getrange setrange getbit setbit bitcount pexpireat persist rename unlink",
+	redis:   "get hgetall set getrange setrange getbit setbit bitcount pexpireat persist rename unlink",
 	options: []Option{optPattern, optIDs, optFilter, optErrorRate, optFormat, optNormalised, optServer},
 	unfit:   (*Curer).bloomUnfit, plan: (*planner).bloom,
 }, {
 	action: triage.Shed, key: "s", helps: triage.HelpsIfAppReads,
 	label: triage.M("cure.shed.label"), help: triage.M("cure.shed.help"),
-	redis:   "get set setrange pexpireat unlink",
+	redis:   "get set setrange pexpireat",
 	options: []Option{optTTL, optServer},
 	unfit:   (*Curer).shedUnfit, plan: (*planner).shed,
 }, {

@@ -1,0 +1,126 @@
+package mitigate
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/cachetriage/cachetriage/internal/recipes"
+	"github.com/cachetriage/cachetriage/internal/text"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+func TestTheManualFollowsTheTable(t *testing.T) {
+	want := []string{recipes.BloomCheckLua, recipes.BloomAddLua, "| all | `" + aclRules(redisForAll) + "` |"}
+	all, keys := redisForAll, map[string]bool{}
+	for _, row := range cures {
+		same(t, "the key "+row.key+" is taken", keys[row.key], false)
+		keys[row.key], all = true, all+" "+row.redis
+		want = append(want, fmt.Sprintf("| `%s` | [%s](#%[2]s) | %s |", row.key, row.action, english.Msg(row.help)))
+		if row.redis != "" {
+			want = append(want, fmt.Sprintf("| %s | `%s` |", row.action, aclRules(row.redis)))
+		}
+	}
+	for _, part := range append(want, "-@all "+aclRules(strings.Join(distinct(strings.Fields(all)), " "))+"\n") {
+		if !strings.Contains(manual(t), part) {
+			t.Errorf("docs/cures.md lacks:\n%s", part)
+		}
+	}
+}
+
+func TestEverySentenceIsInBothLanguages(t *testing.T) {
+	for _, path := range get(filepath.Glob("*.go"))(t) {
+		for _, m := range regexp.MustCompile(`"(cure\.[a-z.-]*[a-z])"`).FindAllSubmatch(get(os.ReadFile(path))(t), -1) {
+			for _, lang := range []text.Lang{text.English, text.Chinese} {
+				if id := string(m[1]); (text.Printer{Lang: lang}).T(id) == id {
+					t.Errorf("%s: %s is not defined", path, id)
+				}
+			}
+		}
+	}
+}
+
+func TestEachCureRunsOnItsOwnGrantsAlone(t *testing.T) {
+	l := newLab(t)
+	l.cache(1, 20, 10*time.Minute)
+	for _, request := range [][]string{
+		{"jitter", "pattern", "product:*", "spread", "10m"}, {"hold", "keys", key(1)}, {"warm", "keys", key(50)}, {"undo"},
+		{"null", "keys", key(9000)}, {"undo"}, {"shed"}, {"undo"}, {"bloom", "pattern", "product:*"}, {"undo"},
+	} {
+		row, _ := cureOf(triage.Action(request[0]))
+		l.do("ACL SETUSER cachetriage -@all " + aclRules(redisForAll+" "+row.redis))
+		want := applied
+		if row.action == triage.Undo {
+			want = triage.Worked
+		}
+		l.apply(l.plan(row.action, request[1:]...), want)
+	}
+	// Redis 7 can be asked beforehand.
+	if plan := l.plan(triage.Hold, "keys", key(2)); plan.Blocked.Empty() {
+		l.apply(plan, triage.Failed, "+pexpireat")
+	} else {
+		l.blocked(plan, "ACL SETUSER cachetriage +pexpireat")
+	}
+	l.do("ACL SETUSER cachetriage -eval")
+	l.blocked(l.plan(triage.Hold, "keys", key(2)), "+eval")
+}
+
+func TestPlansWriteNothingAndReadOnlyAllowsNone(t *testing.T) {
+	l := newLab(t)
+	l.cache(1, 20, 10*time.Minute)
+	changes := func() string {
+		return regexp.MustCompile(`rdb_changes_since_last_save:\d+`).FindString(l.redis.Info(l.ctx).Val())
+	}
+	before := changes()
+	for _, l.cfg.ReadOnly = range []bool{false, true} {
+		for _, offer := range l.Actions() {
+			plan := l.plan(offer.Action, "keys", "product:1 product:9000", "pattern", "product:*", "match", "no such text")
+			if offer.Action == triage.Code {
+				l.holds(plan.Source, "package cache", `"product:"`, productQuery)
+			} else if l.cfg.ReadOnly {
+				l.blocked(plan, "--read-only")
+				l.holds(english.Msg(offer.Unavailable), "--read-only")
+			}
+		}
+	}
+	same(t, "changes", changes(), before)
+	same(t, "journal entries", len(l.journal()), 0)
+}
+
+func TestOffers(t *testing.T) {
+	l := newLab(t)
+	l.Observe(triage.Frame{})
+	all := []triage.Action{triage.Null, triage.Kill, triage.Hold, triage.Jitter, triage.Shed, triage.Code}
+	for want, f := range map[string]triage.Finding{
+		"n x h j s c":      {},
+		"x h j s c !n":     {Variant: triage.RandomIDs},
+		"n x j s c !h":     {Variant: triage.Deleted},
+		"n s c !x !h !j":   {Kind: triage.Avalanche, Cause: triage.Eviction},
+		"c !n !x !h !j !s": {Kind: triage.Avalanche, Cause: triage.RedisDown},
+		"n x s c !h !j":    {Keys: []string{"lock:order:7"}, Wave: &triage.Cohort{Family: "session:*"}},
+	} {
+		f.Actions = all
+		var got []string
+		for _, offer := range l.Offers(f) {
+			got = append(got, map[bool]string{false: "!"}[offer.Unavailable.Empty()]+offer.Key)
+		}
+		same(t, "the offers", strings.Join(got, " "), want)
+	}
+}
+
+func TestKeysSurviveTheirField(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		bytes := rapid.SliceOf(rapid.SampledFrom([]byte("a \"\\x0\n\x00\xac`")))
+		keys := rapid.SliceOf(rapid.Map(bytes, func(b []byte) string { return string(b) })).Draw(t, "keys")
+		if got := splitKeys(text.Unescape(english.Escape(JoinKeys(keys)))); !slices.Equal(got, keys) {
+			t.Fatalf("got %q", got)
+		}
+	})
+}
