@@ -71,6 +71,10 @@ func TestCuresStopAtASentinelFailover(t *testing.T) {
 	l.says(running, "Filled")
 
 	get(0, set.Failover(l.ctx))(t)
+	bedtest.Eventually(t, "a new primary", func() bool {
+		leader, err := set.Leader(l.ctx)
+		return err == nil && leader != set.Primary
+	})
 	// The old primary still calls itself one, and would take the write.
 	l.apply(aged, triage.Failed, "no longer the primary")
 	l.ends(running, triage.Failed, "Filled")
