@@ -86,7 +86,7 @@ func TestAnIncidentReachesEveryOutputAndSomeoneWhoArrivesLate(t *testing.T) {
 	late.press("6")
 	late.waitText("healthy", "breakdown")
 	late.press("m", "x", "y", "z", keyEnter)
-	late.waitText("xyz")
+	late.until("its mark in the history", func() bool { return strings.Contains(u.run("replay", "--json").stdout, `"label":"xyz"`) }, late.text)
 	late.quit()
 	second := u.watch(s.flags("--name", "PROD")...)
 	if inherited := second.waitFinding("breakdown", ""); inherited.ID != found.ID {
