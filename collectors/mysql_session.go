@@ -156,6 +156,7 @@ func (s *session) readRows(rows *sql.Rows, q *query) (ceiling time.Duration, err
 	}
 	s.own.keyLookups += uint64(q.lookups)
 	if strings.HasPrefix(q.text, "SELECT") {
+		s.CountSelect()
 		s.own.selects, s.own.rows = s.own.selects+1, s.own.rows+uint64(count)
 		if count == 0 {
 			s.own.empty++

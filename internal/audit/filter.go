@@ -105,7 +105,7 @@ func (f *filter) readHeader(ctx context.Context) error {
 func (a *auditor) filterLasts(home primary, key string, left time.Duration) Line {
 	name := triage.Name(key)
 	if left >= 0 {
-		return fail(key, triage.M("audit.filter.ttl", name, triage.Duration(left)), triage.M("audit.run", triage.Name("PERSIST "+key)))
+		return fail(key, triage.M("audit.filter.ttl", name, triage.Duration(left)), triage.M("remedy.run", triage.Name("PERSIST "+key)))
 	}
 	for _, n := range a.seen.up(triage.Redis) {
 		if n.Addr == home.addr && strings.HasPrefix(n.Policy, "allkeys-") && n.Metrics[triage.MaxMemory].V > 0 {
@@ -135,7 +135,7 @@ func (f *filter) size(ctx context.Context, rebuild triage.Msg) (Line, error) {
 	if designed := math.Pow(0.5, float64(f.bitmap.Hashes)); rate > overfull*designed {
 		return failIf(rate >= uselessRate, key, triage.M("audit.filter.overfull", name, triage.Percent(rate), triage.Percent(designed)), rebuild), nil
 	}
-	return pass(key, triage.M("audit.filter.size", name, triage.About(ids), triage.Percent(rate))), nil
+	return pass(key, triage.M("audit.filter.size", name, triage.About(ids), triage.Percent(math.Round(rate*1e6)/1e6))), nil
 }
 
 // moduleSize reads BF.INFO, whose fields differ between RedisBloom, Valkey and Kvrocks but for these.

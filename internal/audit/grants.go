@@ -15,7 +15,10 @@ import (
 
 // cureCommands are what cures and drills send beyond watching, with arguments that an ACL check accepts. "" is a key.
 var cureCommands = [][]string{
-	{"eval", "return 0", "0"}, {"time"}, {"get", ""}, {"set", "", "v"}, {"pexpire", "", "1"}, {"del", ""},
+	{"eval", "return 0", "0"}, {"evalsha", "0", "0"}, {"time"}, {"scan", "0"}, {"type", ""}, {"pttl", ""}, {"object", "idletime", ""},
+	{"get", ""}, {"hgetall", ""}, {"set", "", "v"}, {"hset", "", "f", "v"}, {"pexpireat", "", "1"}, {"unlink", ""},
+	{"getrange", "", "0", "0"}, {"setrange", "", "0", "v"}, {"getbit", "", "0"}, {"setbit", "", "0", "1"}, {"bitcount", ""},
+	{"persist", ""}, {"rename", "", ""},
 }
 
 // mayLua asks whether the user may run ARGV, and runs nothing. Redis 6.2 cannot tell.
@@ -54,7 +57,7 @@ func (a *auditor) redisGrants(ctx context.Context) Line {
 	for _, p := range primaries {
 		user := p.target.User()
 		lacking, known := lackedCommands(ctx, p, keys)
-		grant := triage.M("audit.run", triage.Name("ACL SETUSER "+user+" ~* +"+strings.Join(lacking, " +")))
+		grant := triage.M("remedy.run", triage.Name("ACL SETUSER "+user+" ~* +"+strings.Join(lacking, " +")))
 		switch {
 		case len(lacking) == 0:
 		case known:
@@ -116,7 +119,7 @@ func (a *auditor) mysqlGrants(ctx context.Context) []Line {
 	}
 	account := triage.Name(db.Account)
 	grant := func(what string) triage.Msg {
-		return triage.M("audit.run", triage.Name("GRANT "+what+" TO "+quoteAccount(db.Account)))
+		return triage.M("remedy.run", triage.Name("GRANT "+what+" TO "+quoteAccount(db.Account)))
 	}
 	var lines []Line
 	if !kills {

@@ -114,7 +114,7 @@ func (s *servers) mysql(ctx context.Context) (*conn.Pinned, error) {
 func (a *auditor) unread(subject string, err error, commands string) Line {
 	text := triage.M("audit.unread", triage.Name(subject), triage.ErrorText(err))
 	if e, ok := errors.AsType[*conn.Error](err); ok && e.Kind == conn.Forbidden && e.Server == "redis" {
-		return unknown(subject, text, triage.M("audit.run", triage.Name("ACL SETUSER "+a.servers.targets.Redis[0].User()+" "+commands)))
+		return unknown(subject, text, triage.M("remedy.run", triage.Name("ACL SETUSER "+a.servers.targets.Redis[0].User()+" "+commands)))
 	}
 	return unknown(subject, text, triage.M("audit.unread.fix"))
 }

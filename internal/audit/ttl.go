@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/triage"
@@ -28,6 +29,9 @@ const (
 	// A few keys without a TTL are as logical expiry leaves them.
 	maxNoTTL = 0.05
 )
+
+// inQuotes keeps a name from the server inside the single quotes of a command that will be pasted into a shell.
+func inQuotes(name string) string { return strings.ReplaceAll(name, `'`, `'"'"'`) }
 
 // configured reports whether the user has said that a key caches a row.
 func (a *auditor) configured(key string) bool {
@@ -63,7 +67,7 @@ func (a *auditor) ttlSpread() []Line {
 
 func (a *auditor) spreadOf(f triage.Family) Line {
 	name, keys := triage.Pattern(f.Pattern), f.Keys*(1-f.NoTTL)
-	fix := triage.M("audit.spread.fix", name)
+	fix := triage.M("audit.spread.fix", triage.Pattern(inQuotes(f.Pattern)))
 	if f.MaxTTL < shortLived {
 		return pass(f.Pattern, triage.M("audit.spread.short", name, triage.Duration(f.MaxTTL)))
 	}
@@ -96,7 +100,7 @@ func (a *auditor) waves() []Line {
 	_, lines := a.families()
 	for _, f := range a.seen.frame.Verdict.Findings {
 		if f.Kind == triage.ExpiryWave && f.Wave != nil {
-			lines = append(lines, fail(f.Wave.Family, f.Summary, triage.M("audit.waves.fix", triage.Pattern(f.Wave.Family))))
+			lines = append(lines, fail(f.Wave.Family, f.Summary, triage.M("audit.waves.fix", triage.Pattern(inQuotes(f.Wave.Family)))))
 		}
 	}
 	return orElse(lines, triage.M("audit.waves.none"))
@@ -113,7 +117,7 @@ func (a *auditor) hotKeys() []Line {
 		hot++
 		if left := expires.Sub(a.seen.frame.Sample.At); !expires.IsZero() && left < soon {
 			lines = append(lines, failIf(stampeded || a.configured(key), family,
-				triage.M("audit.hot.expiring", triage.Key(key), triage.Duration(max(left, 0))), triage.M("audit.hot.fix", triage.Key(key))))
+				triage.M("audit.hot.expiring", triage.Key(key), triage.Duration(max(left, 0))), triage.M("audit.hot.fix", triage.Key(inQuotes(key)))))
 		}
 	}
 	watched := a.seen.frame.Verdict.Watched

@@ -93,7 +93,7 @@ func auditPage(p text.Printer, report audit.Report) string {
 			b.WriteString("\n" + p.Msg(line.Check.Title()) + "\n")
 		}
 		b.WriteString(hang("  "+p.Msg(line.Status.Word()), indent, p.Msg(line.Text)))
-		if fix := p.T("audit.fix", triage.Sub(line.Fix)); line.Fix.ID == "audit.run" {
+		if fix := p.T("audit.fix", triage.Sub(line.Fix)); line.Fix.ID == "remedy.run" {
 			b.WriteString(padded("", indent) + fix + "\n") // whole, to be pasted
 		} else if !line.Fix.Empty() {
 			b.WriteString(hang("", indent, fix))

@@ -144,10 +144,10 @@ func (r *drillRun) perform(ctx context.Context) error {
 func (r *drillRun) load(ctx context.Context, d *drill.Drill) (drill.Result, error) {
 	_, _ = io.WriteString(r.page, "\n"+r.p.T("drill.watching")+"\n")
 	heading := "\n" + drillHeading(r.p, r.opts.Kind)
-	result, err := d.Run(ctx, drill.Hooks{Step: func(s drill.Step) {
+	result, err := d.Run(ctx, func(s drill.Step) {
 		_, _ = io.WriteString(r.page, heading+drillRow(r.p, s))
 		heading = ""
-	}})
+	})
 	if err == nil {
 		_, err = io.WriteString(r.page, drillResultPage(r.p, result))
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -18,6 +19,8 @@ const connectTimeout = 15 * time.Second
 type MySQL struct {
 	cfg   *mysql.Config
 	login login
+
+	selects atomic.Uint64
 }
 
 // String names the server for people: an address and a database, never a password.
@@ -48,6 +51,12 @@ func (m *MySQL) Batching() *MySQL {
 	return &MySQL{cfg: cfg, login: m.login}
 }
 
+// OwnSelects is how many SELECTs this process has reported with CountSelect, for a drill to subtract.
+func (m *MySQL) OwnSelects() uint64 { return m.selects.Load() }
+
+// CountSelect reports that a SELECT of the tool's own has run.
+func (p *Pinned) CountSelect() { p.server.selects.Add(1) }
+
 // Pinned is one connection that is never silently replaced, so that it keeps its
 // session settings, and its place on a full server. A context that ends during a
 // statement destroys it: give contexts more time than the server-side limit.
@@ -62,7 +71,8 @@ type Pinned struct {
 	// is selected. Watching needs no right on it.
 	NoDatabase bool
 
-	db *sql.DB
+	db     *sql.DB
+	server *MySQL
 }
 
 // Connect opens a connection on which the server itself ends any statement
@@ -82,6 +92,7 @@ func (m *MySQL) Connect(ctx context.Context, limit time.Duration) (*Pinned, erro
 	if err != nil {
 		return nil, m.Explain(err)
 	}
+	p.server = m
 	if err := p.setUp(ctx, limit); err != nil {
 		_ = p.Close()
 		return nil, m.Explain(err)

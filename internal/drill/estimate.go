@@ -44,15 +44,15 @@ func (b background) total() (sum window) {
 
 func (b background) rate(count func(window) float64) float64 {
 	if sum := b.total(); sum.seconds > 0 {
-		return count(sum) / sum.seconds
+		return max(count(sum), 0) / sum.seconds
 	}
 	return 0
 }
 
 // excess is how much more happened in w than the background explains.
 func (b background) excess(w window, count func(window) float64) Estimate {
-	rate := b.rate(count)
-	if rate == 0 {
+	rate, measured := b.rate(count), b.total().seconds
+	if measured == 0 {
 		return Estimate{Value: count(w)}
 	}
 	// Independent arrivals vary by their mean; traffic that comes in bursts varies by more.
@@ -60,9 +60,7 @@ func (b background) excess(w window, count func(window) float64) Estimate {
 	for _, quiet := range b {
 		squares += math.Pow(count(quiet)-rate*quiet.seconds, 2)
 	}
-	measured := b.total()
-	burstiness := max(1, squares/count(measured))
 	expected := rate * w.seconds
-	variance := burstiness * expected * (1 + w.seconds/measured.seconds) // the rate is an estimate too
+	variance := max(rate, squares/measured) * w.seconds * (1 + w.seconds/measured) // the rate is an estimate too
 	return Estimate{count(w) - expected, sigmas*math.Sqrt(variance) + drift*expected}
 }

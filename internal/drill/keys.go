@@ -27,8 +27,8 @@ const (
 const shortenLua = `local t = redis.call('TIME')
 local now = t[1] * 1000 + math.floor(t[2] / 1000)
 if now > tonumber(ARGV[2]) then return -3 end
-local left, want = redis.call('PTTL', KEYS[1]), ARGV[1] - now
-if left >= 0 and want < left then redis.call('PEXPIRE', KEYS[1], string.format('%.0f', want)) end
+local left = redis.call('PTTL', KEYS[1])
+if left >= 0 and tonumber(ARGV[1]) < now + left then redis.call('PEXPIREAT', KEYS[1], ARGV[1]) end
 return left`
 
 // node is one Redis data node.

@@ -19,6 +19,7 @@ import (
 type reading struct {
 	at           time.Time
 	reads, calls float64 // SELECTs, and the application's Redis commands
+	own          float64 // the monitor's part of reads
 	connected    float64
 }
 
@@ -36,6 +37,7 @@ func between(from, to reading) (window, error) {
 	if w.reads < 0 || w.calls < 0 {
 		return window{}, Refusal{triage.M("drill.stop.reset")}
 	}
+	w.reads -= to.own - from.own
 	return w, nil
 }
 
@@ -90,7 +92,7 @@ func (m *meter) read(ctx context.Context) (reading, error) {
 	}
 	total := reading{at: parts[0].at}
 	for _, p := range parts {
-		total.reads, total.calls, total.connected = total.reads+p.reads, total.calls+p.calls, total.connected+p.connected
+		total = reading{total.at, total.reads + p.reads, total.calls + p.calls, total.own + p.own, total.connected + p.connected}
 	}
 	return total, nil
 }
@@ -108,7 +110,7 @@ func (db database) readStatus(ctx context.Context, into *reading) error {
 			return err
 		}
 		if strings.EqualFold(name, "Com_select") {
-			into.reads, into.at = value, time.Now()
+			into.reads, into.own, into.at = value, float64(db.target.OwnSelects()), time.Now()
 		} else {
 			into.connected = value
 		}
@@ -125,7 +127,7 @@ var notLookups = map[string]bool{
 	"info": true, "ping": true, "hello": true, "auth": true, "select": true, "client": true, "config": true,
 	"cluster": true, "readonly": true, "replconf": true, "publish": true, "subscribe": true, "slowlog": true,
 	"scan": true, "randomkey": true, "dbsize": true, "pttl": true, "type": true, "object": true, "memory": true,
-	"hotkeys": true, "time": true, "eval": true, "pexpire": true, "del": true, "unlink": true,
+	"hotkeys": true, "time": true, "eval": true, "pexpireat": true, "del": true, "unlink": true,
 }
 
 // applicationCalls sums INFO commandstats. What a script runs is counted under its own name.

@@ -36,7 +36,7 @@ func (r *run) proveRefill(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if w.reads == 0 {
+		if w.reads <= 0 {
 			return Refusal{triage.M("drill.other-database")}
 		}
 		cost := r.quiet.excess(w, reads)

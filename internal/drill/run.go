@@ -31,13 +31,6 @@ type Step struct {
 // PerUnit is the DB reads for each request, deleted key or expired key.
 func (s Step) PerUnit() Estimate { return s.Reads.per(s.Units) }
 
-// Hooks are called from Run. Each may be nil.
-type Hooks struct {
-	// BeforeLoad is called once, before anything is sent or written. An error stops the drill.
-	BeforeLoad func() error
-	Step       func(Step)
-}
-
 // run is the state of a drill under way.
 type run struct {
 	*Drill
@@ -53,8 +46,9 @@ type run struct {
 	result      Result
 }
 
-// Run carries out the plan. An error means that the drill did not begin; whatever happens later is in the result.
-func (d *Drill) Run(ctx context.Context, hooks Hooks) (Result, error) {
+// Run carries out the plan, and calls afterStep, unless it is nil, while no load is on.
+// An error means that the drill did not begin; whatever happens later is in the result.
+func (d *Drill) Run(ctx context.Context, afterStep func(Step)) (Result, error) {
 	r := &run{Drill: d, expected: d.opts.Status, rebuildCost: 1, result: Result{Kind: d.opts.Kind}}
 	r.api = newAPI(d.subject.family, d.env.Config.Headers, d.opts.requestTimeout())
 	defer r.api.client.CloseIdleConnections()
@@ -68,16 +62,11 @@ func (d *Drill) Run(ctx context.Context, hooks Hooks) (Result, error) {
 	if err != nil {
 		return r.result, err
 	}
-	if hooks.BeforeLoad != nil {
-		if err := hooks.BeforeLoad(); err != nil {
-			return r.result, err
-		}
-	}
 	r.result.Connected = r.guard.takePeak()
 	r.result.MaxConnected = calm.Sample.Totals()[triage.MaxConnected]
 	r.guard = newGuard(calm, d.opts.MaxRunning, time.Now())
 
-	err = r.guarded(ctx, hooks.Step)
+	err = r.guarded(ctx, afterStep)
 	switch {
 	case ctx.Err() != nil:
 		r.result.Stopped, r.result.Interrupted = triage.M("drill.stop.interrupted"), true

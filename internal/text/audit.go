@@ -24,7 +24,6 @@ var _ = define(map[string]phrase{
 	"audit.title.cure-grants":     {"What this tool may cure", "本工具的处置权限"},
 	"audit.title.clients":         {"In the application", "应用侧"},
 
-	"audit.run":               {"{0}", "{0}"},
 	"audit.silent":            {"{0} {1}: {2}", "{0} {1}：{2}"},
 	"audit.silent.fix":        {"Bring it back, or take it out of the configuration.", "恢复该节点，或将其从配置中移除。"},
 	"audit.without":           {"This needs a {0} that answers.", "此项需要可连接的 {0}。"},
