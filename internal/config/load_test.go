@@ -246,6 +246,7 @@ func TestBadFilesNameTheLine(t *testing.T) {
 	for content, want := range map[string]string{
 		"name = \"a\"\r\n\r\nreids = \"x\"":               `line 3: unknown key "reids"; did you mean redis?`,
 		"\ufeff# note\nintervall = \"1s\"":                `line 2: unknown key "intervall"; did you mean interval?`,
+		"# note\rname = 'a'\r":                            "line 1: lines end in CR alone",
 		"colour = 1":                                      `line 1: unknown key "colour"; cachetriage --help`,
 		"\ninterval = 5":                                  "line 2: interval must be a time with its unit",
 		"name = [\"a\", \"b\"]":                           "line 1: name takes one value",

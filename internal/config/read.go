@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -41,7 +42,7 @@ func readText(name string, limit int64) (string, error) {
 }
 
 // read returns the password, from its file if it has one. flag names that file in errors.
-// Only line ends are dropped: a space may be part of a password.
+// Only line ends and blank lines are dropped: a space may be part of a password.
 func (p Password) read(flag string) (string, error) {
 	if p.File == "" {
 		return p.Text, nil
@@ -50,12 +51,13 @@ func (p Password) read(flag string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", flag, err)
 	}
-	switch password := strings.Trim(content, "\r\n"); {
-	case password == "":
+	lines := strings.FieldsFunc(content, func(r rune) bool { return r == '\r' || r == '\n' })
+	switch lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" }); len(lines) {
+	case 0:
 		return "", fmt.Errorf("%s: %s is empty; write the password in it", flag, p.File)
-	case strings.ContainsAny(password, "\r\n"):
-		return "", fmt.Errorf("%s: %s has several lines; it must hold the password alone", flag, p.File)
+	case 1:
+		return lines[0], nil
 	default:
-		return password, nil
+		return "", fmt.Errorf("%s: %s has several lines; it must hold the password alone", flag, p.File)
 	}
 }

@@ -88,7 +88,7 @@ func FuzzOption(f *testing.F) {
 
 func TestPasswordFiles(t *testing.T) {
 	dir := t.TempDir()
-	for form, content := range savedForms(" p#ss wörd \n") {
+	for form, content := range savedForms(" p#ss wörd \n \t\n") {
 		if got, err := (Password{File: write(t, dir, "pw", content)}).read("--flag"); got != " p#ss wörd " {
 			t.Errorf("%s: got %q (%v)", form, got, err)
 		}

@@ -72,6 +72,8 @@ func explainTOML(content string, err error) error {
 		reason = "not UTF-8; save the file as UTF-8"
 	case strings.ContainsAny(line, "“”‘’＝\u00a0\u3000"):
 		reason = `has curly quotes, or a wide or non-breaking character; retype it with plain ", = and spaces`
+	case strings.Contains(strings.TrimSuffix(line, "\r"), "\r"):
+		reason = "lines end in CR alone; save the file with LF or CRLF"
 	case strings.Contains(said, "escape"):
 		reason = `a backslash in "double quotes" starts an escape; put this value in 'single quotes'`
 	}

@@ -248,9 +248,12 @@ func printable(text string, secrets ...string) string {
 	}, strings.ToValidUTF8(text, "?"))
 }
 
-// percentHint is added to a refusal when the URL's password held a % escape.
-func (l login) percentHint() string {
-	if l.decoded {
+// hint is added to a refusal when the password may not be what the user thinks they gave.
+func (l login) hint() string {
+	switch {
+	case l.password != strings.TrimSpace(l.password):
+		return " (the password given begins or ends with a space or a line end)"
+	case l.decoded:
 		return " (in a URL, a % that is part of the password is written %25)"
 	}
 	return ""

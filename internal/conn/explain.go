@@ -42,7 +42,7 @@ func (r *Redis) reason(kind Kind, err error) string {
 		case r.login.password == "":
 			return "a password is required; give it in the URL, or with " + sources
 		}
-		return fmt.Sprintf("the password of user %q was refused; check both, in the URL or %s%s", r.User(), sources, r.login.percentHint())
+		return fmt.Sprintf("the password of user %q was refused; check both, in the URL or %s%s", r.User(), sources, r.login.hint())
 	case Forbidden:
 		if m := deniedCommand.FindStringSubmatch(err.Error()); m != nil {
 			return fmt.Sprintf("user %q may not run %s; run ACL SETUSER %s +%[2]s", r.User(), m[1], printable(r.User()))
@@ -116,7 +116,7 @@ func (m *MySQL) reason(kind Kind, err error) string {
 			return fmt.Sprintf("user %q was refused without a password (error %d); give one in the URL, or with %s", m.User(), e.Number, sources)
 		}
 		return fmt.Sprintf("the password of user %q was refused (error %d); check it in the URL or %s, and the account's host and TLS rules%s",
-			m.User(), e.Number, sources, m.login.percentHint())
+			m.User(), e.Number, sources, m.login.hint())
 	case 1044:
 		return fmt.Sprintf("user %q may not use database %q (error 1044); leave it out of the URL, or grant SELECT on it", m.User(), m.Database())
 	case 1049:

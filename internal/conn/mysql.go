@@ -89,6 +89,11 @@ func (m *MySQL) Connect(ctx context.Context, limit time.Duration) (*Pinned, erro
 			p.NoDatabase = true
 		}
 	}
+	if Classify(err) == Timeout {
+		// MySQL speaks first, so the port of a server that waits to be spoken to is silent too.
+		const reason = "no answer in time; the server is stalled, a firewall drops the packets, or this port is not MySQL's"
+		return nil, &Error{Kind: Timeout, Server: "mysql", Addr: m.Addr(), Reason: reason, err: err}
+	}
 	if err != nil {
 		return nil, m.Explain(err)
 	}

@@ -1,6 +1,7 @@
 package conn
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 	"strings"
@@ -112,6 +113,16 @@ func checkTLS(t *testing.T, db *bedtest.Database, certs *testbed.Certs) {
 	wantEncrypted(t, true, address, MySQLOptions{})
 	wantError(t, refusal(t, address, MySQLOptions{SSLMode: "disabled"}), "TLS")
 	db.Exec(t, "SET GLOBAL require_secure_transport = OFF")
+}
+
+func TestARedisPortGivenAsMySQL(t *testing.T) {
+	t.Parallel()
+	m, err := ParseMySQL(bedtest.Redis(t).Addr)
+	must(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	_, err = m.Connect(ctx, 0)
+	wantKind(t, err, Timeout, "this port is not MySQL's")
 }
 
 func TestMySQLWithoutTLSAndFull(t *testing.T) {

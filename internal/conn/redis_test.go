@@ -79,6 +79,7 @@ func TestRedisLogins(t *testing.T) {
 
 	wantKind(t, reachRedis(t, server.Addr, RedisOptions{}), Denied, "a password is required", "--ask-password")
 	wantKind(t, reachRedis(t, "redis://mon:hunter%41"+at, RedisOptions{}), Denied, `the password of user "mon" was refused`, "%25")
+	wantKind(t, reachRedis(t, server.Addr, RedisOptions{Password: "hunter-default "}), Denied, "ends with a space")
 	wantKind(t, reachRedis(t, "redis://:hunter-default"+at+"/99", RedisOptions{}), WrongServer, "there is no database 99")
 
 	r := redisAt(t, "redis://open"+at, RedisOptions{})
