@@ -129,7 +129,7 @@ func demoConfig(cmd *cobra.Command) (*config.Config, error) {
 		ReadOnly: user.ReadOnly && cmd.Flags().Changed("read-only"),
 		Shed:     config.Shed{Key: demo.ShedKey, Value: demo.ShedValue},
 		Caches: []config.Cache{{
-			Key: demo.KeyPattern, TTL: demo.DefaultTTL, Query: demo.Query, Encoding: config.EncodingJSON,
+			Key: demo.KeyPattern, TTL: demo.StageTTL, Query: demo.Query, Encoding: config.EncodingJSON,
 			IDs: demo.IDsQuery, Null: &null, Bloom: demo.FilterKey,
 		}},
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"path/filepath"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -16,6 +17,10 @@ const BackstageCommand = "demo-backstage"
 
 // demoRate is enough to show each fault clearly, and little enough for a laptop's fan to stay off.
 const demoRate = 500
+
+// StageTTL is the products' TTL in the demo. Jitter spreads a wave over a tenth of it, which has to be
+// long enough for this shop's light calm load on MySQL to hide the refills.
+const StageTTL = 4 * time.Hour
 
 // Venue is where the demo's shop and servers are.
 type Venue struct {
@@ -102,7 +107,7 @@ func withShop(ctx context.Context, use func(*Shop, Venue)) error {
 	}
 	shop, err := Open(ctx, Options{
 		Redis: &redis.UniversalOptions{Addrs: []string{cache.Addr}}, RedisProcess: saving{cache}, MySQL: db.Config(app, database),
-		Rate: demoRate, Noise: true, Honour: HonourAll(),
+		Rate: demoRate, TTL: StageTTL, Noise: true, Honour: HonourAll(),
 	})
 	if err != nil {
 		return err
