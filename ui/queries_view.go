@@ -26,7 +26,9 @@ func (s *scene) statement(shape, sql string) line {
 
 func (s *scene) statements(w int) []line {
 	var rows [][]line
+	none := s.p.T("screen.unread")
 	if all := s.Detail.Statements; all != nil {
+		none = s.p.T("screen.queries.statements.none")
 		for _, st := range slices.SortedStableFunc(slices.Values(all.List), func(a, b triage.Statement) int { return cmp.Compare(b.Calls, a.Calls) }) {
 			empty := s.none()
 			if share := st.Empty(); share.OK && triage.ParseSQL(st.Shape).Select {
@@ -35,14 +37,16 @@ func (s *scene) statements(w int) []line {
 			rows = append(rows, []line{strong(text.Rate(st.Calls)), empty, plain(s.p.Duration(st.Latency)), s.statement(st.Shape, st.Shape), muted(s.p.Words(st.Schema))})
 		}
 	}
-	return s.listing(w, s.p.T("screen.queries.statements"), "", triage.SightStatements, s.p.T("screen.queries.statements.none"), []column{
+	return s.listing(w, s.p.T("screen.queries.statements"), "", triage.SightStatements, none, []column{
 		figures(s.p.T("screen.col.rate")), figures(s.p.T("screen.col.empty")), figures(s.p.T("screen.col.latency")), s.statementColumn(), {title: s.p.T("screen.col.schema")},
 	}, rows)
 }
 
 func (s *scene) piles(w int) []line {
 	var rows [][]line
+	none := s.p.T("screen.unread")
 	if now := s.Detail.Processes; now != nil {
+		none = s.p.T("screen.queries.running.none")
 		for _, p := range now.Running {
 			state := muted(s.p.Words(p.State))
 			if p.Locked > 0 {
@@ -52,7 +56,7 @@ func (s *scene) piles(w int) []line {
 				s.hosts(p.Hosts).cut(28, s.g.Cut), state.cut(20, s.g.Cut)})
 		}
 	}
-	out := s.listing(w, s.p.T("screen.queries.running"), "", triage.SightProcesslist, s.p.T("screen.queries.running.none"), []column{
+	out := s.listing(w, s.p.T("screen.queries.running"), "", triage.SightProcesslist, none, []column{
 		figures(s.p.T("screen.col.count")), figures(s.p.T("screen.col.oldest")), s.statementColumn(), {title: s.p.T("screen.col.from")}, {title: s.p.T("screen.col.state")},
 	}, rows)
 	// Statements come and go each second; what stands below should not jump with them.

@@ -19,6 +19,7 @@ var _ = define(map[string]phrase{
 	"screen.keys.empty":        {"The survey found no keys.", "抽样没有发现任何键。"},
 	"screen.keys.missing":      {"missing", "缺失"},
 	"screen.keys.due":          {"due", "已到期"},
+	"screen.unread":            {"Not read at this moment.", "此刻没有读取。"},
 	"screen.slow.none":         {"Nothing slow has been seen.", "未发现慢操作。"},
 
 	"screen.capture":         {"Busiest keys", "访问最多的键"},
