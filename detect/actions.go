@@ -20,7 +20,8 @@ var cures = []struct {
 	{triage.Breakdown, "", triage.Starved, []triage.Action{triage.Warm, triage.Kill, triage.Hold, triage.Code}},
 	// No TTL outlasts a delete.
 	{triage.Breakdown, "", triage.Deleted, []triage.Action{triage.Code}},
-	{triage.Breakdown, "", "", []triage.Action{triage.Hold, triage.Code}},
+	{triage.Breakdown, "", triage.Recurring, []triage.Action{triage.Hold, triage.Code}},
+	{triage.Breakdown, "", "", []triage.Action{triage.Kill, triage.Hold, triage.Code}},
 	{triage.Avalanche, triage.MassExpiry, "", []triage.Action{triage.Warm, triage.Jitter, triage.Shed, triage.Code}},
 	{triage.Avalanche, triage.Flush, "", []triage.Action{triage.Warm, triage.Shed, triage.Code}},
 	{triage.Avalanche, triage.Restart, "", []triage.Action{triage.Warm, triage.Shed, triage.Code}},
@@ -46,7 +47,7 @@ func actionsFor(f triage.Finding) []triage.Action {
 func canAim(a triage.Action, f triage.Finding) bool {
 	switch {
 	case a == triage.Kill:
-		return len(f.Queries) > 0 && f.Queries[0].Running > 1 && isSelect(f.Queries[0].Shape)
+		return len(f.Queries) > 0 && f.Queries[0].Running >= minCrowd && isSelect(f.Queries[0].Shape)
 	case f.Kind == triage.Breakdown && (a == triage.Warm || a == triage.Hold):
 		return len(f.Keys) > 0
 	}

@@ -15,6 +15,8 @@ type baseline struct {
 	last       time.Duration // the clock at the last lesson
 	// trusted means that the start was not mid-fault: the history or the operator vouches for it.
 	trusted bool
+	// guessed means that a fault's share was taken out of the levels by estimate.
+	guessed bool
 }
 
 const (
@@ -50,6 +52,11 @@ func (b *baseline) learn(r *reading, detail *triage.Detail) {
 	if r.v[lookups].V >= idleRate || !r.v[lookups].OK && r.v[reads].OK && !b.levels[lookups].known() {
 		b.taught += min(step, learnFor/3)
 	}
+}
+
+// forget drops levels that were learned during a fault: they are learned afresh once it is over.
+func (b *baseline) forget() {
+	b.levels, b.statements, b.taught, b.guessed = [numSignals]level{}, newStatements(), 0, false
 }
 
 func (b *baseline) seed(usual triage.Metrics) {

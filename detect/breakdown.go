@@ -14,42 +14,8 @@ type breakdown struct {
 	hunt    hunt
 }
 
-// watchedKey is a key that has had a stampede.
-type watchedKey struct {
-	triage.WatchedKey
-	clock   time.Duration // of the last stampede
-	period  time.Duration // between the last two; 0 after the first
-	loss    loss
-	rebuild time.Duration
-	query   triage.Query
-}
-
-// loss is how a key vanished.
-type loss uint8
-
-const (
-	lossUnknown loss = iota
-	lossExpired
-	lossDeleted
-)
-
-const (
-	maxWatched = 16
-	watchFor   = time.Hour
-	// One finding spans stampedes that come every few seconds, and still clears within ten.
-	stampedeHold = 7 * time.Second
-	// Stampedes further apart than this are not a series.
-	seriesWithin = 2 * time.Minute
-)
-
-func (b *breakdown) isID(id string) bool {
-	for key, k := range b.watched.all() {
-		if _, own := triage.FamilyOf(key); own == id && k.Missing {
-			return true
-		}
-	}
-	return false
-}
+// One finding spans stampedes that come every few seconds, and still clears within ten.
+const stampedeHold = 6 * time.Second
 
 func (d *Detector) judgeBreakdown() {
 	d.followWatched()
@@ -59,35 +25,7 @@ func (d *Detector) judgeBreakdown() {
 		}
 	}
 	d.judgeStarved()
-}
-
-// followWatched keeps each watched key's countdown.
-func (d *Detector) followWatched() {
-	r := d.now()
-	for key, k := range d.breakdown.watched.all() {
-		if l, ok := find(d.detail.Lookups, func(l triage.Lookup) bool { return l.Key == key }); ok {
-			if k.Missing = !l.Exists; l.Exists {
-				k.Expires = l.Expires
-			}
-		}
-		switch age := r.clock - k.clock; {
-		case age > watchFor:
-			d.breakdown.watched.remove(key)
-		case age < seriesWithin || r.clock/(5*time.Second) != (r.clock-r.span)/(5*time.Second):
-			d.want.Keys = append(d.want.Keys, key)
-		}
-		o := d.cases.get(triage.Breakdown, key)
-		if o != nil && o.Variant == triage.Starved && !k.Missing {
-			o.Summary = triage.M("breakdown.back", triage.Key(key), triage.Count(o.Rebuilders))
-			o.Actions = []triage.Action{triage.Hold, triage.Code}
-		}
-		if o != nil && len(o.Queries) == 0 {
-			d.want.Executions = true
-			if k.query = d.queryFor(key, nil); k.query.Shape != "" {
-				o.Queries = []triage.Query{k.query}
-			}
-		}
-	}
+	d.endStampedes()
 }
 
 // stampede is the evidence round a burst.
@@ -110,7 +48,7 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 	if signature && rebuild >= 30*time.Millisecond || d.breakdown.watched.get(key) != nil {
 		fewest = min(fewest, max(9, 0.004*v.level(hits)))
 	}
-	if float64(b.densest) < fewest {
+	if float64(b.lately) < fewest || b.counted && b.latest < 6 {
 		return stampede{}, false
 	}
 	s := stampede{vanished: vanished, rebuild: rebuild}
@@ -139,9 +77,9 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 	switch {
 	case !m.ok || !m.atLeast(0.3*rate) || !r.atLeast(0.3*rate) && !piled || !f.atLeast(0.3*rate):
 		return s, false
-	case !stands(f, 0.3) && stands(of(increments), 0.6) && !signature:
+	case !stands(f, 0.3) && stands(of(increments), 0.6) && !signature && !piled:
 		return s, false
-	case (stands(of(deletes), 0.3) || stands(of(dbWrites), 0.5)) && !signature:
+	case (stands(of(deletes), 0.3) || stands(of(dbWrites), 0.5)) && !signature && !piled:
 		return s, false
 	case d.insideAvalanche(s, n):
 		return s, false
@@ -190,8 +128,8 @@ func (d *Detector) insideAvalanche(s stampede, events float64) bool {
 func (d *Detector) reportStampede(key string, b *burst, s stampede) {
 	v := d.against(lately)
 	k := d.watch(key)
-	if o := d.cases.get(triage.Breakdown, key); !b.counted && (o == nil || o.Variant != triage.Starved) {
-		d.countStampede(k, s.vanished, s.w)
+	if !b.counted {
+		k.countStampede(s.vanished, s.w)
 	}
 	b.counted = true
 	k.clock, k.Missing = d.now().clock, false
@@ -203,6 +141,7 @@ func (d *Detector) reportStampede(key string, b *burst, s stampede) {
 	if s.rebuild > 0 {
 		k.rebuild = s.rebuild
 	}
+	k.query.Running, k.query.Oldest = 0, 0
 	if q := d.queryFor(key, s.w); q.Shape != "" && (k.query.Shape == "" || q.Running > 0) {
 		k.query = q
 	}
@@ -212,11 +151,8 @@ func (d *Detector) reportStampede(key string, b *burst, s stampede) {
 	// The reads all land within one rebuild, however short that is.
 	f.Felt = k.Rebuilders >= 10 || v.felt(f.ExtraReads, s.w)
 	f.Confidence = confidence(s.signs...)
-	f.Summary = triage.M("breakdown.summary", triage.Sub(lost(k)), triage.Count(k.Rebuilders))
-	if k.period > 0 {
-		f.Variant = map[loss]triage.Variant{lossExpired: triage.Recurring, lossDeleted: triage.Deleted}[k.loss]
-		f.Summary = triage.M("finding.both", triage.Sub(f.Summary), triage.Sub(triage.M("breakdown.again", triage.Count(k.Stampedes), triage.Duration(k.period))))
-	}
+	f.Summary = triage.M("breakdown.summary", triage.Sub(k.lost()), triage.Count(k.Rebuilders))
+	hold := k.series(&f)
 	f.Evidence = []triage.Msg{triage.M("evidence.burst", triage.Count(b.events), triage.Duration(b.last.Sub(s.vanished)))}
 	if k.rebuild > 0 {
 		f.Evidence = append(f.Evidence, triage.M("evidence.rebuild", triage.Duration(k.rebuild)))
@@ -227,51 +163,15 @@ func (d *Detector) reportStampede(key string, b *burst, s stampede) {
 	f.Evidence = append(f.Evidence, d.loadEvidence(v, s.w)...)
 	d.want.Keys = append(d.want.Keys, key)
 	d.want.Executions = d.want.Executions || k.query.Shape == ""
-	d.report(f, key, lately, stampedeHold)
+	d.reportBreakdown(f, key, hold)
 }
 
-// watch starts to follow a key. A breakdown whose key was unknown becomes this key's.
-func (d *Detector) watch(key string) *watchedKey {
-	if o := d.cases.get(triage.Breakdown, ""); o != nil && d.cases.get(triage.Breakdown, key) == nil {
-		o.subject = key
-	}
-	return d.breakdown.watched.touch(key, func(k *watchedKey) { k.Key = key })
-}
-
-func (d *Detector) countStampede(k *watchedKey, vanished time.Time, w window) {
-	k.period = 0
-	if apart := vanished.Sub(k.Last); k.Stampedes > 0 && apart < seriesWithin {
-		k.period = max(apart, time.Millisecond)
-	}
-	// A key that is read constantly is seen to expire at once.
-	switch ahead := k.Expires.Sub(vanished); {
-	case !k.Expires.IsZero() && ahead.Abs() < 300*time.Millisecond:
-		k.loss = lossExpired
-	case w.mean(deletes).V == 0 && w.mean(evicted).V == 0 && w.mean(expired).V > 0:
-		k.loss = lossExpired
-	case w.mean(deletes).V > 0 && (w.mean(expired).V == 0 && w.mean(evicted).V == 0 || k.Expires.After(vanished) && !d.refilledSince(k, vanished)):
-		k.loss = lossDeleted
-	}
-	k.Stampedes++
-	k.Last = vanished
-}
-
-// refilledSince reports whether the key's known deadline already belongs to the value written after it vanished.
-func (d *Detector) refilledSince(k *watchedKey, vanished time.Time) bool {
-	l, ok := find(d.detail.Lookups, func(l triage.Lookup) bool { return l.Key == k.Key })
-	return ok && l.Exists && d.now().at.After(vanished) && l.Expires.Equal(k.Expires)
-}
-
-func lost(k *watchedKey) triage.Msg {
-	key, at := triage.Key(k.Key), triage.Clock(k.Last)
-	switch k.loss {
-	case lossExpired:
-		return triage.M("breakdown.expired", key, at)
-	case lossDeleted:
-		return triage.M("breakdown.deleted", key, at)
-	default:
-		return triage.M("breakdown.vanished", key, at)
-	}
+// reportBreakdown also withdraws a database finding about the same reads, which are now explained.
+func (d *Detector) reportBreakdown(f triage.Finding, key string, hold time.Duration) {
+	d.report(f, key, lately, hold)
+	d.cases.close(func(o *openCase) bool {
+		return o.Kind == triage.Database && o.Variant != triage.Locked && firstShape(o.Finding) == firstShape(f) && f.Since.Sub(o.Since) < 2*time.Second
+	})
 }
 
 func (d *Detector) breakdownOf(k *watchedKey, since time.Time) triage.Finding {
@@ -313,13 +213,4 @@ func (d *Detector) queryFor(key string, w window) triage.Query {
 		return jumped[0]
 	}
 	return d.queryNamedLike([]triage.Family{{Pattern: pattern}})
-}
-
-func (d *Detector) watchedKeys() []triage.WatchedKey {
-	var list []triage.WatchedKey
-	for _, k := range d.breakdown.watched.all() {
-		list = append(list, k.WatchedKey)
-	}
-	slices.SortStableFunc(list, func(a, b triage.WatchedKey) int { return b.Last.Compare(a.Last) })
-	return list
 }

@@ -11,7 +11,7 @@ import (
 type burst struct {
 	events  int
 	latest  int         // events in the latest poll
-	densest int         // the most events in two polls running
+	lately  int         // events in the latest two polls
 	times   []time.Time // the first few, led by the event before the run if that was recent
 	last    time.Time
 	clock   time.Duration // of the latest poll that added to it
@@ -60,7 +60,7 @@ func (b *burst) add(k triage.KeyWrites, clock time.Duration) {
 			b.times = slices.Insert(b.times, 0, k.Before)
 		}
 	}
-	b.densest, b.latest = max(b.densest, b.latest+k.Events), k.Events
+	b.lately, b.latest = b.latest+k.Events, k.Events
 	b.events, b.last, b.clock = b.events+k.Events, k.Last, clock
 }
 

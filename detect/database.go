@@ -59,7 +59,7 @@ func (d *Detector) judgeDatabase() {
 	m := v.excess(misses, w)
 	f.Confidence = confidence(piled || full, m.ok && !m.clear(4, 10))
 	switch {
-	case piled && 2*p.Locked >= p.Count:
+	case piled && 2*max(float64(p.Locked), r.v[signal(triage.DBLockWaits)].V) >= float64(p.Count):
 		f.Variant = triage.Locked
 		f.Summary = triage.M("database.locked", triage.Count(p.Count), triage.Duration(p.Oldest))
 	case jammed:

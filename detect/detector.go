@@ -59,6 +59,9 @@ func (d *Detector) Step(s triage.Sample) triage.Verdict {
 	d.cases.closeLapsed(d.now().clock)
 
 	if d.calm() {
+		if d.usual.guessed && d.now().clock > earlierWithin {
+			d.usual.forget()
+		}
 		d.usual.learn(d.now(), &d.detail)
 	}
 	d.wantUsualExecutions()

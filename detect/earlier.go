@@ -135,6 +135,7 @@ func (d *Detector) earlierSlide(w window) (rate float64, cause blow, ok bool) {
 
 // discount lowers levels by a fault's share of them.
 func (b *baseline) discount(rate float64, signals ...signal) {
+	b.guessed = true
 	for _, s := range signals {
 		if l := &b.levels[s]; l.known() && s == unfound {
 			l.set(l.median - rate)
@@ -144,11 +145,6 @@ func (b *baseline) discount(rate float64, signals ...signal) {
 	}
 	h, m := b.levels[hits].median, b.levels[misses].median
 	b.levels[hitRate].set(triage.Of(h / (h + m)).V)
-}
-
-// forget drops levels that were learned during a breakdown: they are learned afresh once it is over.
-func (b *baseline) forget() {
-	b.levels, b.taught = [numSignals]level{}, 0
 }
 
 // behindCache tells the cache's query from another that happens to run as often: by its table's name, or by how few misses are cached.

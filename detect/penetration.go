@@ -13,6 +13,7 @@ type penetration struct {
 	emptyShape string // from sampled executions
 	emptyShare triage.Value
 	emptyAt    time.Duration
+	peak       float64 // of the open finding
 }
 
 const (
@@ -63,8 +64,10 @@ func (d *Detector) judgePenetration() {
 		d.want.Executions = true
 		v, w := d.against(o.on), d.recent.last(2*time.Second)
 		l := d.leak(v, w)
+		// A remainder far below the peak is the baseline's error, unless it would be a fault by itself.
+		goesOn := l.clear(0.5) && (l.rate() >= 0.12*d.penetration.peak || l.clear(1.5) && !o.Earlier)
 		// While Redis is out of sight, the empty results alone say that it goes on.
-		if l.clear(0.5) && l.empty.rate() >= 0.05*o.ExtraReads || !l.misses.ok && l.empty.clear(3, 0.5*o.ExtraReads) {
+		if goesOn || !l.misses.ok && l.empty.clear(3, 0.5*o.ExtraReads) {
 			d.reportPenetration(v, w, l, o.Since, false)
 		}
 		return
@@ -80,7 +83,6 @@ func (d *Detector) judgePenetration() {
 		}
 		if w, l, ok := d.findLeak(v, latest); ok {
 			run := onset(d.recent, func(p window) bool { return d.leak(v, p).clear(0.4) })
-			d.penetration.ids, d.penetration.query = absentIDs{}, triage.Query{}
 			d.reportPenetration(v, w, l, run[0].began(), false)
 			return
 		}
@@ -123,6 +125,10 @@ func (d *Detector) pastMarkers(v view) bool {
 
 func (d *Detector) reportPenetration(v view, w window, l leak, since time.Time, earlier bool) {
 	p := &d.penetration
+	if !d.cases.any(triage.Penetration) {
+		p.ids, p.query, p.peak = absentIDs{}, triage.Query{}, 0
+	}
+	p.peak = max(p.peak, l.rate())
 	d.want.Executions = true
 	d.nameLeakingQuery(l)
 	f := triage.Finding{Kind: triage.Penetration, Since: since, Earlier: earlier, ExtraReads: l.empty.rate()}

@@ -67,7 +67,7 @@ func (d *Detector) judgeStarved() {
 				o.lapses, h.seen = r.clock+starvedHold, r.clock
 			}
 		}
-		if r.clock-h.seen > starvedHold {
+		if k := d.breakdown.watched.get(cmp.Or(h.key, h.back)); r.clock-h.seen > starvedHold || k != nil && !k.Missing {
 			*h = hunt{}
 		}
 		return
@@ -98,8 +98,9 @@ func (d *Detector) judgeStarved() {
 	switch {
 	case d.avalanche.suspected || d.startedWithAvalanche(h.began) || len(d.shards.down()) > 0:
 	case h.back != "":
-		if p.Count > 0 && d.cases.get(triage.Breakdown, h.back) != nil {
-			d.reportLeftover(p)
+		// The reads that began before the key returned still run.
+		if o := d.cases.get(triage.Breakdown, h.back); p.Count > 0 && (o != nil && !o.Until.Equal(r.at) || o == nil && extra.rate() > extra.sigma) {
+			d.reportStarved(p, false, false, missing)
 		}
 	case h.key != "" && (open || missing || fresh && extra.atLeast(0.5*float64(p.Count)/max(1, run.seconds()))):
 		d.reportStarved(p, young, fresh, missing)
@@ -128,10 +129,14 @@ func (d *Detector) identify(p triage.Pile) (fresh bool) {
 	best, nearest := 0, time.Duration(0)
 	var key string
 	for _, l := range d.detail.Lookups {
+		pattern, id := triage.FamilyOf(l.Key)
 		if l.Exists {
+			refilled := h.polls <= 3 && slices.Contains(p.Values, id) && namesAgree(pattern, table) && l.LastEvent.After(h.began)
+			if l.Key == h.key || refilled {
+				h.back = l.Key
+			}
 			continue
 		}
-		pattern, id := triage.FamilyOf(l.Key)
 		lead := h.began.Sub(l.LastEvent)
 		near := !l.LastEvent.IsZero() && lead.Abs() < 2*time.Second
 		just := h.exact && near && lead > -vanishToRead/4 && lead < vanishToRead
@@ -144,7 +149,7 @@ func (d *Detector) identify(p triage.Pile) (fresh bool) {
 			score = 9
 		case named && near:
 			score = 8
-		case d.usual.families.churns(pattern):
+		case !d.usual.families.holdsRows(pattern):
 		case hot && (near || named || pattern == family.Pattern) && (named || len(p.Values) == 0):
 			score = 7
 		case named && pattern == family.Pattern:
@@ -159,9 +164,6 @@ func (d *Detector) identify(p triage.Pile) (fresh bool) {
 		if score > best || score == best && score > 0 && lead.Abs() < nearest {
 			best, nearest, key, fresh = score, lead.Abs(), l.Key, named && near
 		}
-	}
-	if l, ok := find(d.detail.Lookups, func(l triage.Lookup) bool { return l.Key == h.key }); ok && l.Exists {
-		h.back = h.key
 	}
 	if h.key = key; key != "" {
 		h.back = ""
@@ -201,21 +203,29 @@ func (d *Detector) reportStarved(p triage.Pile, earlier, fresh, missing bool) {
 	}
 	f := triage.Finding{Kind: triage.Breakdown, Since: h.began, Rebuilders: p.Count, Queries: []triage.Query{queryOfPile(p)}}
 	f.Summary = triage.M("breakdown.unnamed", triage.Sub(crowd))
-	if h.key != "" {
-		k := d.watch(h.key)
-		if o := d.cases.get(triage.Breakdown, h.key); o == nil || k.Stampedes == 0 || o.Variant != triage.Starved && h.began.Sub(k.Last) > time.Second {
-			d.countStampede(k, h.began, d.recent.since(h.began).polls(maxReadings)[:min(1, len(d.recent.since(h.began)))])
-		}
-		k.clock, k.Missing, k.Rebuilders, k.query = d.now().clock, true, p.Count, queryOfPile(p)
+	f.Variant = triage.Starved
+	key, hold := cmp.Or(h.key, h.back), starvedHold
+	if key != "" {
+		k, run := d.watch(key), d.recent.since(h.began)
+		k.countStampede(h.began, run[:min(2, len(run))])
+		k.clock, k.Missing, k.Rebuilders, k.query = d.now().clock, h.back == "", p.Count, queryOfPile(p)
 		f = d.breakdownOf(k, h.began)
-		f.Summary = triage.M("breakdown.starved", triage.Sub(lost(k)), triage.Sub(crowd))
-		if earlier {
-			f.Summary = triage.M("breakdown.absent", triage.Key(h.key), triage.Sub(crowd))
+		switch {
+		case !k.Missing:
+			f.Summary = triage.M("breakdown.leftover", triage.Key(key), triage.Count(p.Count))
+		case earlier:
+			f.Variant, f.Summary = triage.Starved, triage.M("breakdown.absent", triage.Key(key), triage.Sub(crowd))
+		default:
+			f.Variant, f.Summary = triage.Starved, triage.M("breakdown.starved", triage.Sub(k.lost()), triage.Sub(crowd))
+		}
+		// One of a series is over before anyone could warm it.
+		if !k.Missing || d.now().at.Sub(h.began) < min(k.period, 3*time.Second) {
+			hold = k.series(&f)
 		}
 	}
-	f.Variant, f.Earlier, f.Felt, f.Hosts = triage.Starved, earlier, true, slices.Clone(p.Hosts)
+	f.Earlier, f.Felt, f.Hosts = earlier, true, slices.Clone(p.Hosts)
 	f.ExtraReads = max(0, v.excess(reads, w).rate())
-	f.Confidence = confidence(h.key != "", fresh, missing && len(p.Values) > 0)
+	f.Confidence = confidence(key != "", fresh, missing && len(p.Values) > 0)
 	if p.Count > 0 {
 		f.Evidence = append(f.Evidence, triage.M("evidence.pile", triage.Count(p.Count), triage.Duration(p.Oldest)))
 	}
@@ -226,23 +236,8 @@ func (d *Detector) reportStarved(p triage.Pile, earlier, fresh, missing bool) {
 		f.Evidence = append(f.Evidence, rose(misses, m))
 	}
 	f.Evidence = append(f.Evidence, d.loadEvidence(v, w)...)
-	if earlier && d.cases.get(triage.Breakdown, h.key) == nil {
+	if earlier && d.cases.get(triage.Breakdown, key) == nil {
 		d.usual.forget()
 	}
-	d.report(f, h.key, lately, starvedHold)
-}
-
-// reportLeftover keeps a breakdown open while reads that began before its key returned still run.
-func (d *Detector) reportLeftover(p triage.Pile) {
-	o := d.cases.get(triage.Breakdown, d.breakdown.hunt.back)
-	k := d.breakdown.watched.get(o.subject)
-	if k == nil || o.Until.Equal(d.now().at) {
-		return
-	}
-	f := o.Finding
-	f.Queries = []triage.Query{queryOfPile(p)}
-	f.Summary = triage.M("breakdown.leftover", triage.Key(k.Key), triage.Count(p.Count))
-	f.Evidence = append([]triage.Msg{triage.M("evidence.pile", triage.Count(p.Count), triage.Duration(p.Oldest))}, d.loadEvidence(d.against(lately), d.recent.polls(1))...)
-	d.report(f, o.subject, lately, starvedHold)
-	o.Actions = slices.DeleteFunc(o.Actions, func(a triage.Action) bool { return a == triage.Warm })
+	d.reportBreakdown(f, key, hold)
 }
