@@ -79,6 +79,7 @@ func (s *session) close() {
 // another. One that is refused has its err set, and the rest are sent again. The
 // error returned is the loss of the connection.
 func (s *session) run(queries ...*query) error {
+	defer s.Sending()()
 	for len(queries) > 0 {
 		done, err := s.runUntilError(queries)
 		if err == nil {

@@ -48,6 +48,8 @@ func canAim(a triage.Action, f triage.Finding) bool {
 	switch {
 	case a == triage.Kill:
 		return len(f.Queries) > 0 && f.Queries[0].Running >= minCrowd && isSelect(f.Queries[0].Shape)
+	case a == triage.Null:
+		return len(f.IDs) > 0
 	case f.Kind == triage.Breakdown && (a == triage.Warm || a == triage.Hold):
 		return len(f.Keys) > 0
 	}

@@ -15,7 +15,7 @@ type cases struct {
 	opened         int
 	endOfAvalanche time.Time
 	jammedAt       time.Time        // the last sign of a fault that holds up the refills
-	inherited      []triage.Finding // open in the history when the watching began
+	inherited      []triage.Finding // open in the history when the watching began, and not yet found again
 }
 
 type openCase struct {
@@ -54,11 +54,12 @@ func (d *Detector) report(f triage.Finding, subject string, on basis, hold time.
 		if c.count(f.Kind) == maxCases {
 			return
 		}
-		if old, ok := find(c.inherited, func(old triage.Finding) bool { return old.Kind == f.Kind }); ok && r.clock < earlierWithin {
-			f.Since, f.Earlier = old.Since, old.Earlier
-		}
 		c.opened++
 		f.ID = fmt.Sprintf("%s-%s-%d", f.Kind, f.Since.UTC().Format("20060102T150405Z"), c.opened)
+		if i := slices.IndexFunc(c.inherited, func(old triage.Finding) bool { return old.Kind == f.Kind }); i >= 0 {
+			f.ID, f.Since, f.Earlier = c.inherited[i].ID, c.inherited[i].Since, c.inherited[i].Earlier
+			c.inherited = slices.Delete(c.inherited, i, i+1)
+		}
 		o = &openCase{Finding: f, subject: subject, on: on}
 		c.open = append(c.open, o)
 	}
@@ -97,6 +98,9 @@ func firstShape(f triage.Finding) string {
 }
 
 func (c *cases) closeLapsed(clock time.Duration) {
+	if clock > earlierWithin {
+		c.inherited = nil
+	}
 	c.close(func(o *openCase) bool { return clock > o.lapses })
 }
 

@@ -3,6 +3,7 @@
 package detect
 
 import (
+	"slices"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/triage"
@@ -89,7 +90,7 @@ func (d *Detector) read(s triage.Sample) {
 	}
 	if f := d.resumed; f != nil && s.At.Sub(f.Sample.At).Abs() < resumeWithin {
 		d.usual.seed(f.Verdict.Usual)
-		d.cases.inherited = f.Verdict.Findings
+		d.cases.inherited = slices.Clone(f.Verdict.Findings)
 	}
 	d.resumed = nil
 	if n, ok := find(s.Nodes, func(n triage.Node) bool { return n.Lifetime.HitRate.OK }); ok && !d.launch.HitRate.OK {
@@ -108,5 +109,6 @@ func (d *Detector) now() *reading { return d.recent[len(d.recent)-1] }
 
 // calm reports whether this poll may teach the baseline.
 func (d *Detector) calm() bool {
-	return !d.cases.any(triage.Penetration, triage.Breakdown, triage.Avalanche, triage.Database) && len(d.shards.down()) == 0
+	awaited := slices.ContainsFunc(d.cases.inherited, func(f triage.Finding) bool { return f.Kind != triage.ExpiryWave })
+	return !awaited && !d.cases.any(triage.Penetration, triage.Breakdown, triage.Avalanche, triage.Database) && len(d.shards.down()) == 0
 }

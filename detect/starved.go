@@ -181,6 +181,9 @@ func (d *Detector) identify(p triage.Pile) (fresh bool) {
 	for _, k := range d.detail.Hot[:min(len(d.detail.Hot), 8)] {
 		h.asked = append(h.asked, k.Key)
 	}
+	for _, f := range d.cases.inherited {
+		h.asked = append(h.asked, f.Keys...)
+	}
 	d.want.Keys = append(d.want.Keys, h.asked...)
 	candidates := d.usual.families.cached()
 	for _, value := range p.Values[:min(len(p.Values), 3)] {

@@ -34,8 +34,8 @@ func TestAudit(t *testing.T) {
 
 	u.configure("[[cache]]\nkey = \"product:{id}\"\nnull = \"a-cached-value\"\n")
 	fill("product:", func(int) time.Duration { return 30 * time.Minute })
-	fill("\x1b[2Jpage:", func(int) time.Duration { return 0 })
-	audit("--lang", "zh").expect(1, "未通过", `\x1b`).hides("\x1b", "a-cached-value")
+	fill("\xac\xed\x00\x05t\x00\x08page:\x1b[2J", func(int) time.Duration { return 0 })
+	audit("--lang", "zh").expect(1, "未通过", `\xac\xed`).hides("\x1b", "a-cached-value")
 
 	var doc struct {
 		Schema int

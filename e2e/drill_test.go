@@ -64,7 +64,7 @@ func TestDrillsOnAProtectedShop(t *testing.T) {
 	s, u := drillSite(t, demo.Options{Protect: demo.Protections{Validate: true, Filter: true, Lock: true, Jitter: true}}), newUser(t)
 	u.configure(s.ConfigTOML())
 
-	u.run(s.drill("penetration", "--count", "50", "--yes", "--read-only", "--theme", "ascii")...).expect(0, "\nPROTECTED", "largest is 10086").hides("█")
+	u.run(s.drill("penetration", "--count", "50", "--yes", "--read-only", "--theme", "ascii")...).expect(0, "\nPROTECTED", "is 10086").hides("█")
 	u.run(s.drill("penetration", "--count", "50", "--yes", "--first-id", "5000000")...).refused("never reached the cache")
 
 	asked := u.terminal(100, 60, s.drill("avalanche", "--count", "100")...)

@@ -8,7 +8,7 @@ import (
 	"github.com/cachetriage/cachetriage/themes"
 )
 
-// unacknowledged lists the past findings that nobody has seen to, newest first.
+// unacknowledged lists the past findings that nobody has seen to: incidents, then warnings, each newest first.
 func (s *scene) unacknowledged() []*triage.Episode {
 	var unseen []*triage.Episode
 	for i := len(s.Past) - 1; i >= 0; i-- {
@@ -16,6 +16,15 @@ func (s *scene) unacknowledged() []*triage.Episode {
 			unseen = append(unseen, &s.Past[i])
 		}
 	}
+	// The foot has room for few, and a warning must not push an incident out of it.
+	slices.SortStableFunc(unseen, func(a, b *triage.Episode) int {
+		if a.Finding.Felt == b.Finding.Felt {
+			return 0
+		} else if a.Finding.Felt {
+			return -1
+		}
+		return 1
+	})
 	return unseen
 }
 

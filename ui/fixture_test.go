@@ -126,7 +126,7 @@ func snapshot(faulty bool, seconds int) *triage.Snapshot {
 		Actions: []triage.Action{triage.Warm, triage.Kill, triage.Hold, triage.Code},
 	}, {
 		ID: "p1", Kind: triage.Penetration, Variant: triage.RandomIDs, Confidence: triage.Medium, Since: ago(117), Felt: true,
-		Summary: say("1,300/s of cache misses read products and find no row."), IDs: []string{"99999"},
+		Summary: say("Cache misses read products at 1,300/s and find no row."), IDs: []string{"99999"},
 		Actions: []triage.Action{triage.Bloom, triage.Shed, triage.Code},
 	}}
 	return s

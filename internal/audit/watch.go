@@ -139,10 +139,11 @@ func (s *seen) whyNot(source triage.Source) triage.Msg {
 }
 
 func silent(n triage.Node) triage.Msg {
-	if !n.Problem.Empty() {
-		return n.Problem
+	why := n.Problem
+	if why.Empty() {
+		why = triage.Term(n.Status)
 	}
-	return triage.M("audit.silent", triage.Name(string(n.Source)), triage.Name(n.Addr), triage.Sub(triage.Term(n.Status)))
+	return triage.M("audit.silent", triage.Name(string(n.Source)), triage.Name(n.Addr), triage.Sub(why))
 }
 
 // without is the line of a check whose server gives nothing.

@@ -19,8 +19,12 @@ const connectTimeout = 15 * time.Second
 type MySQL struct {
 	cfg   *mysql.Config
 	login login
+	own   *ownSelects // shared with its Batching copies
+}
 
-	selects atomic.Uint64
+type ownSelects struct {
+	counted  atomic.Uint64
+	underWay atomic.Int32
 }
 
 // String names the server for people: an address and a database, never a password.
@@ -48,14 +52,24 @@ func (m *MySQL) HasPassword() bool { return m.login.password != "" }
 func (m *MySQL) Batching() *MySQL {
 	cfg := m.cfg.Clone()
 	cfg.MultiStatements = true
-	return &MySQL{cfg: cfg, login: m.login}
+	return &MySQL{cfg: cfg, login: m.login, own: m.own}
 }
 
-// OwnSelects is how many SELECTs this process has reported with CountSelect, for a drill to subtract.
-func (m *MySQL) OwnSelects() uint64 { return m.selects.Load() }
+// OwnSelects is how many SELECTs this process has reported with CountSelect, for a drill to
+// subtract. It is exact unless statements are under way, which the server may have counted already.
+func (m *MySQL) OwnSelects() (n uint64, exact bool) {
+	exact = m.own.underWay.Load() == 0
+	return m.own.counted.Load(), exact
+}
+
+// Sending reports that statements are under way, until the result is called.
+func (p *Pinned) Sending() (done func()) {
+	p.server.own.underWay.Add(1)
+	return func() { p.server.own.underWay.Add(-1) }
+}
 
 // CountSelect reports that a SELECT of the tool's own has run.
-func (p *Pinned) CountSelect() { p.server.selects.Add(1) }
+func (p *Pinned) CountSelect() { p.server.own.counted.Add(1) }
 
 // Pinned is one connection that is never silently replaced, so that it keeps its
 // session settings, and its place on a full server. A context that ends during a

@@ -73,7 +73,7 @@ func NewMySQL(address string, o MySQLOptions) (*MySQL, error) {
 	if err := a.secure(cfg, o); err != nil {
 		return nil, err
 	}
-	return &MySQL{cfg: cfg, login: a.login}, nil
+	return &MySQL{cfg: cfg, login: a.login, own: new(ownSelects)}, nil
 }
 
 func isTrue(s string) bool {

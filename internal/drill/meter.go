@@ -78,7 +78,7 @@ func (m *meter) read(ctx context.Context) (reading, error) {
 	parts := make([]reading, len(m.databases)+len(m.cache.nodes))
 	var all errgroup.Group
 	for i, db := range m.databases {
-		all.Go(func() error { return db.target.Explain(db.readStatus(ctx, &parts[i])) })
+		all.Go(func() error { return db.target.Explain(db.readBetweenPolls(ctx, &parts[i])) })
 	}
 	for i, n := range m.cache.nodes {
 		all.Go(func() error {
@@ -97,6 +97,24 @@ func (m *meter) read(ctx context.Context) (reading, error) {
 	return total, nil
 }
 
+// readBetweenPolls reads again if the monitor's SELECTs were under way, since some of them could not be subtracted.
+func (db database) readBetweenPolls(ctx context.Context, into *reading) error {
+	const tries, gap = 6, 10 * time.Millisecond
+	for try := 1; ; try++ {
+		before, _ := db.target.OwnSelects()
+		if err := db.readStatus(ctx, into); err != nil {
+			return err
+		}
+		after, exact := db.target.OwnSelects()
+		if into.own = float64(after); exact && after == before || try == tries {
+			return nil
+		}
+		if err := pause(ctx, gap); err != nil {
+			return err
+		}
+	}
+}
+
 func (db database) readStatus(ctx context.Context, into *reading) error {
 	rows, err := db.QueryContext(ctx, "SHOW GLOBAL STATUS WHERE Variable_name IN ('Com_select', 'Threads_connected')")
 	if err != nil {
@@ -110,7 +128,7 @@ func (db database) readStatus(ctx context.Context, into *reading) error {
 			return err
 		}
 		if strings.EqualFold(name, "Com_select") {
-			into.reads, into.own, into.at = value, float64(db.target.OwnSelects()), time.Now()
+			into.reads, into.at = value, time.Now()
 		} else {
 			into.connected = value
 		}

@@ -202,7 +202,7 @@ func (c *Curer) unavailable(row *cure, f triage.Finding) triage.Msg {
 		return triage.Msg{}
 	case c.cfg.ReadOnly:
 		return triage.M("cure.no.read-only")
-	case row.redis != "" && len(c.targets.Redis) == 0:
+	case row.redis != "" && len(c.targets.Redis) == 0 && row.action != triage.Undo:
 		return triage.M("cure.no.redis")
 	case row.redis != "" && f.Cause == triage.RedisDown && c.frames.latest().noRedis:
 		return triage.M("cure.no.redis-down")

@@ -96,6 +96,21 @@ func (d *memoryDisk) WriteAt(b []byte, _ int64) (int, error) { return d.Write(b)
 func (*memoryDisk) Truncate(int64) error                     { return nil }
 func (*memoryDisk) Close() error                             { return nil }
 
+// The sample is never remade: it is what a user's disk holds.
+func TestARecordingInTheFirstFormatOpensWhole(t *testing.T) {
+	frames, err := ReadFile("testdata/v1.ctr")
+	check(t, err)
+	if len(frames) != 40 {
+		t.Fatalf("%d frames", len(frames))
+	}
+	f := frames[18]
+	found := f.Verdict.Findings[0]
+	if found.Kind != triage.Breakdown || found.Keys[0] != "product:10086" || found.Rebuilders != 10 || found.Queries[0].Table != "products" ||
+		!f.Sample.Totals()[triage.HitRate].OK || len(f.Sample.Detail.Processes.Running) == 0 || len(f.Events) == 0 {
+		t.Errorf("got %+v", f)
+	}
+}
+
 func TestFramesOfOtherReleasesOpen(t *testing.T) {
 	type object = map[string]any
 	var few, more []byte

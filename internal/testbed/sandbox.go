@@ -94,7 +94,8 @@ func (s *sandbox) spawn(program string, args []string) (*child, error) {
 	defer log.Close()
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, log, log
-	cmd.Env = append(os.Environ(), "TMPDIR="+s.dir)
+	// Redis will not start in a locale that is not installed, as one passed on by SSH often is not.
+	cmd.Env = append(os.Environ(), "TMPDIR="+s.dir, "LC_ALL=C")
 
 	c := &child{done: make(chan struct{})}
 	started := make(chan error)

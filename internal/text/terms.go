@@ -37,7 +37,7 @@ var _ = define(map[string]phrase{
 
 	"term.random-ids":    {"random ids", "随机 ID"},
 	"term.few-ids":       {"the same few ids", "少数固定 ID"},
-	"term.starved":       {"starved rebuild", "重建受阻"},
+	"term.starved":       {"still missing", "重建受阻"},
 	"term.recurring":     {"keeps expiring", "反复过期"},
 	"term.deleted":       {"keeps being deleted", "反复被删除"},
 	"term.not-refilling": {"not refilling", "未回填"},

@@ -190,7 +190,10 @@ func flood(s *stage) {
 	chunks, written := s.stat("memory", "maxmemory")/len(chunk), 0
 	export := func(n int) {
 		for range n {
-			s.check(s.cache.Set(s.ctx, "export:"+strconv.Itoa(written), chunk, 0).Err())
+			// Redis refuses a write while it cannot evict fast enough.
+			if err := s.cache.Set(s.ctx, "export:"+strconv.Itoa(written), chunk, 0).Err(); !redis.IsOOMError(err) {
+				s.check(err)
+			}
 			written++
 		}
 	}
