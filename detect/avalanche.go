@@ -171,6 +171,9 @@ func (d *Detector) reportSlide(v view, w window, s slide, since time.Time, unfil
 	}
 	missing := triage.Rate(s.lost.rate())
 	f.Summary = triage.M("avalanche.summary", triage.Sub(describeBlow(a.cause, what, since)), missing)
+	if s.reads.ok {
+		f.Summary = triage.M("avalanche.summary.reads", triage.Sub(describeBlow(a.cause, what, since)), missing, triage.Rate(f.ExtraReads))
+	}
 	if unfilled {
 		f.Cause, f.Variant = "", triage.NotRefilling
 		f.Summary = triage.M("avalanche.not-refilling", missing)
@@ -239,7 +242,7 @@ func (d *Detector) surgingQueries(v view, w window) []triage.Query {
 		return o.Queries
 	}
 	d.want.Executions = true
-	if q := d.queryNamedLike(d.usual.families.cached()); q.Shape != "" {
+	if q := d.likeliestQuery(v); q.Shape != "" {
 		return []triage.Query{q}
 	}
 	return nil

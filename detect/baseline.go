@@ -15,7 +15,7 @@ type baseline struct {
 	last       time.Duration // the clock at the last lesson
 	// trusted means that the start was not mid-fault: the history or the operator vouches for it.
 	trusted bool
-	// guessed means that a fault's share was taken out of the levels by estimate.
+	// guessed means that the watching began mid-fault, so the levels are estimates at best.
 	guessed bool
 }
 
@@ -54,9 +54,19 @@ func (b *baseline) learn(r *reading, detail *triage.Detail) {
 	}
 }
 
-// forget drops levels that were learned during a fault: they are learned afresh once it is over.
+// forget drops levels that were learned during a fault.
 func (b *baseline) forget() {
-	b.levels, b.statements, b.taught, b.guessed = [numSignals]level{}, newStatements(), 0, false
+	b.levels, b.statements, b.taught, b.guessed = [numSignals]level{}, newStatements(), 0, true
+}
+
+// restart replaces guessed levels with those of the seconds since the fault ended.
+func (b *baseline) restart(calm window) {
+	b.forget()
+	b.last = 0
+	for _, r := range calm {
+		b.learn(r, &triage.Detail{})
+	}
+	b.taught, b.guessed = learnFor, false
 }
 
 func (b *baseline) seed(usual triage.Metrics) {

@@ -11,6 +11,7 @@ import (
 type breakdown struct {
 	bursts  *table[burst]
 	watched *table[watchedKey]
+	early   *table[struct{}] // keys with a burst before the families were known
 	hunt    hunt
 }
 
@@ -41,14 +42,17 @@ type stampede struct {
 func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 	v, n := d.against(lately), float64(b.events)
 	vanished, rebuild, silent := b.silence()
-	// A job that writes one key in spurts has silences too, but far longer than the spurts.
-	signature := silent && rebuild <= 3*b.last.Sub(vanished.Add(rebuild))+20*time.Millisecond
+	signature := b.signature()
 	// A hiccup makes a few duplicates in a busy application that is well.
 	fewest := min(25, max(15, 0.006*v.level(hits)))
 	if signature && rebuild >= 30*time.Millisecond || d.breakdown.watched.get(key) != nil {
-		fewest = min(fewest, max(9, 0.004*v.level(hits)))
+		fewest = min(fewest, max(leastStampede, 0.004*v.level(hits)))
 	}
-	if float64(b.lately) < fewest || b.counted && b.latest < 6 {
+	// A small pool of workers caps the duplicates, however long each waits.
+	if (b.clean() || b.lone()) && rebuild >= 80*time.Millisecond {
+		fewest = min(fewest, max(leastStampede-2, 0.004*v.level(hits)))
+	}
+	if !d.knowsFamilies() || float64(b.lately) < fewest || b.counted && b.latest < 6 {
 		return stampede{}, false
 	}
 	s := stampede{vanished: vanished, rebuild: rebuild}
@@ -62,13 +66,27 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 		s.w = d.recent.polls(1)
 	}
 	rate := n / max(s.w.seconds(), b.last.Sub(s.vanished).Seconds())
-	local := func(f func(window) excess) excess { return d.overLocal(f, s.w) }
+	// Callers that wait for a rebuild ask for nothing else, so the usual part shrinks with the traffic.
+	stalled := max(0, 1-s.w.mean(lookups).Over(triage.Of(v.level(lookups))).Or(1))
+	local := func(f func(window) excess) excess {
+		e := d.overLocal(f, s.w)
+		e.usual *= 1 - stalled
+		return e
+	}
 	of := func(sig signal) excess { return local(func(w window) excess { return v.excess(sig, w) }) }
 	m := local(func(w window) excess { return d.missesWithRows(v, w) })
 	r, f := of(reads), of(fills)
 	s.misses = m.rate() * s.w.seconds()
 
 	stands := func(e excess, share float64) bool { return e.ok && e.rate() >= max(3*e.sigma, share*rate) }
+	// One statement's count is far less noisy than all reads.
+	for _, x := range v.statementExcesses(s.w) {
+		if found := x.calls.less(max(0, x.empty.rate())); !stands(r, 0.3) && stands(found, 0.6) && found.rate() <= 1.5*rate {
+			r = found
+		}
+	}
+	// Workers that all block at once also fill at once, as a job that rewrites a key does: the reads must show.
+	signature = signature || b.lone() && stands(r, 0.5) && m.rate() >= 0.3*rate
 	_, id := triage.FamilyOf(key)
 	piled := slices.Contains(d.breakdown.hunt.values, id) || slices.ContainsFunc(d.piles(), func(p triage.Pile) bool { return p.Count >= 3 && slices.Contains(p.Values, id) })
 	known := d.breakdown.watched.get(key) != nil
@@ -142,7 +160,7 @@ func (d *Detector) reportStampede(key string, b *burst, s stampede) {
 		k.rebuild = s.rebuild
 	}
 	k.query.Running, k.query.Oldest = 0, 0
-	if q := d.queryFor(key, s.w); q.Shape != "" && (k.query.Shape == "" || q.Running > 0) {
+	if q := d.queryFor(key, s.w); q.Shape != "" && (k.query.Table == "" || q.Running > 0) {
 		k.query = q
 	}
 
@@ -157,7 +175,7 @@ func (d *Detector) reportStampede(key string, b *burst, s stampede) {
 	if k.rebuild > 0 {
 		f.Evidence = append(f.Evidence, triage.M("evidence.rebuild", triage.Duration(k.rebuild)))
 	}
-	if s.signs[1] {
+	if s.signs[1] && s.misses >= 0.5*float64(k.Rebuilders) {
 		f.Evidence = append(f.Evidence, triage.M("evidence.extra-misses", triage.About(s.misses)))
 	}
 	f.Evidence = append(f.Evidence, d.loadEvidence(v, s.w)...)
@@ -188,7 +206,7 @@ func (d *Detector) breakdownOf(k *watchedKey, since time.Time) triage.Finding {
 
 // beganEarlier reports whether a series of stampedes was caught as soon as it could be.
 func (d *Detector) beganEarlier(k *watchedKey) bool {
-	return d.now().clock < earlierWithin && k.Last.Before(d.recent[0].at)
+	return d.now().clock < earlierWithin && (k.Last.Before(d.recent[0].at) || d.breakdown.early.get(k.Key) != nil)
 }
 
 // queryFor names the statement that rebuilds key: the one seen with its id, else the one that jumped in w.
@@ -202,8 +220,10 @@ func (d *Detector) queryFor(key string, w window) triage.Query {
 	}
 	var jumped []triage.Query
 	for _, x := range d.against(lately).statementExcesses(w) {
-		if x.calls.less(max(0, x.empty.rate())).clear(3, 2) {
-			jumped = append(jumped, queryOf(x.Shape, "", x.Schema))
+		// A series of stampedes that was there from the start has widened the statement's usual spread.
+		extra := x.calls.less(max(0, x.empty.rate()))
+		if q := queryOf(x.Shape, "", x.Schema); q.Table != "" && (extra.clear(3, 2) || extra.clear(1, max(5, 0.4*x.Calls))) {
+			jumped = append(jumped, q)
 		}
 	}
 	if q, ok := find(jumped, func(q triage.Query) bool { return namesAgree(pattern, q.Table) }); ok {

@@ -13,6 +13,7 @@ type burst struct {
 	latest  int         // events in the latest poll
 	lately  int         // events in the latest two polls
 	times   []time.Time // the first few, led by the event before the run if that was recent
+	led     bool        // times begins with that earlier event
 	last    time.Time
 	clock   time.Duration // of the latest poll that added to it
 	counted bool          // as a stampede
@@ -24,14 +25,20 @@ const (
 	maxRebuild = 10 * time.Second
 	// The families' levels must be known, or every counter would be a burst.
 	familyLessons = 4
+	// Fewer events than this are a stampede only if they are very plainly one.
+	leastStampede = 9
 )
+
+func (d *Detector) knowsFamilies() bool {
+	return d.usual.families.lessons >= familyLessons || d.usual.trusted
+}
 
 func (d *Detector) noteBursts() {
 	b, r, w := &d.breakdown, d.now(), d.detail.Writes
 	if b.bursts == nil {
-		b.bursts, b.watched = newTable[burst](maxBursts), newTable[watchedKey](maxWatched)
+		b.bursts, b.watched, b.early = newTable[burst](maxBursts), newTable[watchedKey](maxWatched), newTable[struct{}](maxBursts)
 	}
-	if w != nil && w.Span > 0 && (d.usual.families.lessons >= familyLessons || d.usual.trusted) {
+	if w != nil && w.Span > 0 {
 		for _, k := range w.Top {
 			pattern, _ := triage.FamilyOf(k.Key)
 			peak := d.usual.families.of(pattern).peak
@@ -39,7 +46,11 @@ func (d *Detector) noteBursts() {
 				continue
 			}
 			b.bursts.touch(k.Key, nil).add(k, r.clock)
-			r.repeats += float64(k.Events-1) / w.Span.Seconds()
+			if d.knowsFamilies() {
+				r.repeats += float64(k.Events-1) / w.Span.Seconds()
+			} else if k.Events >= leastStampede {
+				b.early.touch(k.Key, nil)
+			}
 		}
 	}
 	for key, one := range b.bursts.all() {
@@ -57,7 +68,7 @@ func (b *burst) add(k triage.KeyWrites, clock time.Duration) {
 	if b.events == 0 {
 		b.times = slices.Clone(k.Times)
 		if len(k.Times) > 0 && !k.Before.IsZero() && k.Times[0].Sub(k.Before) < maxRebuild {
-			b.times = slices.Insert(b.times, 0, k.Before)
+			b.times, b.led = slices.Insert(b.times, 0, k.Before), true
 		}
 	}
 	b.lately, b.latest = b.latest+k.Events, k.Events
@@ -81,4 +92,37 @@ func (b *burst) silence() (vanished time.Time, rebuild time.Duration, ok bool) {
 		}
 	}
 	return time.Time{}, 0, false
+}
+
+// signature reports whether the silence fits a rebuild. A job that writes one key in spurts has silences too, but far longer than the spurts.
+func (b *burst) signature() bool {
+	vanished, rebuild, silent := b.silence()
+	return silent && rebuild <= 3*b.last.Sub(vanished.Add(rebuild))+20*time.Millisecond
+}
+
+// lone reports whether the event before the silence stood alone, as an expiry does, and did not end an earlier spurt.
+func (b *burst) lone() bool {
+	vanished, rebuild, silent := b.silence()
+	i := slices.Index(b.times, vanished)
+	return silent && (i == 0 && !b.led || i > 0 && vanished.Sub(b.times[i-1]) >= rebuild)
+}
+
+// clean is a signature that chance hardly makes: the fills last not much longer than the silence.
+func (b *burst) clean() bool {
+	vanished, rebuild, _ := b.silence()
+	return b.signature() && b.last.Sub(vanished) <= 5*rebuild/2+30*time.Millisecond
+}
+
+// usualDetail leaves out what looks like a stampede, or one that recurs from the start would be learned as a counter.
+func (d *Detector) usualDetail() *triage.Detail {
+	detail := d.detail
+	if detail.Writes != nil {
+		writes := *detail.Writes
+		writes.Top = slices.DeleteFunc(slices.Clone(writes.Top), func(k triage.KeyWrites) bool {
+			b := d.breakdown.bursts.get(k.Key)
+			return b != nil && b.events >= leastStampede+3 && (b.clean() || b.lone() && b.last.Sub(b.times[len(b.times)-1]) < 100*time.Millisecond)
+		})
+		detail.Writes = &writes
+	}
+	return &detail
 }

@@ -25,6 +25,7 @@ type Detector struct {
 	usual   baseline
 	shards  shards
 	cases   cases
+	caught  catches // of the last ten polls or so
 	want    triage.Evidence
 	resumed *triage.Frame
 	launch  triage.Lifetime // of Redis, when first seen
@@ -61,9 +62,9 @@ func (d *Detector) Step(s triage.Sample) triage.Verdict {
 
 	if d.calm() {
 		if d.usual.guessed && d.now().clock > earlierWithin {
-			d.usual.forget()
+			d.usual.restart(d.recent.without(d.recent.polls(1)).last(3 * time.Second))
 		}
-		d.usual.learn(d.now(), &d.detail)
+		d.usual.learn(d.now(), d.usualDetail())
 	}
 	d.wantUsualExecutions()
 	return d.verdict()
@@ -99,6 +100,7 @@ func (d *Detector) read(s triage.Sample) {
 	d.recent = d.recent.push(newReading(s, d.recent))
 	d.usual.families.note(&d.detail)
 	d.shards.note(s, d.now())
+	d.caught.add(d.detail.Executions, 0.9)
 	d.noteBursts()
 }
 

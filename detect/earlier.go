@@ -10,11 +10,16 @@ import (
 // A fault found this soon after the start, and already there in the first poll, began earlier.
 const earlierWithin = 15 * time.Second
 
+// learning reports whether too little has been seen to tell a fault, even one that was under way.
+func (d *Detector) learning() bool {
+	return !d.usual.learned() || !d.usual.trusted && d.now().clock < earlierWithin && len(d.recent) < 7
+}
+
 // judgeEarlier looks for a fault that the baseline has been learning as usual,
 // and takes it out of the baseline. The ordinary rules then follow it to its end.
 func (d *Detector) judgeEarlier() {
 	b := &d.usual
-	if b.trusted || !b.learned() || d.now().clock > earlierWithin || len(d.recent) < 7 || !d.calm() {
+	if b.trusted || d.learning() || d.now().clock > earlierWithin || !d.calm() {
 		return
 	}
 	w, v := d.recent[1:], d.against(lately)

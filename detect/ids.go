@@ -10,11 +10,18 @@ import (
 
 // absentIDs is a sample of the ids that a penetration asks for.
 type absentIDs struct {
-	shape  string
+	shape string
+	// One request may show in both, and would pass for a repeat if they were one sample.
+	queried, hot idSample
+	hotLists     int
+	lastHot      []triage.HotKey
+	last         triage.Variant
+	polls        int
+}
+
+type idSample struct {
 	seen   []string          // the latest maxIDs, with repeats
-	unsure map[string]string // by key: ids caught running, whose keys are being looked up
-	last   triage.Variant
-	polls  int
+	unsure map[string]string // by key: ids whose keys are being looked up
 }
 
 const maxIDs = 256
@@ -26,20 +33,21 @@ func (d *Detector) noteIDs(family triage.Family) {
 	if a.shape != q.Shape {
 		*a = absentIDs{shape: q.Shape}
 	}
-	for _, l := range d.detail.Lookups {
-		if id, ok := a.unsure[l.Key]; ok && !l.Exists {
-			a.add(id)
+	a.queried.confirm(d.detail.Lookups)
+	if a.hot.confirm(d.detail.Lookups) {
+		a.hotLists++
+	}
+	// Where Redis can list its most read keys, the absent ones are such ids too. One list serves several polls.
+	if len(d.detail.Hot) > 0 && !slices.Equal(d.detail.Hot, a.lastHot) {
+		a.lastHot = d.detail.Hot
+		for _, k := range d.detail.Hot {
+			if pattern, id := triage.FamilyOf(k.Key); pattern == family.Pattern && k.Share.OK && !d.breakdown.isID(id) {
+				a.hot.unsure[k.Key] = id
+				d.want.Keys = append(d.want.Keys, k.Key)
+			}
 		}
 	}
-	a.unsure = map[string]string{}
-	// Where Redis can list its most read keys, an absent one among them is a repeated id.
-	for _, k := range d.detail.Hot {
-		if pattern, id := triage.FamilyOf(k.Key); pattern == family.Pattern && k.Share.OK && !d.breakdown.isID(id) {
-			a.unsure[k.Key] = id
-			d.want.Keys = append(d.want.Keys, k.Key)
-		}
-	}
-	if a.polls++; a.last == "" && a.polls <= 6 {
+	if a.polls++; a.last == "" && a.polls <= 15 {
 		d.want.HotKeys = true
 	}
 	for _, e := range d.detail.Executions {
@@ -48,53 +56,90 @@ func (d *Detector) noteIDs(family triage.Family) {
 			continue
 		}
 		key, named := triage.WithID(family.Example, id)
-		if _, asked := a.unsure[key]; e.Rows.OK || !named || asked {
-			a.add(id)
-		} else if len(a.unsure) < 16 {
-			a.unsure[key] = id
+		if _, asked := a.queried.unsure[key]; e.Rows.OK || !named || asked {
+			a.queried.add(id)
+		} else if len(a.queried.unsure) < 16 {
+			a.queried.unsure[key] = id
 			d.want.Keys = append(d.want.Keys, key)
 		}
 	}
 }
 
+// compared lines a statement's values up with their columns. It fails where the server hides some behind a ?.
+func compared(shape string, values []string) (sql triage.SQL, ok bool) {
+	sql = triage.ParseSQL(strings.NewReplacer("?", "0", "...", "0").Replace(shape))
+	return sql, len(sql.Columns) > 0 && len(values) >= len(sql.Columns)
+}
+
 // idIn picks the value that a statement compares with its id column.
 func idIn(shape string, values []string) (string, bool) {
-	if len(values) == 0 {
-		return "", false
+	sql, ok := compared(shape, values)
+	if i := slices.Index(sql.Columns, sql.Column); ok && i >= 0 && sql.Column != "" {
+		return values[i], true
 	}
-	sql := triage.ParseSQL(strings.NewReplacer("?", "0", "...", "0").Replace(shape))
-	return values[min(max(0, slices.Index(sql.Columns, sql.Column)), len(values)-1)], true
+	return "", false
 }
 
-func (a *absentIDs) add(id string) {
-	a.seen = append(a.seen[max(0, len(a.seen)-maxIDs+1):], id)
+// possibleIDs leaves out the values that are compared with no column, such as that of SLEEP(0.3).
+func possibleIDs(shape string, values []string) (ids []string) {
+	sql, ok := compared(shape, values)
+	for i, value := range values {
+		if ok && sql.Columns[min(i, len(sql.Columns)-1)] != "" {
+			ids = append(ids, value)
+		}
+	}
+	return ids
 }
 
-func (a *absentIDs) counts() map[string]int {
+func (s *idSample) add(id string) {
+	s.seen = append(s.seen[max(0, len(s.seen)-maxIDs+1):], id)
+}
+
+// confirm adds the ids whose keys proved absent, and reports whether any did.
+func (s *idSample) confirm(lookups []triage.Lookup) (some bool) {
+	for _, l := range lookups {
+		if id, ok := s.unsure[l.Key]; ok && !l.Exists {
+			s.add(id)
+			some = true
+		}
+	}
+	s.unsure = map[string]string{}
+	return some
+}
+
+func counted(ids []string) map[string]int {
 	counts := map[string]int{}
-	for _, id := range a.seen {
+	for _, id := range ids {
 		counts[id]++
 	}
 	return counts
 }
 
 // variant rests on repeats: random ids have none, and twenty ids repeat within eight draws four times in five.
-func (a *absentIDs) variant() triage.Variant {
-	n := len(a.seen)
-	switch repeats := n - len(a.counts()); {
+func (s *idSample) variant() triage.Variant {
+	n := len(s.seen)
+	switch repeats := n - len(counted(s.seen)); {
 	case repeats >= 1 && 5*repeats >= n:
-		a.last = triage.FewIDs
+		return triage.FewIDs
 	case n >= 8 && 16*repeats <= n:
-		a.last = triage.RandomIDs
+		return triage.RandomIDs
 	}
+	return ""
+}
+
+func (a *absentIDs) variant() triage.Variant {
+	if a.hotLists > 1 { // one list cannot repeat a key
+		a.last = cmp.Or(a.hot.variant(), a.last)
+	}
+	a.last = cmp.Or(a.queried.variant(), a.last)
 	return a.last
 }
 
 // examples lists the commonest ids: all of a few, since markers need them, or five of many.
 func (a *absentIDs) examples() []string {
-	counts := a.counts()
+	all := slices.Concat(a.queried.seen, a.hot.seen)
 	var ids []string
-	for _, id := range a.seen {
+	for _, id := range all {
 		if !slices.Contains(ids, id) && len(ids) < 64 {
 			ids = append(ids, id)
 		}
@@ -102,6 +147,7 @@ func (a *absentIDs) examples() []string {
 	if a.last != triage.FewIDs {
 		return ids[:min(len(ids), 5)]
 	}
+	counts := counted(all)
 	slices.SortFunc(ids, func(x, y string) int { return cmp.Or(cmp.Compare(counts[y], counts[x]), cmp.Compare(x, y)) })
 	return ids
 }

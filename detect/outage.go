@@ -24,7 +24,13 @@ func (d *Detector) judgeDown(down []shard) bool {
 		r = r.less(max(0, v.load(before).rate()))
 	}
 	surge := r.clear(4, max(10, 0.05*share*v.level(hits)))
-	stalled := share == 1 && s.polls >= 2 && v.level(reads) >= 10 && w.mean(reads).OK && d.recent.polls(2).mean(reads).V < 0.2*v.level(reads)
+	// Callers that wait for Redis send MySQL less in all, though more of it is the cache's statement.
+	fell := func(w window) bool { return v.fall(reads, w).clear(3, 0.5*v.level(reads)) }
+	stalled := share == 1 && s.polls >= 2 && v.level(reads) >= 10 && fell(w) && (fell(d.recent.polls(2)) || v.fall(reads, w).clear(5, 0)) &&
+		!fell(d.recent.without(d.recent.since(s.lostAt.Add(-time.Second))).last(time.Second))
+	if rising := v.statementExcesses(w); len(rising) > 0 && rising[0].familiar && v.statements.lessons > 0 {
+		surge = surge || rising[0].calls.clear(5, max(15, rising[0].calls.usual))
+	}
 	strained := v.strained(w) && !d.cases.any(triage.Database, triage.Breakdown)
 	earlier := !s.seen && !d.usual.trusted
 	if earlier {
@@ -33,7 +39,7 @@ func (d *Detector) judgeDown(down []shard) bool {
 	if !surge && !stalled && !strained && (o == nil || o.Cause != triage.RedisDown) {
 		return false
 	}
-	f := triage.Finding{Kind: triage.Avalanche, Cause: triage.RedisDown, Since: s.lostAt, Earlier: earlier, Felt: surge || strained, ExtraReads: max(0, v.excess(reads, w).rate())}
+	f := triage.Finding{Kind: triage.Avalanche, Cause: triage.RedisDown, Since: s.lostAt, Earlier: earlier, Felt: surge || strained || stalled, ExtraReads: max(0, v.excess(reads, w).rate())}
 	f.Confidence = confidence(!earlier && f.Felt, s.polls >= 2 && !earlier)
 	for _, one := range down {
 		f.Nodes = append(f.Nodes, one.primary.Addr)
@@ -49,7 +55,7 @@ func (d *Detector) judgeDown(down []shard) bool {
 	switch {
 	case earlier:
 		f.Summary = triage.M("outage.summary.earlier", state, triage.Rate(w.mean(reads).V))
-	case stalled && !f.Felt:
+	case stalled && !strained:
 		f.Summary = triage.M("outage.summary.stalled", state, triage.Clock(s.lostAt))
 	default:
 		f.Summary = triage.M("outage.summary", state, triage.Clock(s.lostAt))
@@ -131,7 +137,8 @@ func (d *Detector) judgeBypass() bool {
 		// A batch job that slows the application down runs a statement of its own.
 		rising := v.statementExcesses(w)
 		stranger := len(rising) > 0 && v.statements.lessons > 0 && rising[0].calls.rate() >= 0.5*r.rate() && !rising[0].familiar
-		if o != nil || !turned(w, 1) || !turned(before, 0.5) || stranger || r.rate() > 5*lost.rate() ||
+		// An application that waits on a pile-up also stops looking things up.
+		if _, crowd := d.crowd(); crowd && d.cases.any(triage.Breakdown) || o != nil || !turned(w, 1) || !turned(before, 0.5) || stranger || r.rate() > 5*lost.rate() ||
 			!together(d.recent, func(p window) excess { return v.fall(lookups, p) }, v.load) {
 			return false
 		}

@@ -130,7 +130,7 @@ func (d *Detector) reportPenetration(v view, w window, l leak, since time.Time, 
 	}
 	p.peak = max(p.peak, l.rate())
 	d.want.Executions = true
-	d.nameLeakingQuery(l)
+	d.nameLeakingQuery(v, l)
 	f := triage.Finding{Kind: triage.Penetration, Since: since, Earlier: earlier, ExtraReads: l.empty.rate()}
 	if l.misses.ok && l.empty.statement == nil {
 		f.ExtraReads = min(f.ExtraReads, 3*l.misses.rate())
@@ -184,15 +184,23 @@ func describeIDs(f triage.Finding) triage.Msg {
 	return triage.M("penetration.ids.some", examples)
 }
 
-func (d *Detector) nameLeakingQuery(l leak) {
+func (d *Detector) nameLeakingQuery(v view, l leak) {
 	p := &d.penetration
 	if x := l.empty.statement; x != nil {
 		p.query = queryOf(x.Shape, x.Example, x.Schema)
 	} else if _, ok := p.hiddenEmptyShare(d.now().clock); ok {
 		p.query = queryOf(p.emptyShape, "", "")
 	} else if p.query.Shape == "" {
-		p.query = d.queryNamedLike(d.usual.families.cached())
+		p.query = d.likeliestQuery(v)
 	}
+}
+
+// likeliestQuery names the cache's statement where no statement is counted.
+func (d *Detector) likeliestQuery(v view) triage.Query {
+	if q := d.caughtSurging(v); q.Shape != "" {
+		return q
+	}
+	return d.queryNamedLike(d.usual.families.cached())
 }
 
 // queryNamedLike picks, among the statements in sight, a lookup in a table that one of the families is named after.

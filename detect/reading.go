@@ -60,6 +60,10 @@ func newReading(s triage.Sample, before window) *reading {
 		r.clock = before[n-1].clock + r.span
 	}
 	r.derive(s.Totals())
+	// MariaDB counts a lookup at once, and its row only when the statement ends.
+	if n := len(before); n > 0 && r.v[unfound].OK {
+		r.v[unfound].V -= max(0, r.v[running].Minus(before[n-1].v[running]).V) / r.span.Seconds()
+	}
 	if s.Detail == nil {
 		return r
 	}

@@ -32,11 +32,14 @@ const (
 
 // crowd returns the reads that all ask for one thing: running together, or, if each is quick, sampled one after another.
 func (d *Detector) crowd() (triage.Pile, bool) {
-	if p, ok := find(d.piles(), func(p triage.Pile) bool {
+	for _, p := range d.piles() {
+		if !isSelect(p.Shape) || p.Count < minCrowd || 2*p.Count < p.ShapeCount {
+			continue
+		}
 		// Where the server hides the values, waiting for a lock explains a pile better.
-		return isSelect(p.Shape) && p.Count >= minCrowd && 2*p.Count >= p.ShapeCount && (len(p.Values) > 0 || 2*p.Locked < p.Count)
-	}); ok {
-		return p, true
+		if p.Values = possibleIDs(p.Shape, p.Values); len(p.Values) > 0 || 2*p.Locked < p.Count {
+			return p, true
+		}
 	}
 	for _, e := range d.detail.Executions {
 		same, shape := 0, 0
@@ -48,8 +51,11 @@ func (d *Detector) crowd() (triage.Pile, bool) {
 				}
 			}
 		}
-		if len(e.Values) > 0 && same >= 2*minCrowd && 2*same > shape {
-			return triage.Pile{Shape: e.Shape, Values: e.Values}, true
+		if same < 2*minCrowd || 2*same <= shape {
+			continue
+		}
+		if ids := possibleIDs(e.Shape, e.Values); len(ids) > 0 {
+			return triage.Pile{Shape: e.Shape, Values: ids}, true
 		}
 	}
 	return triage.Pile{}, false
@@ -67,7 +73,8 @@ func (d *Detector) judgeStarved() {
 				o.lapses, h.seen = r.clock+starvedHold, r.clock
 			}
 		}
-		if k := d.breakdown.watched.get(cmp.Or(h.key, h.back)); r.clock-h.seen > starvedHold || k != nil && !k.Missing {
+		k, lull := d.breakdown.watched.get(cmp.Or(h.key, h.back)), r.clock-h.seen
+		if lull > starvedHold || k != nil && !k.Missing || k == nil && lull > 3*r.span/2 && d.cases.get(triage.Breakdown, "") == nil {
 			*h = hunt{}
 		}
 		return
@@ -104,7 +111,7 @@ func (d *Detector) judgeStarved() {
 		}
 	case h.key != "" && (open || missing || fresh && extra.atLeast(0.5*float64(p.Count)/max(1, run.seconds()))):
 		d.reportStarved(p, young, fresh, missing)
-	case h.key == "" && h.polls >= 2 && !young && missing && (open || m.clear(4, 0.5*m.usual)) && len(p.Values) == 0 && d.rebuildsStall(v, m):
+	case h.key == "" && h.polls >= 2 && !young && missing && (open || m.clear(4, 0.5*m.usual) && !d.cases.any(triage.Breakdown)) && len(p.Values) == 0 && d.rebuildsStall(v, m):
 		d.reportStarved(p, false, false, true)
 	}
 }
@@ -131,7 +138,7 @@ func (d *Detector) identify(p triage.Pile) (fresh bool) {
 	for _, l := range d.detail.Lookups {
 		pattern, id := triage.FamilyOf(l.Key)
 		if l.Exists {
-			refilled := h.polls <= 3 && slices.Contains(p.Values, id) && namesAgree(pattern, table) && l.LastEvent.After(h.began)
+			refilled := h.polls <= 3 && slices.Contains(p.Values, id) && (namesAgree(pattern, table) || pattern == family.Pattern) && l.LastEvent.After(h.began)
 			if l.Key == h.key || refilled {
 				h.back = l.Key
 			}

@@ -14,6 +14,7 @@ type statements struct {
 	lessons int
 	// sampled is how each shape's single executions came out when all was calm.
 	sampled   *table[tally]
+	caught    catches
 	sampledAt time.Duration
 	samplings int
 }
@@ -30,6 +31,10 @@ func newStatements() statements {
 }
 
 func (s *statements) learn(r *reading, detail *triage.Detail, step time.Duration) {
+	// What was asked for on suspicion of a fault is not usual.
+	if r.clock-r.span == s.sampledAt {
+		s.caught.add(detail.Executions, 0.9)
+	}
 	for shape, t := range tallies(detail.Executions) {
 		usual := s.sampled.touch(shape, nil)
 		usual.all, usual.empty = 0.9*usual.all+t.all, 0.9*usual.empty+t.empty
@@ -135,11 +140,15 @@ func tallies(executions []triage.Execution) func(func(string, *tally) bool) {
 // wantUsualExecutions samples calm traffic where digests miss it, so that a statement that always finds nothing is known.
 func (d *Detector) wantUsualExecutions() {
 	s, r := &d.usual.statements, d.now()
-	every := time.Minute
-	if s.samplings < 4 {
+	every, early := time.Minute, 4
+	undigested := s.lessons == 0 && r.clock > 0 && r.v[reads].V >= 10
+	if undigested {
+		early = 2 // each spends savings that a fault would need
+	}
+	if s.samplings < early {
 		every = 2 * time.Second
 	}
-	if r.v[hidden].V >= 10 && !r.v[empty].OK && d.calm() && r.clock-s.sampledAt >= every {
+	if (undigested || r.v[hidden].V >= 10 && !r.v[empty].OK) && d.calm() && r.clock-s.sampledAt >= every {
 		d.want.Executions, s.sampledAt = true, r.clock
 		s.samplings++
 	}

@@ -33,9 +33,9 @@ func (d *Detector) verdict() triage.Verdict {
 		v.State, v.Why = triage.Blind, blind
 	case len(v.Findings) > 0 || len(v.Alerts) > 0:
 		v.State = triage.Warning
-	case !d.usual.learned() && v.Idle:
+	case d.learning() && v.Idle:
 		v.State, v.Why = triage.Learning, triage.M("why.no-traffic")
-	case !d.usual.learned():
+	case d.learning():
 		v.State, v.Why = triage.Learning, triage.M("why.learning")
 	case v.Idle:
 		v.State, v.Why = triage.Healthy, triage.M("why.idle")

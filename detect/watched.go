@@ -100,9 +100,13 @@ func (k *watchedKey) countStampede(vanished time.Time, w window) {
 	if k.stampedes {
 		return
 	}
-	k.stampedes, k.period = true, 0
-	if apart := vanished.Sub(k.Last); k.Stampedes > 0 && apart < seriesWithin {
-		k.period = max(apart, time.Millisecond)
+	k.stampedes = true
+	apart := vanished.Sub(k.Last)
+	if k.Stampedes > 0 && apart < 300*time.Millisecond { // the same one, by another sign
+		return
+	}
+	if k.period = 0; k.Stampedes > 0 && apart < seriesWithin {
+		k.period = apart
 	}
 	k.Stampedes++
 	k.Last = vanished

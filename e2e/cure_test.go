@@ -62,12 +62,14 @@ const fell = `worked: (DB reads|running threads) \d+ → \d+`
 func TestCuresOfPenetrationOnAShopThatHonoursThem(t *testing.T) {
 	o := newOperator(t, demo.Options{Honour: demo.HonourAll()}, true)
 	o.shop.begin(demo.PenetrationFew)
+	o.waitText(o.shop.AbsentIDs()...)
 	o.cure("n", "null markers", "null", fell)
 	o.relieved()
 	o.shop.end(demo.PenetrationFew)
 	o.waitText("HEALTHY")
 
 	o.shop.begin(demo.Penetration)
+	o.waitText("FROM products")
 	o.cure("b", "bloom filter", "bloom", fell)
 	o.relieved()
 	o.quit()
@@ -85,6 +87,7 @@ func TestCuresOfAnAvalancheOnAShopThatHonoursThem(t *testing.T) {
 func TestCuresThatTheShopIgnoresSayNoEffect(t *testing.T) {
 	o := newOperator(t, demo.Options{}, true)
 	o.shop.begin(demo.PenetrationFew)
+	o.waitText(o.shop.AbsentIDs()...)
 	o.cure("n", "null markers", "null", "no effect: the load has not fallen")
 	o.cure("b", "bloom filter", "bloom", "no effect: nothing has read bloom:product")
 	o.press("s")
@@ -96,7 +99,7 @@ func TestCuresThatTheShopIgnoresSayNoEffect(t *testing.T) {
 func TestAUselessCureGetsNoCreditWhenTheFaultEnds(t *testing.T) {
 	o := newOperator(t, demo.Options{}, false)
 	o.shop.begin(demo.Penetration)
-	o.waitText("[b] bloom filter")
+	o.waitText("[b] bloom filter", "FROM products")
 	o.press("b")
 	o.waitText("SELECT id FROM products", "[y] apply")
 	o.press("y")

@@ -36,6 +36,8 @@ func newSiteOn(t *testing.T, server *testbed.MySQL, opts demo.Options) *site {
 		s.cache = bedtest.Redis(t)
 	}
 	opts.Rate, opts.Products = cmp.Or(opts.Rate, lightRate), cmp.Or(opts.Products, 5000)
+	// Keys refilled together must not raise a wave within the hour that is looked ahead.
+	opts.TTL = cmp.Or(opts.TTL, demo.StageTTL)
 	s.account = s.db.Watcher(t)
 	s.Shop = demotest.Open(t, s.cache, s.db, opts)
 	return s

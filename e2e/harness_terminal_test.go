@@ -126,9 +126,6 @@ func (s *terminal) press(keys ...string) {
 	}
 }
 
-// paste sends text as a terminal does with bracketed paste on.
-func (s *terminal) paste(text string) { s.press("\x1b[200~" + text + "\x1b[201~") }
-
 func (s *terminal) resize(cols, rows int) {
 	s.t.Helper()
 	s.mu.Lock()

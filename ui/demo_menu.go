@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"slices"
 	"strconv"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -21,7 +22,7 @@ func (d *demoMenu) keys() []string {
 	for i := range min(len(keys), 9) {
 		keys[i] = strconv.Itoa(i + 1)
 	}
-	return append(keys, "t", "0")
+	return slices.Concat(keys, []string{"t", "0"})
 }
 
 func (d *demoMenu) draw(s *scene, b box) {

@@ -55,7 +55,7 @@ var ourSequences = regexp.MustCompile(`\x1b\[(0[0-9;]*m|2J|\d+;\d+H)`)
 
 func TestAnyScreenFitsAndHoldsOnlyText(t *testing.T) {
 	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		flag.Set("rapid.seed", "1")
+		_ = flag.Set("rapid.seed", "1")
 	}
 	names := slices.Sorted(maps.Keys(screens))
 	rapid.Check(t, func(t *rapid.T) {
@@ -124,12 +124,12 @@ func TestSmallScreensKeepTheState(t *testing.T) {
 func TestChangesAloneRebuildTheScreen(t *testing.T) {
 	const w, h = 100, 32
 	terminal := vt.NewEmulator(w, h)
-	terminal.WriteString(enterScreen)
+	_, _ = terminal.WriteString(enterScreen)
 	var shown *grid
 	for _, name := range slices.Sorted(maps.Keys(screens)) {
 		r := screens[name](w, h)
 		next := r.draw()
-		terminal.Write(paint(nil, shown, next, &r.Theme))
+		_, _ = terminal.Write(paint(nil, shown, next, &r.Theme))
 		var got strings.Builder
 		for y := range h {
 			var row string

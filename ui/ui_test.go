@@ -49,6 +49,12 @@ func start(t *testing.T) *session {
 	return s
 }
 
+func (s *session) press(keys string) {
+	if _, err := s.keyboard.WriteString(keys); err != nil {
+		s.t.Error(err)
+	}
+}
+
 func (s *session) within(what string, do func()) {
 	s.t.Helper()
 	finished := make(chan struct{})
@@ -91,8 +97,8 @@ func (s *session) restored() {
 
 func TestEveryExitRestoresTheTerminal(t *testing.T) {
 	for name, exit := range map[string]func(*session){
-		"q":         func(s *session) { s.keyboard.WriteString("q") },
-		"ctrl-c":    func(s *session) { s.keyboard.WriteString("\x03") },
+		"q":         func(s *session) { s.press("q") },
+		"ctrl-c":    func(s *session) { s.press("\x03") },
 		"cancelled": func(s *session) { s.cancel() },
 		"no more":   func(s *session) { close(s.snapshots) },
 	} {
@@ -110,11 +116,11 @@ func TestEveryExitRestoresTheTerminal(t *testing.T) {
 func TestKeptCodeIsPrintedOnExit(t *testing.T) {
 	s := start(t)
 	s.await("STARTING")
-	s.keyboard.WriteString("c")
+	s.press("c")
 	s.await("print on exit")
-	s.keyboard.WriteString("p")
+	s.press("p")
 	s.await("printed")
-	s.keyboard.WriteString("\x03")
+	s.press("\x03")
 	s.await(leaveScreen + "// Load rebuilds a key once.\r\nfunc Load() {")
 	s.ends()
 }
@@ -129,7 +135,7 @@ func TestItEndsWhenTheLinkDrops(t *testing.T) {
 func TestATerminalThatStopsReadingStallsNothing(t *testing.T) {
 	s := start(t)
 	s.await("STARTING")
-	go s.tty.Write(make([]byte, 1<<20)) // more than any pseudo-terminal holds
+	go func() { _, _ = s.tty.Write(make([]byte, 1<<20)) }() // more than any pseudo-terminal holds
 	both := []*triage.Snapshot{snapshot(true, 60), snapshot(false, 60)}
 	s.within("snapshots to be taken", func() {
 		for i := range 100 {

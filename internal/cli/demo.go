@@ -77,7 +77,7 @@ func runDemo(cmd *cobra.Command, args []string) error {
 	}
 	if missing := demo.Installed(); missing != nil {
 		// Said after the screen has closed, where it stays to be read.
-		defer fmt.Fprintln(cmd.ErrOrStderr(), printer.T("demo.replayed", triage.ErrorText(missing))) //nolint:errcheck // Only a remark.
+		defer fmt.Fprintln(cmd.ErrOrStderr(), printer.T("demo.replayed", triage.ErrorText(missing)))
 		return replayRecording(cmd, cfg, "the demo's recording", demo.Recording)
 	}
 

@@ -18,29 +18,18 @@ const (
 	exitCannotRun = 2 // could not run, or could not judge
 )
 
-// errFailed ends a command with exit 1. Alone it prints nothing, for a command
-// that has printed its result; failed adds a line.
+// errFailed ends a command that has printed its result with exit 1, and prints nothing more.
 var errFailed = errors.New("a check failed")
-
-type failure struct{ error }
-
-func (failure) Is(target error) bool { return target == errFailed }
-
-// failed is an error that is printed like any other, but ends with exit 1.
-func failed(err error) error { return failure{err} }
 
 func exitCode(err error, stderr io.Writer) int {
 	if err == nil {
 		return exitFine
 	}
-	code := exitCannotRun
 	if errors.Is(err, errFailed) {
-		if code = exitFailed; err.Error() == errFailed.Error() {
-			return code
-		}
+		return exitFailed
 	}
 	unstalled(func() { warn(stderr, strings.Replace(err.Error(), context.Canceled.Error(), "interrupted", 1)) })
-	return code
+	return exitCannotRun
 }
 
 // unstalled gives up waiting for a write to a terminal or a pipe that has stopped reading.

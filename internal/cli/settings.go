@@ -53,7 +53,7 @@ func askPassword(ctx context.Context, login string) (string, error) {
 		return "", fmt.Errorf("--ask-password: %w", err)
 	}
 	_, _ = fmt.Fprintf(tty, "Password for %s (Enter for none): ", oneLine(login))
-	defer fmt.Fprintln(tty) //nolint:errcheck // The answer is in hand by then.
+	defer fmt.Fprintln(tty)
 
 	var password []byte
 	done := make(chan error, 1)

@@ -67,7 +67,8 @@ func (f figure) bucketX(i float64) float64 { return f.x(i / float64(len(f.bucket
 
 // states draws the strip of states, and shades the charts where something was wrong.
 func (f figure) states(top, bottom int) {
-	for from, to := 0, 0; from < len(f.buckets); from = to + 1 {
+	var to int
+	for from := 0; from < len(f.buckets); from = to + 1 {
 		state := f.buckets[from].state
 		to = from
 		for next := from + 1; next < len(f.buckets) && f.bridges(to, next); next++ {

@@ -132,7 +132,7 @@ func (r result) scalar() string { return first(first(r.rows)).String }
 func (db *database) query(ctx context.Context, statement string, args ...any) (result, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*statementLimit)
 	defer cancel()
-	r, err := readAll(db.QueryContext(ctx, statement, args...)) //nolint:rowserrcheck // readAll does.
+	r, err := readAll(db.QueryContext(ctx, statement, args...))
 	if parsed := triage.ParseSQL(statement); parsed.Select {
 		db.from.own.statement(db.target.Addr(), parsed.Shape, len(r.rows))
 	}

@@ -39,7 +39,7 @@ func newReader(name string, src io.ReaderAt) (*reader, error) {
 	r.seek(0)
 	b, err := r.in.Peek(preamble)
 	switch {
-	case err != nil && err != io.EOF:
+	case err != nil && !errors.Is(err, io.EOF):
 		return nil, fmt.Errorf("cannot read %s: %w", name, cause(err))
 	case !strings.HasPrefix(signature, string(b[:min(len(b), len(signature))])):
 		return nil, fmt.Errorf("%s is not a cachetriage recording; give a file made with --record, unpacked and copied as binary", name)
@@ -52,7 +52,7 @@ func newReader(name string, src io.ReaderAt) (*reader, error) {
 	r.skip(preamble)
 	h, err := r.block()
 	switch {
-	case err == io.EOF:
+	case errors.Is(err, io.EOF):
 		return nil, fmt.Errorf("%s %w", name, errUnwritten)
 	case err != nil && !errors.Is(err, ErrDamaged):
 		return nil, err
@@ -106,7 +106,7 @@ func (r *reader) block() (head, error) {
 }
 
 func (r *reader) failed(err error) error {
-	if err == io.EOF || errors.Is(err, io.ErrUnexpectedEOF) {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return io.EOF
 	}
 	return fmt.Errorf("cannot read %s: %w", r.name, cause(err))
@@ -145,7 +145,7 @@ func (r *reader) stretches(yield func(stretch) bool) {
 		}
 		if err != nil {
 			s.end = at
-			if err != io.EOF {
+			if !errors.Is(err, io.EOF) {
 				s.end = math.MaxInt64
 			}
 			if s.end > s.offset {
@@ -208,7 +208,7 @@ func (u *unpacker) frames(r *reader, s stretch, yield func(triage.Frame, error) 
 		at := r.offset
 		h, err := r.block()
 		switch {
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return true
 		case err != nil && !errors.Is(err, ErrDamaged):
 			return yield(triage.Frame{}, err)

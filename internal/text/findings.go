@@ -27,7 +27,8 @@ var _ = define(map[string]phrase{
 
 	"avalanche.keys":          {"keys", "键"},
 	"avalanche.keys.of":       {"{0} keys", " {0} 键"},
-	"avalanche.summary":       {"{0}; extra misses are falling on MySQL at {1}.", "{0}；多出的未命中（{1}）正压向 MySQL。"},
+	"avalanche.summary":       {"{0}; misses are up by {1}.", "{0}；未命中增加了 {1}。"},
+	"avalanche.summary.reads": {"{0}; misses are up by {1}, and reads of MySQL by {2}.", "{0}；未命中增加了 {1}，MySQL 读取增加了 {2}。"},
 	"avalanche.expired":       {"Many {0} expired together at {1}", "大量{0}于 {1} 同时过期"},
 	"avalanche.evicted":       {"Redis is out of memory and has been evicting {0} since {1}", "Redis 内存不足，自 {1} 起不断淘汰{0}"},
 	"avalanche.flushed":       {"The {0} were wiped at {1}", "缓存中的{0}于 {1} 被清空"},
@@ -42,7 +43,7 @@ var _ = define(map[string]phrase{
 	"outage.silent":          {"{0} has not answered", "{0} 无响应"},
 	"outage.loading":         {"{0} has been loading its data", "{0} 正在加载数据"},
 	"outage.summary":         {"{0} since {1}, and its load is falling on MySQL.", "自 {1} 起 {0}，其负载正压向 MySQL。"},
-	"outage.summary.stalled": {"{0} since {1}, and the application has stalled: its reads of MySQL have stopped too.", "自 {1} 起 {0}，应用随之停顿：对 MySQL 的读取也停止了。"},
+	"outage.summary.stalled": {"{0} since {1}, and the application has stalled: its reads of MySQL have fallen too.", "自 {1} 起 {0}，应用随之停顿：对 MySQL 的读取也下降了。"},
 	"outage.summary.earlier": {"{0} so far, and MySQL is under unusual load, with reads at {1}.", "{0}，MySQL 负载异常，读取速率 {1}。"},
 	"failover.change":        {"Redis {0} failed over from {1} to {2}", "Redis {0} 已从 {1} 切换到 {2}"},
 	"failover.exposed":       {"{0}; MySQL was exposed for {1}.", "{0}；MySQL 失去保护 {1}。"},

@@ -61,7 +61,8 @@ func (f *Forum) read(ctx context.Context, fam *family, ids []int) {
 }
 
 func (f *Forum) lookUp(ctx context.Context, fam *family, ids []int) (missing []int, err error) {
-	key, found := fam.key(ids[0]), false
+	key := fam.key(ids[0])
+	var found bool
 	switch f.opts.Access {
 	case MGet:
 		keys := make([]string, len(ids))
