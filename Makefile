@@ -1,7 +1,7 @@
 # Each target installs the programs that it needs and lacks; see scripts/need.sh.
 NEED := scripts/need.sh
 
-.PHONY: build demo test test-tools lint accuracy dist bench demo-recording soak
+.PHONY: build demo test test-tools lint accuracy dist bench demo-recording soak compat
 
 build: ## Build ./cachetriage
 	go build -o cachetriage .
@@ -11,9 +11,11 @@ demo: build ## Open the dashboard on the sample shop, on throwaway servers
 	@$(NEED) redis sql >/dev/null || true
 	./cachetriage demo
 
-# Most tests wait on servers, so more packages run at once than there are cores.
+# Most tests wait on servers, so more packages run at once than there are cores. Those in e2e judge
+# live verdicts, which a starved application would change, so they have the machine to themselves.
 test: test-tools ## Run every test, on real servers
-	go test -p 4 ./...
+	go test -vet=off -p 4 $$(go list ./... | grep -v '/e2e$$')
+	go test -vet=off ./e2e
 
 test-tools:
 	@$(NEED) redis mysql mariadb kvrocks >/dev/null
@@ -33,6 +35,9 @@ dist: ## Build archives for Linux and macOS, .deb packages and checksums into di
 bench: build ## Measure the tool's cost beside the Prometheus exporters; ARGS=-tenfold for ten times the size
 	@$(NEED) redis sql >/dev/null
 	go run ./internal/bench $(ARGS)
+
+compat: ## Run watching and the cures on each supported server
+	scripts/compat.sh
 
 soak: ## Poll 100,000 times while the servers fail, and check that nothing leaks
 	@$(NEED) redis mariadb >/dev/null

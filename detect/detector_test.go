@@ -91,6 +91,28 @@ func TestSurgesThatMerelyOverlapAreNoPenetration(t *testing.T) {
 	m.quiet(m.hold(5*time.Minute, l))
 }
 
+func TestAPenetrationOutlastsMarkersThatNobodyHeeds(t *testing.T) {
+	m := newModel(t)
+	m.hold(calm, usualLoad)
+	m.hold(5*time.Second, attack(400))
+	marked := usualLoad
+	marked.unheeded = 400
+	m.hold(time.Minute, marked)
+	m.only(triage.Penetration)
+	m.hold(10*time.Second, usualLoad)
+	m.state(triage.Healthy)
+}
+
+func TestAnApplicationThatWaitsOnASilentRedisIsAnIncident(t *testing.T) {
+	m := newModel(t)
+	m.hold(calm, usualLoad)
+	m.hold(2*time.Second, load{redis: triage.Silent, bypassing: 120})
+	if f := m.only(triage.Avalanche); f.Cause != triage.RedisDown {
+		t.Errorf("the cause is %q", f.Cause)
+	}
+	m.state(triage.Incident)
+}
+
 func TestSilentRedisIsAFaultOnlyIfMySQLFeelsIt(t *testing.T) {
 	m := newModel(t)
 	m.hold(calm, usualLoad)

@@ -15,6 +15,7 @@ import (
 type load struct {
 	hits, refills float64
 	absent        float64 // misses that find no row
+	unheeded      float64 // hits on null markers, which read MySQL all the same
 	blacklist     float64 // misses that never reach MySQL
 	batch         float64 // reads outside the cache, a tenth of them empty
 	expired       float64 // beyond the usual turnover
@@ -55,15 +56,15 @@ func (m *model) sample(l load) triage.Sample {
 	if l.redis == "" {
 		redis.Status = triage.Up
 		for metric, v := range map[triage.Metric]float64{
-			triage.Hits: m.draw(l.hits), triage.Misses: refills + absent + m.draw(l.blacklist), triage.Fills: refills, triage.Born: refills,
+			triage.Hits: m.draw(l.hits) + l.unheeded, triage.Misses: refills + absent + m.draw(l.blacklist), triage.Fills: refills, triage.Born: refills,
 			triage.Expired: max(0, refills-l.evicted) + l.expired, triage.Evicted: l.evicted, triage.Keys: 30000, triage.Deletes: 0, triage.Flushes: 0,
 		} {
 			redis.Metrics[metric] = triage.Of(v)
 		}
 	}
 	mysql := triage.Node{Source: triage.MySQL, Addr: "db1:3306", Status: triage.Up}
-	mysql.Metrics[triage.DBReads] = triage.Of(refills + absent + batch + batchEmpty + m.draw(l.bypassing))
-	mysql.Metrics[triage.DBEmpty] = triage.Of(absent + batchEmpty)
+	mysql.Metrics[triage.DBReads] = triage.Of(refills + absent + batch + batchEmpty + l.unheeded + m.draw(l.bypassing))
+	mysql.Metrics[triage.DBEmpty] = triage.Of(absent + batchEmpty + l.unheeded)
 	mysql.Metrics[triage.Running] = triage.Of(1)
 	return triage.Sample{At: m.at, Span: m.interval, Nodes: []triage.Node{redis, mysql}}
 }

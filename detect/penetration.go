@@ -66,8 +66,8 @@ func (d *Detector) judgePenetration() {
 		l := d.leak(v, w)
 		// A remainder far below the peak is the baseline's error, unless it would be a fault by itself.
 		goesOn := l.clear(0.5) && (l.rate() >= 0.12*d.penetration.peak || l.clear(1.5) && !o.Earlier)
-		// While Redis is out of sight, the empty results alone say that it goes on.
-		if goesOn || !l.misses.ok && l.empty.clear(3, 0.5*o.ExtraReads) {
+		// The empty results alone say that it goes on: Redis may be out of sight, or hold markers that nobody heeds.
+		if goesOn || l.empty.clear(3, max(0.7*l.floor, 0.5*d.penetration.peak)) {
 			d.reportPenetration(v, w, l, o.Since, false)
 		}
 		return
@@ -132,7 +132,7 @@ func (d *Detector) reportPenetration(v view, w window, l leak, since time.Time, 
 	d.want.Executions = true
 	d.nameLeakingQuery(v, l)
 	f := triage.Finding{Kind: triage.Penetration, Since: since, Earlier: earlier, ExtraReads: l.empty.rate()}
-	if l.misses.ok && l.empty.statement == nil {
+	if l.misses.clear(3, 0) && l.empty.statement == nil {
 		f.ExtraReads = min(f.ExtraReads, 3*l.misses.rate())
 	}
 	f.Felt = v.felt(f.ExtraReads, w)
@@ -154,7 +154,7 @@ func (d *Detector) reportPenetration(v view, w window, l leak, since time.Time, 
 	}
 	f.Summary = triage.M("finding.both", triage.Sub(f.Summary), triage.Sub(describeIDs(f)))
 
-	if l.misses.ok {
+	if l.misses.clear(2, 0) {
 		f.Evidence = append(f.Evidence, rose(misses, l.misses))
 	}
 	if x := l.empty.statement; x != nil && x.usualEmpty.OK {
@@ -164,7 +164,7 @@ func (d *Detector) reportPenetration(v view, w window, l leak, since time.Time, 
 	}
 	if l.unfilled() {
 		f.Evidence = append(f.Evidence, triage.M("evidence.unfilled"))
-	} else if l.misses.ok && !d.cases.any(triage.Avalanche) {
+	} else if l.misses.clear(2, 0) && !d.cases.any(triage.Avalanche) {
 		f.Evidence = append(f.Evidence, triage.M("evidence.markers", triage.Rate(l.refilled)))
 	}
 	f.Evidence = append(f.Evidence, d.loadEvidence(v, w)...)

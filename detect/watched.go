@@ -73,9 +73,13 @@ func (d *Detector) followWatched() {
 			d.want.Keys = append(d.want.Keys, key)
 		}
 		o := d.cases.get(triage.Breakdown, key)
-		if o != nil && o.Variant == triage.Starved && !k.Missing {
+		// If reads still pile up, the rules say so again in this poll.
+		if o != nil && !k.Missing && (o.Variant == triage.Starved || len(o.Queries) > 0 && o.Queries[0].Running > 0) {
 			o.Summary = triage.M("breakdown.back", triage.Key(key), triage.Count(o.Rebuilders))
-			o.Actions = []triage.Action{triage.Hold, triage.Code}
+			o.Evidence = []triage.Msg{triage.M("evidence.rebuilders", triage.Count(o.Rebuilders))}
+			k.query.Running, k.query.Oldest = 0, 0
+			o.Queries = []triage.Query{k.query}
+			o.Actions = slices.DeleteFunc(actionsFor(o.Finding), func(a triage.Action) bool { return a == triage.Warm })
 		}
 		if o != nil && len(o.Queries) == 0 {
 			d.want.Executions = true

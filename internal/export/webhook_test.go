@@ -142,9 +142,15 @@ func TestRetriesAreBoundedAndNoErrorShowsTheToken(t *testing.T) {
 		"a hiccup": {func(try int32, w http.ResponseWriter, _ *http.Request) {
 			w.WriteHeader([]int{503, 429, 204}[try-1])
 		}, 3, ""},
-		"down":    {func(_ int32, w http.ResponseWriter, r *http.Request) { http.Error(w, r.RequestURI, http.StatusBadGateway) }, 3, "502 Bad Gateway"},
-		"refused": {func(_ int32, w http.ResponseWriter, r *http.Request) { http.Error(w, r.RequestURI, http.StatusForbidden) }, 1, "403 Forbidden"},
-		"moved":   {func(_ int32, w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.RequestURI, http.StatusFound) }, 1, "302 Found"},
+		"down": {func(_ int32, w http.ResponseWriter, r *http.Request) {
+			http.Error(w, r.RequestURI, http.StatusBadGateway)
+		}, 3, "502 Bad Gateway"},
+		"refused": {func(_ int32, w http.ResponseWriter, r *http.Request) {
+			http.Error(w, r.RequestURI, http.StatusForbidden)
+		}, 1, "403 Forbidden"},
+		"moved": {func(_ int32, w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, r.RequestURI, http.StatusFound)
+		}, 1, "302 Found"},
 		"DingTalk refuses": {func(_ int32, w http.ResponseWriter, _ *http.Request) {
 			_, _ = io.WriteString(w, `{"errcode":310000,"errmsg":"`+token+`"}`)
 		}, 1, "error code 310000"},

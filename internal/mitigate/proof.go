@@ -184,7 +184,7 @@ func (t trial) judge() (triage.Outcome, triage.Msg) {
 		return triage.NoEffect, triage.M("cure.proof.no-fall", change)
 	}
 	for _, m := range []triage.Metric{triage.ProbeErrors, triage.ProbeNotFound} {
-		if was, is := mean(t.before, m), last(t.after).totals[m]; is.Minus(was).Or(0) > 0.05 {
+		if was, is := mean(t.before, m), last(t.after).totals[m]; is.Minus(was).Or(0) > 0.03 && t.stillRises(m) {
 			return triage.CannotTell, triage.M("cure.proof.probe", change, triage.Percent(was.V), triage.Percent(is.V))
 		}
 	}
@@ -192,6 +192,18 @@ func (t trial) judge() (triage.Outcome, triage.Msg) {
 		return outcome, triage.M("cure.proof.but", change, triage.Sub(why))
 	}
 	return triage.Worked, triage.M("cure.proof.worked", change, triage.Duration(max(down[0].at.Sub(t.began).Round(time.Second), time.Second)))
+}
+
+// stillRises tells requests that fail now from those that the fault had already doomed: the probe's shares cover a minute.
+func (t trial) stillRises(m triage.Metric) bool {
+	points := slices.Concat(t.before, t.after)
+	points = points[max(0, len(points)-steady-1):]
+	for i, p := range points[1:] {
+		if share := p.totals[m].V; share <= points[i].totals[m].V && share < 0.9 {
+			return false
+		}
+	}
+	return true
 }
 
 func changed(m triage.Metric, from, to float64) triage.Msg {

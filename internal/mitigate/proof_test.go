@@ -41,6 +41,7 @@ func TestVerdicts(t *testing.T) {
 		"ended by itself: …, but k is no longer asked for": {trial{action: triage.Null, reading: readBefore}, attacked, []load{calm}},
 		"cannot tell: …, but Redis does not show":          {trial{action: triage.Null, reading: readUnknown}, attacked, []load{calm}},
 		"cannot tell: …404s rose from 0% to 100%":          {trial{action: triage.Bloom, reading: readLately}, attacked, []load{{misses: 2900, notFound: 1}}},
+		"worked: DB reads 2,900 → 380/s in 3 s":            {trial{action: triage.Bloom, reading: readLately}, attacked, []load{attacked, attacked, {reads: 380, misses: 2900, notFound: 0.08}}},
 		"worked: running threads 42 → 2 in 1 s":            {trial{action: triage.Kill, landed: 37, reading: readUnknown}, piledUp, []load{calm}},
 		"ended by itself: …, but the 2 killed":             {trial{action: triage.Kill, landed: 2, reading: readUnknown}, piledUp, []load{calm}},
 		"no effect: …running threads 42 → 42":              {trial{action: triage.Kill, landed: 37, reading: readUnknown}, piledUp, []load{calm, calm, piledUp}},

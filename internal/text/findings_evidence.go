@@ -20,6 +20,7 @@ var _ = define(map[string]phrase{
 	"evidence.full":          {"{0} is at maxmemory and evicts nothing ({1})", "{0} 已达 maxmemory 且不淘汰（{1}）"},
 	"evidence.refills":       {"refills up by {0}", "回填的键多出 {0}"},
 	"evidence.burst":         {"one key written {0} times in {1}", "同一个键在 {1} 内被写入 {0} 次"},
+	"evidence.rebuilders":    {"{0} identical reads ran at once", "曾有 {0} 条相同查询同时执行"},
 	"evidence.rebuild":       {"a rebuild takes {0}", "重建一次需要 {0}"},
 	"evidence.rebuild.over":  {"a rebuild takes over {0}", "重建一次超过 {0}"},
 	"evidence.extra-misses":  {"about {0} extra misses", "多出约 {0} 次未命中"},
