@@ -66,13 +66,7 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 		s.w = d.recent.polls(1)
 	}
 	rate := n / max(s.w.seconds(), b.last.Sub(s.vanished).Seconds())
-	// Callers that wait for a rebuild ask for nothing else, so the usual part shrinks with the traffic.
-	stalled := max(0, 1-s.w.mean(lookups).Over(triage.Of(v.level(lookups))).Or(1))
-	local := func(f func(window) excess) excess {
-		e := d.overLocal(f, s.w)
-		e.usual *= 1 - stalled
-		return e
-	}
+	local := func(f func(window) excess) excess { return v.stalled(d.overLocal(f, s.w), s.w) }
 	of := func(sig signal) excess { return local(func(w window) excess { return v.excess(sig, w) }) }
 	m := local(func(w window) excess { return d.missesWithRows(v, w) })
 	r, f := of(reads), of(fills)
@@ -99,7 +93,7 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 		return s, false
 	case (stands(of(deletes), 0.3) || stands(of(dbWrites), 0.5)) && !signature && !piled:
 		return s, false
-	case d.insideAvalanche(s, n):
+	case d.insideAvalanche(s, n), d.cases.any(triage.Avalanche) && !piled && !known && !b.clean():
 		return s, false
 	case stands(m, 0.3):
 		return s, signature || piled || known || m.rate() <= 4*rate && (stands(r, 0.3) || stands(f, 0.3))

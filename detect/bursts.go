@@ -39,10 +39,12 @@ func (d *Detector) noteBursts() {
 		b.bursts, b.watched, b.early = newTable[burst](maxBursts), newTable[watchedKey](maxWatched), newTable[struct{}](maxBursts)
 	}
 	if w != nil && w.Span > 0 {
+		// Counters and queues are written more as the traffic grows.
+		growth := max(1, r.v[lookups].Over(triage.Of(d.usual.levels[lookups].median)).V)
 		for _, k := range w.Top {
 			pattern, _ := triage.FamilyOf(k.Key)
 			peak := d.usual.families.of(pattern).peak
-			if float64(k.Events) < 3 || float64(k.Events) < (2*peak.median+4*peak.spread)*w.Span.Seconds() {
+			if float64(k.Events) < 3 || float64(k.Events) < growth*(2*peak.median+4*peak.spread)*w.Span.Seconds() {
 				continue
 			}
 			b.bursts.touch(k.Key, nil).add(k, r.clock)
@@ -100,11 +102,10 @@ func (b *burst) signature() bool {
 	return silent && rebuild <= 3*b.last.Sub(vanished.Add(rebuild))+20*time.Millisecond
 }
 
-// lone reports whether the event before the silence stood alone, as an expiry does, and did not end an earlier spurt.
+// lone reports whether what came before the silence stood alone, as an expiry does, and did not end an earlier spurt.
 func (b *burst) lone() bool {
 	vanished, rebuild, silent := b.silence()
-	i := slices.Index(b.times, vanished)
-	return silent && (i == 0 && !b.led || i > 0 && vanished.Sub(b.times[i-1]) >= rebuild)
+	return silent && (!b.led || vanished.After(b.times[0]) && b.times[1].Sub(b.times[0]) >= rebuild)
 }
 
 // clean is a signature that chance hardly makes: the fills last not much longer than the silence.

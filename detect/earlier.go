@@ -130,6 +130,8 @@ func (d *Detector) earlierSlide(w window) (rate float64, cause blow, ok bool) {
 	case filling && !worse && node.Uptime > 0 && node.Uptime < 10*time.Minute && d.now().v[keys].V < 2*growth*node.Uptime.Seconds():
 		cause = blow{cause: triage.Restart, node: node.Addr}
 		cause.evidence = triage.M("evidence.restart", triage.Name(node.Addr), triage.Clock(d.now().at.Add(-node.Uptime)))
+	case !worse: // a cache that has never been warm has lost nothing
+		return 0, cause, false
 	}
 	usual := 0.4 * last
 	if worse {

@@ -79,6 +79,12 @@ func compare(now float64, l *level, on basis, seconds, scale float64) excess {
 	return excess{ok: true, now: now, usual: usual, sigma: math.Sqrt(variance)}
 }
 
+// stalled shrinks the usual part of an excess with the traffic: callers that wait for a rebuild ask for nothing else.
+func (v view) stalled(e excess, w window) excess {
+	e.usual *= min(1, w.mean(lookups).Over(triage.Of(v.level(lookups))).Or(1))
+	return e
+}
+
 // fall is an excess turned over: how far the signal is below its usual level.
 func (v view) fall(s signal, w window) excess {
 	now, l := w.mean(s), &v.levels[s]

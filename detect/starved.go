@@ -89,17 +89,21 @@ func (d *Detector) judgeStarved() {
 			h.misses = d.missesWithRows(v, before).rate() * before.seconds()
 		}
 	}
-	m := d.missesWithRows(v, d.recent.polls(1))
+	m := v.stalled(d.missesWithRows(v, d.recent.polls(1)), d.recent.polls(1))
 	h.polls, h.seen, h.misses = h.polls+1, r.clock, h.misses+m.rate()*r.span.Seconds()
 	h.values = p.Values
 	fresh := d.identify(p)
 
 	young := !d.usual.trusted && r.clock < earlierWithin && h.began.Before(d.recent[0].at.Add(time.Second))
 	run := d.recent.since(h.began)
-	extra := d.missesWithRows(v, run)
+	extra := v.stalled(d.missesWithRows(v, run), run)
 	missing := m.clear(3, 5) || extra.clear(3, 0) && h.misses >= 0.7*float64(p.Count)
 	if young { // the usual level is the fault's own
 		missing = r.v[misses].V-max(0, r.v[kept].V) >= max(5, 0.05*r.v[lookups].V)
+	}
+	// Once every caller waits for the key, nobody is left to miss it.
+	if asked := r.v[lookups]; asked.OK && h.key != "" && 2*p.Locked < p.Count && len(p.Values) > 0 {
+		missing = missing || asked.V < 0.2*v.level(lookups) || young && asked.V < float64(p.Count)
 	}
 	open := d.cases.get(triage.Breakdown, h.key) != nil
 	switch {

@@ -125,11 +125,7 @@ func TestKillAndWarmAllNeedNoSupport(t *testing.T) {
 	o := newOperator(t, demo.Options{}, true)
 	o.shop.begin(demo.Breakdown)
 	o.waitText("[x] kill")
-	o.waitScreen("the pile to be a second old", func() bool {
-		var old int
-		must(t, o.shop.db.DB.QueryRow("SELECT COUNT(*) FROM information_schema.PROCESSLIST WHERE STATE = 'User sleep' AND TIME >= 1").Scan(&old))
-		return old >= 40
-	})
+	o.shop.awaitOldPile()
 	o.cure("x", "kill", "kill", fell)
 	o.relieved()
 	o.shop.end(demo.Breakdown)

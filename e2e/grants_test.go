@@ -106,6 +106,7 @@ func (o *tour) kill() {
 	o.login = o.grant("cure", o.cache)
 	defer o.SetRate(0)
 	defer o.end(demo.Breakdown)
+	o.awaitOldPile()
 	o.fix("kill")
 	bedtest.Eventually(o.t, "the hot key is filled again", func() bool { return o.ttl(demo.HotKey) > 0 })
 }

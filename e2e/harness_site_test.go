@@ -63,6 +63,16 @@ func (s *site) end(fault demo.Scenario) {
 	demotest.Stop(s.t, s.Shop, fault)
 }
 
+// awaitOldPile waits until a breakdown's stuck reads are old enough to be killed.
+func (s *site) awaitOldPile() {
+	s.t.Helper()
+	bedtest.Eventually(s.t, "the pile to be two seconds old", func() bool {
+		var old int
+		must(s.t, s.db.DB.QueryRow("SELECT COUNT(*) FROM information_schema.PROCESSLIST WHERE STATE = 'User sleep' AND TIME >= 2").Scan(&old))
+		return old >= 40
+	})
+}
+
 // sharedDB returns a fresh database on the server that tests share, whose counters they all move.
 func sharedDB(t *testing.T) *bedtest.Database {
 	t.Helper()
