@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"slices"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/triage"
@@ -147,7 +148,7 @@ func (d *Detector) reportPenetration(v view, w window, l leak, since time.Time, 
 			f.Families = []string{family.Pattern}
 		}
 		d.noteIDs(family)
-		f.Variant, f.IDs = p.ids.variant(), p.ids.examples()
+		f.Variant, f.IDs = p.ids.variant(), slices.DeleteFunc(p.ids.examples(), d.breakdown.isID)
 		if p.query.Table != "" {
 			f.Summary = triage.M("penetration.summary.table", rate, triage.Name(p.query.Table))
 		}

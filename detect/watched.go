@@ -38,10 +38,10 @@ const (
 	seriesWithin = 2 * time.Minute
 )
 
-// isID reports whether id is that of a hot key that is missing.
+// isID reports whether id is that of a key that has had a stampede, and so has a row.
 func (b *breakdown) isID(id string) bool {
-	for key, k := range b.watched.all() {
-		if _, own := triage.FamilyOf(key); own == id && k.stampedes {
+	for key := range b.watched.all() {
+		if _, own := triage.FamilyOf(key); own == id {
 			return true
 		}
 	}
