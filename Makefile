@@ -4,7 +4,7 @@ NEED := scripts/need.sh
 .PHONY: build demo test test-tools lint accuracy dist bench demo-recording soak compat
 
 build: ## Build ./cachetriage
-	go build -o cachetriage .
+	CGO_ENABLED=0 go build -o cachetriage .
 
 # With no server the demo still runs, on a recording.
 demo: build ## Open the dashboard on the sample shop, on throwaway servers

@@ -162,6 +162,7 @@ func (n *redisNode) openStream(room int) {
 			l.close()
 			return
 		}
+		l.in.Reset(lightReader(l.Conn))
 		if refused, err = s.arm(); err == nil {
 			t.stream = s
 			t.grant()

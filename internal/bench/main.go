@@ -74,6 +74,7 @@ func run(ctx context.Context, o options) error {
 	}{
 		{"the watchers, side by side", s.measureWatchers},
 		{"the servers' time", s.measureServers},
+		{"the memory, with the rings full", s.measureMemory},
 		{"with and without a watcher", s.measureInterference},
 		{"the first frame", s.measureFirstFrame},
 		{"the replay", s.measureReplay},

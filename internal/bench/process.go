@@ -110,15 +110,3 @@ func threadTime(pid, thread int) (ran time.Duration, err error) {
 	}
 	return ran, err
 }
-
-// peakMemory returns the most that a process has had resident, in MB.
-func peakMemory(pid int) (float64, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	if err != nil {
-		return 0, err
-	}
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	var kib float64
-	_, err = fmt.Sscan(rest, &kib)
-	return kib * 1024 / 1e6, err
-}

@@ -12,13 +12,13 @@ import (
 )
 
 func (s *site) measureReplay(ctx context.Context, r *results) error {
-	frames, err := record.ReadFile(s.recording())
+	s.stopLoad() // a replay needs no server
+	day := filepath.Join(s.cache.Dir(), "day.rec")
+	w, err := record.Create(day, record.Info{Interval: time.Second})
 	if err != nil {
 		return err
 	}
-	r.gaps = gapsOf(frames)
-	day := filepath.Join(s.cache.Dir(), "day.rec")
-	if err := repeat(ctx, frames, s.day, day); err != nil {
+	if err := errors.Join(s.repeat(ctx, w.Write), w.Close()); err != nil {
 		return err
 	}
 	p, err := s.command(ctx, s.binary, "replay", "--json", day)
@@ -37,21 +37,18 @@ func (s *site) measureReplay(ctx context.Context, r *results) error {
 	return nil
 }
 
-// repeat writes the frames over and over, one a second, into a recording of the given length.
-func repeat(ctx context.Context, frames []triage.Frame, length time.Duration, path string) error {
-	if len(frames) == 0 {
+// repeat writes the recorded frames over and over, one a second, for a day that ends now.
+func (s *site) repeat(ctx context.Context, write func(triage.Frame) error) (err error) {
+	if len(s.frames) == 0 {
 		return errors.New("the watcher recorded nothing")
 	}
-	w, err := record.Create(path, record.Info{Interval: time.Second})
-	if err != nil {
-		return err
+	began := time.Now().Add(-s.day)
+	for i := 0; i < int(s.day.Seconds()) && err == nil && ctx.Err() == nil; i++ {
+		frame := s.frames[i%len(s.frames)]
+		frame.Sample.At = began.Add(time.Duration(i) * time.Second)
+		err = write(frame)
 	}
-	for i := 0; i < int(length.Seconds()) && err == nil && ctx.Err() == nil; i++ {
-		frame := frames[i%len(frames)]
-		frame.Sample.At = frames[0].Sample.At.Add(time.Duration(i) * time.Second)
-		err = w.Write(frame)
-	}
-	return errors.Join(err, ctx.Err(), w.Close())
+	return errors.Join(err, ctx.Err())
 }
 
 // gapsOf returns the first word that the watcher gave of each kind of evidence that it narrowed or lacked.

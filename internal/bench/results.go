@@ -11,8 +11,9 @@ import (
 )
 
 type results struct {
-	watch, fastWatch, largeDashboard, smallDashboard usage
-	redisExporter, mysqlExporter                     usage
+	watch, largeDashboard, smallDashboard usage
+	redisExporter, mysqlExporter          usage
+	fullWatch, fullDashboard              footprint
 
 	servers                serverTime
 	redisExtra, throughput estimate
@@ -31,12 +32,13 @@ func percent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }
 func (e estimate) String() string { return fmt.Sprintf("%+.1f%% ± %.1f", 100*e.mean, 100*e.noise) }
 
 func (r results) rows(o options) []row {
-	peersCPU, peersMemory := r.redisExporter.cpu+r.mysqlExporter.cpu, r.redisExporter.memory+r.mysqlExporter.memory
+	peersCPU := r.redisExporter.cpu + r.mysqlExporter.cpu
+	peersMemory := footprint{r.redisExporter.memory.peak + r.mysqlExporter.memory.peak, r.redisExporter.memory.private + r.mysqlExporter.memory.private}
 	cpu := func(figure string, u usage, limit float64) row {
 		return row{figure, fmt.Sprintf("%s of a core, %.2f of theirs", percent(u.cpu), u.cpu/peersCPU), fmt.Sprintf("%.2f of theirs", limit), u.cpu <= limit*peersCPU}
 	}
-	memory := func(figure string, u usage) row {
-		return row{figure, fmt.Sprintf("%.1f MB", u.memory), "under 30 MB and theirs", u.memory < min(30, peersMemory)}
+	memory := func(figure string, f footprint) row {
+		return row{figure, f.String(), "under 30 MB and theirs", f.peak < min(30, peersMemory.peak)}
 	}
 	server := func(figure string, share, limit float64) row {
 		return row{figure, percent(share) + " of a core", fmt.Sprintf("under %g%%", 100*limit), share < limit}
@@ -50,9 +52,9 @@ func (r results) rows(o options) []row {
 		{"CPU of the two exporters", fmt.Sprintf("%s of a core (%s + %s)", percent(peersCPU), percent(r.redisExporter.cpu), percent(r.mysqlExporter.cpu)), "", true},
 		cpu("CPU of watch, with history", r.watch, 0.25),
 		cpu("CPU of the dashboard at 200x50", r.largeDashboard, 0.5),
-		{"Memory of the two exporters", fmt.Sprintf("%.1f MB", peersMemory), "", true},
-		memory(fmt.Sprintf("Memory of watch, after %d polls", (o.warm+o.measure)/fastInterval), r.fastWatch),
-		memory("Memory of the dashboard at 200x50", r.largeDashboard),
+		{"Memory of the two exporters", peersMemory.String(), "", true},
+		memory("Memory of watch, rings full", r.fullWatch),
+		memory("Memory of the dashboard, rings full", r.fullDashboard),
 		server("Redis time, polling", r.servers.redisPolling, 0.002),
 		server("MySQL time, polling", r.servers.mysqlPolling, 0.01),
 		server("Redis time, with surveys", r.servers.redisAll, 0.02),

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/cachetriage/cachetriage/internal/record"
 )
 
 // serverTime is time that the servers have spent on the watcher, in seconds or as a share of a core.
@@ -33,7 +35,8 @@ type accounts struct {
 
 // measureServers runs one watcher alone. What it records is replayed later.
 func (s *site) measureServers(ctx context.Context, r *results) error {
-	p, err := s.tool(ctx, nil, "watch", "--record", s.recording())
+	recording := filepath.Join(s.cache.Dir(), "watch.rec")
+	p, err := s.tool(ctx, nil, "watch", "--record", recording)
 	if err != nil {
 		return err
 	}
@@ -65,10 +68,10 @@ func (s *site) measureServers(ctx context.Context, r *results) error {
 		mysqlPolling: mysql * (1 - evidence) / seconds,
 		mysqlAll:     mysql / seconds,
 	}
-	return nil
+	s.frames, err = record.ReadFile(recording)
+	r.gaps = gapsOf(s.frames)
+	return err
 }
-
-func (s *site) recording() string { return filepath.Join(s.cache.Dir(), "watch.rec") }
 
 func (s *site) readAccounts(ctx context.Context) (accounts, error) {
 	a := accounts{threads: map[int]time.Duration{}}

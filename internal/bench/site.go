@@ -14,6 +14,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/internal/demo"
 	"github.com/cachetriage/cachetriage/internal/testbed"
+	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
 const (
@@ -29,11 +30,13 @@ type site struct {
 	db      *testbed.MySQL
 	shop    *demo.Shop
 	watcher testbed.User
+	frames  []triage.Frame // what a watcher recorded of it
 
 	// writes counts what the tenfold load has written to Redis.
 	writes   atomic.Int64
 	loads    sync.WaitGroup
 	cleanups []func()
+	servers  int // how many of the cleanups are the servers'; the rest are the load's
 }
 
 func openSite(ctx context.Context, o options) (*site, error) {
@@ -60,6 +63,7 @@ func (s *site) open(ctx context.Context) (err error) {
 		return err
 	}
 	s.onClose(s.db.Stop)
+	s.servers = len(s.cleanups)
 	if err := s.db.CreateDatabase(ctx, database); err != nil {
 		return err
 	}
@@ -83,10 +87,14 @@ func (s *site) open(ctx context.Context) (err error) {
 
 func (s *site) onClose(cleanups ...func()) { s.cleanups = append(s.cleanups, cleanups...) }
 
-func (s *site) close() {
-	for _, cleanup := range slices.Backward(s.cleanups) {
+func (s *site) close()    { s.unwindTo(0) }
+func (s *site) stopLoad() { s.unwindTo(s.servers) }
+
+func (s *site) unwindTo(kept int) {
+	for _, cleanup := range slices.Backward(s.cleanups[kept:]) {
 		cleanup()
 	}
+	s.cleanups = s.cleanups[:kept]
 }
 
 // scratch returns a new folder, which goes with the servers.

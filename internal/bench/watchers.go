@@ -16,13 +16,10 @@ var (
 	smallScreen = &pty.Winsize{Cols: 80, Rows: 24}
 )
 
-// fastInterval is the shortest that the tool takes. It fills the rings ten times as fast.
-const fastInterval = 100 * time.Millisecond
-
 // usage is what a program took while it was measured.
 type usage struct {
 	cpu    float64 // share of a core
-	memory float64 // MB at its peak
+	memory footprint
 	output float64 // bytes a second
 }
 
@@ -40,7 +37,6 @@ func (s *site) measureWatchers(ctx context.Context, r *results) error {
 		args     []string
 	}{
 		{&r.watch, nil, []string{"watch"}},
-		{&r.fastWatch, nil, []string{"watch", "--interval", fastInterval.String()}},
 		{&r.largeDashboard, largeScreen, nil},
 		{&r.smallDashboard, smallScreen, nil},
 	} {
@@ -84,7 +80,7 @@ func (p *process) usageOver(ctx context.Context, d time.Duration) (usage, error)
 		return usage{}, err
 	}
 	after, errAfter := cpuTime(pid)
-	memory, errMemory := peakMemory(pid)
+	memory, errMemory := footprintOf(pid)
 	seconds := time.Since(began).Seconds()
 	return usage{
 		cpu: (after - before).Seconds() / seconds, memory: memory, output: float64(p.written.Load()-written) / seconds,

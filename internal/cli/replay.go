@@ -80,7 +80,7 @@ func replayJSON(cmd *cobra.Command, cfg *config.Config, archive *record.Archive,
 	out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
 	lines := export.NewJSONLines(out, archive.Name, cfg.Redact || archive.Redacted)
 	fault, printed := error(nil), false
-	for f, err := range archive.Frames(from, to) {
+	for f, err := range archive.Outlines(from, to) {
 		if err != nil {
 			fault = cmp.Or(fault, err)
 			continue

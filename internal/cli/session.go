@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/config"
@@ -14,6 +15,9 @@ import (
 	"github.com/cachetriage/cachetriage/internal/text"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
+
+// spareHeap is how far, in percent, garbage may grow the heap. Watching makes so little that collecting early costs next to nothing.
+const spareHeap = 25
 
 // session is a monitor with the outputs that the settings ask for: the history,
 // a recording, metrics and a webhook. The dashboard and watch are two fronts for it.
@@ -32,6 +36,9 @@ func newSession(cfg *config.Config, targets config.Targets, printer text.Printer
 		Probe: cfg.Probe, Headers: cfg.Headers, Limits: monitor.Limits(cfg.Thresholds),
 	})}
 	s.warn = func(err error) { warn(s, err) }
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(spareHeap)
+	}
 	if err := s.openOutputs(printer); err != nil {
 		for _, o := range s.outlets {
 			_ = o.close()

@@ -35,7 +35,7 @@ var (
 var (
 	schemeForm = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+-]{1,20})://`)
 	optionForm = regexp.MustCompile(`\?[A-Za-z_-]+=`)
-	hostForm   = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,252}$`)
+	hostForm   = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
 )
 
 // login is a user and a password. It prints as the user alone.
@@ -108,7 +108,7 @@ func splitHost(s string) (host, port string, err error) {
 			return "", "", errPort
 		}
 	}
-	if !isIP(host) && !hostForm.MatchString(host) {
+	if !isIP(host) && !isHostName(host) {
 		return "", "", errHost
 	}
 	return host, port, nil
@@ -136,3 +136,6 @@ func network(addr string) string {
 	}
 	return "tcp"
 }
+
+// isHostName checks the length apart: as a bound in hostForm, it takes 10 MB to compile.
+func isHostName(host string) bool { return len(host) <= 253 && hostForm.MatchString(host) }

@@ -118,7 +118,7 @@ func announced(field string, byName bool) string {
 // joinAnnounced returns "" for anything but a host and a port: what a server
 // announces must not lead to a local socket, nor put control bytes in a label.
 func joinAnnounced(host, port string) string {
-	if !validPort(port) || net.ParseIP(host) == nil && !hostForm.MatchString(host) {
+	if !validPort(port) || net.ParseIP(host) == nil && !isHostName(host) {
 		return ""
 	}
 	return net.JoinHostPort(host, port)

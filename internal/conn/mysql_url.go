@@ -146,7 +146,7 @@ func (a mysqlAddress) endpoint(o MySQLOptions) (string, error) {
 		return socketPath(o.Socket), nil
 	case host == "":
 		return "", errors.New("the host is missing, and the option file names no host or socket")
-	case !isIP(host) && !hostForm.MatchString(host):
+	case !isIP(host) && !isHostName(host):
 		return "", errHost
 	case !validPort(port):
 		return "", errPort

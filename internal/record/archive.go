@@ -101,6 +101,11 @@ func (a *Archive) Frames(from, to time.Time) iter.Seq2[triage.Frame, error] {
 	return a.withNotes(a.frames(a.parts, from, to, reading{}), from, to)
 }
 
+// Outlines is Frames without the detail of each sample.
+func (a *Archive) Outlines(from, to time.Time) iter.Seq2[triage.Frame, error] {
+	return a.withNotes(a.frames(a.parts, from, to, reading{noDetail: true}), from, to)
+}
+
 // Eventful is Frames without most of the frames that have neither a finding nor an event. It is far quicker.
 func (a *Archive) Eventful(from, to time.Time) iter.Seq2[triage.Frame, error] {
 	return a.withNotes(a.frames(a.parts, from, to, reading{eventfulOnly: true}), from, to)
@@ -115,12 +120,13 @@ func (a *Archive) Skim(from, to, end time.Time) iter.Seq2[triage.Frame, error] {
 // reading says what may be left out.
 type reading struct {
 	eventfulOnly bool
+	noDetail     bool
 	skimUntil    time.Time
 }
 
 func (a *Archive) frames(parts []part, from, to time.Time, how reading) iter.Seq2[triage.Frame, error] {
 	return func(yield func(triage.Frame, error) bool) {
-		u := unpacker{skimUntil: how.skimUntil}
+		u := unpacker{noDetail: how.noDetail, skimUntil: how.skimUntil}
 		var latest time.Time
 		more, past := true, false
 		within := func(f triage.Frame, err error) bool {

@@ -34,6 +34,19 @@ type storedVerdict struct {
 	Usual []byte
 }
 
+// outlined is stored, but for the detail, which is most of the work of decoding.
+type outlined struct {
+	stored
+	Sample struct {
+		storedSample
+		Detail unread
+	}
+}
+
+type unread struct{}
+
+func (*unread) UnmarshalCBOR([]byte) error { return nil }
+
 // A byte of CBOR can stand for a large struct, so lists are bounded as well as bytes.
 const (
 	maxList  = 4096
@@ -92,7 +105,7 @@ func appendFrame(buf *bytes.Buffer, f triage.Frame) error {
 }
 
 // decodeFrame takes the first frame off plain.
-func decodeFrame(plain []byte) (f triage.Frame, rest []byte, err error) {
+func decodeFrame(plain []byte, noDetail bool) (f triage.Frame, rest []byte, err error) {
 	if len(plain) < 4 || int64(binary.BigEndian.Uint32(plain)) > int64(len(plain)-4) {
 		return f, nil, errMalformed
 	}
@@ -100,8 +113,15 @@ func decodeFrame(plain []byte) (f triage.Frame, rest []byte, err error) {
 	if !modest(plain[4:end]) {
 		return f, nil, errTooLarge
 	}
-	var s stored
-	if err := decoding.Unmarshal(plain[4:end], &s); err != nil {
+	var o outlined
+	s := &o.stored
+	if noDetail {
+		err = decoding.Unmarshal(plain[4:end], &o)
+		s.Sample = o.Sample.storedSample
+	} else {
+		err = decoding.Unmarshal(plain[4:end], s)
+	}
+	if err != nil {
 		return f, nil, err
 	}
 	f = s.Frame

@@ -173,6 +173,7 @@ type unpacker struct {
 	feed  bytes.Reader
 	plain []byte
 
+	noDetail bool
 	// Before skimUntil, of the blocks with nothing to show only one each skimEvery is decoded.
 	skimUntil, skimmed time.Time
 }
@@ -217,7 +218,7 @@ func (u *unpacker) frames(r *reader, s stretch, yield func(triage.Frame, error) 
 			skip, firstOnly := u.skims(h)
 			for plain := u.plain; err == nil && len(plain) > 0 && !skip; skip = firstOnly {
 				var f triage.Frame
-				if f, plain, err = decodeFrame(plain); err == nil && !yield(f, nil) {
+				if f, plain, err = decodeFrame(plain, u.noDetail); err == nil && !yield(f, nil) {
 					return false
 				}
 			}
