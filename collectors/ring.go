@@ -15,7 +15,7 @@ const (
 	stretchSpan = 30 * time.Second
 	// Whole frames are dropped at whichever limit comes first.
 	frameSpan  = 10 * time.Minute
-	frameBytes = 4 << 20
+	frameBytes = 2 << 20
 	maxFrames  = 1200
 )
 

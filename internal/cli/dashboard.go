@@ -41,7 +41,7 @@ func showDashboard(cmd *cobra.Command, cfg *config.Config, targets config.Target
 	if err := needTerminal(cmd); err != nil {
 		return err
 	}
-	s, err := newSession(cfg, targets, printer, func(s *session, err error) {
+	s, err := newSession(cfg, targets, printer, true, func(s *session, err error) {
 		s.Note(triage.Event{Kind: triage.Noted, Text: triage.M("session.trouble", triage.ErrorText(err))})
 	})
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/config"
 	"github.com/cachetriage/cachetriage/internal/export"
 	"github.com/cachetriage/cachetriage/internal/record"
+	"github.com/cachetriage/cachetriage/internal/triage"
 	"github.com/cachetriage/cachetriage/ui"
 )
 
@@ -80,7 +82,7 @@ func replayJSON(cmd *cobra.Command, cfg *config.Config, archive *record.Archive,
 	out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
 	lines := export.NewJSONLines(out, archive.Name, cfg.Redact || archive.Redacted)
 	fault, printed := error(nil), false
-	for f, err := range archive.Outlines(from, to) {
+	for f, err := range readAhead(archive.Outlines(from, to)) {
 		if err != nil {
 			fault = cmp.Or(fault, err)
 			continue
@@ -100,6 +102,33 @@ func replayJSON(cmd *cobra.Command, cfg *config.Config, archive *record.Archive,
 		return fault
 	}
 	return errNothingThen
+}
+
+// readAhead decodes on a goroutine of its own, since that is half the work of printing.
+func readAhead(frames iter.Seq2[triage.Frame, error]) iter.Seq2[triage.Frame, error] {
+	type read struct {
+		frame triage.Frame
+		err   error
+	}
+	return func(yield func(triage.Frame, error) bool) {
+		ahead, done := make(chan read, 8), make(chan struct{})
+		defer close(done)
+		go func() {
+			defer close(ahead)
+			for frame, err := range frames {
+				select {
+				case ahead <- read{frame, err}:
+				case <-done:
+					return
+				}
+			}
+		}()
+		for r := range ahead {
+			if !yield(r.frame, r.err) {
+				return
+			}
+		}
+	}
 }
 
 // partly is the error of a command that has shown all that it could read.

@@ -30,10 +30,10 @@ type session struct {
 }
 
 // newSession opens the outputs and connects to nothing. A session that it returns must be run.
-func newSession(cfg *config.Config, targets config.Targets, printer text.Printer, warn func(*session, error)) (*session, error) {
+func newSession(cfg *config.Config, targets config.Targets, printer text.Printer, charts bool, warn func(*session, error)) (*session, error) {
 	s := &session{cfg: cfg, Monitor: monitor.New(monitor.Options{
 		Name: cfg.Name, Interval: cfg.Interval, Redis: targets.Redis, MySQL: targets.MySQL,
-		Probe: cfg.Probe, Headers: cfg.Headers, Limits: monitor.Limits(cfg.Thresholds),
+		Probe: cfg.Probe, Headers: cfg.Headers, Limits: monitor.Limits(cfg.Thresholds), NoCharts: !charts,
 	})}
 	s.warn = func(err error) { warn(s, err) }
 	if os.Getenv("GOGC") == "" {

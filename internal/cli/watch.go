@@ -51,7 +51,7 @@ func runWatch(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	s, err := newSession(cfg, targets, printer, func(_ *session, err error) {
+	s, err := newSession(cfg, targets, printer, false, func(_ *session, err error) {
 		unstalled(func() { warn(cmd.ErrOrStderr(), err.Error()) })
 	})
 	if err != nil {

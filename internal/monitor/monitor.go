@@ -26,6 +26,7 @@ type Options struct {
 	Headers  http.Header // sent with the probe
 	Limits   Limits
 	HotKeys  bool // ask for them in every poll, whether or not the detector does
+	NoCharts bool // keep no rings; the History of a snapshot must then not be read
 }
 
 // Limits are the user's thresholds. Zero turns one off.
@@ -68,6 +69,9 @@ func New(o Options) *Monitor {
 		contacted: make(chan struct{}),
 		detector:  detect.New(detect.Limits(o.Limits)),
 		timeline:  NewTimeline(o.Name, o.Interval),
+	}
+	if o.NoCharts {
+		m.timeline.ring = nil
 	}
 	m.contact = sync.OnceFunc(func() { close(m.contacted) })
 	return m

@@ -23,7 +23,7 @@ const (
 type Timeline struct {
 	name     string
 	interval time.Duration
-	ring     *collectors.Ring
+	ring     *collectors.Ring // nil if nothing is drawn
 	frame    triage.Frame
 	totals   triage.Metrics
 	detail   triage.Detail
@@ -49,7 +49,9 @@ func (t *Timeline) add(f triage.Frame, events []triage.Event) {
 	}
 	t.follow(f.Verdict.Findings)
 	t.frame, t.totals = f, f.Sample.Totals()
-	t.ring.Add(f, t.totals)
+	if t.ring != nil {
+		t.ring.Add(f, t.totals)
+	}
 	t.laps.add(&t.frame, &t.totals)
 	t.keepDetail(f.Sample)
 }
