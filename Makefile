@@ -1,10 +1,13 @@
 # Each target installs the programs that it needs and lacks; see scripts/need.sh.
 NEED := scripts/need.sh
 
+# The program is static, and one setting lets it share compiled packages with the tests.
+export CGO_ENABLED := 0
+
 .PHONY: build demo test test-tools lint accuracy dist bench demo-recording soak compat
 
 build: ## Build ./cachetriage
-	CGO_ENABLED=0 go build -o cachetriage .
+	go build -o cachetriage .
 
 # With no server the demo still runs, on a recording.
 demo: build ## Open the dashboard on the sample shop, on throwaway servers

@@ -93,11 +93,20 @@ func TestOnlyCountersAreChatty(t *testing.T) {
 	}
 }
 
+func TestSparePrefixesCoverKeysOfUnknownFamilies(t *testing.T) {
+	if got := widen([]string{"p", "se"}, []string{"sms:*", "count:*"}, 4); !slices.Equal(got, []string{"h", "p", "se", "u"}) {
+		t.Errorf("widened to %q", got)
+	}
+}
+
 func TestNarrowedPrefixesNeverOverlap(t *testing.T) {
 	family := rapid.StringMatching(`[abc]{0,3}:?\*`)
 	rapid.Check(t, func(t *rapid.T) {
 		wanted, unwanted := rapid.SliceOfN(family, 0, 8).Draw(t, "wanted"), rapid.SliceOfN(family, 0, 4).Draw(t, "unwanted")
 		prefixes, dropped := narrow(wanted, unwanted)
+		if prefixes != nil {
+			prefixes = widen(prefixes, dropped, rapid.IntRange(0, 30).Draw(t, "affordable"))
+		}
 		covered := func(family string) bool {
 			return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(literalPrefix(family), p) })
 		}

@@ -232,7 +232,7 @@ func TestTrackingNarrowsThenWindows(t *testing.T) {
 		flood()
 		return s.Detail.Writes != nil && s.Detail.Writes.Prefixes != nil
 	})
-	if !slices.Equal(s.Detail.Writes.Prefixes, []string{"p"}) {
+	if got := s.Detail.Writes.Prefixes; !slices.Contains(got, "p") || slices.Contains(got, "r") {
 		t.Errorf("narrowed to %q", s.Detail.Writes.Prefixes)
 	}
 	r.until("products and no counters", func(s triage.Sample) bool {

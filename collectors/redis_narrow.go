@@ -40,6 +40,21 @@ func narrow(wanted, unwanted []string) (prefixes, dropped []string) {
 	return prefixes, dropped
 }
 
+// initials are the letters that the names of keys begin with, the likelier first.
+const initials = "cpushiatmdgfbnlorevwkjqxyz"
+
+// widen adds initials up to a total of most prefixes, since a hot key may be of no family that was heard or surveyed.
+func widen(prefixes, dropped []string, most int) []string {
+	for _, letter := range strings.Split(initials, "") {
+		taken := func(name string) bool { return strings.HasPrefix(name, letter) }
+		if len(prefixes) < most && !slices.ContainsFunc(prefixes, taken) && !slices.ContainsFunc(dropped, taken) {
+			prefixes = append(prefixes, letter)
+		}
+	}
+	slices.Sort(prefixes)
+	return prefixes
+}
+
 // literalPrefix is what every key of a family begins with.
 func literalPrefix(pattern string) string {
 	var b strings.Builder

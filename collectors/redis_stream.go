@@ -10,9 +10,9 @@ const invalidations = "__redis__:invalidate"
 
 // What tracking costs Redis, from BenchmarkTrackingCost. A message is a packet of its own.
 const (
-	costOfMessage = 15 * time.Microsecond
-	costOfKey     = time.Microsecond
-	costOfPrefix  = 40 * time.Nanosecond // for each prefix, on every write, heard or not
+	costOfMessage = 25 * time.Microsecond
+	costOfKey     = 2 * time.Microsecond
+	costOfPrefix  = 50 * time.Nanosecond // for each prefix, on every write, heard or not
 )
 
 // stream is a connection on which Redis names each key that changes. It is

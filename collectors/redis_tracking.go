@@ -144,7 +144,8 @@ func (n *redisNode) steer(j job, room int) {
 		}
 		if prefixes, dropped := narrow(rest, chatty); len(dropped) > len(t.dropped) {
 			t.stop(n)
-			t.prefixes, t.dropped, t.narrowedAt, t.over = prefixes, dropped, j.at, 0
+			affordable := float64(budget/3/costOfPrefix) / max(writes, 1)
+			t.prefixes, t.dropped, t.narrowedAt, t.over = widen(prefixes, dropped, int(affordable)), dropped, j.at, 0
 		}
 	}
 }

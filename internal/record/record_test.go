@@ -31,6 +31,21 @@ func TestEveryFieldComesBackExactly(t *testing.T) {
 	}
 }
 
+func TestAnOutlineLacksOnlyTheDetail(t *testing.T) {
+	want := filled(func(path string) string { return path })
+	path, _ := recorded(t, Info{}, want)
+	a, err := Open(path)
+	check(t, err)
+	var got []triage.Frame
+	for f, err := range a.Outlines(time.Time{}, time.Time{}) {
+		check(t, err)
+		got = append(got, f)
+	}
+	if want.Sample.Detail = nil; !reflect.DeepEqual(got, []triage.Frame{want}) {
+		t.Errorf("got\n%+v\nwant\n%+v", got, want)
+	}
+}
+
 func TestMetricsPackExactly(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var want triage.Metrics
