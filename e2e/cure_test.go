@@ -34,6 +34,11 @@ func (o operator) cure(key, offer, action, outcome string) {
 	o.press(key)
 	o.waitText("Way back", "[y] apply")
 	o.press("y")
+	o.outcome(action, outcome)
+}
+
+func (o operator) outcome(action, outcome string) {
+	o.t.Helper()
 	final := regexp.MustCompile(action + `  (worked|no effect|ended by itself|cannot tell|failed|stopped):`)
 	o.waitScreen("the outcome of "+action, func() bool { return final.MatchString(o.text()) })
 	if screen := o.text(); !regexp.MustCompile(action + "  " + outcome).MatchString(screen) {
@@ -93,7 +98,7 @@ func TestCuresThatTheShopIgnoresSayNoEffect(t *testing.T) {
 	o.press("s")
 	o.waitText("Way back", "[y] apply")
 	o.press("y")
-	o.waitText("no effect: nothing has read flags:degrade")
+	o.outcome("shed", "no effect: nothing has read flags:degrade")
 }
 
 func TestAUselessCureGetsNoCreditWhenTheFaultEnds(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 
 // atOnce is how many tests run together unless -parallel says otherwise. They
 // mostly wait for polls, so the default of one for each core would waste minutes.
-const atOnce = "8"
+const atOnce = "6"
 
 // binary is the program under test.
 var binary string

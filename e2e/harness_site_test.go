@@ -3,6 +3,7 @@ package e2e
 import (
 	"cmp"
 	"testing"
+	"time"
 
 	"github.com/cachetriage/cachetriage/internal/demo"
 	"github.com/cachetriage/cachetriage/internal/demo/demotest"
@@ -38,6 +39,8 @@ func newSiteOn(t *testing.T, server *testbed.MySQL, opts demo.Options) *site {
 	opts.Rate, opts.Products = cmp.Or(opts.Rate, lightRate), cmp.Or(opts.Products, 5000)
 	// Keys refilled together must not raise a wave within the hour that is looked ahead.
 	opts.TTL = cmp.Or(opts.TTL, demo.StageTTL)
+	// A shop that is starved of CPU must not give up on Redis, which would be a fault of its own.
+	opts.RedisTimeout = time.Minute
 	s.account = s.db.Watcher(t)
 	s.Shop = demotest.Open(t, s.cache, s.db, opts)
 	return s

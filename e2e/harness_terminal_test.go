@@ -33,6 +33,7 @@ type terminal struct {
 	reading sync.Mutex // held while the terminal is stalled
 	mu      sync.Mutex
 	screen  *vt.Emulator
+	shown   string // the screen as text, which is costly to make; "" after a change
 }
 
 func (u *user) terminal(cols, rows int, args ...string) *terminal {
@@ -65,6 +66,7 @@ func (s *terminal) read() {
 		s.reading.Lock()
 		s.mu.Lock()
 		_, _ = s.screen.Write(buf[:n])
+		s.shown = ""
 		_, _ = s.stdout.Write(buf[:n])
 		s.mu.Unlock()
 		s.reading.Unlock()
@@ -78,7 +80,10 @@ func (s *terminal) read() {
 func (s *terminal) text() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.screen.String()
+	if s.shown == "" {
+		s.shown = s.screen.String()
+	}
+	return s.shown
 }
 
 // shows reports whether the screen holds every text.
@@ -130,6 +135,7 @@ func (s *terminal) resize(cols, rows int) {
 	s.t.Helper()
 	s.mu.Lock()
 	s.screen.Resize(cols, rows)
+	s.shown = ""
 	s.mu.Unlock()
 	must(s.t, pty.Setsize(s.master, &pty.Winsize{Cols: uint16(cols), Rows: uint16(rows)}))
 }

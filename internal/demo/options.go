@@ -42,6 +42,8 @@ type Options struct {
 	MySQL *mysql.Config
 	// RedisProcess is what the RedisDown scenario kills and brings back.
 	RedisProcess Process
+	// RedisTimeout is how long a request waits for Redis before it asks MySQL. The default is 1 s.
+	RedisTimeout time.Duration
 
 	// Rate is the visitors' requests a second. At 0 the shop only answers HTTP.
 	Rate int

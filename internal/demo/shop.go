@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -96,7 +97,8 @@ func (s *Shop) connect() error {
 	logging.Disable()
 	patient, hasty := *s.opts.Redis, *s.opts.Redis
 	patient.ReadTimeout, patient.WriteTimeout, patient.ContextTimeoutEnabled = time.Minute, time.Minute, true
-	hasty.DialTimeout, hasty.ReadTimeout, hasty.WriteTimeout, hasty.PoolTimeout = redisTimeout, redisTimeout, redisTimeout, redisTimeout
+	timeout := cmp.Or(s.opts.RedisTimeout, redisTimeout)
+	hasty.DialTimeout, hasty.ReadTimeout, hasty.WriteTimeout, hasty.PoolTimeout = timeout, timeout, timeout, timeout
 	hasty.MaxRetries, hasty.DialerRetries, hasty.ContextTimeoutEnabled, hasty.PoolSize = -1, 1, true, 32
 	s.cache, s.backstageRedis = redis.NewUniversalClient(&hasty), redis.NewUniversalClient(&patient)
 	return nil
