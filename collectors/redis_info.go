@@ -27,6 +27,8 @@ const (
 	infoDeletes
 	infoIncrements
 	infoFlushes
+	infoScans
+	infoTTLs
 	infoDiscovery // calls of CLUSTER NODES, which are no traffic of the cache's
 	infoChanges   // the first that may fall without a reset: a save zeroes it
 	infoMemory
@@ -54,6 +56,7 @@ var infoCommands = map[string]int{
 	"incr": infoIncrements, "incrby": infoIncrements, "incrbyfloat": infoIncrements, "decr": infoIncrements,
 	"decrby": infoIncrements, "hincrby": infoIncrements, "hincrbyfloat": infoIncrements, "zincrby": infoIncrements,
 	"flushall": infoFlushes, "flushdb": infoFlushes,
+	"scan": infoScans, "pttl": infoTTLs,
 	"cluster|nodes": infoDiscovery, "cluster": infoDiscovery,
 }
 
@@ -188,13 +191,15 @@ func (in *redisInfo) keys() (all, volatile triage.Value) {
 }
 
 // redisUse is our own part in a node's counters.
-type redisUse struct{ ops, hits, misses, expired uint64 }
+type redisUse struct{ ops, hits, misses, expired, scans, ttls uint64 }
 
 // redisReading is a node's counters at one moment.
 type redisReading struct {
 	redisInfo
 	at  time.Time
 	own redisUse // so far
+	// othersScans is how often other clients called SCAN since the reading before.
+	othersScans uint64
 }
 
 func (r *redisReading) gauges() (m triage.Metrics) {
@@ -220,11 +225,25 @@ func (r *redisReading) calls(before *redisReading, field int) triage.Value {
 	return counter{r.numbers[field].n, r.hasCommands}.since(counter{before.numbers[field].n, before.hasCommands})
 }
 
+// surveyedByOthers counts the TTLs that other clients read while they scanned. A second watcher's
+// survey brings thousands of such hits when keys vanish, which would hide the fall in the application's.
+func (r *redisReading) surveyedByOthers(before *redisReading) uint64 {
+	others := func(field int, own uint64) uint64 { return uint64(max(0, r.calls(before, field).V-float64(own))) }
+	r.othersScans = others(infoScans, r.own.scans-before.own.scans)
+	// An application may read TTLs too, but not by SCAN. A batch may follow its SCAN into the next interval.
+	batches := r.othersScans + min(1, before.othersScans)
+	if r.onDisk() {
+		return 0
+	}
+	return min(others(infoTTLs, r.own.ttls-before.own.ttls), batches*2*scanCount)
+}
+
 // rates adds what happened since an earlier reading of the same process.
-func (r *redisReading) rates(before *redisReading, m *triage.Metrics) {
-	span := r.at.Sub(before.at)
+func (r *redisReading) rates(before *redisReading, node *triage.Node) {
+	m, span, surveyed := &node.Metrics, r.at.Sub(before.at), r.surveyedByOthers(before)
+	node.Surveyed = int(surveyed)
 	grew := func(field int) triage.Value { return r.numbers[field].since(before.numbers[field]) }
-	m[triage.Hits] = perSecond(grew(infoHits), r.own.hits-before.own.hits, span)
+	m[triage.Hits] = perSecond(grew(infoHits), r.own.hits-before.own.hits+surveyed, span)
 	m[triage.Misses] = perSecond(grew(infoMisses), r.own.misses-before.own.misses, span)
 	m[triage.HitRate] = m[triage.Hits].Over(m[triage.Hits].Plus(m[triage.Misses]))
 	m[triage.Expired] = perSecond(grew(infoExpired), r.own.expired-before.own.expired, span)

@@ -64,8 +64,9 @@ func TestRatesFromRealTimeLessOurOwn(t *testing.T) {
 	after := parsed("keyspace_hits:410\nkeyspace_misses:112\nexpired_keys:10\nevicted_keys:2\nrdb_changes_since_last_save:3\n" +
 		"cmdstat_set:calls=25\ncmdstat_hset:calls=10\ncmdstat_del:calls=4\n# Keyspace\ndb0:keys=8\ndb3:keys=6\n")
 	after.at, after.own = before.at.Add(2*time.Second), redisUse{hits: 10, misses: 2, expired: 4}
-	m := after.gauges()
-	after.rates(before, &m)
+	node := triage.Node{Metrics: after.gauges()}
+	after.rates(before, &node)
+	m := node.Metrics
 	for metric, want := range map[triage.Metric]triage.Value{
 		triage.Hits: triage.Of(150), triage.Misses: triage.Of(50), triage.HitRate: triage.Of(0.75), triage.Fills: triage.Of(15),
 		triage.Expired: triage.Of(3), triage.Born: triage.Of(10), triage.Flushes: triage.Of(0),
@@ -92,9 +93,9 @@ func FuzzInfo(f *testing.F) {
 	f.Fuzz(func(t *testing.T, info []byte) {
 		now := redisReading{at: time.Unix(1, 0)}
 		now.parse(info)
-		m := now.gauges()
-		now.rates(&now, &m)
-		for metric, v := range m {
+		node := triage.Node{Metrics: now.gauges()}
+		now.rates(&now, &node)
+		for metric, v := range node.Metrics {
 			if v.V < 0 || v != triage.Of(v.V) && v.OK {
 				t.Errorf("%s = %v", triage.Metric(metric).Name(), v)
 			}

@@ -120,6 +120,7 @@ func (n *redisNode) readExpiry(now time.Time) (expires time.Time, exists, ok boo
 		return expires, false, false
 	}
 	n.lookup.ttl.grant()
+	n.own.ttls++
 	exists = ttl.n != -2
 	n.touched(exists)
 	if ttl.n >= 0 {

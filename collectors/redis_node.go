@@ -237,7 +237,7 @@ func (n *redisNode) measure(j job, now *redisReading) triage.Node {
 		n.forget()
 	case now.wasReset(before):
 	case n.reported+1 == j.seq:
-		now.rates(before, &node.Metrics)
+		now.rates(before, &node)
 	default:
 		// Flushing a large cache is itself a reason for a missed poll.
 		if flushes := now.calls(before, infoFlushes); flushes.V > 0 {

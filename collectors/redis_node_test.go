@@ -45,6 +45,31 @@ func TestOurOwnRedisCommandsDoNotShow(t *testing.T) {
 	}
 }
 
+func TestASecondWatchersSurveyIsNoTrafficButAnApplicationsTTLsAre(t *testing.T) {
+	t.Parallel()
+	server := bedtest.Redis(t)
+	c := bedtest.Client(t, server)
+	fill(t, c, "product:", 3000, lasts(time.Hour))
+	r := watch(t, server.URL())
+	totals := r.across(triage.Hits, func() {
+		c.PTTL(t.Context(), "product:1")
+		c.Get(t.Context(), "absent:1")
+	})
+	if !near(totals[triage.HitRate].V, 0.5, 1e-9) {
+		t.Errorf("hit rate %v, want 0.5", totals[triage.HitRate])
+	}
+
+	second, surveyed := watch(t, server.URL()), 0
+	r.until("a thousand of the other's lookups", func(s triage.Sample) bool {
+		second.poll()
+		if hits := s.Totals()[triage.Hits].V * s.Span.Seconds(); hits > 5 { // it also asks for a family's type
+			t.Errorf("%v hits on an idle server", hits)
+		}
+		surveyed += s.Nodes[0].Surveyed
+		return surveyed >= 1000
+	})
+}
+
 func TestKeysThatOurScanExpiresDoNotShow(t *testing.T) {
 	t.Parallel()
 	server := bedtest.Redis(t, "--enable-debug-command", "yes")

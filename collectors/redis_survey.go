@@ -322,6 +322,7 @@ func (n *redisNode) readScan(space *keySpace, bracket bool) (keys []string, err 
 	err = head.refusal()
 	if cursor, found := parseScan(&n.link.respReader, head); cursor != "" {
 		space.cursor, keys = cursor, found
+		n.own.scans++
 	}
 	if bracket {
 		// Other clients' commands could have come between the three, so the count is capped by what SCAN can have passed.

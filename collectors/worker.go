@@ -150,7 +150,7 @@ func (w *worker) collect(r *round) report {
 		return rep
 	}
 	node := w.latest.node
-	node.Metrics, node.Uptime, node.Restarted = triage.Metrics{}, 0, false
+	node.Metrics, node.Uptime, node.Restarted, node.Surveyed = triage.Metrics{}, 0, false, 0
 	switch node.Status {
 	case triage.Down, triage.Full, triage.Denied, triage.Silent: // still the best explanation
 	default:
@@ -178,7 +178,7 @@ func (w *worker) admission() (admitted bool, refusal error) {
 
 // failed returns the node as an error that conn has explained leaves it.
 func failed(node triage.Node, err error) triage.Node {
-	node.Metrics, node.Uptime, node.Restarted = triage.Metrics{}, 0, false
+	node.Metrics, node.Uptime, node.Restarted, node.Surveyed = triage.Metrics{}, 0, false, 0
 	why := reason(err)
 	switch conn.Classify(err) {
 	case conn.Timeout, conn.Slow:

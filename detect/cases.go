@@ -37,6 +37,11 @@ func (c *cases) any(kinds ...triage.Kind) bool {
 	return slices.ContainsFunc(c.open, func(o *openCase) bool { return slices.Contains(kinds, o.Kind) })
 }
 
+// awaits reports whether the history left a breakdown of this key open.
+func (c *cases) awaits(key string) bool {
+	return slices.ContainsFunc(c.inherited, func(f triage.Finding) bool { return f.Kind == triage.Breakdown && slices.Contains(f.Keys, key) })
+}
+
 func (c *cases) count(kind triage.Kind) (n int) {
 	for _, o := range c.open {
 		if o.Kind == kind {

@@ -2,10 +2,12 @@ package detect_test
 
 import (
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/cachetriage/cachetriage/detect"
 	"github.com/cachetriage/cachetriage/internal/accuracy/score"
+	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
 // The recordings are runs of make accuracy on real servers, each beside what was really played.
@@ -25,5 +27,26 @@ func TestRecordedRunsGetTheRightVerdict(t *testing.T) {
 				t.Errorf("%q %v; see make accuracy ARGS='-trace detect/%s.rec'", failures, result.Strays, stem)
 			}
 		})
+	}
+}
+
+func TestABreakdownFromTheHistoryIsFoundAgainThoughTrafficHasGrown(t *testing.T) {
+	_, frames, err := score.Load("testdata/breakdown-starved.shop.mysql.1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	frames = score.Redetect(frames, detect.New())
+	at := slices.IndexFunc(frames, func(f triage.Frame) bool { return f.Verdict.State == triage.Incident })
+	want := frames[at].Verdict.Findings[0]
+
+	d := detect.New()
+	d.Resume(frames[at])
+	var got []triage.Finding
+	for _, f := range frames[at+1 : at+4] {
+		f.Sample.Nodes[0].Metrics[triage.Hits].V *= 10
+		got = d.Step(f.Sample).Findings
+	}
+	if len(got) != 1 || got[0].ID != want.ID || !slices.Equal(got[0].Keys, want.Keys) {
+		t.Errorf("got %+v, want %s", got, want.ID)
 	}
 }

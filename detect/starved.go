@@ -105,7 +105,7 @@ func (d *Detector) judgeStarved() {
 	if asked := r.v[lookups]; asked.OK && h.key != "" && 2*p.Locked < p.Count && len(p.Values) > 0 {
 		missing = missing || asked.V < 0.2*v.level(lookups) || young && asked.V < float64(p.Count)
 	}
-	open := d.cases.get(triage.Breakdown, h.key) != nil
+	open := d.cases.get(triage.Breakdown, h.key) != nil || d.cases.awaits(h.key)
 	switch {
 	case d.avalanche.suspected || d.startedWithAvalanche(h.began) || len(d.shards.down()) > 0:
 	case h.back != "":

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	// Imported so that go test reuses no result after the program has changed.
@@ -23,6 +25,10 @@ var binary string
 
 func TestMain(m *testing.M) {
 	earlyterm.Restore()
+	// Under nohup the programs that the tests start would inherit its deafness to a hang-up.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	if err := flag.Set("test.parallel", atOnce); err != nil {
 		fatal(err)
 	}

@@ -90,6 +90,9 @@ func (c *Curer) Discount(s *triage.Sample) {
 	for i := range s.Nodes {
 		n := &s.Nodes[i]
 		for m, own := range nodes[n.Addr] {
+			if m == triage.Hits {
+				own = max(0, own-n.Surveyed) // to the collector, a cure's scan is another client's
+			}
 			if v := &n.Metrics[m]; v.OK {
 				v.V = less(v.V, own, s.Span)
 			}

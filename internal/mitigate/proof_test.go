@@ -169,8 +169,9 @@ func TestTheCuresOwnLoadIsDiscounted(t *testing.T) {
 		counted[m] = triage.Of(1000 + get(strconv.ParseFloat(stats.Item("Stats", name), 64))(t))
 	}
 	counted[triage.DBReads] = triage.Of(1000 + 2*97)
+	counted[triage.Hits].V -= 2
 	s := triage.Sample{Span: time.Second, Nodes: []triage.Node{
-		{Addr: l.targets.Redis[0].Addr(), Metrics: counted}, {Addr: l.targets.MySQL[0].Addr(), Metrics: counted},
+		{Addr: l.targets.Redis[0].Addr(), Metrics: counted, Surveyed: 2}, {Addr: l.targets.MySQL[0].Addr(), Metrics: counted},
 	}, Detail: &triage.Detail{Writes: &triage.Writes{
 		Families: []triage.FamilyWrites{{Family: "product:*", Events: 2*97 + 9, Distinct: 98}},
 		Top:      []triage.KeyWrites{{Key: key(1), Events: 9}, {Key: key(50), Events: 2}},

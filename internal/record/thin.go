@@ -86,7 +86,8 @@ func (t *thinner) thin(f triage.Frame) triage.Frame {
 	s.Nodes = slices.Clone(s.Nodes)
 	for i := range s.Nodes {
 		n := &s.Nodes[i]
-		n.Metrics, n.Lifetime = roundMetrics(n.Metrics), triage.Lifetime{} // the latter is only for the detector
+		n.Metrics = roundMetrics(n.Metrics)
+		n.Lifetime, n.Surveyed = triage.Lifetime{}, 0 // of no use once the sample is judged
 		if n.Uptime > time.Hour {
 			n.Uptime = n.Uptime.Truncate(time.Minute)
 		}

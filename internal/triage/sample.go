@@ -58,6 +58,8 @@ type Node struct {
 	Replicas  int           // connected to this Redis primary
 	Metrics   Metrics       // rates are gaps after a reset, a restart or a missed poll
 	Lifetime  Lifetime
+	// Surveyed is how many hits are left out of Metrics as TTLs that another client read while it scanned.
+	Surveyed int
 }
 
 // Lifetime holds means since the server started: all there is to compare with when a fault began before the watching did.
