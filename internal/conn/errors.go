@@ -89,7 +89,7 @@ func Classify(err error) Kind {
 
 func mysqlKind(number uint16) Kind {
 	switch number {
-	case 1044, 1045, 1130, 1698, 1820, 1862, 3118, 4151:
+	case 1044, 1045, 1130, 1251, 1524, 1698, 1820, 1862, 3118, 4151:
 		return Denied
 	case 1049:
 		return WrongServer

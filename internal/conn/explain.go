@@ -117,6 +117,8 @@ func (m *MySQL) reason(kind Kind, err error) string {
 		}
 		return fmt.Sprintf("the password of user %q was refused (error %d); check it in the URL or %s, and the account's host and TLS rules%s",
 			m.User(), e.Number, sources, m.login.hint())
+	case 1524: // MySQL 8.4 hides which users exist behind a plugin picked at random, loaded or not
+		return fmt.Sprintf("user %q does not exist, or needs an authentication plugin that the server has not loaded (error 1524); check the name, or move the account to caching_sha2_password", m.User())
 	case 1044:
 		return fmt.Sprintf("user %q may not use database %q (error 1044); leave it out of the URL, or grant SELECT on it", m.User(), m.Database())
 	case 1049:

@@ -74,6 +74,10 @@ func checkLogins(t *testing.T, db *bedtest.Database) {
 	}
 	wantKind(t, refusal(t, "mon:hunter@"+server.Addr, MySQLOptions{}), Denied, `the password of user "mon" was refused`)
 	wantKind(t, refusal(t, "mon@"+server.Addr, MySQLOptions{}), Denied, "without a password", "~/.my.cnf")
+	for i := range 20 { // MySQL picks at random how to refuse each unknown name
+		name := fmt.Sprint("nobody", i)
+		wantKind(t, refusal(t, name+":hunter@"+server.Addr, MySQLOptions{}), Denied, name)
+	}
 	wantKind(t, refusal(t, db.URL()+"x", MySQLOptions{}), WrongServer, "there is no database")
 	wantKind(t, reachRedis(t, server.Addr, RedisOptions{}), WrongServer, "does not speak Redis")
 }
