@@ -101,6 +101,9 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 	// The misses drown in the noise, so the signature must carry it.
 	pattern, _ := triage.FamilyOf(key)
 	sigmas := m.rate()/m.sigma + triage.Of(r.rate()/r.sigma).V + triage.Of(f.rate()/f.sigma).V
+	// A key that is edited many times a second makes that signature by chance.
+	peak := d.usual.families.of(pattern).peak
+	signature = signature && (peak.median < 3 || n >= 4*(peak.median+peak.spread))
 	return s, piled || signature && (known || sigmas >= 2 || n >= 25) && d.usual.families.holdsRows(pattern)
 }
 

@@ -44,7 +44,7 @@ func (d *Detector) noteBursts() {
 		for _, k := range w.Top {
 			pattern, _ := triage.FamilyOf(k.Key)
 			peak := d.usual.families.of(pattern).peak
-			if float64(k.Events) < 3 || float64(k.Events) < growth*(2*peak.median+4*peak.spread)*w.Span.Seconds() {
+			if float64(k.Events) < 3 || float64(k.Events) < growth*(2*peak.median+4*peak.spread)*w.Span.Seconds() || d.usual.families.unheard(k.Key) {
 				continue
 			}
 			b.bursts.touch(k.Key, nil).add(k, r.clock)

@@ -30,7 +30,9 @@ func (d *Detector) empties(v view, w window) empties {
 		consider(empties{excess: e.less(e.rate() * (1 - share))})
 	}
 	// A scan that ends also raises this signal, so it needs as many extra reads.
-	if e, r := v.excess(unfound, w), v.excess(reads, w); r.clear(3, 0) && e.clear(4, 0.6*r.rate()) && e.rate() < 4*r.rate() {
+	// An avalanche brings those, and crowds out the scans: then the lookups must really outnumber the rows.
+	e, r := v.excess(unfound, w), v.excess(reads, w)
+	if r.clear(3, 0) && e.clear(4, 0.6*r.rate()) && e.rate() < 4*r.rate() && (e.now > 0 || !d.cases.any(triage.Avalanche)) {
 		consider(empties{excess: e.less(max(0, e.rate()-r.rate()))})
 	}
 	if statement != nil && statement.empty.rate() >= 0.3*best.rate() {

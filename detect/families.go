@@ -14,6 +14,7 @@ import (
 type families struct {
 	usual   *table[family]
 	lessons int
+	heard   [][]string     // for each of the latest lessons, the prefixes listened to; none means all
 	survey  *triage.Survey // the latest
 }
 
@@ -39,7 +40,7 @@ func (f *families) learn(w *triage.Writes, step time.Duration) {
 	}
 	for _, fw := range w.Families {
 		f.usual.touch(fw.Family, func(l *family) {
-			for range min(f.lessons, anchorPolls) {
+			for range f.timesHeard(fw.Example) {
 				l.distinct.add(0, step)
 				l.peak.add(0, step)
 			}
@@ -51,11 +52,34 @@ func (f *families) learn(w *triage.Writes, step time.Duration) {
 		peaks[pattern] = max(peaks[pattern], k.Events)
 	}
 	for pattern, l := range f.usual.all() {
-		fw, _ := find(w.Families, func(fw triage.FamilyWrites) bool { return fw.Family == pattern })
+		fw, written := find(w.Families, func(fw triage.FamilyWrites) bool { return fw.Family == pattern })
+		if !written && !covers(w.Prefixes, l.example) {
+			continue // unheard is not quiet
+		}
 		l.distinct.add(float64(fw.Distinct)/w.Span.Seconds(), step)
 		l.peak.add(float64(peaks[pattern])/w.Span.Seconds(), step)
 	}
 	f.lessons++
+	f.heard = append(f.heard[max(0, len(f.heard)-anchorPolls+1):], w.Prefixes)
+}
+
+func covers(prefixes []string, key string) bool {
+	return len(prefixes) == 0 || slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(key, p) })
+}
+
+func (f *families) timesHeard(key string) (n int) {
+	for _, prefixes := range f.heard {
+		if covers(prefixes, key) {
+			n++
+		}
+	}
+	return n
+}
+
+// unheard reports whether narrowing has kept the key's family from being learned.
+func (f *families) unheard(key string) bool {
+	pattern, _ := triage.FamilyOf(key)
+	return max(f.of(pattern).peak.seen, f.timesHeard(key)) < min(len(f.heard), familyLessons-1)
 }
 
 func (f *families) of(pattern string) family {

@@ -67,6 +67,8 @@ func (d *Detector) judgePenetration() {
 		l := d.leak(v, w)
 		// A remainder far below the peak is the baseline's error, unless it would be a fault by itself.
 		goesOn := l.clear(0.5) && (l.rate() >= 0.12*d.penetration.peak || l.clear(1.5) && !o.Earlier)
+		// A few extra misses that do get cached are the cache recovering.
+		goesOn = goesOn && (l.unfilled() || l.clear(1))
 		// The empty results alone say that it goes on: Redis may be out of sight, or hold markers that nobody heeds.
 		if goesOn || l.empty.clear(3, max(0.7*l.floor, 0.5*d.penetration.peak)) {
 			d.reportPenetration(v, w, l, o.Since, false)
@@ -101,6 +103,10 @@ func (d *Detector) findLeak(v view, latest leak) (window, leak, bool) {
 			continue
 		}
 		if (!l.unfilled() || !earlier.unfilled()) && !d.pastMarkers(v) {
+			continue
+		}
+		// Rows that are never cached bring their rebuild's other queries too, some of which find nothing.
+		if o := d.cases.get(triage.Avalanche, ""); o != nil && o.Variant == triage.NotRefilling && l.empty.rate() < 0.5*l.misses.rate() {
 			continue
 		}
 		// A creep has no onset to tie its two signs together, so their sizes must.

@@ -18,9 +18,24 @@ type hunt struct {
 	polls  int
 	misses float64 // extra, in all, since began
 	key    string
+	clue   clue // by which key was first picked
 	asked  []string
 	seen   time.Duration
 }
+
+// clue ties an absent key to a crowd. The later, the stronger.
+type clue uint8
+
+const (
+	noClue        clue = iota
+	byTime             // it vanished just before the reads began
+	byTimeAndName      // and is named after their table
+	byStampede         // it has had one before
+	byID               // it has their id, in the family of their table
+	byHeat             // it is a hot key
+	byIDAndTime
+	byEarlierPoll
+)
 
 const (
 	// Half of a small pool.
@@ -98,14 +113,17 @@ func (d *Detector) judgeStarved() {
 	run := d.recent.since(h.began)
 	extra := v.stalled(d.missesWithRows(v, run), run)
 	missing := m.clear(3, 5) || extra.clear(3, 0) && h.misses >= 0.7*float64(p.Count)
-	if young { // the usual level is the fault's own
-		missing = r.v[misses].V-max(0, r.v[kept].V) >= max(5, 0.05*r.v[lookups].V)
+	open := d.cases.get(triage.Breakdown, h.key) != nil || d.cases.awaits(h.key)
+	switch {
+	case young: // the usual level is the fault's own
+		missing = r.v[misses].V-max(0, r.v[kept].V) >= max(5, 0.05*r.v[lookups].V) || d.staysAbsent(p)
+	case h.key != "" && h.clue <= byTimeAndName && h.polls > 3 && !open: // given time, noise would confirm any guess
+		missing = missing && extra.clear(4, 0.02*v.level(hits))
 	}
 	// Once every caller waits for the key, nobody is left to miss it.
 	if asked := r.v[lookups]; asked.OK && h.key != "" && 2*p.Locked < p.Count && len(p.Values) > 0 {
 		missing = missing || asked.V < 0.2*v.level(lookups) || young && asked.V < float64(p.Count)
 	}
-	open := d.cases.get(triage.Breakdown, h.key) != nil || d.cases.awaits(h.key)
 	switch {
 	case d.avalanche.suspected || d.startedWithAvalanche(h.began) || len(d.shards.down()) > 0:
 	case h.back != "":
@@ -118,6 +136,15 @@ func (d *Detector) judgeStarved() {
 	case h.key == "" && h.polls >= 2 && !young && missing && (open || m.clear(4, 0.5*m.usual) && !d.cases.any(triage.Breakdown)) && len(p.Values) == 0 && d.rebuildsStall(v, m):
 		d.reportStarved(p, false, false, true)
 	}
+}
+
+// staysAbsent reports whether the very key that the crowd reads for is still not there, with misses enough to feed the crowd.
+// It needs no count of the keys kept, which login tokens can swamp.
+func (d *Detector) staysAbsent(p triage.Pile) bool {
+	h := &d.breakdown.hunt
+	pattern, id := triage.FamilyOf(h.key)
+	return h.polls >= 3 && slices.Contains(p.Values, id) && namesAgree(pattern, triage.ParseSQL(p.Shape).Table) && 2*p.Locked < p.Count &&
+		d.now().v[misses].V >= max(5, 0.5*float64(p.Count)/max(1, p.Oldest.Seconds()))
 }
 
 // rebuildsStall tells a hot key from a slow table: its misses jumped at once, where unfilled misses would creep up.
@@ -137,7 +164,7 @@ func (d *Detector) identify(p triage.Pile) (fresh bool) {
 	h, r := &d.breakdown.hunt, d.now()
 	table := triage.ParseSQL(p.Shape).Table
 	family, _ := d.usual.families.forTable(table)
-	best, nearest := 0, time.Duration(0)
+	best, nearest, timely := noClue, time.Duration(0), 0
 	var key string
 	for _, l := range d.detail.Lookups {
 		pattern, id := triage.FamilyOf(l.Key)
@@ -154,27 +181,34 @@ func (d *Detector) identify(p triage.Pile) (fresh bool) {
 		named := id != "" && slices.Contains(p.Values, id)
 		hot := slices.ContainsFunc(d.detail.Hot, func(k triage.HotKey) bool { return k.Key == l.Key }) || slices.Contains(h.asked, l.Key)
 
-		score := 0
+		score := noClue
 		switch {
 		case l.Key == h.key || l.Key == h.back:
-			score = 9
+			score = byEarlierPoll
 		case named && near:
-			score = 8
+			score = byIDAndTime
 		case !d.usual.families.holdsRows(pattern):
 		case hot && (near || named || pattern == family.Pattern) && (named || len(p.Values) == 0):
-			score = 7
+			score = byHeat
 		case named && pattern == family.Pattern:
-			score = 6
+			score = byID
 		case d.breakdown.watched.get(l.Key) != nil && near:
-			score = 5
+			score = byStampede
 		case just && (len(p.Values) == 0 || id == "") && namesAgree(pattern, table):
-			score = 4
+			score = byTimeAndName
 		case just && (len(p.Values) == 0 || id == ""):
-			score = 3
+			score, timely = byTime, timely+1
 		}
-		if score > best || score == best && score > 0 && lead.Abs() < nearest {
+		if score > best || score == best && score != noClue && lead.Abs() < nearest {
 			best, nearest, key, fresh = score, lead.Abs(), l.Key, named && near
 		}
+	}
+	// Where keys vanish all the time, some always fit by chance.
+	if best == byTime && timely > 1 {
+		key = ""
+	}
+	if best != byEarlierPoll {
+		h.clue = best
 	}
 	if h.key = key; key != "" {
 		h.back = ""
