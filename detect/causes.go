@@ -26,6 +26,9 @@ const (
 // noteBlow remembers a restart, a flush, or a large share of the keys going at once.
 func (d *Detector) noteBlow() {
 	r, v, w := d.now(), d.against(lately), d.recent.polls(1)
+	if d.recovered(v) {
+		d.avalanche.blow = blow{}
+	}
 	b := blow{at: r.began(), clock: r.clock, sudden: true}
 	many := max(100, 0.03*v.level(keys))
 	exp, evi := v.excess(expired, w), v.excess(evicted, w)
@@ -56,6 +59,13 @@ func (d *Detector) noteBlow() {
 		*old = b
 	}
 	d.want.Survey = true
+}
+
+// recovered reports whether the cache has served traffic as usual since the latest blow, which then explains nothing more.
+func (d *Detector) recovered(v view) bool {
+	w := d.recent.last(3 * time.Second)
+	return d.now().clock-d.avalanche.blow.clock > expiredFor && !d.cases.any(triage.Avalanche) &&
+		w.mean(hits).V >= 0.5*v.level(hits) && w.mean(hitRate).V >= 0.95*v.level(hitRate)
 }
 
 // causeOf explains the extra misses of a window. The zero blow means that nothing does.

@@ -230,3 +230,15 @@ func TestStepIsDeterministic(t *testing.T) {
 		}
 	}
 }
+
+func TestARestartThatTheCacheGotOverExplainsNoLaterBlip(t *testing.T) {
+	m := newModel(t)
+	m.hold(calm, usualLoad)
+	restart := m.sample(usualLoad)
+	restart.Nodes[0].Restarted = true
+	m.step(restart)
+	m.quiet(m.hold(time.Minute, usualLoad))
+	blip := usualLoad
+	blip.blacklist, blip.bypassing = 150, 150
+	m.quiet(m.hold(time.Second, blip))
+}

@@ -137,8 +137,8 @@ func (d *Detector) judgeBypass() bool {
 		// A batch job that slows the application down runs a statement of its own.
 		rising := v.statementExcesses(w)
 		stranger := len(rising) > 0 && v.statements.lessons > 0 && rising[0].calls.rate() >= 0.5*r.rate() && !rising[0].familiar
-		// An application that waits on a pile-up also stops looking things up.
-		if _, crowd := d.crowd(); crowd && d.cases.any(triage.Breakdown) || o != nil || !turned(w, 1) || !turned(before, 0.5) || stranger || r.rate() > 5*lost.rate() ||
+		// An application that waits on a pile-up also stops looking things up, and then sends the reads that it held back.
+		if d.cases.any(triage.Breakdown) || o != nil || !turned(w, 1) || !turned(before, 0.5) || stranger || r.rate() > 5*lost.rate() ||
 			!together(d.recent, func(p window) excess { return v.fall(lookups, p) }, v.load) {
 			return false
 		}

@@ -66,7 +66,10 @@ func (d *Detector) judgePenetration() {
 		v, w := d.against(o.on), d.recent.last(2*time.Second)
 		l := d.leak(v, w)
 		// A remainder far below the peak is the baseline's error, unless it would be a fault by itself.
-		goesOn := l.clear(0.5) && (l.rate() >= 0.12*d.penetration.peak || l.clear(1.5) && !o.Earlier)
+		goesOn := l.clear(0.5) && (l.rate() >= 0.12*d.penetration.peak || l.clear(1.5))
+		if o.Earlier { // its baseline is a guess
+			goesOn = l.clear(0.5) && l.rate() >= 0.3*d.penetration.peak
+		}
 		// A few extra misses that do get cached are the cache recovering.
 		goesOn = goesOn && (l.unfilled() || l.clear(1))
 		// The empty results alone say that it goes on: Redis may be out of sight, or hold markers that nobody heeds.

@@ -165,9 +165,17 @@ func (d *Detector) identify(p triage.Pile) (fresh bool) {
 	table := triage.ParseSQL(p.Shape).Table
 	family, _ := d.usual.families.forTable(table)
 	best, nearest, timely := noClue, time.Duration(0), 0
+	// Another family may use the same ids. Its key is not the one if the table's own has just changed.
+	changed := slices.ContainsFunc(d.detail.Lookups, func(l triage.Lookup) bool {
+		pattern, id := triage.FamilyOf(l.Key)
+		return slices.Contains(p.Values, id) && namesAgree(pattern, table) && l.LastEvent.After(h.began.Add(-2*time.Second))
+	})
 	var key string
 	for _, l := range d.detail.Lookups {
 		pattern, id := triage.FamilyOf(l.Key)
+		if changed && !namesAgree(pattern, table) {
+			continue
+		}
 		if l.Exists {
 			refilled := h.polls <= 3 && slices.Contains(p.Values, id) && (namesAgree(pattern, table) || pattern == family.Pattern) && l.LastEvent.After(h.began)
 			if l.Key == h.key || refilled {
