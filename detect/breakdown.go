@@ -45,11 +45,15 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 	signature := b.signature()
 	// A hiccup makes a few duplicates in a busy application that is well.
 	fewest := min(25, max(15, 0.006*v.level(hits)))
-	if signature && rebuild >= 30*time.Millisecond || d.breakdown.watched.get(key) != nil {
+	pattern, id := triage.FamilyOf(key)
+	edited := d.usual.families.oftenEdited(key)
+	// Fewer will do if the silence can well have been a rebuild.
+	telling := !edited && d.usual.families.holdsRows(pattern) && !d.idleDuring(vanished, rebuild)
+	if telling && signature && rebuild >= 30*time.Millisecond || d.breakdown.watched.get(key) != nil {
 		fewest = min(fewest, max(leastStampede, 0.004*v.level(hits)))
 	}
 	// A small pool of workers caps the duplicates, however long each waits.
-	if (b.clean() || b.lone()) && rebuild >= 80*time.Millisecond {
+	if telling && (b.clean() || b.lone()) && rebuild >= 80*time.Millisecond {
 		fewest = min(fewest, max(leastStampede-2, 0.004*v.level(hits)))
 	}
 	if !d.knowsFamilies() || float64(b.lately) < fewest || b.counted && b.latest < 6 {
@@ -81,7 +85,6 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 	}
 	// Workers that all block at once also fill at once, as a job that rewrites a key does: the reads must show.
 	signature = signature || b.lone() && stands(r, 0.5) && m.rate() >= 0.3*rate
-	_, id := triage.FamilyOf(key)
 	piled := slices.Contains(d.breakdown.hunt.values, id) || slices.ContainsFunc(d.piles(), func(p triage.Pile) bool { return p.Count >= 3 && slices.Contains(p.Values, id) })
 	known := d.breakdown.watched.get(key) != nil
 	s.signs = []bool{signature, stands(m, 0.3), stands(r, 0.3) || piled}
@@ -99,12 +102,18 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 		return s, signature || piled || known || m.rate() <= 4*rate && (stands(r, 0.3) || stands(f, 0.3))
 	}
 	// The misses drown in the noise, so the signature must carry it.
-	pattern, _ := triage.FamilyOf(key)
 	sigmas := m.rate()/m.sigma + triage.Of(r.rate()/r.sigma).V + triage.Of(f.rate()/f.sigma).V
 	// A key that is edited many times a second makes that signature by chance.
 	peak := d.usual.families.of(pattern).peak
-	signature = signature && (peak.median < 3 || n >= 4*(peak.median+peak.spread))
+	signature = signature && (peak.median < 3 || n >= 4*(peak.median+peak.spread)) && (!edited || n >= 25)
 	return s, piled || signature && (known || sigmas >= 2 || n >= 25) && d.usual.families.holdsRows(pattern)
+}
+
+// idleDuring reports whether a poll in the later half of a supposed rebuild found nothing piled up in MySQL.
+func (d *Detector) idleDuring(vanished time.Time, rebuild time.Duration) bool {
+	return slices.ContainsFunc(d.recent.since(vanished.Add(rebuild/2)), func(r *reading) bool {
+		return r.at.Before(vanished.Add(rebuild*9/10)) && r.v[running].OK && r.v[running].V < 3
+	})
 }
 
 // missesWithRows is the extra misses, less those for rows that do not exist.

@@ -13,6 +13,7 @@ import (
 // families holds how each family of keys is usually written.
 type families struct {
 	usual   *table[family]
+	edited  *table[int] // in how many calm polls a key was written again and again
 	lessons int
 	heard   [][]string     // for each of the latest lessons, the prefixes listened to; none means all
 	survey  *triage.Survey // the latest
@@ -24,9 +25,14 @@ type family struct {
 	peak     level // writes a second to its busiest key
 }
 
-const maxFamilies = 96
+const (
+	maxFamilies = 96
+	maxEdited   = 128
+)
 
-func newFamilies() families { return families{usual: newTable[family](maxFamilies)} }
+func newFamilies() families {
+	return families{usual: newTable[family](maxFamilies), edited: newTable[int](maxEdited)}
+}
 
 func (f *families) note(detail *triage.Detail) {
 	if detail.Survey != nil {
@@ -50,6 +56,9 @@ func (f *families) learn(w *triage.Writes, step time.Duration) {
 	for _, k := range w.Top {
 		pattern, _ := triage.FamilyOf(k.Key)
 		peaks[pattern] = max(peaks[pattern], k.Events)
+		if k.Events >= 4 && f.holdsRows(pattern) {
+			*f.edited.touch(k.Key, nil)++
+		}
 	}
 	for pattern, l := range f.usual.all() {
 		fw, written := find(w.Families, func(fw triage.FamilyWrites) bool { return fw.Family == pattern })
@@ -61,6 +70,12 @@ func (f *families) learn(w *triage.Writes, step time.Duration) {
 	}
 	f.lessons++
 	f.heard = append(f.heard[max(0, len(f.heard)-anchorPolls+1):], w.Prefixes)
+}
+
+// oftenEdited reports whether the key has a habit of being rewritten, which makes a stampede's signature by chance.
+func (f *families) oftenEdited(key string) bool {
+	polls := f.edited.get(key)
+	return polls != nil && *polls >= 3
 }
 
 func covers(prefixes []string, key string) bool {
