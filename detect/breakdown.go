@@ -98,6 +98,8 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 		return s, false
 	case d.insideAvalanche(s, n), d.cases.any(triage.Avalanche) && !piled && !known && !b.clean():
 		return s, false
+	case d.cases.any(triage.Database) && !piled && !known && n < 0.3*v.excess(fills, d.recent.polls(1)).rate()*d.now().span.Seconds():
+		return s, false // a stall is over, and every key that waited is filled at once
 	case stands(m, 0.3):
 		return s, signature || piled || known || m.rate() <= 4*rate && (stands(r, 0.3) || stands(f, 0.3))
 	}
@@ -105,7 +107,7 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 	sigmas := m.rate()/m.sigma + triage.Of(r.rate()/r.sigma).V + triage.Of(f.rate()/f.sigma).V
 	// A key that is edited many times a second makes that signature by chance.
 	peak := d.usual.families.of(pattern).peak
-	signature = signature && (peak.median < 3 || n >= 4*(peak.median+peak.spread)) && (!edited || n >= 25)
+	signature = signature && (!edited || n >= max(25, 4*(peak.median+peak.spread)))
 	return s, piled || signature && (known || sigmas >= 2 || n >= 25) && d.usual.families.holdsRows(pattern)
 }
 

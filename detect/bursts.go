@@ -44,7 +44,11 @@ func (d *Detector) noteBursts() {
 		for _, k := range w.Top {
 			pattern, _ := triage.FamilyOf(k.Key)
 			peak := d.usual.families.of(pattern).peak
-			if float64(k.Events) < 3 || float64(k.Events) < growth*(2*peak.median+4*peak.spread)*w.Span.Seconds() || d.usual.families.unheard(k.Key) {
+			usual := 2*peak.median + 4*peak.spread
+			if d.usual.families.holdsRows(pattern) && !d.usual.families.oftenEdited(k.Key) {
+				usual = min(usual, max(25, 2*peak.median)) // the spread is another key's
+			}
+			if float64(k.Events) < 3 || float64(k.Events) < growth*usual*w.Span.Seconds() || d.usual.families.unheard(k.Key) {
 				continue
 			}
 			b.bursts.touch(k.Key, nil).add(k, r.clock)
