@@ -106,7 +106,7 @@ func (d *Detector) findSlide(v view, pace time.Duration) bool {
 		return false
 	}
 	emptied := b.cause == triage.Flush || b.cause == triage.Restart
-	if !emptied && d.oneKeyExplains(s) {
+	if !emptied && (d.oneKeyExplains(s) || !b.sudden && !v.colderThanOfLate(w)) {
 		return false
 	}
 	earlier := d.slide(v, before)
@@ -133,6 +133,15 @@ func (d *Detector) findSlide(v view, pace time.Duration) bool {
 	// The hottest key's stampede may have shown a poll sooner.
 	d.cases.close(func(o *openCase) bool { return o.Kind == triage.Breakdown && o.Since.After(since) })
 	return true
+}
+
+// colderThanOfLate tells lost keys from a cache that goes back to its old hit rate, as after a warming job.
+func (v view) colderThanOfLate(w window) bool {
+	usual := 1 - v.level(hitRate)
+	if v.on == lately {
+		usual = max(usual, v.coldest)
+	}
+	return 1-w.mean(hitRate).V-usual >= min(0.6*usual, 0.2*(1-usual))
 }
 
 // oneKeyExplains reports whether the misses are a crowd waiting for a single key.

@@ -11,8 +11,10 @@ type baseline struct {
 	levels     [numSignals]level
 	statements statements
 	families   families
-	taught     time.Duration // how much traffic it has seen
-	last       time.Duration // the clock at the last lesson
+	// coldest is the highest usual share of misses of late. It sinks towards the present one.
+	coldest float64
+	taught  time.Duration // how much traffic it has seen
+	last    time.Duration // the clock at the last lesson
 	// trusted means that the start was not mid-fault: the history or the operator vouches for it.
 	trusted bool
 	// guessed means that the watching began mid-fault, so the levels are estimates at best.
@@ -23,6 +25,8 @@ const (
 	learnFor = 5 * time.Second
 	// Below this many lookups a second there is nothing to learn from.
 	idleRate = 0.5
+	// coldestMemory outlasts the boost that a warming job gives.
+	coldestMemory = 30 * time.Minute
 )
 
 func newBaseline() baseline {
@@ -47,6 +51,10 @@ func (b *baseline) learn(r *reading, detail *triage.Detail) {
 			b.levels[s].add(v.V, step)
 		}
 	}
+	if l := &b.levels[hitRate]; l.seen > anchorPolls {
+		missing := 1 - l.median
+		b.coldest = max(missing, b.coldest-(b.coldest-missing)*min(1, step.Seconds()/coldestMemory.Seconds()))
+	}
 	b.statements.learn(r, detail, step)
 	b.families.learn(detail.Writes, step)
 	if r.v[lookups].V >= idleRate || !r.v[lookups].OK && r.v[reads].OK && !b.levels[lookups].known() {
@@ -56,7 +64,7 @@ func (b *baseline) learn(r *reading, detail *triage.Detail) {
 
 // forget drops levels that were learned during a fault.
 func (b *baseline) forget() {
-	b.levels, b.statements, b.taught, b.guessed = [numSignals]level{}, newStatements(), 0, true
+	b.levels, b.statements, b.coldest, b.taught, b.guessed = [numSignals]level{}, newStatements(), 0, 0, true
 }
 
 // restart replaces guessed levels with those of the seconds since the fault ended.

@@ -94,7 +94,7 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 		return s, false
 	case !stands(f, 0.3) && stands(of(increments), 0.6) && !signature && !piled:
 		return s, false
-	case (stands(of(deletes), 0.3) || stands(of(dbWrites), 0.5)) && !signature && !piled:
+	case (stands(of(deletes), 0.3) || stands(of(dbWrites), 0.5)) && (!signature || !stands(m, 0.3)) && !piled:
 		return s, false
 	case d.insideAvalanche(s, n), d.cases.any(triage.Avalanche) && !piled && !known && !b.clean():
 		return s, false

@@ -242,3 +242,12 @@ func TestARestartThatTheCacheGotOverExplainsNoLaterBlip(t *testing.T) {
 	blip.blacklist, blip.bypassing = 150, 150
 	m.quiet(m.hold(time.Second, blip))
 }
+
+func TestTheFadingOfAWarmingJobIsNoAvalanche(t *testing.T) {
+	m := newModel(t)
+	m.hold(time.Minute, usualLoad)
+	warmed := usualLoad
+	warmed.hits, warmed.refills = 1980, 20
+	m.quiet(m.hold(2*time.Minute, warmed))
+	m.quiet(m.hold(time.Minute, usualLoad))
+}

@@ -16,7 +16,9 @@ type empties struct {
 func (d *Detector) empties(v view, w window) empties {
 	var best empties
 	consider := func(e empties) {
-		if e.ok && (!best.ok || e.clear(3, 0) && (!best.clear(3, 0) || !best.exact && e.rate() > best.rate())) {
+		// A count may be of the few prepared statements that were caught open.
+		more := !best.exact && e.rate() > best.rate() || e.rate() > 10*best.rate()
+		if e.ok && (!best.ok || e.clear(3, 0) && (!best.clear(3, 0) || more)) {
 			best = e
 		}
 	}

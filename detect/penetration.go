@@ -108,8 +108,8 @@ func (d *Detector) findLeak(v view, latest leak) (window, leak, bool) {
 		if (!l.unfilled() || !earlier.unfilled()) && !d.pastMarkers(v) {
 			continue
 		}
-		// Rows that are never cached bring their rebuild's other queries too, some of which find nothing.
-		if o := d.cases.get(triage.Avalanche, ""); o != nil && o.Variant == triage.NotRefilling && l.empty.rate() < 0.5*l.misses.rate() {
+		// Rebuilds bring their other queries too, some of which find nothing. Those explain few of the misses that stay uncached.
+		if d.cases.any(triage.Avalanche) && l.empty.rate() < 0.5*(l.misses.rate()-l.refilled) {
 			continue
 		}
 		// A creep has no onset to tie its two signs together, so their sizes must.
