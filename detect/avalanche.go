@@ -106,7 +106,7 @@ func (d *Detector) findSlide(v view, pace time.Duration) bool {
 		return false
 	}
 	emptied := b.cause == triage.Flush || b.cause == triage.Restart
-	if !emptied && (d.oneKeyExplains(s) || !b.sudden && !v.colderThanOfLate(w)) {
+	if !emptied && (d.oneKeyExplains(s) || !b.sudden && (!v.colderThanOfLate(w) || d.catchesUp(v, w))) {
 		return false
 	}
 	earlier := d.slide(v, before)
@@ -142,6 +142,12 @@ func (v view) colderThanOfLate(w window) bool {
 		usual = max(usual, v.coldest)
 	}
 	return 1-w.mean(hitRate).V-usual >= min(0.6*usual, 0.2*(1-usual))
+}
+
+// catchesUp reports whether traffic is just back from a pause, and refills the few keys that expired meanwhile.
+func (d *Detector) catchesUp(v view, w window) bool {
+	paused := func(r *reading) bool { return r.v[lookups].OK && r.v[lookups].V < 0.3*v.level(lookups) }
+	return w.mean(hitRate).V > 0.75*v.level(hitRate) && slices.ContainsFunc(d.recent.last(10*time.Second), paused)
 }
 
 // oneKeyExplains reports whether the misses are a crowd waiting for a single key.

@@ -109,7 +109,8 @@ func (d *Detector) findLeak(v view, latest leak) (window, leak, bool) {
 			continue
 		}
 		// Rebuilds bring their other queries too, some of which find nothing. Those explain few of the misses that stay uncached.
-		if d.cases.any(triage.Avalanche) && l.empty.rate() < 0.5*(l.misses.rate()-l.refilled) {
+		rebuilding := d.cases.any(triage.Avalanche) || v.excess(reads, w).rate() > 4*l.empty.rate()
+		if rebuilding && l.empty.rate() < 0.5*(l.misses.rate()-l.refilled) {
 			continue
 		}
 		// A creep has no onset to tie its two signs together, so their sizes must.

@@ -13,7 +13,7 @@ func (d *Detector) unfilled(v view, w window, s, earlier slide) bool {
 	if rising := v.statementExcesses(w); v.statements.lessons > 0 && len(rising) > 0 && rising[0].calls.rate() >= 0.25*s.reads.rate() {
 		tied = tied || rising[0].familiar
 	} else if perMiss := s.reads.rate() / s.lost.rate(); v.on == lately {
-		tied = tied || perMiss >= 0.7 && perMiss <= 3.5
+		tied = tied || perMiss >= 0.7 && perMiss <= 4.5
 	}
 	return tied && together(d.recent, func(p window) excess { return v.excess(misses, p) }, func(p window) excess { return v.excess(reads, p) })
 }
