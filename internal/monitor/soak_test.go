@@ -124,7 +124,7 @@ func TestSoak(t *testing.T) {
 		pipe := client.Pipeline()
 		for range 100 { // ever new keys, families and statements
 			pipe.Set(ctx, fmt.Sprintf("%c%c:%d", 'a'+random.IntN(26), 'a'+random.IntN(26), random.Uint32()), "v", time.Hour)
-			pipe.Get(ctx, "product:1")
+			pipe.Exists(ctx, "product:1")
 		}
 		must(pipe.Exec(ctx))
 		_, _ = db.DB.Exec(fmt.Sprintf("SELECT 1 AS c%d", random.Uint32())) // the first after a restart fails
