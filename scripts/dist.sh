@@ -11,7 +11,7 @@ readonly stage=dist/stage
 nfpm=$(scripts/need.sh nfpm)
 
 build() {
-	CGO_ENABLED=0 go build -trimpath -o "$1" \
+	CGO_ENABLED=0 go build -trimpath -buildvcs=auto -o "$1" \
 		-ldflags "-s -w ${VERSION:+-X github.com/cachetriage/cachetriage/internal/cli.version=$VERSION}" .
 }
 
