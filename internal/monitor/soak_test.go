@@ -97,6 +97,7 @@ func TestSoak(t *testing.T) {
 		{func() { m.Mark("lap") }, m.Relearn},
 	}
 	measure := func() (u usage) {
+		scripts.Ping(ctx) // or its connection would count only if no restart has come since the last script
 		// What is in flight only adds, so take the least of a few looks.
 		for look := range 10 {
 			settle()
