@@ -228,18 +228,21 @@ func (r *redisReading) calls(before *redisReading, field int) triage.Value {
 // surveyedByOthers counts the TTLs that other clients read while they scanned. A second watcher's
 // survey brings thousands of such hits when keys vanish, which would hide the fall in the application's.
 func (r *redisReading) surveyedByOthers(before *redisReading) uint64 {
-	others := func(field int, own uint64) uint64 { return uint64(max(0, r.calls(before, field).V-float64(own))) }
-	r.othersScans = others(infoScans, r.own.scans-before.own.scans)
-	// An application may read TTLs too, but not by SCAN. A batch may follow its SCAN into the next interval.
-	batches := r.othersScans + min(1, before.othersScans)
 	if r.onDisk() {
 		return 0
 	}
-	return min(others(infoTTLs, r.own.ttls-before.own.ttls), batches*2*scanCount)
+	// An application may read TTLs too, but not by SCAN. A batch may follow its SCAN into the next interval.
+	batches := r.othersScans + min(1, before.othersScans)
+	return min(r.othersCalls(before, infoTTLs, r.own.ttls-before.own.ttls), batches*2*scanCount)
+}
+
+func (r *redisReading) othersCalls(before *redisReading, field int, own uint64) uint64 {
+	return uint64(max(0, r.calls(before, field).V-float64(own)))
 }
 
 // rates adds what happened since an earlier reading of the same process.
 func (r *redisReading) rates(before *redisReading, node *triage.Node) {
+	r.othersScans = r.othersCalls(before, infoScans, r.own.scans-before.own.scans)
 	m, span, surveyed := &node.Metrics, r.at.Sub(before.at), r.surveyedByOthers(before)
 	node.Surveyed = int(surveyed)
 	grew := func(field int) triage.Value { return r.numbers[field].since(before.numbers[field]) }

@@ -149,8 +149,7 @@ func (w *worker) collect(r *round) report {
 		}
 		return rep
 	}
-	node := w.latest.node
-	node.Metrics, node.Uptime, node.Restarted, node.Surveyed = triage.Metrics{}, 0, false, 0
+	node := unmeasured(w.latest.node)
 	switch node.Status {
 	case triage.Down, triage.Full, triage.Denied, triage.Silent: // still the best explanation
 	default:
@@ -176,9 +175,15 @@ func (w *worker) admission() (admitted bool, refusal error) {
 	return w.admitted, w.refused
 }
 
+// unmeasured keeps what a node is, and drops what its last poll measured.
+func unmeasured(node triage.Node) triage.Node {
+	node.Metrics, node.Uptime, node.Restarted, node.Surveyed = triage.Metrics{}, 0, false, 0
+	return node
+}
+
 // failed returns the node as an error that conn has explained leaves it.
 func failed(node triage.Node, err error) triage.Node {
-	node.Metrics, node.Uptime, node.Restarted, node.Surveyed = triage.Metrics{}, 0, false, 0
+	node = unmeasured(node)
 	why := reason(err)
 	switch conn.Classify(err) {
 	case conn.Timeout, conn.Slow:

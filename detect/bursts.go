@@ -42,13 +42,16 @@ func (d *Detector) noteBursts() {
 		// Counters and queues are written more as the traffic grows.
 		growth := max(1, r.v[lookups].Over(triage.Of(d.usual.levels[lookups].median)).V)
 		for _, k := range w.Top {
+			if k.Events < 3 {
+				continue
+			}
 			pattern, _ := triage.FamilyOf(k.Key)
 			peak := d.usual.families.of(pattern).peak
 			usual := 2*peak.median + 4*peak.spread
 			if d.usual.families.holdsRows(pattern) && !d.usual.families.oftenEdited(k.Key) {
 				usual = min(usual, max(25, 2*peak.median)) // the spread is another key's
 			}
-			if float64(k.Events) < 3 || float64(k.Events) < growth*usual*w.Span.Seconds() || d.usual.families.unheard(k.Key) {
+			if float64(k.Events) < growth*usual*w.Span.Seconds() || d.usual.families.unheard(pattern, k.Key) {
 				continue
 			}
 			b.bursts.touch(k.Key, nil).add(k, r.clock)

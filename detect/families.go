@@ -92,8 +92,7 @@ func (f *families) timesHeard(key string) (n int) {
 }
 
 // unheard reports whether narrowing has kept the key's family from being learned.
-func (f *families) unheard(key string) bool {
-	pattern, _ := triage.FamilyOf(key)
+func (f *families) unheard(pattern, key string) bool {
 	return max(f.of(pattern).peak.seen, f.timesHeard(key)) < min(len(f.heard), familyLessons-1)
 }
 
