@@ -56,7 +56,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	flags.StringVar(&o.db, "db", "*", "mysql or mariadb")
 	flags.StringVar(&o.app, "app", "*", "shop or forum")
 	flags.BoolVar(&o.spread, "spread", false, "play each case once, taking the applications and databases in turn")
-	flags.IntVar(&o.lanes, "lanes", 1, "runs at once; each needs about a core at the highest rate")
+	flags.IntVar(&o.lanes, "lanes", 1, "the most runs at once; fewer play while their rates add up to more than the machine carries")
 	flags.IntVar(&o.maxRate, "max-rate", play.MaxRate, fmt.Sprintf("the highest rate to draw, in requests/s; the lowest is %d", play.MinRate))
 	flags.DurationVar(&o.healthy, "healthy", 0, "also play so much mixed healthy traffic, shared among the applications and databases")
 	flags.DurationVar(&o.creep, "creep", 0, "also play one attack that creeps up for so long")

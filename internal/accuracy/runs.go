@@ -14,6 +14,8 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/cachetriage/cachetriage/internal/accuracy/play"
 	"github.com/cachetriage/cachetriage/internal/accuracy/score"
 )
@@ -95,6 +97,7 @@ func (o options) playAll(ctx context.Context, stdout, progress io.Writer) error 
 		queue <- r
 	}
 	close(queue)
+	machine := semaphore.NewWeighted(play.Capacity())
 	var (
 		lanes  sync.WaitGroup
 		mu     sync.Mutex
@@ -107,7 +110,7 @@ func (o options) playAll(ctx context.Context, stdout, progress io.Writer) error 
 			defer lane.Close()
 			for r := range queue {
 				stem := filepath.Join(o.out, r.Name())
-				err := playOnce(ctx, &lane, r, stem)
+				err := playOnce(ctx, machine, &lane, r, stem)
 				if ctx.Err() != nil {
 					return
 				}
@@ -133,7 +136,7 @@ func (o options) playAll(ctx context.Context, stdout, progress io.Writer) error 
 }
 
 // playOnce leaves a run's two files, unless they are there.
-func playOnce(ctx context.Context, lane *play.Lane, r play.Run, stem string) error {
+func playOnce(ctx context.Context, machine *semaphore.Weighted, lane *play.Lane, r play.Run, stem string) error {
 	if _, err := os.Stat(stem + score.TruthSuffix); err == nil {
 		return nil
 	}
@@ -141,6 +144,10 @@ func playOnce(ctx context.Context, lane *play.Lane, r play.Run, stem string) err
 	if err := os.RemoveAll(recording); err != nil {
 		return err
 	}
+	if err := machine.Acquire(ctx, r.Weight()); err != nil {
+		return err
+	}
+	defer machine.Release(r.Weight())
 	truth, err := lane.Play(ctx, r, recording)
 	if err != nil {
 		return errors.Join(err, os.RemoveAll(recording))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"runtime"
 	"sync"
 	"time"
 
@@ -41,15 +42,31 @@ func (r Run) truth() score.Truth {
 // Name is the stem of the run's files.
 func (r Run) Name() string { return r.truth().Name() }
 
+// drawn returns the run's profile, and the source of its further choices.
+func (r Run) drawn() (profile, *rand.Rand) {
+	random := rand.New(rand.NewPCG(r.Seed, xxhash.Sum64String(r.Name())))
+	p := draw(random, r.App, r.MaxRate)
+	if r.Case.tune != nil {
+		r.Case.tune(&p, random)
+	}
+	return p, random
+}
+
+// Capacity is the most Weight that this machine plays at once. Overloaded, it makes real stampedes that nobody played.
+func Capacity() int64 { return int64(MaxRate * max(1, runtime.NumCPU()/2)) }
+
+// Weight is the run's load in requests a second, with an allowance for its noise and its servers.
+func (r Run) Weight() int64 {
+	p, _ := r.drawn()
+	return min(int64(p.rate)+400, Capacity())
+}
+
 var errOver = errors.New("the run is over")
 
 // Play plays a run, records what the tool sees and says in a new file, and returns what happened.
 func (l *Lane) Play(ctx context.Context, run Run, recording string) (score.Truth, error) {
-	s := &stage{truth: run.truth(), random: rand.New(rand.NewPCG(run.Seed, xxhash.Sum64String(run.Name())))}
-	s.profile = draw(s.random, run.App, run.MaxRate)
-	if run.Case.tune != nil {
-		run.Case.tune(&s.profile, s.random)
-	}
+	s := &stage{truth: run.truth()}
+	s.profile, s.random = run.drawn()
 	s.truth.Setup = s.profile.String()
 
 	var err error

@@ -181,7 +181,7 @@ func (f Fault) judge(seen []sighting, launch time.Time) Outcome {
 		Key:     mark(f.Key != "", ever(func(s sighting) bool { return len(s.Keys) > 0 && s.Keys[0] == string(f.Key) })),
 		Family:  mark(f.Family != "", ever(func(s sighting) bool { return slices.Contains(s.Families, string(f.Family)) })),
 		Query:   mark(f.Table != "", ever(func(s sighting) bool { return slices.ContainsFunc(s.Queries, f.readBy) })),
-		Earlier: mark(f.Onset.Before(launch), ever(func(s sighting) bool { return s.Earlier })),
+		Earlier: mark(f.Onset.Before(launch) && f.Kind != triage.ExpiryWave, ever(func(s sighting) bool { return s.Earlier })),
 	}
 	if !o.Named {
 		return o
