@@ -101,11 +101,13 @@ func (d *Detector) findSlide(v view, pace time.Duration) bool {
 	if !s.clear(1) || latest.lost.rate() < 0.4*s.lost.rate() || !latest.reaches {
 		return false
 	}
+	// A blow whose avalanche has ended is no proof of another.
+	b.sudden = b.sudden && !b.at.Before(d.cases.endOfAvalanche)
 	// Only a new blow counts while the application works off the backlog of another fault.
-	if d.cases.settling(before) && (!b.sudden || pace > time.Second || b.at.Before(d.cases.endOfAvalanche)) {
+	if d.cases.settling(before) && (!b.sudden || pace > time.Second) {
 		return false
 	}
-	emptied := b.cause == triage.Flush || b.cause == triage.Restart
+	emptied := b.sudden && (b.cause == triage.Flush || b.cause == triage.Restart)
 	if !emptied && (d.oneKeyExplains(s) || !b.sudden && (!v.colderThanOfLate(w) || d.catchesUp(v, w))) {
 		return false
 	}

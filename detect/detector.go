@@ -29,6 +29,7 @@ type Detector struct {
 	want    triage.Evidence
 	resumed *triage.Frame
 	launch  triage.Lifetime // of Redis, when first seen
+	dialing int             // polls at the start in which a server was still being reached
 	crossed [triage.NumMetrics]crossing
 
 	penetration penetration
@@ -97,6 +98,7 @@ func (d *Detector) read(s triage.Sample) {
 	if n, ok := find(s.Nodes, func(n triage.Node) bool { return n.Lifetime.HitRate.OK }); ok && !d.launch.HitRate.OK {
 		d.launch = n.Lifetime
 	}
+	d.awaitServers(s)
 	d.recent = d.recent.push(newReading(s, d.recent))
 	d.usual.families.note(&d.detail)
 	d.shards.note(s, d.now())

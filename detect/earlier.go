@@ -2,6 +2,7 @@ package detect
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/triage"
@@ -159,4 +160,16 @@ func (d *Detector) behindCache(st triage.Statement, uncached float64) bool {
 	table := triage.ParseSQL(st.Shape).Table
 	_, named := find(d.usual.families.cached(), func(f triage.Family) bool { return namesAgree(f.Pattern, table) })
 	return named || uncached >= 0.4
+}
+
+// awaitServers starts the clock at the first poll that reaches every server, so that a slow link does not hide what that poll finds under way.
+func (d *Detector) awaitServers(s triage.Sample) {
+	const patience = 5
+	if len(d.recent) == 1 && d.dialing > 0 {
+		d.recent = nil
+	}
+	connecting := slices.ContainsFunc(s.Nodes, func(n triage.Node) bool { return n.Status == triage.Connecting && n.Source != triage.Probe })
+	if d.dialing++; len(d.recent) > 0 || !connecting || d.dialing > patience {
+		d.dialing = 0
+	}
 }

@@ -91,6 +91,18 @@ func possibleIDs(shape string, values []string) (ids []string) {
 	return ids
 }
 
+const inList = " IN (...)"
+
+// listedIDs picks the distinct values of a statement's IN list.
+func listedIDs(shape string, values []string) []string {
+	sql, ok := compared(shape, values)
+	i := slices.IndexFunc(sql.Columns, func(column string) bool { return column != "" && strings.Contains(shape, column+inList) })
+	if !ok || i < 0 {
+		return nil
+	}
+	return slices.Compact(slices.Sorted(slices.Values(values[i : i+1+len(values)-len(sql.Columns)])))
+}
+
 func (s *idSample) add(id string) {
 	s.seen = append(s.seen[max(0, len(s.seen)-maxIDs+1):], id)
 }
