@@ -29,14 +29,15 @@ func (c *catches) add(executions []triage.Execution, fade float64) {
 	}
 }
 
-// share errs high, the more so the fewer were caught.
-func (c *catches) share(shape string) float64 {
-	n := 0.0
-	if c.total > 0 && c.shapes.get(shape) != nil {
-		n = *c.shapes.get(shape)
+func (c *catches) count(shape string) float64 {
+	if c.total == 0 || c.shapes.get(shape) == nil {
+		return 0
 	}
-	return (n + 1) / (c.total + 1)
+	return *c.shapes.get(shape)
 }
+
+// share errs high, the more so the fewer were caught.
+func (c *catches) share(shape string) float64 { return (c.count(shape) + 1) / (c.total + 1) }
 
 // caughtSurging returns the lookup that is caught more often than the usual reads can explain.
 func (d *Detector) caughtSurging(v view) triage.Query {

@@ -81,7 +81,17 @@ func (d *Detector) earlierLeak(w window) (rate float64, shape string, ok bool) {
 			return rate, shape, true
 		}
 	}
-	return 0, "", false
+	return least, "", least >= 0.4*missed && matches(least) && d.glimpsedEmpty(w)
+}
+
+// glimpsedEmpty serves where only the few prepared statements that were caught open have figures.
+// The cache's query must mostly have found nothing in those, and be caught running about as often as the cache misses.
+func (d *Detector) glimpsedEmpty(w window) bool {
+	caught := &d.usual.statements.caught
+	return caught.total >= 8 && slices.ContainsFunc(ratesOf(w), func(st triage.Statement) bool {
+		calls := caught.count(st.Shape) / caught.total * w.mean(reads).V
+		return st.Calls*w.seconds() >= 4 && st.Empty().V >= 0.5 && calls >= 0.6*w.mean(misses).V && d.behindCache(st, 0)
+	})
 }
 
 // correlation is Pearson's, after taking out the swings of the traffic as a whole.

@@ -46,8 +46,7 @@ func (d *Detector) identify(p triage.Pile) (fresh bool) {
 			continue
 		}
 		if l.Exists {
-			refilled := h.polls <= 3 && slices.Contains(p.Values, id) && (namesAgree(pattern, table) || pattern == family.Pattern) && l.LastEvent.After(h.began)
-			if l.Key == h.key || refilled {
+			if l.Key == h.key || d.refilledFor(p, l) {
 				h.back = l.Key
 			}
 			continue
@@ -125,6 +124,16 @@ func (d *Detector) identify(p triage.Pile) (fresh bool) {
 		}
 	}
 	return false
+}
+
+// refilledFor reports whether a key that exists is the crowd's own, filled by the first of them to finish.
+func (d *Detector) refilledFor(p triage.Pile, l triage.Lookup) bool {
+	h, families, table := &d.breakdown.hunt, &d.usual.families, triage.ParseSQL(p.Shape).Table
+	pattern, id := triage.FamilyOf(l.Key)
+	family, _ := families.forTable(table)
+	// A key that is edited all the time has always just been filled, so its id alone is no tie.
+	tied := namesAgree(pattern, table) || pattern == family.Pattern && !families.oftenEdited(l.Key)
+	return h.polls <= 3 && slices.Contains(p.Values, id) && tied && l.LastEvent.After(h.began)
 }
 
 // askHotKeys asks which of the hot keys, and of those that the history names, are absent.

@@ -108,9 +108,7 @@ func (d *Detector) findLeak(v view, latest leak) (window, leak, bool) {
 		if (!l.unfilled() || !earlier.unfilled()) && !d.pastMarkers(v) {
 			continue
 		}
-		// Rebuilds bring their other queries too, some of which find nothing. Those explain few of the misses that stay uncached.
-		rebuilding := d.cases.any(triage.Avalanche) || v.excess(reads, w).rate() > 4*l.empty.rate()
-		if rebuilding && l.empty.rate() < 0.5*(l.misses.rate()-l.refilled) {
+		if d.comesWithRebuilds(v, w, l) {
 			continue
 		}
 		// A creep has no onset to tie its two signs together, so their sizes must.
@@ -123,6 +121,18 @@ func (d *Detector) findLeak(v view, latest leak) (window, leak, bool) {
 		}
 	}
 	return nil, leak{}, false
+}
+
+// comesWithRebuilds reports whether the empty results are those of the other queries that rebuilds bring.
+func (d *Detector) comesWithRebuilds(v view, w window, l leak) bool {
+	extra := v.excess(reads, w).rate()
+	// Where nothing gets cached, an uncached miss tells nothing: only the share of reads that find nothing does.
+	if o := d.cases.get(triage.Avalanche, ""); o != nil && (o.Variant == triage.NotRefilling || o.Variant == triage.Bypassed) && extra > 4*l.empty.rate() {
+		return true
+	}
+	// Otherwise they explain few of the misses that stay uncached.
+	rebuilding := d.cases.any(triage.Avalanche) || extra > 4*l.empty.rate()
+	return rebuilding && l.empty.rate() < 0.5*(l.misses.rate()-l.refilled)
 }
 
 // pastMarkers reports whether absent ids keep coming although each gets cached. A

@@ -77,7 +77,8 @@ func (d *Detector) judgeStarved() {
 	case d.avalanche.suspected || d.startedWithAvalanche(h.began) || len(d.shards.down()) > 0:
 	case h.back != "":
 		// The reads that began before the key returned still run.
-		if o := d.cases.get(triage.Breakdown, h.back); p.Count > 0 && (o != nil && !o.Until.Equal(r.at) || o == nil && extra.rate() > extra.sigma) {
+		// Given time, noise would pass for their misses, so a new finding must come soon.
+		if o := d.cases.get(triage.Breakdown, h.back); p.Count > 0 && (o != nil && !o.Until.Equal(r.at) || o == nil && h.polls <= 4 && extra.rate() > extra.sigma) {
 			d.reportStarved(p, false, false, missing)
 		}
 	case h.key != "" && (open || missing || fresh && extra.atLeast(0.5*float64(p.Count)/max(1, run.seconds()))):
