@@ -88,9 +88,9 @@ func (d *Detector) identify(p triage.Pile) (fresh bool) {
 	if best == byTime && timely > 1 {
 		key = ""
 	}
-	switch {
-	case best == byEarlierGuess:
-	case best == byEarlierPoll:
+	switch best {
+	case byEarlierGuess:
+	case byEarlierPoll:
 		h.clue = max(h.clue, byStampede)
 	default:
 		if h.key != "" && key != "" && key != h.key {
