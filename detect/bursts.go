@@ -46,10 +46,10 @@ func (d *Detector) noteBursts() {
 				continue
 			}
 			pattern, _ := triage.FamilyOf(k.Key)
-			peak := d.usual.families.of(pattern).peak
-			usual := 2*peak.median + 4*peak.spread
+			family := d.usual.families.of(pattern)
+			usual := 2*family.peak.median + 4*family.peak.spread
 			if d.usual.families.holdsRows(pattern) && !d.usual.families.oftenEdited(k.Key) {
-				usual = min(usual, max(25, 2*peak.median)) // the spread is another key's
+				usual = min(usual, max(25, 2*family.rest.median)) // the peak is another key's
 			}
 			if float64(k.Events) < growth*usual*w.Span.Seconds() || d.usual.families.unheard(pattern, k.Key) {
 				continue

@@ -23,6 +23,7 @@ type family struct {
 	example  string
 	distinct level // keys written a second
 	peak     level // writes a second to its busiest key
+	rest     level // the same, leaving out the keys that are often edited
 }
 
 const (
@@ -49,15 +50,19 @@ func (f *families) learn(w *triage.Writes, step time.Duration) {
 			for range f.timesHeard(fw.Example) {
 				l.distinct.add(0, step)
 				l.peak.add(0, step)
+				l.rest.add(0, step)
 			}
 		}).example = fw.Example
 	}
-	peaks := map[string]int{}
+	peaks, rests := map[string]int{}, map[string]int{}
 	for _, k := range w.Top {
 		pattern, _ := triage.FamilyOf(k.Key)
 		peaks[pattern] = max(peaks[pattern], k.Events)
 		if k.Events >= 4 && f.holdsRows(pattern) {
 			*f.edited.touch(k.Key, nil)++
+		}
+		if !f.oftenEdited(k.Key) {
+			rests[pattern] = max(rests[pattern], k.Events)
 		}
 	}
 	for pattern, l := range f.usual.all() {
@@ -67,6 +72,7 @@ func (f *families) learn(w *triage.Writes, step time.Duration) {
 		}
 		l.distinct.add(float64(fw.Distinct)/w.Span.Seconds(), step)
 		l.peak.add(float64(peaks[pattern])/w.Span.Seconds(), step)
+		l.rest.add(float64(rests[pattern])/w.Span.Seconds(), step)
 	}
 	f.lessons++
 	f.heard = append(f.heard[max(0, len(f.heard)-anchorPolls+1):], w.Prefixes)

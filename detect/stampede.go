@@ -62,7 +62,12 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 	sigmas := m.rate()/m.sigma + triage.Of(r.rate()/r.sigma).V + triage.Of(f.rate()/f.sigma).V
 	// A key that is edited many times a second makes that signature by chance.
 	families := &d.usual.families
-	if peak := families.of(pattern).peak; families.oftenEdited(key) && n < max(25, 4*(peak.median+peak.spread)) {
+	peak := families.of(pattern).peak
+	if families.oftenEdited(key) && n < max(25, 4*(peak.median+peak.spread)) {
+		return s, false
+	}
+	// So does one that is only now edited as often as another of its family, but it adds no reads.
+	if n < 2*peak.median && !known && !b.clean() && !stands(r, 0.3) {
 		return s, false
 	}
 	return s, signature && (known || sigmas >= 2 || n >= 25) && families.holdsRows(pattern)
