@@ -7,7 +7,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
-// burst is a run of polls in which one key is written far more often than any of its family usually is.
+// burst is a run of polls in which one key is written far more often than the others of its family usually are.
 type burst struct {
 	events  int
 	latest  int         // events in the latest poll
