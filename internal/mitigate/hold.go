@@ -28,6 +28,7 @@ func (c *Curer) holdUnfit(f triage.Finding) triage.Msg {
 type holding struct {
 	keys          []string
 	by, wait      time.Duration
+	guard         time.Duration        // how long rebuilds may still be arriving
 	expiredAtPlan map[string]time.Time // so that two operators' plans aim at one deadline
 	every         time.Duration        // between refreshes; 0 for none
 	family        family
@@ -104,6 +105,9 @@ func (p *planner) surveyHold(ctx context.Context, h *holding) error {
 	if missing := without(h.keys, spots); len(missing) > 0 {
 		p.step("cure.hold.absent", someKeys(missing), triage.Duration(h.wait))
 	}
+	if h.guard = min(max(2*p.finding.Rebuild, 2*time.Second), h.wait); h.guard > 0 {
+		p.step("cure.hold.guard", triage.Duration(h.guard))
+	}
 	if skipped := len(named) - len(h.keys); skipped > 0 {
 		p.step("cure.hold.skipped", triage.Count(skipped))
 	}
@@ -143,8 +147,7 @@ func (h holding) apply(ctx context.Context, r *run) (proof, error) {
 				from = time.Now()
 			}
 			deadlines[s.key] = from.Add(h.by + scatter(s.key, h.by/10))
-			deadline := s.node.millis(deadlines[s.key])
-			calls, changes = append(calls, call{spot: s, args: []any{deadline, 0, int64(math.MaxInt64)}}), append(changes, changeOf(s, "", deadline))
+			calls, changes = append(calls, extension(s, deadlines[s.key])), append(changes, changeOf(s, "", s.node.millis(deadlines[s.key])))
 		}
 		if err := r.entry.record(changes); err != nil {
 			return nil, err
@@ -173,8 +176,7 @@ func (h holding) apply(ctx context.Context, r *run) (proof, error) {
 			break
 		}
 		r.say("cure.wait.key", someKeys(missing))
-		// Many missing keys are asked after less often.
-		if err := pause(ctx, 100*time.Millisecond+time.Duration(len(missing))*time.Millisecond); err != nil {
+		if err := pause(ctx, askEvery(len(missing))); err != nil {
 			return nil, err
 		}
 	}
@@ -183,8 +185,47 @@ func (h holding) apply(ctx context.Context, r *run) (proof, error) {
 		return settled(triage.NoEffect, "cure.proof.never-back", someKeys(missing), triage.Duration(h.wait)), nil
 	case len(held) == 0:
 		return settled(triage.NoEffect, "cure.proof.nothing-to-do"), nil
-	case h.every > 0:
+	}
+	if err := h.outlastRebuilds(ctx, r, held, deadlines); err != nil {
+		return nil, err
+	}
+	if h.every > 0 {
 		return h.refresh(ctx, r, held, deadlines)
 	}
 	return r.outlives(witness, soonest, deadlines[witness.key]), nil
+}
+
+// outlastRebuilds gives the same deadlines again to keys that lose them: every request of a
+// stampede ends by writing the key with the short TTL, and the first of them made it reappear.
+func (h holding) outlastRebuilds(ctx context.Context, r *run, held []spot, deadlines map[string]time.Time) error {
+	for began := time.Now(); time.Since(began) < h.guard; {
+		r.say("cure.wait.rebuilds", triage.Sub(r.did))
+		if err := pause(ctx, askEvery(len(held))); err != nil {
+			return err
+		}
+		lives, err := r.fleet.lives(ctx, held)
+		if err != nil {
+			return err
+		}
+		var calls []call
+		for i, s := range held {
+			if at := lives[i].expires; !at.IsZero() && deadlines[s.key].Sub(at) > clockSlack {
+				calls = append(calls, extension(s, deadlines[s.key]))
+			}
+		}
+		if _, err := r.fleet.write(ctx, extendScript, calls...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// extension moves any earlier expiry to the deadline.
+func extension(s spot, deadline time.Time) call {
+	return call{spot: s, args: []any{s.node.millis(deadline), 0, int64(math.MaxInt64)}}
+}
+
+// askEvery is longer for many keys, to spare the server.
+func askEvery(keys int) time.Duration {
+	return 100*time.Millisecond + time.Duration(keys)*time.Millisecond
 }

@@ -64,6 +64,24 @@ func TestHoldWaitsForAnAbsentKey(t *testing.T) {
 	l.lives(key(1), 8*time.Minute, 11*time.Minute)
 }
 
+func TestHoldOutlastsTheLateRebuildsOfAStampede(t *testing.T) {
+	l := newLab(t)
+	l.cache(1, 3, time.Minute)
+	stampede := &triage.Finding{Kind: triage.Breakdown, Keys: keysOf(1, 3), Rebuild: 2 * time.Minute}
+	plan := l.planFor(stampede, triage.Hold, "keys", JoinKeys(stampede.Keys), "wait", "5m")
+	l.holds(sheet(plan), "For 4 min more", "late rebuild")
+	l.start(plan)
+	l.says(plan, "waiting for the last rebuilds")
+	l.do("DEL product:2")
+	l.do("SET product:3 newer")
+	l.do("SET product:1 late EX 60")
+	bedtest.Eventually(t, "the deadline to come back", func() bool { return l.redis.TTL(l.ctx, key(1)).Val() > time.Minute })
+	l.lives(key(1), 9*time.Minute, 12*time.Minute)
+	same(t, "the late value", l.value(key(1)), "late")
+	l.absent(key(2))
+	l.lives(key(3), -1, -1)
+}
+
 func TestHoldTopPicksOnlyFromAFamily(t *testing.T) {
 	t.Parallel()
 	for _, policy := range []string{"allkeys-lfu", "allkeys-lru"} {

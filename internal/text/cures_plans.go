@@ -21,6 +21,7 @@ var _ = define(map[string]phrase{
 	"cure.hold.title":        {"Hold {0} for {1} more", "将 {0} 续期 {1}"},
 	"cure.hold.step":         {"Extends the TTL of {0} {0|key|keys} by {1}, plus up to {2} so that held keys do not end together. Values are not touched.", "把 {0} 个键的 TTL 延长 {1}，再加最多 {2} 以免同时过期。不改动值。"},
 	"cure.hold.absent":       {"Absent now: {0}. Waits up to {1} for the application to fill {0|it|them}.", "目前不存在：{0}。最多等待 {1}，由应用回填。"},
+	"cure.hold.guard":        {"For {0} more, gives the same deadline again if a late rebuild writes the short TTL back.", "随后的 {0} 内，若迟到的重建写回了较短的 TTL，则再次设为同一过期时间。"},
 	"cure.hold.skipped":      {"Leaves out {0} that {0|has|have} no TTL or {0|is|are} held already.", "跳过 {0} 个没有 TTL 或已续期的键。"},
 	"cure.hold.refresh-step": {"Every {0} for {1}, replaces a value that differs from its row, unless the application has written the key since.", "在 {1} 内每隔 {0} 检查一次：值与数据行不一致且应用未再写入时才替换。"},
 	"cure.hold.back":         {"None: restoring the old deadline could delete the key at once. It expires by itself, and the application's DEL still works.", "无：恢复原来的过期时间可能立即删除该键。键会自行过期，应用的 DEL 仍然有效。"},

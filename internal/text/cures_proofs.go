@@ -30,6 +30,7 @@ var _ = define(map[string]phrase{
 
 	"cure.wait.busy":        {"Waiting, since MySQL runs {0} threads. {1}", "MySQL 有 {0} 个运行线程，等待中。{1}"},
 	"cure.wait.key":         {"Waiting for the application to fill {0}", "等待应用回填 {0}"},
+	"cure.wait.rebuilds":    {"{0}; waiting for the last rebuilds", "{0}；等待最后的重建结束"},
 	"cure.wait.second-pass": {"Swapped in; reading the ids again for new rows", "已切换；正在再次扫描 ID 以补上新行"},
 	"cure.wait.deadline":    {"{0}; to be judged at {1}, once the old deadline has passed", "{0}；原过期时间过后，于 {1} 给出结论"},
 	"cure.shed.left":        {"{1} ({0} left)", "{1}（还剩 {0}）"},
