@@ -31,16 +31,27 @@ func (d *Detector) empties(v view, w window) empties {
 		e := v.excess(hidden, w)
 		consider(empties{excess: e.less(e.rate() * (1 - share))})
 	}
-	// A scan that ends also raises this signal, so it needs as many extra reads.
-	// An avalanche brings those, and crowds out the scans: then the lookups must really outnumber the rows.
-	e, r := v.excess(unfound, w), v.excess(reads, w)
-	if r.clear(3, 0) && e.clear(4, 0.6*r.rate()) && e.rate() < 4*r.rate() && (e.now > 0 || !d.cases.any(triage.Avalanche)) {
-		consider(empties{excess: e.less(max(0, e.rate()-r.rate()))})
-	}
+	consider(empties{excess: d.unfoundReads(v, w)})
 	if statement != nil && statement.empty.rate() >= 0.3*best.rate() {
 		best.statement = statement
 	}
 	return best
+}
+
+// unfoundReads infers the empty results from index lookups that read no row.
+// A scan that ends raises that signal too, so something else must vouch for it.
+func (d *Detector) unfoundReads(v view, w window) excess {
+	e, r, m := v.excess(unfound, w), v.excess(reads, w), v.excess(misses, w)
+	switch {
+	case e.now <= 0 && d.cases.any(triage.Avalanche): // its reads crowd out the scans
+		return excess{}
+	case r.clear(3, 0) && e.clear(4, 0.6*r.rate()) && e.rate() < 4*r.rate():
+		return e.less(max(0, e.rate()-r.rate()))
+	// Reads swing more than their empty results do. As many extra misses vouch as well, if the reads leave room for them.
+	case r.ok && m.clear(3, 0.5*e.rate()) && e.clear(3, 0.5*m.rate()) && r.atLeast(0.7*min(e.rate(), m.rate())):
+		return e.less(max(0, e.rate()-m.rate()))
+	}
+	return excess{}
 }
 
 func (d *Detector) emptiestStatement(v view, w window) *statementExcess {

@@ -108,7 +108,7 @@ func (d *Detector) findLeak(v view, latest leak) (window, leak, bool) {
 		if (!l.unfilled() || !earlier.unfilled()) && !d.pastMarkers(v) {
 			continue
 		}
-		if d.comesWithRebuilds(v, w, l) {
+		if d.comesWithRebuilds(v, w, l) || d.waitsForDatabase(v, w, l) {
 			continue
 		}
 		// A creep has no onset to tie its two signs together, so their sizes must.
@@ -130,9 +130,18 @@ func (d *Detector) comesWithRebuilds(v view, w window, l leak) bool {
 	if o := d.cases.get(triage.Avalanche, ""); o != nil && (o.Variant == triage.NotRefilling || o.Variant == triage.Bypassed) && extra > 4*l.empty.rate() {
 		return true
 	}
+	mostlyRows, uncached := extra > 4*l.empty.rate(), l.misses.rate()-l.refilled
+	// Any refill leaves some misses over, since callers that miss a key at once create it once.
+	if mostlyRows && uncached < l.misses.rate()/4 {
+		return true
+	}
 	// Otherwise they explain few of the misses that stay uncached.
-	rebuilding := d.cases.any(triage.Avalanche) || extra > 4*l.empty.rate()
-	return rebuilding && l.empty.rate() < 0.5*(l.misses.rate()-l.refilled)
+	return (mostlyRows || d.cases.any(triage.Avalanche)) && l.empty.rate() < 0.5*uncached
+}
+
+// waitsForDatabase reports whether the misses stay uncached because MySQL holds up their refills.
+func (d *Detector) waitsForDatabase(v view, w window, l leak) bool {
+	return d.cases.any(triage.Database) && v.fall(fills, w).clear(3, 0) && l.empty.rate() < 0.7*l.misses.rate()
 }
 
 // pastMarkers reports whether absent ids keep coming although each gets cached. A
