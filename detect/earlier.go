@@ -81,7 +81,12 @@ func (d *Detector) earlierLeak(w window) (rate float64, shape string, ok bool) {
 			return rate, shape, true
 		}
 	}
-	return least, "", least >= 0.4*missed && matches(least) && d.glimpsedEmpty(w)
+	// Other writes can hide how few misses are cached, but not the index lookups that read no row.
+	rate = least
+	if found := w.mean(unfound).V; found > least && matches(found) && correlation(w, misses, unfound) > 0.3 {
+		rate = min(found, missed)
+	}
+	return rate, "", rate >= 0.4*missed && matches(rate) && d.glimpsedEmpty(w)
 }
 
 // glimpsedEmpty serves where only the few prepared statements that were caught open have figures.
@@ -90,7 +95,7 @@ func (d *Detector) glimpsedEmpty(w window) bool {
 	caught := &d.usual.statements.caught
 	return caught.total >= 8 && slices.ContainsFunc(ratesOf(w), func(st triage.Statement) bool {
 		calls := caught.count(st.Shape) / caught.total * w.mean(reads).V
-		return st.Calls*w.seconds() >= 4 && st.Empty().V >= 0.5 && calls >= 0.6*w.mean(misses).V && d.behindCache(st, 0)
+		return math.Round((st.Calls-st.Rows)*w.seconds()) >= 3 && st.Empty().V >= 0.5 && calls >= 0.6*w.mean(misses).V && d.behindCache(st, 0)
 	})
 }
 

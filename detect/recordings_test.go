@@ -50,3 +50,26 @@ func TestABreakdownFromTheHistoryIsFoundAgainThoughTrafficHasGrown(t *testing.T)
 		t.Errorf("got %+v, want %s", got, want.ID)
 	}
 }
+
+func TestEmptyReadsAtLaunchAreNoPenetrationUnlessTheyMatchTheMisses(t *testing.T) {
+	// About 650 reads a second find nothing in this recording.
+	for name, misses := range map[string]func(recorded float64) float64{
+		"they outnumber the misses":    func(recorded float64) float64 { return recorded / 3 },
+		"they vary against the misses": func(recorded float64) float64 { return 2600 - recorded },
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, frames, err := score.Load("testdata/underway-few.forum.mysql.108")
+			if err != nil {
+				t.Fatal(err)
+			}
+			d := detect.New()
+			for i, f := range frames[:13] {
+				m := &f.Sample.Nodes[0].Metrics[triage.Misses]
+				m.V = misses(m.V)
+				if got := d.Step(f.Sample).Findings; len(got) > 0 {
+					t.Fatalf("sample %d: %s", i, got[0].ID)
+				}
+			}
+		})
+	}
+}
