@@ -4,7 +4,7 @@ import "github.com/cachetriage/cachetriage/internal/triage"
 
 // unfilled reports whether the extra misses find their rows, and still nothing is cached.
 func (d *Detector) unfilled(v view, w window, s, earlier slide) bool {
-	if s.refills() || !s.reads.clear(3, 0.1*s.lost.rate()) || !earlier.reads.clear(1.5, 0) || v.strained(w) ||
+	if !v.lacksRefills(w, s) || !s.reads.clear(3, 0.1*s.lost.rate()) || !earlier.reads.clear(1.5, 0) || v.strained(w) ||
 		d.cases.any(triage.Breakdown, triage.Database) || !d.findsRows(v, w, s) {
 		return false
 	}
@@ -16,6 +16,13 @@ func (d *Detector) unfilled(v view, w window, s, earlier slide) bool {
 		tied = tied || perMiss >= 0.7 && perMiss <= 4.5
 	}
 	return tied && together(d.recent, func(p window) excess { return v.excess(misses, p) }, func(p window) excess { return v.excess(reads, p) })
+}
+
+// lacksRefills tells refills that are missing from refills that other writes drown.
+func (v view) lacksRefills(w window, s slide) bool {
+	f, most := v.excess(fills, w), 0.7*s.lost.rate()
+	drowned := f.ok && f.atLeast(most) && v.excess(kept, w).atLeast(most)
+	return !s.refills() && !drowned
 }
 
 // findsRows needs a sign of rows, since a server may not count empty results at all.
