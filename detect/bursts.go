@@ -45,13 +45,7 @@ func (d *Detector) noteBursts() {
 			if k.Events < 3 {
 				continue
 			}
-			pattern, _ := triage.FamilyOf(k.Key)
-			family := d.usual.families.of(pattern)
-			usual := 2*family.peak.median + 4*family.peak.spread
-			if d.usual.families.holdsRows(pattern) && !d.usual.families.oftenEdited(k.Key) {
-				usual = min(usual, max(25, 2*family.rest.median)) // the peak is another key's
-			}
-			if float64(k.Events) < growth*usual*w.Span.Seconds() || d.usual.families.unheard(pattern, k.Key) {
+			if usual, known := d.mostUsualWrites(k.Key); !known || float64(k.Events) < growth*usual*w.Span.Seconds() {
 				continue
 			}
 			b.bursts.touch(k.Key, nil).add(k, r.clock)
@@ -67,6 +61,22 @@ func (d *Detector) noteBursts() {
 			b.bursts.remove(key)
 		}
 	}
+}
+
+// mostUsualWrites is how often in a second the key may be written before that is a burst.
+func (d *Detector) mostUsualWrites(key string) (rate float64, known bool) {
+	families := &d.usual.families
+	pattern, id := triage.FamilyOf(key)
+	family := families.of(pattern)
+	rate = 2*family.peak.median + 4*family.peak.spread
+	if families.holdsRows(pattern) && !families.oftenEdited(key) {
+		rate = min(rate, max(25, 2*family.rest.median)) // the peak is another key's
+		// A poll amid the fills cuts them into two small parts, but also sees their reads.
+		if d.piledOn(id) {
+			rate = min(rate, 2*family.rest.median)
+		}
+	}
+	return rate, !families.unheard(pattern, key)
 }
 
 func (b *burst) add(k triage.KeyWrites, clock time.Duration) {
