@@ -42,6 +42,9 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 	piled, known := d.piledOn(id), d.breakdown.watched.get(key) != nil
 	s.signs = []bool{signature, stands(m, 0.3), stands(r, 0.3) || piled}
 
+	// An edit is a write and a delete, and brings one miss of its own.
+	unedited := m.less(max(0, min(of(deletes).rate(), of(dbWrites).rate())))
+
 	switch {
 	case !m.ok || !m.atLeast(0.3*rate) || !f.atLeast(0.3*rate) || d.insideAvalanche(s, n):
 		return s, false
@@ -51,26 +54,31 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 		return s, false
 	case !stands(f, 0.3) && stands(of(increments), 0.6) && !signature:
 		return s, false // a counter
-	case (stands(of(deletes), 0.3) || stands(of(dbWrites), 0.5)) && (!signature || !stands(m, 0.3)):
+	case (stands(of(deletes), 0.3) || stands(of(dbWrites), 0.5)) && (!signature || !stands(unedited, 0.3)):
 		return s, false // a lock, or edits
 	case !known && d.partOfAnotherFault(b):
 		return s, false
+	case d.editsExplain(key, b, s):
+		return s, (known || b.clean()) && stands(unedited, 0.3)
 	case stands(m, 0.3):
 		return s, signature || known || m.rate() <= 4*rate && (stands(r, 0.3) || stands(f, 0.3))
 	}
 	// The misses drown in the noise, so the signature must carry it.
 	sigmas := m.rate()/m.sigma + triage.Of(r.rate()/r.sigma).V + triage.Of(f.rate()/f.sigma).V
-	// A key that is edited many times a second makes that signature by chance.
+	// A key that is only now edited as often as another of its family makes it by chance, but adds no reads.
 	families := &d.usual.families
-	peak := families.of(pattern).peak
-	if families.oftenEdited(key) && n < max(25, 4*(peak.median+peak.spread)) {
-		return s, false
-	}
-	// So does one that is only now edited as often as another of its family, but it adds no reads.
-	if n < 2*peak.median && !known && !b.clean() && !stands(r, 0.3) {
+	if n < 2*families.of(pattern).peak.median && !known && !b.clean() && !stands(r, 0.3) {
 		return s, false
 	}
 	return s, signature && (known || sigmas >= 2 || n >= 25) && families.holdsRows(pattern)
+}
+
+// editsExplain reports whether the key is edited so often that chance makes such a burst, signature and all.
+func (d *Detector) editsExplain(key string, b *burst, s stampede) bool {
+	pattern, _ := triage.FamilyOf(key)
+	peak := d.usual.families.of(pattern).peak
+	seconds := max(1, (b.last.Sub(s.vanished) - s.rebuild).Seconds())
+	return d.usual.families.oftenEdited(key) && float64(b.events) < max(25, 4*(peak.median+peak.spread)*seconds)
 }
 
 // fewestRebuilds is the size below which a burst is not weighed: a hiccup makes a few duplicates in a busy application that is well.
