@@ -65,7 +65,7 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 	}
 	// The misses drown in the noise, so the signature must carry it.
 	sigmas := m.rate()/m.sigma + triage.Of(r.rate()/r.sigma).V + triage.Of(f.rate()/f.sigma).V
-	// A key that is only now edited as often as another of its family makes it by chance, but adds no reads.
+	// A key that is only now edited as often as another of its family has a signature by chance, but adds no reads.
 	families := &d.usual.families
 	if n < 2*families.of(pattern).peak.median && !known && !b.clean() && !stands(r, 0.3) {
 		return s, false
