@@ -131,7 +131,7 @@ func (d *Detector) findSlide(v view, pace time.Duration) bool {
 	}
 	a.cause, a.families = b, nil
 	since := onset(d.recent, func(p window) bool { return d.slide(v, p).lost.clear(2, s.floor/2) })[0].began()
-	d.reportSlide(v, w, s, since, unfilled || !emptied && !b.sudden && v.lacksRefills(w, s) && !v.strained(w))
+	d.reportSlide(v, w, s, since, unfilled || !b.sudden && v.lacksRefills(w, s) && !v.strained(w))
 	// The hottest key's stampede may have shown a poll sooner.
 	d.cases.close(func(o *openCase) bool { return o.Kind == triage.Breakdown && o.Since.After(since) })
 	return true

@@ -45,7 +45,8 @@ func (d *Detector) noteBursts() {
 			if k.Events < 3 {
 				continue
 			}
-			if usual, known := d.mostUsualWrites(k.Key); !known || float64(k.Events) < growth*usual*w.Span.Seconds() {
+			pattern, id := triage.FamilyOf(k.Key)
+			if float64(k.Events) < growth*d.mostUsualWrites(k.Key, pattern, id)*w.Span.Seconds() || d.usual.families.unheard(pattern, k.Key) {
 				continue
 			}
 			b.bursts.touch(k.Key, nil).add(k, r.clock)
@@ -64,11 +65,10 @@ func (d *Detector) noteBursts() {
 }
 
 // mostUsualWrites is how often in a second the key may be written before that is a burst.
-func (d *Detector) mostUsualWrites(key string) (rate float64, known bool) {
+func (d *Detector) mostUsualWrites(key, pattern, id string) float64 {
 	families := &d.usual.families
-	pattern, id := triage.FamilyOf(key)
 	family := families.of(pattern)
-	rate = 2*family.peak.median + 4*family.peak.spread
+	rate := 2*family.peak.median + 4*family.peak.spread
 	if families.holdsRows(pattern) && !families.oftenEdited(key) {
 		rate = min(rate, max(25, 2*family.rest.median)) // the peak is another key's
 		// A poll amid the fills cuts them into two small parts, but also sees their reads.
@@ -76,7 +76,7 @@ func (d *Detector) mostUsualWrites(key string) (rate float64, known bool) {
 			rate = min(rate, 2*family.rest.median)
 		}
 	}
-	return rate, !families.unheard(pattern, key)
+	return rate
 }
 
 func (b *burst) add(k triage.KeyWrites, clock time.Duration) {

@@ -43,7 +43,8 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 	s.signs = []bool{signature, stands(m, 0.3), stands(r, 0.3) || piled}
 
 	// An edit is a write and a delete, and brings one miss of its own.
-	unedited := m.less(max(0, min(of(deletes).rate(), of(dbWrites).rate())))
+	deleted, written := of(deletes), of(dbWrites)
+	missesBeyondEdits := stands(m.less(max(0, min(deleted.rate(), written.rate()))), 0.3)
 
 	switch {
 	case !m.ok || !m.atLeast(0.3*rate) || !f.atLeast(0.3*rate) || d.insideAvalanche(s, n):
@@ -54,12 +55,12 @@ func (d *Detector) weigh(key string, b *burst) (stampede, bool) {
 		return s, false
 	case !stands(f, 0.3) && stands(of(increments), 0.6) && !signature:
 		return s, false // a counter
-	case (stands(of(deletes), 0.3) || stands(of(dbWrites), 0.5)) && (!signature || !stands(unedited, 0.3)):
+	case (stands(deleted, 0.3) || stands(written, 0.5)) && (!signature || !missesBeyondEdits):
 		return s, false // a lock, or edits
 	case !known && d.partOfAnotherFault(b):
 		return s, false
 	case d.editsExplain(key, b, s):
-		return s, (known || b.clean()) && stands(unedited, 0.3)
+		return s, (known || b.clean()) && missesBeyondEdits
 	case stands(m, 0.3):
 		return s, signature || known || m.rate() <= 4*rate && (stands(r, 0.3) || stands(f, 0.3))
 	}
