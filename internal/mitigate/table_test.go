@@ -21,7 +21,7 @@ func TestTheManualFollowsTheTable(t *testing.T) {
 	for _, row := range cures {
 		same(t, "the key "+row.Key+" is taken", keys[row.Key], false)
 		keys[row.Key], all = true, all+" "+row.Redis
-		want = append(want, fmt.Sprintf("| `%s` | [%s](#%[2]s) | %s |", row.Key, row.Action, english.Msg(row.Offer(triage.Msg{}).Help)))
+		want = append(want, fmt.Sprintf("| `%s` | [%s](", row.Key, row.Action), fmt.Sprintf("#%s) | %s |", row.Action, english.Msg(row.Offer(triage.Msg{}).Help)))
 		if row.Redis != "" {
 			want = append(want, fmt.Sprintf("| %s | `%s` |", row.Action, cure.ACLRules(row.Redis)))
 		}

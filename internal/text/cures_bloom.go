@@ -33,4 +33,20 @@ var _ = define(map[string]phrase{
 	"cure.did.bloom-off":       {"{0} was swapped in, then switched off since it may lack new rows; build it again", "{0} 已切换，但可能缺少新行，因此已关闭；请重新构建"},
 	"cure.did.bloom-unchecked": {"{0} is live, and may lack rows inserted during the build; build it again, or undo", "{0} 已生效，但可能缺少构建期间插入的行；请重新构建或撤销"},
 	"cure.no.filter-check":     {"the new filter failed its check ({0} real ids refused, {1} of {2} absent ids let through), so nothing was swapped in", "新过滤器未通过校验（拒绝了 {0} 个真实 ID，{2} 个不存在的 ID 中漏过 {1} 个），因此没有切换"},
+
+	"cure.cmd.swap": {"RENAME {0} {1}; PERSIST {1}", "RENAME {0} {1}; PERSIST {1}"},
+
+	"cure.risk.spelling-unseen": {"No live key confirms that the application spells its ids this way. If it does not, the filter refuses every real id.", "没有现存的键能证实应用以这种方式书写 ID。若不是，过滤器会拒绝所有真实 ID。"},
+	"cure.risk.writers":         {"Confirm only if EVERY writer adds its new ids to the filter. Otherwise new rows are refused until the next build.", "仅当每个写入方都会把新 ID 加入过滤器时才可确认。否则新行在下次构建前都会被拒绝。"},
+
+	"cure.did.loading":      {"Read {0} ids; the live filter is as it was", "已读取 {0} 个 ID；线上过滤器未改动"},
+	"cure.wait.second-pass": {"Swapped in; reading the ids again for new rows", "已切换；正在再次扫描 ID 以补上新行"},
+
+	"cure.bad.share":      {`{0} cannot be "{1}"; give a share of at most 20%, such as 0.1% or 0.001`, "{0} 不能是“{1}”；请填不超过 20% 的比例，如 0.1% 或 0.001"},
+	"cure.no.not-ours":    {"{0} exists and was not built by cachetriage, so it will not be replaced; choose another filter key", "{0} 已存在且不是 cachetriage 构建的，不会被替换；请换一个过滤器键"},
+	"cure.no.no-ids":      {"the query finds no id, and an empty filter would refuse every request", "查询没有返回任何 ID，空的过滤器会拒绝所有请求"},
+	"cure.no.collation":   {"MySQL finds {0} in any case or accent ({1}) and a filter does not; set normalised if the application spells ids as the table does", "MySQL 匹配 {0} 时不区分大小写或重音（{1}），过滤器却区分；若应用的 ID 写法与表中一致，请设置 normalised"},
+	"cure.no.id-spelling": {"{0} holds raw bytes, and no live key shows how the application writes them; set spelling to one of {1}", "{0} 是原始字节，且没有现存的键能显示应用如何书写它；请把 spelling 设为以下之一：{1}"},
+	"cure.no.building":    {"{0} exists, so another build is running; the key of one that was killed goes within {1}", "{0} 已存在，说明另一次构建正在进行；被中断的构建留下的键会在 {1} 内消失"},
+	"cure.no.build-lost":  {"{0} was evicted or deleted during the build, so nothing was swapped in", "{0} 在构建期间被淘汰或删除，因此没有切换"},
 })
