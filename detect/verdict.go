@@ -22,7 +22,7 @@ const (
 func (d *Detector) verdict(facts *observe.Facts) triage.Verdict {
 	v := triage.Verdict{
 		Findings: d.tracker.Findings(), Alerts: d.alerts.check(d.recent.Newest()), Usual: d.profile.Usual(),
-		Shapes: facts.Curves.Shapes, Watched: d.tracker.Attributor.Watched(),
+		Shapes: facts.Curves.Shapes, Watched: d.tracker.Attributor.Watched(), Caches: d.profile.Caches(),
 	}
 	traffic := d.recent.Last(profile.LearnFor).Mean(signal.Lookups)
 	v.Idle = traffic.OK && traffic.V < profile.IdleRate

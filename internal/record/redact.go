@@ -68,6 +68,7 @@ var redactions = func() map[field]redaction {
 		"FamilyMisses": {"Examples"},
 	})
 	add(keyname.Set.RedactPattern, map[string][]string{
+		"Verdict":      {"Caches"},
 		"Finding":      {"Families"},
 		"Writes":       {"Prefixes"},
 		"FamilyWrites": {"Family"},

@@ -154,6 +154,8 @@ type Verdict struct {
 	Usual    Metrics
 	Shapes   Shapes
 	Watched  []WatchedKey // keys rebuilt lately, with their countdown; at most 16
+	// Caches are the sorted patterns, at most 128, that were seen to be filled after reads of the database. The config may name more.
+	Caches   []string
 	Want     Evidence
 	Accepted Msg // says that a new level has been taken for the usual one, in the poll in which it was
 }

@@ -58,6 +58,7 @@ func (a *Attributor) Describe(m rules.Match, facts *observe.Facts, p *profile.Pr
 	if len(f.Queries) == 0 {
 		a.want.Executions = true
 	}
+	s.noteCaches(f)
 	f.Hosts, f.Actions = s.hosts(&f), actionsFor(f)
 	return f
 }

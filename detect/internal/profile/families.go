@@ -29,6 +29,9 @@ type Family struct {
 	Written, Missed signal.Level // distinct keys changed, and misses, a second
 	// Busiest is how often its busiest key is written in a second, and Repeats its third busiest. That is high for counters and queues.
 	Busiest, Repeats signal.Level
+
+	cache bool
+	fills []fillLesson // until it is known for a cache
 }
 
 // Family returns what is usual for a pattern, or nil if it was not seen in calm.
@@ -103,6 +106,7 @@ func (p *Profile) learnFamilies(w signal.Window, span time.Duration) {
 	for pattern, f := range p.families.All() {
 		if writes != nil && Covers(writes, f.Example) {
 			f.Written.Learn(heard[pattern].Written.V, p.traffic(), span)
+			p.learnFills(f, w, heard[pattern].Written)
 			f.Busiest.Learn(nthBusiest(1, writes, pattern, now.Detail.Patterns), 0, span)
 			f.Repeats.Learn(nthBusiest(3, writes, pattern, now.Detail.Patterns), 0, span)
 		}

@@ -1,0 +1,44 @@
+package attribute
+
+import (
+	"slices"
+
+	"github.com/cachetriage/cachetriage/detect/internal/observe"
+	"github.com/cachetriage/cachetriage/internal/keyname"
+	"github.com/cachetriage/cachetriage/internal/triage"
+)
+
+// noteCaches tells the profile which of a finding's families it shows to be filled from the database.
+func (s scene) noteCaches(f triage.Finding) {
+	if len(f.Queries) == 0 || !observe.IsRead(f.Queries[0].Shape) {
+		return
+	}
+	for _, pattern := range f.Families {
+		if keyname.Guarded(pattern) && !keyname.GuardedAfter(pattern, f.Queries[0].Table) {
+			continue
+		}
+		switch usual := s.profile.Family(pattern); {
+		case f.Kind == triage.Breakdown && len(f.Keys) > 0 && s.Recent.Patterns().Has(pattern, f.Keys[0]):
+			s.profile.SawRefilled(pattern, f.Keys[0])
+		case f.Kind == triage.Avalanche && usual != nil && s.refills(f, pattern):
+			s.profile.SawRefilled(pattern, usual.Example)
+		}
+	}
+}
+
+// refills reports whether a family's writes rose with an avalanche's reads. Logins and counters that were lost
+// with the cache are written anew too, so it must have most of the rise, or be named after a table that is read.
+func (s scene) refills(f triage.Finding, pattern string) bool {
+	var own, all float64
+	for _, family := range s.Families {
+		if !family.Written.Clear(3, 0) {
+			continue
+		}
+		all += family.Written.Extra()
+		if family.Pattern == pattern {
+			own = family.Written.Extra()
+		}
+	}
+	named := slices.ContainsFunc(f.Queries, func(q triage.Query) bool { return keyname.EndsInTable(pattern, q.Table) })
+	return own > 0 && (named || 2*own > all && own >= f.ExtraReads/4)
+}
