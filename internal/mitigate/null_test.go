@@ -47,7 +47,13 @@ func TestNullHidesNoRowThatIsBeingInserted(t *testing.T) {
 
 func TestNullRefusals(t *testing.T) {
 	l := newLab(t)
+	const wrongColumn = "SELECT id FROM products WHERE price = ?"
+	l.blocked(l.plan(triage.Null, "keys", key(7), "query", wrongColumn), "0 of 0 live keys", "set unverified")
+	l.holds(sheet(l.plan(triage.Null, "keys", key(7), "query", wrongColumn, "unverified", Yes)), "Writes 1 marker")
+	l.cache(1, 1, time.Hour)
+	l.blocked(l.plan(triage.Null, "keys", key(7), "query", wrongColumn), "set unverified")
 	l.cache(1, 5, time.Hour)
+	l.cache(100, 100, time.Hour) // Its id is a price too.
 	l.blocked(l.plan(triage.Null, "keys", JoinKeys(keysOf(5000, 5000+cure.MaxKeys))), "the cap is 1,000")
 	l.blocked(l.plan(triage.Null, "keys", key(7000), "ttl", "1h"), "to 10m")
 	l.blocked(l.plan(triage.Null, "keys", "user:7000"), "no marker is configured")

@@ -49,7 +49,7 @@ var cures = []cure.Cure{{
 	Options: shed.Options, Unfit: shed.Unfit, Plan: shed.Plan,
 }, {
 	Action: triage.Trace, Key: "t", Helps: triage.HelpsDiagnosis,
-	Unfit: trace.Unfit, Plan: trace.Plan,
+	Options: trace.Options, Unfit: trace.Unfit, Plan: trace.Plan,
 }, {
 	Action: triage.Code, Key: "c", Helps: triage.HelpsAfterDeploy,
 	Options: code.Options, Plan: code.Plan,

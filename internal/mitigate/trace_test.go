@@ -1,8 +1,12 @@
 package mitigate
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
@@ -20,7 +24,7 @@ const (
 // traceLab's account has only the grants of trace.
 func traceLab(t *testing.T, flags string) *lab {
 	l := newLab(t)
-	l.holds(manual(t), "`"+traceGrants+"`")
+	l.holds(string(get(os.ReadFile("../../docs/trace.md"))(t)), "`"+traceGrants+"`")
 	l.do("ACL SETUSER cachetriage -@all " + traceGrants)
 	get(l.redis.ConfigSet(l.ctx, notify, flags).Result())(t)
 	return l
@@ -63,7 +67,7 @@ func TestTraceAddsFlagsAndUndoTakesBackOnlyThose(t *testing.T) {
 				c.before, c.undone = c.before+"a", c.undone+"a" // On newer servers A holds this class too.
 			}
 			watcher := l.subscribe("__keyevent@0__:keymiss", "__keyevent@0__:expired", "__keyevent@0__:evicted")
-			plan := l.plan(triage.Trace)
+			plan := l.plan(triage.Trace, "hidden", "none")
 			l.holds(sheet(plan), "CONFIG SET "+notify, "No other subscriber")
 			l.flagsAre(l.redis, c.before)
 			l.apply(plan, triage.Worked, "1 node")
@@ -77,43 +81,88 @@ func TestTraceAddsFlagsAndUndoTakesBackOnlyThose(t *testing.T) {
 			if c.meanwhile != "" {
 				l.do("CONFIG SET " + notify + " " + c.meanwhile)
 			}
-			l.apply(l.plan(triage.Undo), triage.Worked)
+			undo := l.plan(triage.Undo)
+			if strings.Contains(c.meanwhile, "A") && l.hidesFlags() {
+				l.blocked(undo, "does not show")
+				undo = l.plan(triage.Undo, "hidden", "none")
+			}
+			l.apply(undo, triage.Worked)
 			l.flagsAre(l.redis, c.undone)
 			l.blocked(l.plan(triage.Undo), "undone already")
 		})
 	}
 }
 
-func TestTraceKeepsAFlagThatRedisDoesNotShow(t *testing.T) {
-	l := traceLab(t, "AE")
-	hasN := l.redis.ConfigSet(l.ctx, notify, "AEn").Err() == nil // Redis 6.2 has not.
-	l.apply(l.plan(triage.Trace), triage.Worked)
-	l.apply(l.plan(triage.Undo), triage.Worked)
-	if !hasN {
-		l.flagsAre(l.redis, "AE")
-		return
-	}
+// hidesFlags is false of Redis 6.2, which has none of the flags that later ones hide.
+func (l *lab) hidesFlags() bool {
+	return !strings.HasPrefix(bedtest.Client(l.t, l.server).InfoMap(l.ctx, "server").Item("Server", "redis_version"), "6.")
+}
+
+// hearsNewKeys checks that the flag n is on, which CONFIG GET may not show.
+func (l *lab) hearsNewKeys() {
+	l.t.Helper()
 	newKeys := l.subscribe("__keyevent@0__:new")
+	l.do("DEL product:1")
 	l.do("SET product:1 x")
 	l.hears(newKeys, key(1))
 }
 
-func TestTraceNamesOtherSubscribers(t *testing.T) {
+func TestTraceDropsNoFlagThatRedisDoesNotShow(t *testing.T) {
+	l := traceLab(t, "AE")
+	if !l.hidesFlags() {
+		l.apply(l.plan(triage.Trace), triage.Worked)
+		return
+	}
+	l.do("CONFIG SET " + notify + " AEn")
+	plan := l.plan(triage.Trace)
+	l.blocked(plan, "does not show", "set hidden")
+	same(t, "the field asked for", plan.Asks, "hidden")
+	l.blocked(l.plan(triage.Trace, "hidden", "none of them"), "set hidden")
+	l.apply(l.plan(triage.Trace, "hidden", "n"), triage.Worked)
+	l.apply(l.plan(triage.Undo), triage.Worked)
+	l.hearsNewKeys()
+}
+
+func TestEachStoredTraceIsUndone(t *testing.T) {
+	l := traceLab(t, "")
+	here := strings.NewReplacer("cache1:6379", l.Targets.Redis[0].String())
+	for _, sample := range []string{"journal-v2-trace.jsonl", "journal-v2-trace-hidden.jsonl"} {
+		l.store(here.Replace(string(get(os.ReadFile("journal/testdata/" + sample))(t))))
+		traced := "AEm"
+		if l.hidesFlags() {
+			traced += "n"
+		}
+		l.do("CONFIG SET " + notify + " " + traced)
+		l.apply(l.plan(triage.Undo), triage.Worked)
+		same(t, "m is left", strings.Contains(l.redis.ConfigGet(l.ctx, notify).Val()[notify], "m"), false)
+		if l.hidesFlags() {
+			l.hearsNewKeys()
+		}
+	}
+}
+
+func TestTraceFloodsNoOtherSubscriber(t *testing.T) {
 	l := traceLab(t, "Kg")
 	l.subscribe("__keyevent@0__:keymiss", "__keyevent@0__:expired", "__keyevent@0__:evicted") // a watcher
+	early := l.plan(triage.Trace)
 	l.subscribe("__keyevent@0__:expired", "__keyevent@0__:del", "__keyspace@0__:product:7", "chat")
+	l.blocked(l.plan(triage.Trace), "__keyevent@0__:del", "set despite-subscribers")
+	l.apply(early, triage.Failed, "__keyevent@0__:del")
+	l.flagsAre(l.redis, "Kg")
 	patterns := l.redis.PSubscribe(l.ctx, "__keyevent@*")
 	defer patterns.Close()
 	get(patterns.Receive(l.ctx))(t)
+	l.blocked(l.plan(triage.Trace), "1 pattern")
 
-	said := sheet(l.plan(triage.Trace))
-	l.holds(said, "1 pattern", "__keyevent@0__:del, __keyevent@0__:expired, __keyspace@0__:product:7",
+	told := l.plan(triage.Trace, "despite-subscribers", Yes)
+	l.holds(sheet(told), "1 pattern", "__keyevent@0__:del, __keyevent@0__:expired, __keyspace@0__:product:7",
 		"keymiss, expired, evicted", "classes g", "each key's own channel")
 	for _, unaffected := range []string{"chat", "__:keymiss", "No other subscriber"} {
-		same(t, "the plan names "+unaffected, strings.Contains(said, unaffected), false)
+		same(t, "the plan names "+unaffected, strings.Contains(sheet(told), unaffected), false)
 	}
 	l.do("ACL SETUSER cachetriage -pubsub")
-	l.holds(sheet(l.plan(triage.Trace)), "cannot be listed", "+pubsub")
+	l.blocked(l.plan(triage.Trace), "cannot be listed", "+pubsub")
+	l.apply(told, triage.Worked)
 }
 
 func TestTraceRefusals(t *testing.T) {
@@ -133,20 +182,59 @@ func TestTraceRefusals(t *testing.T) {
 	l.blocked(l.plan(triage.Trace), "add E, m, x and e to "+notify)
 }
 
-func TestTraceReachesReplicasAndLeavesARestartedNode(t *testing.T) {
-	t.Parallel()
-	set := bedtest.Sentinel(t, testbed.SentinelOptions{})
-	primary, replica := bedtest.Client(t, set.Primary), bedtest.Client(t, set.Replicas[0])
-	l := labWith(t, sharedDB(t), primary, set.URL())
-	l.apply(l.plan(triage.Trace), triage.Worked)
-	l.flagsAre(primary, "Emxe")
-	l.flagsAre(replica, "Emxe")
+// withConfigFile returns a Redis program whose data nodes each have a file for Sentinel to rewrite.
+func withConfigFile(t *testing.T) string {
+	program, path := get(testbed.FindRedis())(t), filepath.Join(t.TempDir(), "redis-server")
+	script := fmt.Sprintf("#!/bin/sh\n[ \"$3\" = --dir ] && touch \"$4/redis.conf\" && set -- \"$4/redis.conf\" \"$@\"\nexec %q \"$@\"\n", program)
+	syscall.ForkLock.RLock() // A child that inherited the open file would make it "text file busy".
+	defer syscall.ForkLock.RUnlock()
+	get(0, os.WriteFile(path, []byte(script), 0o700))(t)
+	return path
+}
 
-	set.Replicas[0].Kill()
-	get(0, set.Replicas[0].Restart(l.ctx))(t)
-	replica = bedtest.Client(t, set.Replicas[0])
-	do(t, replica, "CONFIG SET "+notify+" Ex") // as its own file might
+func TestUndoAfterASentinelFailover(t *testing.T) {
+	t.Parallel()
+	set := bedtest.Sentinel(t, testbed.SentinelOptions{Node: testbed.RedisOptions{Program: withConfigFile(t)}})
+	old, heir := bedtest.Client(t, set.Primary), bedtest.Client(t, set.Replicas[0])
+	l := labWith(t, sharedDB(t), old, set.URL())
+	shed := l.plan(triage.Shed, "ttl", "10m")
+	l.apply(shed, applied)
+	l.apply(l.plan(triage.Trace), triage.Worked)
+	l.flagsAre(old, "Emxe")
+	l.flagsAre(heir, "Emxe")
+	bedtest.Eventually(t, "the flag on the replica", func() bool { return heir.DBSize(l.ctx).Val() == 1 })
+
+	get(0, set.Failover(l.ctx))(t)
+	bedtest.Eventually(t, "the failover to end", func() bool {
+		topology, err := l.Targets.Redis[0].Discover(l.ctx)
+		return err == nil && len(topology.Nodes) == 2 && topology.Nodes[0].Addr == set.Replicas[0].Addr && !topology.Nodes[0].Failed
+	})
+	file := heir.InfoMap(l.ctx, "server").Item("Server", "config_file")
+	saved := func() bool { return strings.Contains(string(get(os.ReadFile(file))(t)), "xeEm") }
+	same(t, "Sentinel saved the flags", saved(), true)
+	l.apply(l.plan(triage.Undo, "entry", shed.ID), triage.Worked)
+	same(t, "keys on the new primary", heir.DBSize(l.ctx).Val(), 0)
 	l.apply(l.plan(triage.Undo), triage.Worked)
-	l.flagsAre(primary, "")
-	l.flagsAre(replica, "Ex")
+	l.flagsAre(old, "")
+	l.flagsAre(heir, "")
+	same(t, "the file keeps the flags", saved(), false)
+}
+
+func TestUndoOfTraceLooksAtARestartedNode(t *testing.T) {
+	t.Parallel()
+	server := bedtest.Redis(t)
+	l := labWith(t, sharedDB(t), bedtest.Client(t, server), server.URL())
+	restartWith := func(flags string) { // as its file might have them
+		get(0, server.Restart(l.ctx))(t)
+		l.redis = bedtest.Client(t, server)
+		l.do("CONFIG SET " + notify + " " + flags)
+	}
+	l.apply(l.plan(triage.Trace), triage.Worked)
+	restartWith("Ex")
+	l.blocked(l.plan(triage.Undo), "no node")
+	for range 2 { // The second time the journal says that it is undone.
+		restartWith("Emxel")
+		l.apply(l.plan(triage.Undo), triage.Worked, "config file")
+		l.flagsAre(l.redis, "l")
+	}
 }

@@ -8,7 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cachetriage/cachetriage/internal/conn"
 	"github.com/cachetriage/cachetriage/internal/keyspace"
+	"github.com/cachetriage/cachetriage/internal/testbed"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -70,7 +72,7 @@ func TestUndoDeletesOnlyWhatIsAsWritten(t *testing.T) {
 	l.absent(key(9000))
 }
 
-func TestNothingIsWrittenOrUndoneAfterARestart(t *testing.T) {
+func TestNothingIsWrittenAfterARestart(t *testing.T) {
 	t.Parallel()
 	server := bedtest.Redis(t)
 	l := labWith(t, sharedDB(t), bedtest.Client(t, server), server.URL())
@@ -81,7 +83,72 @@ func TestNothingIsWrittenOrUndoneAfterARestart(t *testing.T) {
 	get(0, server.Restart(l.ctx))(t)
 	l.apply(plan, triage.Failed, "restarted")
 	l.absent(key(9000))
-	l.blocked(l.plan(triage.Undo), "restarted or failed over")
+	l.blocked(l.plan(triage.Undo), "none of its keys")
+}
+
+func TestUndoAfterARestartFromASnapshotOnAFullRedis(t *testing.T) {
+	t.Parallel()
+	for _, redact := range []bool{false, true} {
+		t.Run(fmt.Sprint("redact=", redact), func(t *testing.T) {
+			t.Parallel()
+			server := bedtest.Redis(t, "--dbfilename", "kept.rdb")
+			l := labWith(t, sharedDB(t), bedtest.Client(t, server), server.URL())
+			l.Config.Redact = redact
+			l.cache(1, 3, time.Hour)
+			written := map[string]triage.Plan{
+				key(20):   l.plan(triage.Warm, "keys", key(20)),
+				key(9000): l.plan(triage.Null, "keys", key(9000), "ttl", "10m"),
+				flagKey:   l.plan(triage.Shed, "ttl", "10m"),
+			}
+			for _, plan := range written {
+				l.apply(plan, applied)
+			}
+			l.do("SAVE")
+			for range 2 { // The second restart brings back what was undone.
+				get(0, server.Restart(l.ctx))(t)
+				l.redis = bedtest.Client(t, server)
+				l.do("CONFIG SET maxmemory 1")
+				for k, plan := range written {
+					l.apply(l.plan(triage.Undo, "entry", plan.ID), triage.Worked, "Took back 1 key")
+					l.absent(k)
+				}
+				same(t, "the application's keys", l.redis.DBSize(l.ctx).Val(), 3)
+			}
+		})
+	}
+}
+
+// The address that the cure was given is gone, and so the journal is another.
+func TestUndoAfterAClusterFailover(t *testing.T) {
+	t.Parallel()
+	cluster := bedtest.Cluster(t, testbed.ClusterOptions{Primaries: 1, Replicas: 1, Node: testbed.RedisOptions{Args: []string{"--cluster-node-timeout", "60000"}}})
+	old, heir := bedtest.Client(t, cluster.Primaries[0]), bedtest.Client(t, cluster.Replicas[0])
+	l := labWith(t, sharedDB(t), old, cluster.URL())
+	shed := l.plan(triage.Shed, "ttl", "10m")
+	l.apply(shed, applied)
+	bedtest.Eventually(t, "the flag on the replica", func() bool { return heir.DBSize(l.ctx).Val() == 1 })
+	cluster.Primaries[0].Kill()
+	do(t, heir, "CLUSTER FAILOVER TAKEOVER")
+	l.redis = heir
+	bedtest.Eventually(t, "the new primary", func() bool { return l.value(flagKey) == "1" })
+
+	l.Targets.Redis[0] = get(conn.ParseRedis(cluster.Replicas[0].URL()))(t)
+	l.blocked(l.plan(triage.Undo), "nothing to undo", "undo "+shed.ID)
+	l.apply(l.plan(triage.Undo, "entry", shed.ID), triage.Worked)
+	l.absent(flagKey)
+}
+
+func TestUndoTakesBackWhatItCanReach(t *testing.T) {
+	t.Parallel()
+	cluster := bedtest.Cluster(t, testbed.ClusterOptions{Primaries: 2, Node: testbed.RedisOptions{Args: []string{"--cluster-node-timeout", "60000"}}})
+	client := cluster.NewClient()
+	defer client.Close()
+	l := labWith(t, sharedDB(t), client, cluster.URL())
+	l.apply(l.plan(triage.Null, "keys", JoinKeys(keysOf(9000, 9019)), "ttl", "10m"), applied, "Wrote 20 markers")
+	cluster.Primaries[1].Kill()
+	l.apply(l.plan(triage.Undo), triage.CannotTell, "1 node did not answer", "Took back")
+	same(t, "markers on the node that answers", bedtest.Client(t, cluster.Primaries[0]).DBSize(l.ctx).Val(), 0)
+	l.blocked(l.plan(triage.Undo), "1 node did not answer")
 }
 
 func (l *lab) journal() []string {

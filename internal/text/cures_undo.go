@@ -6,6 +6,7 @@ var _ = define(map[string]phrase{
 	"cure.undo.help":    {"Reverse the last cure, where that is safe", "在安全的前提下撤销上一次处置"},
 	"cure.undo.title":   {"Undo the {0} of {1}, by {2}", "撤销 {2} 于 {1} 执行的 {0}"},
 	"cure.undo.step":    {"Deletes {0}, each only if its value and its deadline are still as written.", "删除 {0}，前提是各键的值和过期时间仍保持原样。"},
+	"cure.undo.pace":    {"It deletes {0} a second, so that their misses do not come all at once.", "每秒删除 {0} 个，以免未命中同时涌来。"},
 	"cure.undo.hold":    {"The refreshing stops at its next turn; the longer TTL stays", "刷新将在下一轮停止，已延长的 TTL 保持不变"},
 	"cure.undo.earlier": {"Can be undone too: entry {0}, the {1} of {2}.", "也可撤销：条目 {0}，{2} 的 {1}。"},
 	"cure.undo.back":    {"Apply the cure again.", "重新执行该处置。"},
@@ -16,7 +17,7 @@ var _ = define(map[string]phrase{
 	"cure.cmd.switch-off": {"SETRANGE {0} 6 0   (a BF.* filter is replaced by a bitmap that is off)", "SETRANGE {0} 6 0   （BF.* 过滤器会被替换为已关闭的位图）"},
 
 	"cure.risk.undo":      {"The load that the cure kept off MySQL comes back.", "该处置挡住的负载会回到 MySQL。"},
-	"cure.risk.undo-warm": {"Deleting a hot key starts a breakdown, and deleting many starts an avalanche.", "删除热点键会引发击穿，删除大量键会引发雪崩。"},
+	"cure.risk.undo-warm": {"The misses come back, and deleting a hot key starts a breakdown.", "未命中会重新出现，删除热点键会引发击穿。"},
 
 	"cure.did.undo":       {"Took back {0} {0|key|keys}", "已撤销 {0} 个键"},
 	"cure.part.changed":   {"{0} rewritten since and left alone", "{0} 个此后被改写，未改动"},
@@ -30,5 +31,5 @@ var _ = define(map[string]phrase{
 	"cure.no.undo-unrecorded": {"it wrote no value of its own, so there is nothing to take back", "它自己没有写入任何值，没有可撤销的内容"},
 	"cure.no.undo-search":     {"the journal is redacted, and Redis holds too many keys to find these among them in a minute; they expire by themselves", "日志已脱敏，而 Redis 的键太多，一分钟内找不到这些键；它们会自行过期"},
 	"cure.no.undo-gone":       {"none of its keys is still as written", "它写入的键都已不再保持原样"},
-	"cure.no.undo-restarted":  {"Redis has restarted or failed over since, so its keys cannot be told from the application's; they expire by themselves", "此后 Redis 已重启或切换，无法区分这些键是否由应用写入；它们会自行过期"},
+	"cure.no.journal-other":   {"nothing to undo under these addresses. The last cure under others is a {1} on {2}; if that is this cache, run undo {0}", "这些地址下没有可撤销的操作。其他地址下最近的处置是 {2} 上的 {1}；若那就是此缓存，请执行 undo {0}"},
 })

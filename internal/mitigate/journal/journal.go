@@ -70,6 +70,8 @@ type Setting struct {
 	Node   string `json:"node"`
 	Before string `json:"before"`
 	Added  string `json:"added"`
+	// Hidden is what the operator said is on beside A and not shown: flags, or "none".
+	Hidden string `json:"hidden,omitempty"`
 }
 
 type ending struct {
@@ -203,6 +205,20 @@ func ReadLatest(dir string, n int) ([]*Entry, error) {
 		}
 	}
 	return entries, nil
+}
+
+// ReadOthers reads the newest n entries of each journal beside this one, and returns those of the same --name, newest first.
+func ReadOthers(dir, name string, n int) []*Entry {
+	var entries []*Entry
+	folders, _ := os.ReadDir(filepath.Dir(dir)) // What cannot be read is not found.
+	for _, folder := range folders {
+		if folder.Name() != filepath.Base(dir) {
+			found, _ := ReadLatest(filepath.Join(filepath.Dir(dir), folder.Name()), n)
+			entries = append(entries, slices.DeleteFunc(found, func(e *Entry) bool { return e.Name != name })...)
+		}
+	}
+	slices.SortFunc(entries, func(a, b *Entry) int { return b.When.Compare(a.When) })
+	return entries
 }
 
 func readEntry(path string) (*Entry, error) {

@@ -19,7 +19,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
-var Options = []cure.Option{cure.OptKeys, cure.OptQuery, cure.OptTTL, cure.OptServer}
+var Options = []cure.Option{cure.OptKeys, cure.OptQuery, cure.OptTTL, cure.OptUnverified, cure.OptServer}
 
 // maxNullTTL bounds how long a marker can hide a new row from an application that does not delete it.
 const maxNullTTL = 10 * time.Minute
@@ -85,7 +85,10 @@ func Plan(ctx context.Context, p *cure.Planner) error {
 	if err != nil {
 		return err
 	}
-	if keys, err = absentKeys(ctx, p, recipe, f, k, keys); err != nil {
+	if err := checkQuery(ctx, p, recipe, f, k, query == f.Query); err != nil {
+		return err
+	}
+	if keys, err = absentKeys(ctx, p, recipe, f, keys); err != nil {
 		return err
 	}
 
@@ -101,23 +104,37 @@ func Plan(ctx context.Context, p *cure.Planner) error {
 	return nil
 }
 
-// absentKeys leaves out the ids that have a row, and those that are about to.
-func absentKeys(ctx context.Context, p *cure.Planner, r *backfill.Recipe, f cure.Family, k backfill.LiveKeys, keys []string) ([]string, error) {
-	// A query on the wrong table would find every id absent.
-	findsRows := len(k.Entries) == 0
-	for i := 0; i < len(k.Entries) && !findsRows; i++ {
-		missing, err := isAbsent(ctx, r, p.DB, f.IDOf(k.Entries[i].Key))
+// checkQuery wants the query to find the rows of most live keys, since one on the wrong table or column finds
+// ids absent that are not. With no live key, only the config's own query is trusted.
+func checkQuery(ctx context.Context, p *cure.Planner, r *backfill.Recipe, f cure.Family, k backfill.LiveKeys, configured bool) error {
+	const enoughToRefute = 3
+	found := 0
+	for _, live := range k.Entries {
+		missing, err := isAbsent(ctx, r, p.DB, f.IDOf(live.Key))
 		if err != nil {
-			return nil, err
+			return err
 		}
-		findsRows = !missing
+		if !missing {
+			found++
+		}
+		if 2*found > len(k.Entries) {
+			return nil
+		}
 	}
-	if !findsRows && len(k.Entries) >= 3 {
-		return nil, triage.Refuse("cure.no.finds-nothing", triage.Pattern(f.Name()))
+	switch {
+	case len(k.Entries) == 0 && configured:
+		return nil
+	case len(k.Entries) >= enoughToRefute && found == 0:
+		return triage.Refuse("cure.no.finds-nothing", triage.Pattern(f.Name()))
+	case !p.Switch(cure.OptUnverified):
+		return triage.Refuse("cure.no.null-unverified", triage.Pattern(f.Name()), triage.Count(found), triage.Count(len(k.Entries)))
 	}
-	if !findsRows || len(k.Entries) == 0 {
-		p.Risk("cure.risk.null-unverified")
-	}
+	p.Risk("cure.risk.null-unverified")
+	return nil
+}
+
+// absentKeys leaves out the ids that have a row, and those that are about to.
+func absentKeys(ctx context.Context, p *cure.Planner, r *backfill.Recipe, f cure.Family, keys []string) ([]string, error) {
 	isNext, err := nextIDs(ctx, r, p.DB)
 	if err != nil {
 		return nil, err

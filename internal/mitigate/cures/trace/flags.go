@@ -10,6 +10,8 @@ const (
 	wanted flags = "Emxe"
 	// classesOfA are what the letter A stands for. Redis shows A in their place once all are on.
 	classesOfA flags = "g$lshzxetd"
+	// hideable are outside A, and yet not shown beside it.
+	hideable flags = "noc"
 )
 
 func (f flags) has(letter rune) bool {
@@ -26,12 +28,15 @@ func (f flags) minus(other flags) flags {
 	}, string(f)))
 }
 
+// makesA reports whether Redis shows f with an A. Older servers lack t and d.
+func (f flags) makesA() bool { return classesOfA.minus(f).minus("td") == "" }
+
 // without takes out of f the letters that were added to before, and keeps whatever else has been set since.
 func (f flags) without(added, before flags) flags {
 	if !f.has('A') || before.has('A') {
 		return f.minus(added)
 	}
-	if classesOfA.minus(before+added).minus("td") != "" { // Older servers lack t and d.
+	if !(before + added).makesA() {
 		return f.minus(added.minus("xe")) // Someone else set A, which holds x and e.
 	}
 	return (flags(strings.ReplaceAll(string(f), "A", "")) + classesOfA + before.minus(classesOfA+"KEm")).minus(added)

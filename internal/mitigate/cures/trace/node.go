@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/redis/go-redis/v9"
 
@@ -21,6 +22,10 @@ type node struct {
 	addr   string
 	runID  string
 	flags  flags
+
+	underSentinel bool
+	hasFile       bool // it was started with a config file
+	hidesFlags    bool // beside A it does not show every flag that is on
 }
 
 // readNodes reads every node that answers, and names the rest in the plan.
@@ -35,7 +40,7 @@ func readNodes(ctx context.Context, p *cure.Planner) (nodes []node, err error) {
 			silent = append(silent, err)
 		}
 		for _, found := range layout.Nodes {
-			n, err := node{target: target, addr: found.Addr}.read(ctx)
+			n, err := node{target: target, addr: found.Addr, underSentinel: layout.Mode == conn.Sentinel}.read(ctx)
 			if _, refused := errors.AsType[triage.Refusal](err); refused {
 				return nil, err
 			} else if err != nil {
@@ -90,6 +95,9 @@ func (n node) read(ctx context.Context) (node, error) {
 			return n.target.Explain(n.addr, info.Err())
 		}
 		n.runID = info.Item("Server", "run_id")
+		n.hasFile = info.Item("Server", "config_file") != ""
+		// Redis 7 brought n, and Redis 8 o and c. No command shows them beside A.
+		n.hidesFlags = !strings.HasPrefix(info.Item("Server", "redis_version"), "6.")
 		n.flags, err = readFlags(ctx, client)
 		return n.explain(err)
 	})
@@ -97,21 +105,22 @@ func (n node) read(ctx context.Context) (node, error) {
 }
 
 // set changes the flags, unless the node is no longer as the plan showed it. Redis has no compare-and-set for a setting.
-func (n node) set(ctx context.Context, to flags) error {
+func (n node) set(ctx context.Context, to, hidden flags) error {
 	if now, err := n.read(ctx); err != nil {
 		return err
 	} else if now != n {
 		return triage.Refuse("cure.no.setting-changed", triage.Name(n.addr))
 	}
 	err := n.use(ctx, func(ctx context.Context, client *redis.Client) error {
-		// Redis 7 does not show n beside A, so setting what it showed could drop n. A server
-		// that refuses n, or shows it once it is set, did not have it on.
-		if n.mayHideN() && to.has('A') && client.ConfigSet(ctx, setting, string(to+"n")).Err() == nil {
-			if shown, err := readFlags(ctx, client); err != nil || !shown.has('n') {
-				return err
-			}
+		if err := client.ConfigSet(ctx, setting, string(to+hidden)).Err(); err != nil || hidden == "" || !to.has('A') {
+			return err
 		}
-		return client.ConfigSet(ctx, setting, string(to)).Err()
+		// A flag that the server shows now, and did not before, was not hidden but off.
+		shown, err := readFlags(ctx, client)
+		if err != nil || hidden.minus(shown) == hidden {
+			return err
+		}
+		return client.ConfigSet(ctx, setting, string(to+hidden.minus(shown))).Err()
 	})
 	if conn.Classify(err).Silent() {
 		return triage.Refuse("cure.no.setting-unknown", triage.Name(n.addr))
@@ -119,4 +128,20 @@ func (n node) set(ctx context.Context, to flags) error {
 	return n.explain(err)
 }
 
-func (n node) mayHideN() bool { return n.flags.has('A') && !n.flags.has('n') }
+// mayHide reports whether setting the flags that the node shows could drop others.
+func (n node) mayHide() bool { return n.hidesFlags && n.flags.has('A') }
+
+// mayHaveRewritten reports whether the node may have saved its settings since it started. Redis 6.2 counts every CONFIG as one command.
+func (n node) mayHaveRewritten(ctx context.Context) bool {
+	var stats string
+	err := n.use(ctx, func(ctx context.Context, client *redis.Client) (err error) {
+		stats, err = client.Info(ctx, "commandstats").Result()
+		return err
+	})
+	return err != nil || strings.Contains(stats, "cmdstat_config|rewrite:") || n.underSentinel && !strings.Contains(stats, "cmdstat_config|")
+}
+
+// rewrite saves the node's settings to its config file.
+func (n node) rewrite(ctx context.Context) error {
+	return n.use(ctx, func(ctx context.Context, client *redis.Client) error { return client.ConfigRewrite(ctx).Err() })
+}

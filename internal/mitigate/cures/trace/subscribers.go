@@ -14,8 +14,8 @@ import (
 // watched are the events that the tool's own watchers subscribe to, always all three, with the flag of each.
 var watched = map[string]rune{"keymiss": 'm', "expired": 'x', "evicted": 'e'}
 
-// warnOfSubscribers says who else listens on the node, and what the added flags would send them. It reports whether there may be anyone.
-func warnOfSubscribers(ctx context.Context, p *cure.Planner, n node, added flags) bool {
+// otherSubscribers says who else listens on the node, and what the added flags would send them. It is empty if nobody may.
+func otherSubscribers(ctx context.Context, n node, added flags) (said []triage.Msg) {
 	var patterns int64
 	var channels []string
 	err := n.use(ctx, func(ctx context.Context, client *redis.Client) (err error) {
@@ -25,17 +25,26 @@ func warnOfSubscribers(ctx context.Context, p *cure.Planner, n node, added flags
 		return err
 	})
 	if err != nil {
-		p.Risk("cure.risk.subscribers-unseen", triage.Name(n.addr), triage.Name(n.target.User()))
-		return true
+		return []triage.Msg{triage.M("cure.risk.subscribers-unseen", triage.Name(n.addr), triage.Name(n.target.User()))}
 	}
 	// Redis counts patterns, and does not list them.
 	if patterns > 0 {
-		p.Risk("cure.risk.patterns", triage.Name(n.addr), triage.Count(patterns), triage.Sub(newEvents(n.flags, added)))
+		said = append(said, triage.M("cure.risk.patterns", triage.Name(n.addr), triage.Count(patterns), triage.Sub(newEvents(n.flags, added))))
 	}
 	if len(channels) > 0 {
-		p.Risk("cure.risk.channels", triage.Name(n.addr), cure.SomeKeys(channels), triage.Sub(newEvents(n.flags, added)))
+		said = append(said, triage.M("cure.risk.channels", triage.Name(n.addr), cure.SomeKeys(channels), triage.Sub(newEvents(n.flags, added))))
 	}
-	return patterns > 0 || len(channels) > 0
+	return said
+}
+
+// refuseSubscribers refuses if anyone else may get the new events. Redis cuts off a subscriber that falls behind, and it loses its own events too.
+func refuseSubscribers(ctx context.Context, edits []edit) error {
+	for _, e := range edits {
+		if said := otherSubscribers(ctx, e.node, e.added()); len(said) > 0 {
+			return triage.Refuse("cure.no.subscribers", triage.Sub(said[0]))
+		}
+	}
+	return nil
 }
 
 // affectedChannels lists the channels that others subscribe to, and that may get events which they do not get now.

@@ -3,14 +3,24 @@ package trace
 
 import (
 	"context"
-	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/cachetriage/cachetriage/internal/mitigate/cure"
 	"github.com/cachetriage/cachetriage/internal/mitigate/journal"
 	"github.com/cachetriage/cachetriage/internal/mitigate/proof"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
+
+var Options = []cure.Option{OptHidden, optDespite}
+
+var (
+	// OptHidden takes the flags that are on beside A and that Redis does not show, or noneHidden.
+	OptHidden  = cure.Option{Name: "hidden"}
+	optDespite = cure.Option{Name: "despite-subscribers", Switch: true}
+)
+
+const noneHidden = "none"
 
 func Unfit(e *cure.Env, _ triage.Finding) triage.Msg {
 	if len(e.Targets.Redis) == 0 {
@@ -22,37 +32,68 @@ func Unfit(e *cure.Env, _ triage.Finding) triage.Msg {
 // edit is a change of one node's flags.
 type edit struct {
 	node
-	to flags
+	to     flags
+	hidden string // as OptHidden takes it; empty where the node hides nothing
+}
+
+func (e edit) added() flags { return e.to.minus(e.flags) }
+
+// kept are the hidden flags that must be set again with the rest.
+func (e edit) kept() flags {
+	if e.hidden == noneHidden {
+		return ""
+	}
+	return flags(e.hidden).minus(e.to)
 }
 
 func Plan(ctx context.Context, p *cure.Planner) error {
 	p.Title("cure.trace.title")
+	despite := p.Switch(optDespite)
 	nodes, err := readNodes(ctx, p)
 	if err != nil {
 		return err
 	}
 	var edits []edit
-	others := false
 	for _, n := range nodes {
-		if added := wanted.minus(n.flags); added != "" {
-			edits = append(edits, edit{n, n.flags + added})
-			others = warnOfSubscribers(ctx, p, n, added) || others
+		added := wanted.minus(n.flags)
+		if added == "" {
+			continue
 		}
+		hidden, err := hiddenOn(p, n, "")
+		if err != nil {
+			return err
+		}
+		edits = append(edits, edit{n, n.flags + added, hidden})
 	}
 	if len(edits) == 0 {
 		return triage.Needless("cure.no.traced")
 	}
+	var others []triage.Msg
+	for _, e := range edits {
+		others = append(others, otherSubscribers(ctx, e.node, e.added())...)
+	}
+	if len(others) > 0 && !despite {
+		return triage.Refuse("cure.no.subscribers", triage.Sub(others[0]))
+	}
 	p.Step("cure.trace.step", triage.Count(len(edits)), triage.Count(len(nodes)))
-	if !others {
+	if len(others) == 0 {
 		p.Step("cure.trace.alone")
 	}
-	show(p, edits)
+	for _, e := range edits {
+		e.show(p)
+	}
+	p.Sheet.Risks = append(p.Sheet.Risks, others...)
 	p.Risk("cure.risk.trace")
 	p.WayBack("cure.trace.back")
 
 	p.Apply = func(ctx context.Context, r *cure.Run) (proof.Judge, error) {
+		if !despite {
+			if err := refuseSubscribers(ctx, edits); err != nil {
+				return nil, err
+			}
+		}
 		for _, e := range edits {
-			set := &journal.Setting{Node: e.addr, Before: string(e.flags), Added: string(e.to.minus(e.flags))}
+			set := &journal.Setting{Node: e.addr, Before: string(e.flags), Added: string(e.added()), Hidden: e.hidden}
 			if err := r.Entry.Record([]journal.Change{{Cache: e.target.String(), RunID: e.runID, Setting: set}}); err != nil {
 				return nil, err
 			}
@@ -65,60 +106,24 @@ func Plan(ctx context.Context, p *cure.Planner) error {
 	return nil
 }
 
-// PlanUndo takes back the flags that an entry added, on the very processes that it added them to.
-func PlanUndo(ctx context.Context, p *cure.Planner, entry *journal.Entry) error {
-	if why := Unfit(p.Env, triage.Finding{}); !why.Empty() {
-		return triage.Refusal{Why: why}
+// hiddenOn returns what the operator, or else the draft, says that the node hides. It asks if neither says.
+func hiddenOn(p *cure.Planner, n node, draft string) (string, error) {
+	if !n.mayHide() {
+		return "", nil
 	}
-	nodes, err := readNodes(ctx, p)
-	if err != nil {
-		return err
+	hidden := p.Text(OptHidden, draft)
+	if hidden == "" || hidden != noneHidden && strings.Trim(hidden, string(hideable)) != "" {
+		return "", p.Ask(OptHidden, "cure.no.hidden", triage.Name(n.addr))
 	}
-	var edits []edit
-	reached := 0
-	for _, ch := range entry.Changes {
-		i := slices.IndexFunc(nodes, func(n node) bool { return ch.Setting != nil && n.addr == ch.Setting.Node })
-		if i < 0 {
-			continue
-		}
-		reached++
-		// After a restart the flags are those of the server's own file.
-		if to := nodes[i].flags.without(flags(ch.Setting.Added), flags(ch.Setting.Before)); to != nodes[i].flags && nodes[i].runID == ch.RunID {
-			edits = append(edits, edit{nodes[i], to})
-		}
-	}
-	if len(edits) == 0 {
-		return triage.Needless("cure.no.untraced")
-	}
-	p.Step("cure.undo.trace", triage.Count(len(edits)))
-	show(p, edits)
-	p.Risk("cure.risk.undo-trace")
-
-	p.Apply = func(ctx context.Context, r *cure.Run) (proof.Judge, error) {
-		for _, e := range edits {
-			if err := e.apply(ctx, r, len(edits)); err != nil {
-				return nil, err
-			}
-		}
-		if reached < len(entry.Changes) { // The entry stays open for the nodes that did not answer.
-			return proof.Settled(triage.CannotTell, "cure.proof.nodes-left", triage.Count(len(entry.Changes)-reached)), nil
-		}
-		return proof.Settled(triage.Worked, "cure.proof.undone", triage.Name(string(entry.Action))), entry.MarkUndone()
-	}
-	return nil
+	return hidden, nil
 }
 
-func show(p *cure.Planner, edits []edit) {
-	for _, e := range edits {
-		p.Command("cure.cmd.notify", triage.Name(strconv.Quote(string(e.to))), triage.Name(e.addr), triage.Name(strconv.Quote(string(e.flags))))
-	}
-	if slices.ContainsFunc(edits, func(e edit) bool { return e.mayHideN() && e.to.has('A') }) {
-		p.Risk("cure.risk.hidden-n")
-	}
+func (e edit) show(p *cure.Planner) {
+	p.Command("cure.cmd.notify", triage.Name(strconv.Quote(string(e.to+e.kept()))), triage.Name(e.addr), triage.Name(strconv.Quote(string(e.flags))))
 }
 
 func (e edit) apply(ctx context.Context, r *cure.Run, total int) error {
-	if err := e.set(ctx, e.to); err != nil {
+	if err := e.set(ctx, e.to, e.kept()); err != nil {
 		return err
 	}
 	r.CountWrites(1)
