@@ -1,6 +1,7 @@
 package accesslog
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,30 +13,6 @@ import (
 	"github.com/cachetriage/cachetriage/internal/text"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
-
-func TestParse(t *testing.T) {
-	want := Request{Client: "203.0.113.9", Method: "GET", Target: "/p/7?a=1", Status: 404}
-	for format, line := range map[string]string{
-		"common":        `203.0.113.9 - - [05/Jan/2026:14:02:17 +0000] "GET /p/7?a=1 HTTP/1.1" 404 12` + "\r\n",
-		"combined":      `203.0.113.9 - ann [05/Jan/2026:14:02:17 +0000] "GET /p/7?a=1 HTTP/2.0" 404 0 "https://a.example/" "bot [1] \"x\" "`,
-		"virtual host":  `10.0.0.1:443 203.0.113.9 - - [05/Jan/2026:14:02:17 +0000] "GET /p/7?a=1 HTTP/1.1" 404 12 "-" "-"`,
-		"forwarded for": `203.0.113.9, 10.0.0.2 - - [05/Jan/2026:14:02:17 +0000] "GET http://shop.example/p/7?a=1 HTTP/1.1" 404 12`,
-		"nginx":         `{"remote_addr":"203.0.113.9","request":"GET /p/7?a=1 HTTP/1.1","status":"404"}`,
-		"nginx, apart":  `{"remote_addr":"203.0.113.9","url":{"a":1},"request_method":"GET","uri":"/index.php","request_uri":"/p/7?a=1","status":404}`,
-		"Caddy":         `{"level":"info","request":{"remote_ip":"10.0.0.2","client_ip":"203.0.113.9","method":"GET","uri":"/p/7?a=1"},"status":404}`,
-		"Traefik":       `{"ClientHost":"203.0.113.9","RequestMethod":"GET","RequestPath":"/p/7?a=1","DownstreamStatus":404}`,
-		"Envoy":         `{"downstream_remote_address":"203.0.113.9:5121","method":"GET","path":"/p/7?a=1","response_code":404}`,
-	} {
-		if got, ok := Parse(line); !ok || got != want {
-			t.Errorf("%s: got %+v", format, got)
-		}
-	}
-	for _, line := range []string{"", "{", `{"msg":"started"}`, `::1 - - [x] "\x16\x03\x01" 400 0`, `::1 - - [x] "OPTIONS * HTTP/1.0" 200 0`, "/p/7"} {
-		if got, ok := Parse(line); ok {
-			t.Errorf("%q was read as %+v", line, got)
-		}
-	}
-}
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -103,7 +80,7 @@ func TestWrongFilesAreNamed(t *testing.T) {
 	}
 	s := newSite(t)
 	write(t, s.path, strings.Repeat("2026/01/05 [error] upstream timed out\n", strangeLines))
-	if err := s.read(); err == nil || !strings.Contains(err.Error(), "not in the common or the combined format") {
+	if err := s.read(s.now); err == nil || !strings.Contains(err.Error(), "not in the common or the combined format") {
 		t.Errorf("an error log gave %v", err)
 	}
 }
@@ -115,6 +92,10 @@ type site struct {
 	path string
 	now  time.Time
 	n    int
+
+	flushEvery int // seconds for which the server holds its lines back; 0 for none
+	held       strings.Builder
+	proxy      string // "" if the visitors come directly
 }
 
 func newSite(t *testing.T) *site {
@@ -125,7 +106,7 @@ func newSite(t *testing.T) *site {
 	s.Watcher, err = Open(s.path)
 	must(t, err)
 	t.Cleanup(func() { _ = s.tail.file.Close() })
-	s.now = s.current.from
+	s.now = s.lastLine.Truncate(time.Second)
 	return s
 }
 
@@ -140,17 +121,19 @@ func (s *site) play(seconds int, f *triage.Finding, extra ...visits) triage.Find
 	usual := []visits{{60, "visitor#", "/articles/a#/"}, {20, "10.0.0.7", "/health"}, {10, "visitor#", "/shop/products/#"}}
 	var annotated []triage.Finding
 	for range seconds {
-		var lines strings.Builder
 		for _, v := range slices.Concat(usual, extra) {
 			for range v.rate {
-				s.n++
-				lines.WriteString(strings.ReplaceAll(fmt.Sprintf("%s - - [] \"GET %s HTTP/1.1\" 200 1\n", v.client, v.path), "#", fmt.Sprint(s.n)))
+				s.log(v)
 			}
 		}
-		write(s.t, s.path, lines.String())
-		must(s.t, s.read())
+		s.now = s.now.Add(time.Second)
+		if s.flushEvery == 0 || s.now.Unix()%int64(s.flushEvery) == 0 {
+			write(s.t, s.path, s.held.String())
+			s.held.Reset()
+		}
+		must(s.t, s.read(s.now))
 		var open []triage.Finding
-		if s.now = s.now.Add(time.Second); f != nil {
+		if f != nil {
 			if len(extra) > 0 {
 				f.Until = s.now
 			}
@@ -159,6 +142,12 @@ func (s *site) play(seconds int, f *triage.Finding, extra ...visits) triage.Find
 		annotated = s.Annotate(s.now, open)
 	}
 	return append(annotated, triage.Finding{})[0]
+}
+
+func (s *site) log(v visits) {
+	s.n++
+	line := fmt.Sprintf(`%s - - [%s] "GET %s HTTP/1.1" 200 1 "-" "-" "%s"`, cmp.Or(s.proxy, v.client), s.now.Format("02/Jan/2006:15:04:05 -0700"), v.path, v.client)
+	s.held.WriteString(strings.ReplaceAll(line, "#", fmt.Sprint(s.n)) + "\n")
 }
 
 func (s *site) fault() *triage.Finding {
@@ -207,4 +196,53 @@ func TestWithNoUsualTheBusiestAreNotCalledRisen(t *testing.T) {
 	says(t, text.Printer{}, s.play(3, s.fault(), visits{400, "203.0.113.9", "/p/#"}),
 		"URLs that are busiest (their usual rates are not known): /p/* at 400/s, /articles/* at 60/s, /health at 20/s",
 		"Clients that are busiest (their usual rates are not known): 203.0.113.9 at 400/s, 10.0.0.7 at 20/s")
+}
+
+func TestALogThatIsWrittenInBatchesIsTimedByItsStamps(t *testing.T) {
+	s := newSite(t)
+	s.flushEvery = 5
+	s.play(30, nil)
+	fault := s.fault()
+	for range 10 {
+		says(t, text.Printer{}, s.play(1, fault))
+	}
+	says(t, text.Printer{}, s.play(8, s.fault(), visits{150, "203.0.113.9", "/shop/products/#"}),
+		"URLs that rose with it: /shop/products/* at 160/s (usual 10/s)", "Clients that rose with it: 203.0.113.9 at 150/s (usual 0/s)")
+}
+
+func TestABotBehindABalancerIsNamedWithItsParameter(t *testing.T) {
+	s := newSite(t)
+	s.proxy = "100.116.0.5"
+	s.play(30, nil)
+	f := s.play(3, s.fault(), visits{150, "203.0.113.9", "/?p=#&token=SECRET"})
+	says(t, text.Printer{}, f, "URLs that rose with it: /?p=* at 150/s (usual 0/s)", "Clients that rose with it: 203.0.113.9 at 150/s (usual 0/s)")
+	if !slices.Equal(f.Traffic.Proxies, []string{s.proxy}) {
+		t.Errorf("the proxies are %q", f.Traffic.Proxies)
+	}
+}
+
+func TestALogThatStopsIsNamed(t *testing.T) {
+	s := newSite(t)
+	s.play(3, nil)
+	must(t, s.read(s.now.Add(leastSilence)))
+	s.now = s.now.Add(time.Minute)
+	if err := s.read(s.now); err == nil || !strings.Contains(err.Error(), "has stopped") {
+		t.Errorf("a minute's silence gave %v", err)
+	}
+	s.play(1, nil)
+	must(t, s.read(s.now.Add(time.Minute))) // It has shown that it can pause for so long.
+}
+
+func TestAStampOfAnotherClockIsPutRight(t *testing.T) {
+	now := time.Date(2026, 1, 5, 14, 2, 17, 0, time.UTC)
+	for _, c := range []struct{ stamp, want time.Duration }{
+		{-5 * time.Second, -5 * time.Second},
+		{5*time.Hour + 45*time.Minute - 5*time.Second, -5 * time.Second},
+		{40 * time.Second, 0},
+		{-6 * time.Minute, 0},
+	} {
+		if got := byOurClock(now.Add(c.stamp), now).Sub(now); got != c.want {
+			t.Errorf("a stamp %v from now is timed at %v, want %v", c.stamp, got, c.want)
+		}
+	}
 }

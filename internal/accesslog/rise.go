@@ -5,98 +5,71 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
 const (
-	// maxNames are counted in one poll, and kept of the usual traffic. A busy name comes early, and so has a place.
-	maxNames = 1024
-	maxName  = 200 // bytes
 	// recentSpan is what a finding's rates are measured over. It is also kept out of the usual, as a fault is named late.
 	recentSpan = 10 * time.Second
 	// usualSpan is how long the usual rates remember, and leastUsual how much of it makes them known.
 	usualSpan  = 2 * time.Minute
 	leastUsual = 5 * time.Second
 
-	// A name has risen if it has doubled, and by leastRise requests a second, in leastPolls polls: a browser's burst is shorter.
-	leastRise  = 2
-	leastPolls = 3
+	// A name has risen if it has doubled, and by leastRise requests a second, in leastSeconds different seconds: a browser's burst is shorter.
+	leastRise    = 2
+	leastSeconds = 3
 	// readsPerPage is the most that a request is taken to cost. A rise too small to matter even so is not named.
 	readsPerPage = 20
 	// bulk is the share of a pattern's rise for which a narrower one is named in its place.
 	bulk = 0.7
 	// shown URLs and as many clients are named.
-	shown = 3
+	shown      = 3
+	maxProxies = 16
 )
 
-// counts is requests by URL or by client.
-type counts map[string]float64
-
-func (c counts) add(name string, n float64) {
-	if _, known := c[name]; known {
-		c[name] += n
-	} else if len(c) < maxNames {
-		c[strings.Clone(name)] = n // The name must not keep its line alive.
-	}
-}
-
-// tally is the requests of a stretch of time.
-type tally struct {
-	from, to      time.Time
-	urls, clients counts
-}
-
-func newTally(from time.Time) tally { return tally{from: from, urls: counts{}, clients: counts{}} }
-
-func (t tally) span() time.Duration { return t.to.Sub(t.from) }
-
-// add leaves out the query, which may hold a token.
-func (t tally) add(r Request) {
-	path, _, _ := strings.Cut(r.Target, "?")
-	for name := path[:min(len(path), maxName)]; name != ""; name = wider(name) {
-		t.urls.add(name, 1)
-	}
-	if r.Client != "" {
-		t.clients.add(r.Client[:min(len(r.Client), maxName)], 1)
-	}
-}
-
-// wider is the next pattern that takes in a path: /shop/items/7 → /shop/items/* → /shop/* → /* → "".
-func wider(name string) string {
-	dir := strings.TrimSuffix(name, "*")
-	if name == "/" {
-		return "/*"
-	}
-	if dir = strings.TrimSuffix(dir, "/"); dir == "" {
-		return ""
-	}
-	return dir[:strings.LastIndexByte(dir, '/')+1] + "*"
-}
-
-// history is the latest tallies, and the usual traffic before them.
+// history is the log's latest seconds, and the usual traffic before them. Its time is that of the lines,
+// since a server may hold them back and write many seconds at once.
 type history struct {
-	recent []tally
+	recent  []tally   // oldest first; the last is not complete, and a second with no request has none
+	settled time.Time // the lines before it have left recent
 	// The usual counts and their seconds fade alike.
 	usual        tally
 	usualSeconds float64
 }
 
-func (h *history) add(latest tally, calm bool) {
-	h.recent = append(h.recent, latest)
-	for len(h.recent) > leastPolls && latest.to.Sub(h.recent[0].to) >= recentSpan {
+func (h *history) add(at time.Time, r Request) {
+	second := at.Truncate(time.Second)
+	if h.settled.Sub(second) > mostDelay { // The clock was set back.
+		h.recent, h.settled = nil, second
+	}
+	if second.Before(h.settled) {
+		return
+	}
+	i, found := slices.BinarySearchFunc(h.recent, second, func(t tally, second time.Time) int { return t.second.Compare(second) })
+	if !found {
+		h.recent = slices.Insert(h.recent, i, newTally(second))
+	}
+	h.recent[i].add(r)
+}
+
+// settle takes the seconds that are no longer recent out, and into the usual traffic if all is calm.
+func (h *history) settle(calm bool) {
+	for len(h.recent) > 0 && h.newest().Sub(h.recent[0].second) > recentSpan {
+		h.settled = h.recent[1].second
 		if calm {
-			h.learn(h.recent[0])
+			h.learn(h.recent[0], h.settled.Sub(h.recent[0].second))
 		}
 		h.recent = slices.Delete(h.recent, 0, 1)
 	}
 }
 
-func (h *history) learn(t tally) {
-	fade := math.Exp(-t.span().Seconds() / usualSpan.Seconds())
-	h.usualSeconds = h.usualSeconds*fade + t.span().Seconds()
+func (h *history) newest() time.Time { return h.recent[len(h.recent)-1].second }
+
+func (h *history) learn(t tally, span time.Duration) {
+	fade := math.Exp(-span.Seconds() / usualSpan.Seconds())
+	h.usualSeconds = h.usualSeconds*fade + span.Seconds()
 	h.usual.urls, h.usual.clients = merged(h.usual.urls, fade, t.urls), merged(h.usual.clients, fade, t.clients)
 }
 
@@ -115,34 +88,49 @@ func merged(old counts, fade float64, latest counts) counts {
 
 // risen returns what has risen since the finding began, or nil if nothing has.
 func (h *history) risen(f triage.Finding) *triage.Traffic {
-	first := slices.IndexFunc(h.recent, func(t tally) bool { return t.to.After(f.Since) })
+	first := slices.IndexFunc(h.recent, func(t tally) bool { return t.second.Add(time.Second).After(f.Since) })
 	if first < 0 {
 		return nil
 	}
-	least := max(leastRise, f.ExtraReads/readsPerPage)
-	urls := h.risers(h.recent[first:], least, func(t tally) counts { return t.urls })
-	clients := h.risers(h.recent[first:], least, func(t tally) counts { return t.clients })
-	if urls = narrowest(urls); len(urls)+len(clients) == 0 {
+	window, least := h.recent[first:], max(leastRise, f.ExtraReads/readsPerPage)
+	urls := narrowest(h.risers(window, least, func(t tally) counts { return t.urls }))
+	clients := h.risers(window, least, func(t tally) counts { return t.clients })
+	if len(urls)+len(clients) == 0 {
 		return nil
 	}
-	return &triage.Traffic{URLs: slices.Clone(urls[:min(len(urls), shown)]), Clients: slices.Clone(clients[:min(len(clients), shown)])}
+	return &triage.Traffic{URLs: foremost(urls), Clients: foremost(clients), Proxies: proxies(window)}
+}
+
+func foremost(risers []triage.Riser) []triage.Riser {
+	return slices.Clone(risers[:min(len(risers), shown)])
+}
+
+func proxies(window []tally) []string {
+	all := counts{}
+	for _, t := range window {
+		maps.Copy(all, t.proxies)
+	}
+	return slices.Sorted(maps.Keys(all))[:min(len(all), maxProxies)]
 }
 
 // risers lists the names that have risen, the largest rise first. While the usual is not known, that is the busiest.
 func (h *history) risers(window []tally, least float64, part func(tally) counts) (risen []triage.Riser) {
-	requests, polls := counts{}, map[string]int{}
+	requests, seenIn := counts{}, map[string]int{}
 	for _, t := range window {
 		for name, n := range part(t) {
-			requests[name], polls[name] = requests[name]+n, polls[name]+1
+			seenIn[name]++
+			if t.second.Before(h.newest()) {
+				requests[name] += n
+			}
 		}
 	}
-	seconds := window[len(window)-1].to.Sub(window[0].from).Seconds()
+	seconds := h.newest().Sub(window[0].second).Seconds()
 	for name, n := range requests {
 		r := triage.Riser{Name: name, Rate: n / seconds}
 		if h.usualSeconds >= leastUsual.Seconds() {
 			r.Usual = triage.Of(part(h.usual)[name] / h.usualSeconds)
 		}
-		if polls[name] >= leastPolls && rise(r) >= max(least, r.Usual.V) {
+		if seenIn[name] >= leastSeconds && rise(r) >= max(least, r.Usual.V) {
 			risen = append(risen, r)
 		}
 	}

@@ -14,18 +14,28 @@ const (
 	readEvery = 500 * time.Millisecond
 	// strangeLines in a row that do not parse mean another format. Fewer are a scanner's broken requests.
 	strangeLines = 50
+	// A server holds a line back for mostDelay at most. A stamp that is older, or in the future, is of another clock.
+	mostDelay = 2 * time.Minute
+	// zoneStep divides the offset of every time zone.
+	zoneStep = 15 * time.Minute
+	// A log has stopped if it is silent for leastSilence, and for silenceFactor times as long as it ever was.
+	leastSilence  = 30 * time.Second
+	silenceFactor = 3
 )
 
 // Watcher follows a log, and adds to each finding what rose with it.
 type Watcher struct {
-	tail    *tail
-	strange int // lines read before any parsed; -1 once one has
+	tail         *tail
+	strange      int // lines read before any parsed; -1 once one has
+	lastLine     time.Time
+	longestPause time.Duration // between two lines
 
 	mu      sync.Mutex // never held while reading the file
-	current tally
-
 	history history
-	named   map[string]*triage.Traffic // by finding
+	calm    bool
+
+	named    map[string]*triage.Traffic // by finding
+	lastPoll time.Time
 }
 
 // Open returns a watcher of the lines that are added to the file from now on. It must be run.
@@ -34,7 +44,7 @@ func Open(path string) (*Watcher, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--access-log: %w", err)
 	}
-	return &Watcher{tail: t, current: newTally(time.Now())}, nil
+	return &Watcher{tail: t, lastLine: time.Now()}, nil
 }
 
 // Run reads until ctx ends, and then closes the file. It warns once of each stretch of trouble.
@@ -43,7 +53,7 @@ func (w *Watcher) Run(ctx context.Context, warn func(error)) {
 	ticker := time.NewTicker(readEvery)
 	defer ticker.Stop()
 	for troubled := false; ctx.Err() == nil; {
-		err := w.read()
+		err := w.read(time.Now())
 		if err != nil && !troubled {
 			warn(fmt.Errorf("--access-log: %w", err))
 		}
@@ -55,32 +65,49 @@ func (w *Watcher) Run(ctx context.Context, warn func(error)) {
 	}
 }
 
-func (w *Watcher) read() error {
+func (w *Watcher) read(now time.Time) error {
 	err := w.tail.read(func(line string) {
-		r, ok := Parse(line)
-		if ok {
+		w.longestPause = max(w.longestPause, now.Sub(w.lastLine))
+		w.lastLine = now
+		if r, ok := Parse(line); ok {
 			w.strange = -1
-			w.mu.Lock()
-			defer w.mu.Unlock()
-			w.current.add(r)
+			w.count(r, now)
 		} else if w.strange >= 0 {
 			w.strange++
 		}
 	})
-	if err == nil && w.strange >= strangeLines {
-		return fmt.Errorf("%s is not in the common or the combined format, nor JSON lines with a known field for the URL", w.tail.path)
+	switch {
+	case err != nil:
+		return err
+	case w.strange >= strangeLines:
+		return fmt.Errorf("%s is not in the common or the combined format, nor that of HAProxy, Envoy or an ALB, nor JSON lines with a known field for the URL", w.tail.path)
+	case now.Sub(w.lastLine) > max(leastSilence, silenceFactor*w.longestPause):
+		return fmt.Errorf("%s has stopped: no line has come since %s; if the server starts files with new names, give a link to the present one", w.tail.path, w.lastLine.Format(time.TimeOnly))
 	}
-	return err
+	return nil
+}
+
+func (w *Watcher) count(r Request, now time.Time) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.history.add(byOurClock(r.At, now), r)
+	w.history.settle(w.calm)
+}
+
+// byOurClock returns the time of a line that was read just now. Some logs do not give their zone.
+func byOurClock(stamp, now time.Time) time.Time {
+	at := stamp.Add(now.Sub(stamp).Round(zoneStep))
+	if stamp.IsZero() || at.After(now) || now.Sub(at) > mostDelay {
+		return now
+	}
+	return at
 }
 
 // Annotate returns the findings of the poll at now, each with its Traffic and the evidence that says it. Call it once a poll.
 func (w *Watcher) Annotate(now time.Time, findings []triage.Finding) []triage.Finding {
 	w.mu.Lock()
-	latest := w.current
-	w.current = newTally(now)
-	w.mu.Unlock()
-	latest.to = now
-	w.history.add(latest, !slices.ContainsFunc(findings, isAboutReads))
+	defer w.mu.Unlock()
+	w.calm = !slices.ContainsFunc(findings, isAboutReads)
 
 	named := map[string]*triage.Traffic{}
 	findings = slices.Clone(findings)
@@ -90,13 +117,13 @@ func (w *Watcher) Annotate(now time.Time, findings []triage.Finding) []triage.Fi
 		}
 		// A finding outlasts its signs, and keeps what was seen while they held.
 		f.Traffic = w.named[f.ID]
-		if traffic := w.history.risen(f); traffic != nil && (f.Traffic == nil || f.Until.After(latest.from)) {
+		if traffic := w.history.risen(f); traffic != nil && (f.Traffic == nil || f.Until.After(w.lastPoll)) {
 			f.Traffic = traffic
 		}
 		f.Evidence = slices.Concat(f.Evidence, f.Traffic.Evidence())
 		findings[i], named[f.ID] = f, f.Traffic
 	}
-	w.named = named
+	w.named, w.lastPoll = named, now
 	return findings
 }
 

@@ -2,8 +2,9 @@ package triage
 
 // Traffic is what rose with a finding in the web server's access log, the largest rise first.
 type Traffic struct {
-	URLs    []Riser // paths such as /products/7, or all that lie under one, as /products/*
+	URLs    []Riser // paths such as /products/7, all that lie under one, as /products/*, or a parameter of one, as /?p=*
 	Clients []Riser
+	Proxies []string // the site's own addresses through which the clients came, at most 16
 }
 
 // Riser is a URL or a client address, with its requests a second.
