@@ -131,9 +131,9 @@ func (s scene) unnamedBreakdown(f *triage.Finding, pile *observe.Pile) {
 		return
 	}
 	f.Variant, f.Summary = triage.Starved, triage.M("breakdown.unnamed", triage.Sub(triage.M("breakdown.crowd", triage.Count(pile.Same))))
-	if pile.Unseen {
-		f.Families, f.IDs = []string{pile.Family.Pattern}, []string{pile.Value}
-		f.Summary = triage.M("breakdown.by-id", triage.Pattern(pile.Family.Pattern), triage.ID(pile.Value), triage.Count(pile.Same))
+	if pile.AbsentFrom != "" {
+		f.Families, f.IDs = []string{pile.AbsentFrom}, []string{pile.Value}
+		f.Summary = triage.M("breakdown.by-id", triage.Pattern(pile.AbsentFrom), triage.ID(pile.Value), triage.Count(pile.Same))
 	}
 }
 

@@ -20,21 +20,28 @@ type Pile struct {
 	Value  string
 	Locked bool
 	Age    time.Duration // of the oldest, and never more than was measured
-	Since  time.Time     // when the first of them began
-	Polls  int           // that have seen it
 	// Familiar says that the statement ran in calm, for many ids or to fill a family.
 	Familiar bool
 	// Misses is the extra misses a second since it began.
 	Misses signal.Excess
+	// Family is the one that the statement fills, if known.
+	Family *profile.Family
+	PileHistory
+
+	seenAt time.Time
+}
+
+// PileHistory is what a pile keeps from one poll to the next.
+type PileHistory struct {
+	Since time.Time // when the first of them began
+	Polls int       // that have seen it
 	// Key is a key that was seen, that is absent, and that goes with it. KeyBy says how.
 	Key   string
 	KeyBy KeyClue
-	// Family is the one that the statement fills, if known. Unseen says that the key which Value would have in it is absent.
-	Family *profile.Family
-	Unseen bool
+	// AbsentFrom is a family in which the key that Value would have was looked up, and was absent.
+	AbsentFrom string
 
 	longest time.Duration // the greatest Age so far
-	seenAt  time.Time
 }
 
 // Longest is how long the oldest has run. MySQL gives whole seconds, and Age can be finer.
@@ -62,7 +69,8 @@ func (o *Observer) notePile(recent signal.Window, p *profile.Profile, burst *Sta
 		return pile, o.pile
 	}
 	if before != nil && before.Shape == pile.Shape && before.Value == pile.Value && !before.seenAt.Before(now.Began().Add(-now.Span/2)) {
-		pile.Since, pile.Polls, pile.Key, pile.KeyBy, pile.Unseen, pile.longest = before.Since, before.Polls+1, before.Key, before.KeyBy, before.Unseen, before.longest
+		pile.PileHistory = before.PileHistory
+		pile.Polls++
 	}
 	usual := p.Statement(pile.Shape)
 	pile.Family, pile.longest, pile.seenAt = p.Filled(pile.Shape), max(pile.longest, pile.Age), now.At
@@ -80,7 +88,7 @@ func largestPile(now *signal.Reading, p *profile.Profile) (best *Pile) {
 	for _, group := range running {
 		usual := p.Statement(group.Shape).Running.Rise(0, 0, 1)
 		spare := int(usual.Usual + 2*usual.Sigma - 2)
-		pile := &Pile{Pile: group, All: max(group.Count, group.ShapeCount) - spare, Polls: 1, Value: idOf(group), Same: group.Count}
+		pile := &Pile{Pile: group, All: max(group.Count, group.ShapeCount) - spare, Value: idOf(group), Same: group.Count}
 		if id, count := sharedID(running, group.Shape); count > pile.Same {
 			pile.Value, pile.Same = id, count
 		}
@@ -102,6 +110,7 @@ func largestPile(now *signal.Reading, p *profile.Profile) (best *Pile) {
 	}
 	// A wait for a row has no state of its own, and only the largest groups are listed.
 	best.Locked = 2*best.Pile.Locked >= best.Count && waiting > 0 || 2*now.Values[signal.LockWaits].V >= float64(best.All)
+	best.Polls = 1
 	best.Since = cmp.Or(best.Began, now.At.Add(-best.Oldest))
 	return best
 }

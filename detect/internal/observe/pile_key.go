@@ -94,8 +94,8 @@ func (p *Pile) amongLookups(now *triage.Detail, patterns keyname.Set, recalled s
 		switch {
 		case p.spells(l.Key, patterns) && (changed || !l.Exists && (hot || !l.LastEvent.IsZero() && l.Key == p.LikelyKey(patterns))):
 			p.consider(l.Key, ByID)
-		case !l.Exists && l.Key == p.LikelyKey(patterns):
-			p.Unseen = true
+		case !l.Exists && l.Key != "" && l.Key == p.LikelyKey(patterns):
+			p.AbsentFrom = p.Family.Pattern
 		case l.Exists && l.Key == p.Key && p.KeyBy == ByTime && !l.LastEvent.After(p.Since):
 			p.Key, p.KeyBy = "", NoClue
 		}

@@ -54,7 +54,7 @@ var theirKeyIsMissing = ofPile(triage.M("sign.key-missing"), func(_ Case, p *obs
 	if p.KeyIsSure() {
 		return answer(true, triage.M("table.value", triage.Key(p.Key)))
 	}
-	return answer(p.Unseen, triage.Msg{})
+	return answer(p.AbsentFrom != "", triage.Msg{})
 })
 
 var keyWasSeen = ofPile(triage.M("sign.key-seen"), func(_ Case, p *observe.Pile) Answer { return answer(p.Key != "", triage.Msg{}) })
