@@ -7,6 +7,7 @@ import (
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/cachetriage/cachetriage/internal/triage"
 	"github.com/cachetriage/cachetriage/ui/internal/dialog"
@@ -97,8 +98,15 @@ func (m *model) quit(string) tea.Cmd {
 func (m *model) dialogHost() dialog.Host {
 	return dialog.Host{
 		Printer: m.Printer, Now: m.now, After: m.after, Background: background, Close: func() { m.dialog = nil },
-		Tell: m.tell, Refuse: m.refuse, Behind: m.display.Behind, Send: m.display.Send, PrintOnExit: m.keepCode,
+		Tell: m.tell, Refuse: m.refuse, Behind: m.display.Behind, Copy: m.copy, PrintOnExit: m.keepCode,
 	}
+}
+
+func (m *model) copy(text string) (sent bool) {
+	if !m.noClipboard {
+		m.display.Send(ansi.SetSystemClipboard(text))
+	}
+	return !m.noClipboard
 }
 
 // maxKept is how many listings of code are printed on exit; the oldest is dropped.

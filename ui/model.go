@@ -65,8 +65,9 @@ type model struct {
 	noticeEnd   time.Time
 	capture     pane.Capture
 	progress    progress
-	title       string    // of the terminal
-	keptForExit []string  // code to print on exit; at most maxKept
+	title       string   // of the terminal
+	keptForExit []string // code to print on exit; at most maxKept
+	noClipboard bool
 	quitAt      time.Time // when q was last refused because a cure was at work
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/ui/internal/terminal"
 )
 
 func (r *rig) shows(t *testing.T, want ...string) {
@@ -175,6 +176,24 @@ func TestARefusedFixKeepsItsPlaceAndGivesNoCode(t *testing.T) {
 	r.keys("e", "right", "enter").shows(t, "Nothing to do: go-zero does it.", "not ✗ go-zero")
 	if r.keys("y"); strings.Contains(r.world.sent, "\x1b]52;") {
 		t.Errorf("something was copied: %q", r.world.sent)
+	}
+}
+
+func TestUnderGNUScreenCopyingPointsToPrinting(t *testing.T) {
+	for _, c := range []struct {
+		env    map[string]string
+		copies bool
+	}{
+		{map[string]string{"TERM": "xterm-256color", "STY": "7.pts-0"}, false},
+		{map[string]string{"TERM": "screen.xterm-256color"}, false},
+		{map[string]string{"TERM": "screen", "TMUX": "/tmp/tmux-0/default"}, true},
+	} {
+		r := incident("c")(80, 24)
+		r.noClipboard = terminal.IsGNUScreen(func(name string) string { return c.env[name] })
+		r.keys("y").shows(t, map[bool]string{true: "Sent to the clipboard", false: "Press p"}[c.copies])
+		if strings.Contains(r.world.sent, "\x1b]52;") != c.copies {
+			t.Errorf("with %v it sent %q", c.env, r.world.sent)
+		}
 	}
 }
 

@@ -63,6 +63,7 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	m := newModel(ctx, o, t)
+	m.noClipboard = terminal.IsGNUScreen(os.Getenv)
 	defer func() { t.Close(m.keptCode()) }() // also on a panic, so that its trace can be read
 
 	resized := make(chan os.Signal, 1)

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/cachetriage/cachetriage/internal/text"
 	"github.com/cachetriage/cachetriage/internal/triage"
 	"github.com/cachetriage/cachetriage/themes"
@@ -34,8 +32,10 @@ func (d *planDialog) codeKey(key string) {
 		d.host.PrintOnExit(d.code())
 		d.said = triage.M("screen.code.kept")
 	case key == "y" && d.hasCode():
-		d.host.Send(ansi.SetSystemClipboard(d.code()))
-		d.said = triage.M("screen.code.copied")
+		d.said = triage.M("screen.code.no-clipboard")
+		if d.host.Copy(d.code()) {
+			d.said = triage.M("screen.code.copied")
+		}
 	default:
 		d.close()
 	}

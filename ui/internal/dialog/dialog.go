@@ -31,7 +31,7 @@ type Host struct {
 	Close        func()
 	Tell, Refuse func(triage.Msg)
 	Behind       func() bool // the terminal has stopped reading
-	Send         func(sequence string)
+	Copy         func(text string) (sent bool)
 	PrintOnExit  func(code string)
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -91,6 +92,11 @@ func (t *Terminal) Send(sequence string) {
 			t.sequences += sequence
 		}
 	})
+}
+
+// IsGNUScreen reports whether the terminal may be GNU screen, which prints a long escape sequence as text. Only TERM comes through SSH.
+func IsGNUScreen(getenv func(string) string) bool {
+	return getenv("STY") != "" || strings.HasPrefix(getenv("TERM"), "screen") && getenv("TMUX") == ""
 }
 
 // Behind reports whether the terminal has stopped reading.
