@@ -95,13 +95,13 @@ func (t *tail) drain(visit func(line string)) (os.FileInfo, error) {
 			t.skipTo(t.offset + maxLine)
 			continue
 		}
+		t.offset += int64(whole) // first, so that a line on which visit fails is not read again
 		for line := range bytes.Lines(t.buffer[:whole]) {
 			if !t.midLine {
 				visit(string(line))
 			}
 			t.midLine = false
 		}
-		t.offset += int64(whole)
 	}
 	return info, nil
 }

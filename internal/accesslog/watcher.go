@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cachetriage/cachetriage/internal/crash"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -53,7 +54,10 @@ func (w *Watcher) Run(ctx context.Context, warn func(error)) {
 	ticker := time.NewTicker(readEvery)
 	defer ticker.Stop()
 	for troubled := false; ctx.Err() == nil; {
-		err := w.read(time.Now())
+		var err error
+		if crashed := crash.Catch(func() { err = w.read(time.Now()) }); crashed != nil {
+			err = crashed
+		}
 		if err != nil && !troubled {
 			warn(fmt.Errorf("--access-log: %w", err))
 		}

@@ -29,7 +29,7 @@ func (m *Monitor) Mark(label string) {
 // Relearn forgets the usual levels.
 func (m *Monitor) Relearn() {
 	m.mu.Lock()
-	m.detector.Relearn()
+	m.judge.detector.Relearn()
 	m.mu.Unlock()
 	m.Note(triage.Event{Kind: triage.Relearned, Text: triage.M("timeline.relearn")})
 }

@@ -1,13 +1,21 @@
 package monitor
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
-// maxNodeEvents keeps the loss of a whole cluster from flooding the timeline.
-const maxNodeEvents = 8
+const (
+	// maxNodeEvents keeps the loss of a whole cluster from flooding the timeline.
+	maxNodeEvents = 8
+	// leastBlockage is longer than most applications wait for Redis.
+	leastBlockage = 500 * time.Millisecond
+	// The first poll reads entries of the slow log that are oldNews or older.
+	oldNews = time.Minute
+)
 
 // changes lists what differs between two frames in a row.
 func changes(before, after *triage.Frame) []triage.Event {
@@ -15,6 +23,7 @@ func changes(before, after *triage.Frame) []triage.Event {
 	if more := len(events) - maxNodeEvents; more > 1 {
 		events = append(events[:maxNodeEvents], triage.Event{Kind: triage.NodeChanged, Text: triage.M("timeline.more-nodes", triage.Count(more))})
 	}
+	events = append(events, blockage(&after.Sample)...)
 	events = append(events, findingChanges(before.Verdict.Findings, after.Verdict.Findings)...)
 	if e, ok := stateChange(&before.Verdict, &after.Verdict); ok {
 		events = append(events, e)
@@ -31,6 +40,19 @@ func changes(before, after *triage.Frame) []triage.Event {
 		events[i].At = after.Sample.At
 	}
 	return events
+}
+
+// blockage tells of the longest command that held Redis up. With little traffic, nothing else shows it.
+func blockage(s *triage.Sample) []triage.Event {
+	if s.Detail == nil || len(s.Detail.SlowRedis) == 0 {
+		return nil
+	}
+	c := slices.MaxFunc(s.Detail.SlowRedis, func(a, b triage.SlowCommand) int { return cmp.Compare(a.Took, b.Took) })
+	if c.Took < leastBlockage || s.At.Sub(c.At) > c.Took+oldNews {
+		return nil
+	}
+	text := triage.M("timeline.node-blocked", triage.Name("redis "+c.Node), triage.Duration(c.Took), triage.Name(c.Command), triage.Name(c.Client))
+	return []triage.Event{{Kind: triage.NodeChanged, Text: text}}
 }
 
 func stateChange(before, after *triage.Verdict) (triage.Event, bool) {

@@ -52,15 +52,14 @@ type Monitor struct {
 	contact    func()
 	ownTraffic *footprint.Ledger // nil without cures
 
-	mu        sync.Mutex // never held while waiting
-	detector  *detect.Detector
-	accessLog *accesslog.Watcher // may be nil
-	timeline  *Timeline
-	previous  triage.Frame   // the latest live frame
-	pending   []triage.Event // on show already, and due in the next frame
-	resurvey  bool
-	queues    []*Queue
-	ended     bool
+	mu       sync.Mutex // never held while waiting
+	judge    *judge
+	timeline *Timeline
+	previous triage.Frame   // the latest live frame
+	pending  []triage.Event // on show already, and due in the next frame
+	resurvey bool
+	queues   []*Queue
+	ended    bool
 }
 
 var _ triage.Controls = (*Monitor)(nil)
@@ -74,8 +73,7 @@ func New(o Options) *Monitor {
 		poller:    collectors.NewPoller(collectors.Options{Redis: o.Redis, MySQL: o.MySQL, Probe: o.Probe, Headers: o.Headers, Interval: o.Interval, MaxCommands: o.MaxCommands}),
 		snapshots: make(chan triage.Snapshot, 1),
 		contacted: make(chan struct{}),
-		detector:  detect.New(detect.Limits(o.Limits)),
-		accessLog: o.AccessLog,
+		judge:     newJudge(detect.Limits(o.Limits), o.AccessLog),
 		timeline:  NewTimeline(o.Name, o.Interval),
 	}
 	if o.NoCharts {
@@ -94,7 +92,7 @@ func (m *Monitor) Preload(f triage.Frame) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.timeline.Add(f)
-	m.detector.Resume(f)
+	m.judge.detector.Resume(f)
 }
 
 // Run polls at once and then each interval, until ctx ends, and returns nil. If
@@ -123,7 +121,7 @@ func (m *Monitor) turn(ctx context.Context) error {
 	if err := m.poller.Refusal(); err != nil || ctx.Err() != nil {
 		return err
 	}
-	m.publish(m.judge(sample))
+	m.publish(sample)
 	if !slices.ContainsFunc(sample.Nodes, func(n triage.Node) bool { return n.Status == triage.Connecting && n.Source != triage.Probe }) {
 		m.contact()
 	}
@@ -139,20 +137,11 @@ func (m *Monitor) want() triage.Evidence {
 	return want
 }
 
-func (m *Monitor) judge(sample triage.Sample) triage.Frame {
+func (m *Monitor) publish(sample triage.Sample) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	verdict := m.detector.Step(sample)
-	if m.accessLog != nil {
-		verdict.Findings = m.accessLog.Annotate(sample.At, verdict.Findings)
-	}
-	return triage.Frame{Sample: sample, Verdict: verdict}
-}
-
-func (m *Monitor) publish(frame triage.Frame) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	changed := changes(&m.previous, &frame)
+	frame := m.judge.frame(sample)
+	changed := slices.Concat(frame.Events, changes(&m.previous, &frame))
 	frame.Events = slices.Concat(m.pending, changed)
 	m.previous, m.pending = frame, nil
 	m.timeline.add(frame, changed)

@@ -11,6 +11,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/conn"
 	"github.com/cachetriage/cachetriage/internal/testbed"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
+	"github.com/cachetriage/cachetriage/internal/text"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -81,6 +82,21 @@ func TestLoopWaitsForNoConsumer(t *testing.T) {
 	m.Relearn() // harmless after the end
 	c := bedtest.Client(t, server)
 	bedtest.Eventually(t, "every connection to close", func() bool { return strings.Contains(c.Info(t.Context()).Val(), "connected_clients:1\r") })
+}
+
+func TestACommandThatHoldsAnIdleRedisUpIsAnEvent(t *testing.T) {
+	t.Parallel()
+	server := bedtest.Redis(t)
+	m := watching(server.URL())
+	run(t, m)
+	<-m.Contacted()
+	const spin = `local function now() local t = redis.call('TIME') return t[1] + t[2] / 1e6 end local stop = now() + 0.6 while now() < stop do end return 1`
+	must(bedtest.Client(t, server).Eval(t.Context(), spin, nil).Result())
+	bedtest.Eventually(t, "an event that names the command", func() bool {
+		return slices.ContainsFunc(m.Snapshot().Events, func(e triage.Event) bool {
+			return strings.Contains(text.Printer{}.Msg(e.Text), "while it ran EVAL for 127.0.0.1")
+		})
+	})
 }
 
 func TestRefusedPasswordEndsTheRun(t *testing.T) {

@@ -18,5 +18,6 @@ var _ = define(map[string]phrase{
 	"timeline.node-demoted":   {"{0} is no longer a primary", "{0} 不再是主节点"},
 	"timeline.node-joined":    {"{0} joined", "{0} 已加入"},
 	"timeline.node-left":      {"{0} left", "{0} 已移除"},
+	"timeline.node-blocked":   {"{0} served nobody else for {1}, while it ran {2} for {3}", "{0} 为 {3} 执行 {2}，期间 {1} 未服务其他客户端"},
 	"timeline.more-nodes":     {"{0} more nodes changed", "另有 {0} 个节点发生变化"},
 })
