@@ -117,7 +117,7 @@ linters:
         memory: {list-mode: lax, files: ["${config-path}/collectors/internal/{bounded,keylog,ring}/**"], deny: *pure,
           allow: [*triage, *keyname, *bounded, *source]}
         monitor: {list-mode: lax, files: ["${config-path}/internal/monitor/**"], deny: *pure,
-          allow: [*triage, *conn, *footprint, &accesslog github.com/cachetriage/cachetriage/internal/accesslog, &collectors github.com/cachetriage/cachetriage/collectors$, &detect github.com/cachetriage/cachetriage/detect$]}
+          allow: [*triage, *conn, *footprint, &crash github.com/cachetriage/cachetriage/internal/crash, &accesslog github.com/cachetriage/cachetriage/internal/accesslog, &collectors github.com/cachetriage/cachetriage/collectors$, &detect github.com/cachetriage/cachetriage/detect$]}
         session: {list-mode: lax, files: ["${config-path}/internal/{session,replay}/**"], deny: *pure,
           allow: [*triage, *text, *config, *monitor, *accesslog, *record, *export, *mitigate]}
 
@@ -163,7 +163,7 @@ linters:
         config: {list-mode: lax, files: ["${config-path}/internal/config/**"], deny: *pure,
           allow: [*keyname, *sqltext, *conn, *spelling]}
         words: {list-mode: lax, files: ["${config-path}/internal/{triage,text,summary,outage,footprint,accesslog}/**"], deny: *offline,
-          allow: [*triage, *keyname, *sqltext]}
+          allow: [*triage, *keyname, *sqltext, *crash]}
         drivers: {list-mode: lax, files: ["${config-path}/internal/{conn,recipes}/**"], deny: *headless}
         # Every other package imports nothing of ours. That holds for a new one too, until it has a row and is named here.
         leaves:

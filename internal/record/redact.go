@@ -43,6 +43,7 @@ var redactions = func() map[field]redaction {
 		"Finding":     {"ID", "Nodes"},
 		"Query":       {"Shape", "Schema", "Table", "Column"},
 		"Host":        {"Name"},
+		"Traffic":     {"Proxies"},
 		"Lookup":      {"Type"},
 		"Family":      {"Type"},
 		"Statement":   {"Shape", "Schema", "Column"},
