@@ -228,7 +228,7 @@ func (n *Primary) Check(ctx context.Context) (time.Time, error) {
 		return v
 	}
 	n.Used, n.Limit = number("used_memory:"), number("maxmemory:")
-	n.HidesLimit = field("maxmemory:") == ""
+	n.HidesLimit = field("maxmemory:") == "" && field("kvrocks_version:") == "" // Kvrocks keeps its keys on disk.
 	n.keyCount = number("db" + strconv.Itoa(n.Cache.Target.DB()) + ":keys=")
 	n.Evicts = field("maxmemory_policy:") != "noeviction"
 	n.LFU = strings.HasSuffix(field("maxmemory_policy:"), "lfu")

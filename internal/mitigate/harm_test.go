@@ -99,9 +99,9 @@ func TestBulkWritesStopAtEvictionsWhereTheLimitIsHidden(t *testing.T) {
 		l.redis.Set(l.ctx, fmt.Sprint("other:", id), strings.Repeat("x", 100), time.Hour)
 	}
 	l.tap.rewrite("\nmaxmemory:", "\nmax______:")
-	l.holds(sheet(l.planBloom()), "does not say how much memory")
-	plan := l.plan(triage.Warm, "all", "product:*", "busy", "1000", "rate", "20000")
-	l.holds(sheet(plan), "does not say how much memory")
+	l.blocked(l.planBloom(), "does not say how much memory", "may-evict")
+	l.blocked(l.plan(triage.Warm, "all", "product:*"), "does not say how much memory", "may-evict")
+	plan := l.plan(triage.Warm, "all", "product:*", "busy", "1000", "rate", "20000", "may-evict", Yes)
 	l.do("CONFIG SET maxmemory " + bedtest.Client(t, l.server).InfoMap(l.ctx, "memory").Item("Memory", "used_memory"))
 	l.apply(plan, triage.Failed, "has begun to evict")
 	l.absent(key(1000))

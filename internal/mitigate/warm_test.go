@@ -187,7 +187,6 @@ func TestWarmDraftsItsRecipeFromTheFinding(t *testing.T) {
 	f := &triage.Finding{Kind: triage.Breakdown, Keys: []string{key(20)}, Queries: []triage.Query{
 		{Shape: sqltext.Parse(example).Shape, Example: example, Table: "products", Column: "id"},
 	}}
-	l.holds(sheet(l.planFor(f, triage.Warm, "query", "SELECT * FROM products WHERE id = ?")), "the application runs:", "tests price and this one does not")
 	plan := l.planFor(f, triage.Warm)
 	same(t, "the query", field(plan, "query"), productQuery+" AND price > 0")
 	same(t, "the family", field(plan, "family"), "product:{id}")
@@ -197,6 +196,36 @@ func TestWarmDraftsItsRecipeFromTheFinding(t *testing.T) {
 
 	l.blocked(l.plan(triage.Warm, "keys", key(21)), "give the url")
 	l.blocked(l.plan(triage.Warm, "keys", "product:1 user:1"), "one family at a time")
+}
+
+func TestAQueryThatLacksAConditionOfTheApplicationsIsRefused(t *testing.T) {
+	l := newLab(t)
+	l.cache(1, 5, time.Hour)
+	l.exec("UPDATE products SET price = 0 WHERE id = 21")
+	f := findingOn(triage.Breakdown, readOfProduct20+" AND price > 0 ORDER BY name", key(20))
+	// The query selects the price, which is not to test it.
+	l.blocked(l.planFor(f, triage.Warm, "keys", key(21)), "tests price", "fewer-conditions")
+	l.blocked(l.planFor(f, triage.Warm, "keys", key(21), "unverified", Yes), "tests price")
+	l.blocked(l.planFor(f, triage.Hold, "keys", key(1), "refresh", "1s"), "tests price")
+	l.apply(l.planFor(f, triage.Warm, "keys", key(20)+" "+key(21), "query", productQuery+" AND price > 0"), applied, "Filled 1 key")
+	l.absent(key(21))
+	l.apply(l.planFor(f, triage.Warm, "keys", key(21), "fewer-conditions", Yes), applied, "Filled 1 key")
+
+	ofAnotherFamily := findingOn(triage.Avalanche, "SELECT name FROM users WHERE id = 7 AND banned = 0")
+	l.apply(l.planFor(ofAnotherFamily, triage.Warm, "keys", key(22)), applied, "Filled 1 key")
+}
+
+func TestWithNoFindingTheApplicationsConditionsComeFromTheDigestsOnMySQL(t *testing.T) {
+	t.Parallel()
+	l := labOn(t, bedtest.Shared(t, testbed.FlavorMySQL))
+	l.asRoot()
+	l.cache(1, 5, time.Hour)
+	for range 20 {
+		l.exec(readOfProduct20 + " AND price > 0")
+	}
+	l.exec("SELECT id FROM products WHERE id = 3 AND name = 'typed once, by hand'")
+	l.blocked(l.plan(triage.Warm, "keys", key(20)), "tests price")
+	l.apply(l.plan(triage.Warm, "keys", key(20), "query", productQuery+" AND price > 0"), applied, "Filled 1 key")
 }
 
 func TestJavaAndBinaryKeys(t *testing.T) {

@@ -97,18 +97,32 @@ func (ts tokens) unnamedCall() int {
 	return 0
 }
 
-// MissingTests lists the columns in the WHERE clause of seen that recipe never mentions.
+// MissingTests lists the columns that the conditions of seen test, and those of recipe do not.
 func MissingTests(seen, recipe string) []string {
-	ts, have := scan(seen).tokens, scan(recipe).tokens
-	var missing []string
-	where := false
+	have := scan(recipe).testedColumns()
+	return slices.DeleteFunc(scan(seen).testedColumns(), func(column string) bool {
+		return slices.ContainsFunc(have, func(h string) bool { return strings.EqualFold(h, column) })
+	})
+}
+
+// testedColumns lists the columns in the WHERE, ON and HAVING clauses, each once.
+func (ts tokens) testedColumns() (columns []string) {
+	inCondition := false
+	var outer []bool // inCondition, outside each open bracket
 	for i, t := range ts {
-		where = where || t.is("WHERE")
 		isColumn := t.kind == name && !ts.get(i+1).is("(") && !ts.get(i+1).is(".")
-		mentioned := slices.ContainsFunc(have, func(h token) bool { return strings.EqualFold(h.text, t.text) })
-		if where && isColumn && !mentioned && !slices.Contains(missing, t.text) {
-			missing = append(missing, t.text)
+		switch {
+		case t.is("("):
+			outer = append(outer, inCondition)
+		case t.is(")") && len(outer) > 0:
+			inCondition, outer = outer[len(outer)-1], outer[:len(outer)-1]
+		case slices.ContainsFunc([]string{"WHERE", "ON", "HAVING"}, t.is):
+			inCondition = true
+		case slices.ContainsFunc([]string{"SELECT", "JOIN", "GROUP", "ORDER", "LIMIT", "FOR", "LOCK"}, t.is):
+			inCondition = false
+		case inCondition && isColumn && !slices.Contains(columns, t.text):
+			columns = append(columns, t.text)
 		}
 	}
-	return missing
+	return columns
 }

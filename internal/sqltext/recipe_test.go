@@ -31,9 +31,17 @@ func TestSource(t *testing.T) {
 }
 
 func TestMissingTests(t *testing.T) {
-	got := MissingTests("SELECT a FROM items WHERE items.id = ? AND deleted = ? AND until > NOW() OR deleted IS NULL", "select a from t where ID = ?")
-	if !slices.Equal(got, []string{"deleted", "until"}) {
-		t.Errorf("got %q", got)
+	const recipe = "select a, deleted from t where ID = ? order by until"
+	for seen, want := range map[string][]string{
+		"SELECT a FROM items WHERE items.id = ? AND deleted = ? AND until > NOW() OR deleted IS NULL": {"deleted", "until"},
+		"SELECT a FROM items JOIN shops s ON s.id = items.id AND s.open JOIN b WHERE items.id = ?":    {"open"},
+		"SELECT a FROM items WHERE id = ? GROUP BY a HAVING stock > ? ORDER BY name LIMIT ?":          {"stock"},
+		"SELECT a FROM items WHERE id IN (SELECT id FROM b ORDER BY c) AND shown":                     {"shown"},
+		"SELECT (SELECT n FROM b WHERE b.item = items.id), a FROM items WHERE id = ?":                 {"item"},
+	} {
+		if got := MissingTests(seen, recipe); !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", seen, got, want)
+		}
 	}
 }
 

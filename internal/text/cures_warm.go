@@ -60,6 +60,13 @@ var _ = define(map[string]phrase{
 	"cure.flag.pages":  {"with --all, ask for the pages in this `FILE` or URL: a list of URLs, a sitemap or an access log", "配合 --all，请求此 `FILE` 或 URL 中的页面：URL 列表、站点地图或访问日志"},
 	"cure.flag.busy":   {"with --all, wait while MySQL runs more than `N` threads (32)", "配合 --all：MySQL 运行线程超过 `N` 时等待（32）"},
 
+	"cure.field.fewer-conditions": {"allow fewer conditions", "允许缺少条件"},
+	"cure.flag.fewer-conditions":  {"go ahead though the query lacks a condition that the application's has", "查询缺少应用所用的条件时仍继续"},
+	"cure.no.missing-test":        {"the application's query tests {0} and this one does not, so it could publish hidden rows; add the condition, or set fewer-conditions", "应用的查询带有 {0} 条件，而此查询没有，可能暴露本应隐藏的行；请补上该条件，或设置 fewer-conditions"},
+	"cure.field.may-evict":        {"it may evict keys", "允许淘汰键"},
+	"cure.flag.may-evict":         {"write though Redis hides its maxmemory, and stop at the first eviction", "Redis 隐藏 maxmemory 时仍写入，一出现淘汰即停止"},
+	"cure.no.limit-hidden":        {"redis {0} does not say how much memory it may use, so this could evict live keys; if you know that it has room, set may-evict", "redis {0} 未提供内存上限，此操作可能淘汰现存的键；若确知空间足够，请设置 may-evict"},
+
 	"cure.cmd.lock":      {"SET {0} <token> PX 15000 NX", "SET {0} <令牌> PX 15000 NX"},
 	"cure.cmd.get":       {"GET {0}   (no redirect is followed)", "GET {0}   （不跟随重定向）"},
 	"cure.cmd.get-pages": {"GET {0}{1} and {2} more   (no redirect is followed)", "GET {0}{1} 及另外 {2} 个   （不跟随重定向）"},
@@ -67,7 +74,6 @@ var _ = define(map[string]phrase{
 
 	"cure.risk.warm-reads":           {"Adds up to {0} to MySQL's reads: two for each missing key.", "MySQL 的读取最多增加 {0}：每个缺失的键读两次。"},
 	"cure.risk.delete-before-commit": {"If the application deletes keys before it commits, an old value can be kept. A row that changes meanwhile is served stale until the second read ends.", "若应用先删缓存再提交，旧值仍可能被保留。期间变化的行在第二次读取结束前会返回旧值。"},
-	"cure.risk.missing-test":         {"The application's query tests {0} and this one does not: it may publish hidden rows.", "应用的查询带有 {0} 条件，而此查询没有：可能暴露本应隐藏的行。"},
 	"cure.risk.unverified":           {"Nothing was compared. A wrong encoding breaks the application's reads, and a missing condition publishes hidden rows.", "未做任何比对。编码错误会使应用读取失败，缺少条件会暴露本应隐藏的行。"},
 	"cure.risk.rivals":               {"{0} requests are rebuilding the key already. One more helps only if theirs fail or are stuck.", "已有 {0} 个请求在重建该键。只有它们失败或卡住时，再发一个才有用。"},
 	"cure.risk.url":                  {"Each request is a real one, and costs the application a rebuild.", "每个请求都是真实请求，应用要为它重建一次缓存。"},

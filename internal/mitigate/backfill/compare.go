@@ -13,13 +13,11 @@ import (
 	"github.com/cachetriage/cachetriage/internal/config"
 	"github.com/cachetriage/cachetriage/internal/keyspace"
 	"github.com/cachetriage/cachetriage/internal/mitigate/cure"
-	"github.com/cachetriage/cachetriage/internal/sqltext"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
 // PlanRecipe lists the recipe's fields, and trusts it only as far as it reproduces the live keys.
 func PlanRecipe(ctx context.Context, p *cure.Planner, f cure.Family, k LiveKeys) (*Recipe, error) {
-	seen := p.Query()
 	query := p.Text(cure.OptQuery, cmp.Or(f.Query, draftQuery(ctx, p, k)))
 	draft := k.encoding()
 	if f.Query != "" {
@@ -33,11 +31,8 @@ func PlanRecipe(ctx context.Context, p *cure.Planner, f cure.Family, k LiveKeys)
 	if err != nil {
 		return nil, err
 	}
-	if seen.Shape != "" && seen.Shape != sqltext.Parse(r.Query).Shape {
-		p.Step("cure.recipe.seen", triage.SQLText(seen.Shape))
-		if missing := sqltext.MissingTests(seen.Shape, r.Query); len(missing) > 0 {
-			p.Risk("cure.risk.missing-test", triage.List(triage.Name, missing))
-		}
+	if err := checkConditions(ctx, p, r); err != nil {
+		return nil, err
 	}
 	same, stale, err := compare(ctx, p, r, f, k)
 	switch {

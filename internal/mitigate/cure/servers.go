@@ -57,11 +57,15 @@ func (p *Planner) ChooseCache(seen []keyspace.Location) error {
 	return caches[i].Down
 }
 
-// WarnOfHiddenLimit belongs in the plan of each cure that writes in bulk.
-func (p *Planner) WarnOfHiddenLimit() {
+// OptMayEvict lets a cure write in bulk to a Redis that hides its maxmemory.
+var OptMayEvict = Option{Name: "may-evict", Switch: true}
+
+// RequireMemoryLimit belongs in the plan of each cure that writes in bulk.
+func (p *Planner) RequireMemoryLimit() {
 	nodes := p.Fleet.Reachable()
-	if i := slices.IndexFunc(nodes, func(n *keyspace.Primary) bool { return n.HidesLimit }); i >= 0 {
-		p.Risk("cure.risk.limit-hidden", triage.Name(nodes[i].Addr))
+	i := slices.IndexFunc(nodes, func(n *keyspace.Primary) bool { return n.HidesLimit })
+	if i >= 0 && !p.Switch(OptMayEvict) {
+		p.Reject("cure.no.limit-hidden", triage.Name(nodes[i].Addr))
 	}
 }
 

@@ -143,7 +143,7 @@ func fieldValue(s *pane.Scene, name, value string) string {
 			return s.Pattern(value)
 		case "query", "ids":
 			return s.SQL(value)
-		case "match":
+		case "match", "url", "pages", "public":
 			return s.ID(value)
 		}
 	}

@@ -22,7 +22,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
-var Options = []cure.Option{cure.OptPattern, cure.OptIDs, optFilter, optErrorRate, optDeletable, optFormat, optNormalised, optSpelling, cure.OptServer}
+var Options = []cure.Option{cure.OptPattern, cure.OptIDs, optFilter, optErrorRate, optDeletable, optFormat, optNormalised, optSpelling, cure.OptServer, cure.OptMayEvict}
 
 var (
 	optFilter     = cure.Option{Name: "filter", Bytes: true}
@@ -126,7 +126,7 @@ func (b bloomPlan) describe(p *cure.Planner) {
 		p.Risk("cure.risk.never-added", triage.Percent(b.errorRate), triage.Count(b.size.Hashes))
 		p.Risk("cure.risk.older-scripts")
 	}
-	p.WarnOfHiddenLimit()
+	p.RequireMemoryLimit()
 	p.WayBack("cure.bloom.back")
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
-var Options = []cure.Option{cure.OptKeys, optTop, optBy, optWait, optRefresh, cure.OptFamily, cure.OptQuery, cure.OptEncoding, cure.OptUnverified}
+var Options = []cure.Option{cure.OptKeys, optTop, optBy, optWait, optRefresh, cure.OptFamily, cure.OptQuery, cure.OptEncoding, cure.OptUnverified, backfill.OptFewerConditions}
 
 var (
 	optTop     = cure.Option{Name: "top"}

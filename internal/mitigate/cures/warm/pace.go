@@ -36,7 +36,7 @@ func (w *warming) planPace(p *cure.Planner, step string, count, perSecond int) {
 	w.rate, w.busy = p.Number(cure.OptRate, perSecond, 1, 20_000), p.Number(optBusy, 32, 1, 10_000)
 	p.Step(step, triage.Count(count), triage.Rate(float64(w.rate)),
 		triage.Duration(time.Duration(count)*time.Second/time.Duration(w.rate)), triage.Count(w.busy), triage.Percent(keyspace.MemoryShare))
-	p.WarnOfHiddenLimit()
+	p.RequireMemoryLimit()
 	if w.ids != nil {
 		p.Command("cure.cmd.ids", triage.SQLText(w.ids.Query), triage.Count(backfill.IDPage))
 	}

@@ -16,7 +16,7 @@ import (
 
 var Options = []cure.Option{
 	cure.OptKeys, optAll, cure.OptFamily, cure.OptQuery, cure.OptEncoding, optURL, optPages,
-	cure.OptIDs, cure.OptTTL, cure.OptRate, optBusy, cure.OptUnverified, cure.OptServer,
+	cure.OptIDs, cure.OptTTL, cure.OptRate, optBusy, cure.OptUnverified, backfill.OptFewerConditions, cure.OptServer, cure.OptMayEvict,
 }
 
 var (
