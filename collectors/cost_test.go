@@ -65,6 +65,33 @@ func BenchmarkTrackingCost(b *testing.B) {
 	}
 }
 
+// BenchmarkFastestEvents gives the speed that leases are sized by: the names that Redis can report in a second of its own time.
+func BenchmarkFastestEvents(b *testing.B) {
+	for _, length := range []int{40, 1000, 8000} {
+		b.Run(strconv.Itoa(length), func(b *testing.B) {
+			server := bedtest.Redis(b)
+			client := bedtest.Client(b, server)
+			l := must(resp.Dial(b.Context(), must(conn.ParseRedis(server.URL())), server.Addr, new(resp.Usage)))
+			defer l.Close()
+			if err := cmp.Or(l.Call("HELLO", "3"), l.Call("CLIENT", "TRACKING", "ON", "BCAST")); err != nil {
+				b.Fatal(err)
+			}
+			go func() { _, _ = io.Copy(io.Discard, l) }()
+			const keys = 1000
+			var pairs []string
+			for i := range keys {
+				pairs = append(pairs, fmt.Sprintf("%0*d", length, i), "v")
+			}
+			before := redisCPU(b, client)
+			for b.Loop() {
+				must(client.MSet(b.Context(), pairs).Result())
+			}
+			b.ReportMetric(float64(b.N*keys*length)/(1<<20)/(redisCPU(b, client)-before), "server-MB/s")
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
 // BenchmarkPoll is one poll of a Redis and a MySQL at rest, with a second's worth of survey.
 func BenchmarkPoll(b *testing.B) {
 	server, db := bedtest.Redis(b), bedtest.SharedMySQL(b)

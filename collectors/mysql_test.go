@@ -73,6 +73,7 @@ func TestSQLServers(t *testing.T) {
 				run("full", testFull)
 				run("frozen, killed and restarted", testRestart)
 			case "MySQL":
+				run("a process list that cuts statements", testCutProcesses)
 				run("digests", testDigests)
 				run("a long statement", testLongStatement)
 				run("full", testFull)
@@ -418,4 +419,24 @@ func TestSecretsInStatementsAreNotKept(t *testing.T) {
 			return running && slow
 		})
 	})
+}
+
+func testCutProcesses(t *testing.T, db *bedtest.Database, url string) {
+	if _, err := db.DB.Exec("SET GLOBAL performance_schema_show_processlist = ON"); err != nil {
+		contains(t, err.Error(), "Unknown system variable") // before 8.0.22, and then nothing is cut
+		return
+	}
+	defer db.Exec(t, "SET GLOBAL performance_schema_show_processlist = OFF")
+	r := watch(t, url)
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	reading.Go(func() {
+		for ctx.Err() == nil {
+			_, _ = db.DB.Exec("SELECT " + strings.Repeat("name, ", 200) + "SLEEP(0.2) FROM products WHERE id = 1")
+		}
+	})
+	_, told := r.untilGap(triage.SightProcesslist, "gap.processlist-cut")
+	contains(t, told, "performance_schema_show_processlist = OFF")
 }

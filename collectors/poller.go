@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -35,28 +36,50 @@ type Options struct {
 
 // Poller takes samples. Poll, Refusal and Close are for one goroutine; the rest may be called from any.
 type Poller struct {
-	env     *source.Env
-	stop    context.CancelFunc
-	redis   *redis.Fleet
-	mysql   []*mysql.Server
-	probe   *probe.Probe // nil without a URL
+	options Options
+	*sources
 	seq     uint64
 	last    time.Time
+	nodes   []triage.Node // of the latest sample
 	resumed atomic.Bool
+
+	mu        sync.Mutex // held to replace the sources, and to reach them from another goroutine
+	suspended bool
+	retired   sync.WaitGroup // sources that were replaced, and are closing
+}
+
+// sources are all that a poller has learnt, so that they can be replaced together.
+type sources struct {
+	env   *source.Env
+	stop  context.CancelFunc
+	redis *redis.Fleet
+	mysql []*mysql.Server
+	probe *probe.Probe // nil without a URL
 }
 
 // NewPoller connects to nothing until the first poll.
-func NewPoller(o Options) *Poller {
+func NewPoller(o Options) *Poller { return &Poller{options: o, sources: newSources(o)} }
+
+func newSources(o Options) *sources {
 	ctx, stop := context.WithCancel(context.Background())
 	env := &source.Env{Ctx: ctx, Interval: cmp.Or(o.Interval, time.Second)}
-	p := &Poller{env: env, stop: stop, redis: redis.NewFleet(env, o.Redis, o.MaxCommands)}
+	s := &sources{env: env, stop: stop, redis: redis.NewFleet(env, o.Redis, o.MaxCommands)}
 	for i, target := range o.MySQL {
-		p.mysql = append(p.mysql, mysql.NewServer(env, target, i > 0))
+		s.mysql = append(s.mysql, mysql.NewServer(env, target, i > 0))
 	}
 	if o.Probe != "" {
-		p.probe = probe.New(env, o.Probe, o.Headers)
+		s.probe = probe.New(env, o.Probe, o.Headers)
 	}
-	return p
+	return s
+}
+
+// end returns when every goroutine has.
+func (s *sources) end() {
+	s.stop()
+	s.env.Running.Wait()
+	if s.probe != nil {
+		s.probe.Close()
+	}
 }
 
 // Poll takes one sample, with the evidence that is wanted. It returns as soon as
@@ -64,6 +87,34 @@ func NewPoller(o Options) *Poller {
 func (p *Poller) Poll(ctx context.Context, want triage.Evidence) triage.Sample {
 	now := time.Now()
 	sample := triage.Sample{At: now.Round(0), Span: p.advance(now)}
+	if crash := source.Catch(func() { sample = p.take(ctx, sample, now, want) }); crash != nil {
+		sample.Nodes = p.startAfresh(crash)
+		return sample
+	}
+	p.nodes = append(p.nodes[:0], sample.Nodes...)
+	return sample
+}
+
+// startAfresh replaces the sources after a crash in what they share, and returns the nodes as that leaves them.
+func (p *Poller) startAfresh(crash *source.Crash) (nodes []triage.Node) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.retired.Go(p.end)
+	p.sources, p.seq = newSources(p.options), 0
+	if p.suspended {
+		p.redis.Suspend()
+	}
+	for _, node := range p.nodes {
+		nodes = append(nodes, crash.Mark(node))
+	}
+	if nodes == nil {
+		nodes = append(nodes, crash.Mark(triage.Node{Source: triage.Redis}))
+	}
+	return nodes
+}
+
+// take fills in the sample.
+func (p *Poller) take(ctx context.Context, sample triage.Sample, now time.Time, want triage.Evidence) triage.Sample {
 	r := source.NewRound(p.seq, now, now.Add(min(p.env.Interval*4/5, maxWait)), want)
 	for _, s := range p.mysql {
 		s.Ask(r)
@@ -127,26 +178,42 @@ func (p *Poller) Refusal() error {
 	return nil
 }
 
-// Capture runs MONITOR on every Redis node for two seconds at most. It keeps the names of keys and drops values as they arrive.
-func (p *Poller) Capture(ctx context.Context) (triage.Capture, error) { return p.redis.Capture(ctx) }
+// Capture runs MONITOR on every Redis primary for two seconds at most. It keeps the names of keys and drops values as they arrive.
+func (p *Poller) Capture(ctx context.Context) (capture triage.Capture, err error) {
+	if crash := source.Catch(func() { capture, err = p.fleet().Capture(ctx) }); crash != nil {
+		return capture, crash
+	}
+	return capture, err
+}
+
+func (p *Poller) fleet() *redis.Fleet {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.redis
+}
 
 // Suspend closes every stream from Redis and opens none until Resume. Call it
 // before the process stops, so that Redis has nothing to buffer for it.
-func (p *Poller) Suspend() { p.redis.Suspend() }
+func (p *Poller) Suspend() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.suspended = true
+	p.redis.Suspend()
+}
 
 // Resume lets the streams open again. The next sample has no rates.
 func (p *Poller) Resume() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.suspended = false
 	p.resumed.Store(true)
 	p.redis.Resume()
 }
 
 // Close ends every connection and goroutine.
 func (p *Poller) Close() {
-	p.stop()
-	p.redis.Suspend()
-	p.env.Running.Wait()
+	p.Suspend()
+	p.end()
+	p.retired.Wait()
 	p.redis.Close()
-	if p.probe != nil {
-		p.probe.Close()
-	}
 }

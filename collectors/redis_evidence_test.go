@@ -10,7 +10,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/cachetriage/cachetriage/internal/keyname"
-	"github.com/cachetriage/cachetriage/internal/testbed"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -252,21 +251,6 @@ func TestTrackingNarrowsThenWindows(t *testing.T) {
 	})
 }
 
-func TestBudgetHoldsWithoutALease(t *testing.T) {
-	t.Parallel()
-	server := bedtest.Redis(t)
-	c := bedtest.Client(t, server)
-	must(c.ACLSetUser(t.Context(), "u", releasedACL...).Result())
-	r := watch(t, "redis://u:pw@"+server.Addr)
-	r.untilListening()
-	r.until("a poll in which nobody listened", func(s triage.Sample) bool {
-		fill(t, c, "product:", 3000, lasts(time.Hour))
-		return s.Detail.Writes == nil
-	})
-	r.untilGap(triage.SightKeyWrites, "gap.tracking-windowed")
-	r.untilListening()
-}
-
 func TestACommandThatStalledRedisIsReported(t *testing.T) {
 	t.Parallel()
 	server := bedtest.Redis(t, "--enable-debug-command", "yes")
@@ -279,29 +263,4 @@ func TestACommandThatStalledRedisIsReported(t *testing.T) {
 			return c.Command == "DEBUG" && c.Took > time.Second && c.Client == "127.0.0.1"
 		})
 	})
-}
-
-func TestTrackingAtMaxmemory(t *testing.T) {
-	t.Parallel()
-	server := bedtest.RedisWith(t, testbed.RedisOptions{Args: []string{"--maxmemory", "4mb", "--maxmemory-policy", "allkeys-lru"}})
-	c := bedtest.Client(t, server)
-	r := watch(t, server.URL())
-	next, value := 0, strings.Repeat("v", 32<<10)
-	write := func() {
-		for range 20 {
-			next++
-			c.Set(t.Context(), fmt.Sprint("page:", next), value, 0)
-		}
-	}
-	r.until("key evidence from a cache that evicts", func(s triage.Sample) bool {
-		write()
-		return s.Totals()[triage.Evicted].V > 0 && s.Detail.Writes != nil && len(s.Detail.Writes.Families) > 0
-	})
-	must(c.ConfigSet(t.Context(), "maxmemory-policy", "noeviction").Result())
-	write()
-	if gap, _ := r.untilGap(triage.SightKeyWrites, "gap.tracking-memory"); gap.Partial || r.last.Nodes[0].Status != triage.Up {
-		t.Errorf("out of memory: %s", describe(r.last))
-	}
-	c.FlushAll(t.Context())
-	r.untilListening()
 }

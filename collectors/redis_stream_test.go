@@ -43,26 +43,16 @@ func TestRedisEndsStreamsWhoseTunnelHasStalled(t *testing.T) {
 	r.untilHeard(c, "k:1", "k:*")
 }
 
-func TestWithoutALeaseStreamsRunOnlyWhereMemoryIsAmple(t *testing.T) {
+func TestWithoutALeaseNoStreamRuns(t *testing.T) {
 	t.Parallel()
-	server := bedtest.Redis(t, "--maxmemory-policy", "allkeys-lru")
+	server := bedtest.Redis(t)
 	c := bedtest.Client(t, server)
 	must(c.ACLSetUser(t.Context(), "u", releasedACL...).Result())
 	r := watch(t, "redis://u:pw@"+server.Addr)
-	r.untilHeard(c, "k:1", "k:*")
-	gap, told := r.untilGap(triage.SightKeyWrites, "gap.stream-unleased")
-	if contains(t, told, "ACL SETUSER u +wait"); !gap.Partial || !clientsShow(t, c, "sub=1") {
-		t.Errorf("%+v; a stream without a lease must be under the limit for subscribers: %s", gap, c.ClientList(t.Context()).Val())
+	gap, told := r.untilGap(triage.SightKeyWrites, "gap.stream-needs-lease")
+	if contains(t, told, "ACL SETUSER u +wait"); gap.Partial || !clientsShow(t, c, "tracking_clients:0") {
+		t.Errorf("%+v: %s", gap, c.ClientList(t.Context()).Val())
 	}
-	hammer(t, func() { c.Get(t.Context(), "k:1") })
-	if capture := must(r.Capture(t.Context())); len(capture.Keys) == 0 {
-		t.Errorf("%+v", capture)
-	}
-
-	must(c.ConfigSet(t.Context(), "maxmemory", "100mb").Result())
-	_, told = r.untilGap(triage.SightKeyWrites, "gap.stream-needs-lease")
-	contains(t, told, "ACL SETUSER u +wait")
-	bedtest.Eventually(t, "the stream to close", func() bool { return clientsShow(t, c, "tracking_clients:0") })
 	if _, err := r.Capture(t.Context()); err == nil || !strings.Contains(err.Error(), "ACL SETUSER u +wait") {
 		t.Errorf("capture: %v", err)
 	}
@@ -73,6 +63,31 @@ func TestWithoutALeaseStreamsRunOnlyWhereMemoryIsAmple(t *testing.T) {
 		t.Error(describe(r.last))
 	}
 	must(r.Capture(t.Context()))
+}
+
+func TestAWaitThatReturnsAtOnceIsNoLeaseHoweverSlowTheLink(t *testing.T) {
+	t.Parallel()
+	const info = "keyspace_hits:0\r\nmaxmemory:0\r\n"
+	tunnel := bedtest.Proxy(t, fakeRedis(t, func(command string) string {
+		switch command {
+		case "INFO":
+			return "$" + strconv.Itoa(len(info)) + "\r\n" + info
+		case "HELLO", "CLIENT", "PING":
+			return "+OK"
+		case "WAIT":
+			return ":0"
+		}
+		return "-ERR unknown command"
+	}))
+	tunnel.Delay(16 * time.Millisecond)
+	// A starved machine can make one trial look like a lease, so each poll starts another watcher.
+	var watchers []*rig
+	bedtest.Eventually(t, "WAIT to be found wanting", func() bool {
+		if len(watchers) < 5 {
+			watchers = append(watchers, watch(t, tunnel.Addr))
+		}
+		return slices.ContainsFunc(watchers, func(r *rig) bool { return strings.Contains(describe(r.poll()), "does not offer WAIT") })
+	})
 }
 
 func TestWatchersShareTheBudgetButAClientSideCacheTakesNone(t *testing.T) {

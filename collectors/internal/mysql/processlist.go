@@ -18,6 +18,8 @@ const (
 	processBudget = 0.003
 	// leastPile is how many running statements are worth timing.
 	leastPile = 3
+	// leastCutText is the length from which performance_schema may have cut a statement: 1,024 bytes, less a character.
+	leastCutText = 1020
 	// Further statements and hosts in one look are not counted.
 	maxLookStatements = 1024
 	maxLookBytes      = 2 << 20
@@ -36,6 +38,7 @@ type processList struct {
 	timingFee   source.Pacer
 	daemons     int
 	strangers   bool                        // another account's thread has been seen
+	sawLong     bool                        // a statement of leastCutText or more has been seen
 	slow        map[uint64]triage.SlowQuery // by connection, those that were a second old at the last look
 	connections [][]uint64                  // of each pile in the last look
 }
@@ -50,6 +53,7 @@ type look struct {
 	mariaDB   bool
 	daemons   int
 	strangers bool
+	sawLong   bool
 	hosts     nameCounts
 	piles     map[string]*pile // by text
 	slow      map[uint64]triage.SlowQuery
@@ -107,6 +111,7 @@ func (l *look) parse(p process) {
 	if !p.executes() || len(p.text()) == 0 {
 		return
 	}
+	l.sawLong = l.sawLong || len(p.text()) >= leastCutText
 	group := l.piles[string(p.text())]
 	if group == nil {
 		if l.bytes += len(p.text()); len(l.piles) == maxLookStatements || l.bytes > maxLookBytes {
@@ -195,6 +200,7 @@ func (s *session) finishLook(round *source.Round, l *look, into *triage.Detail) 
 	list.Grant()
 	list.Pacer.Ran(round.Seq, l.cost)
 	list.daemons, list.strangers = l.daemons, list.strangers || l.strangers
+	list.sawLong = list.sawLong || l.sawLong
 	if s.seesOthers() {
 		into.Processes, list.connections = l.processes()
 		s.postSlow(list.finishedSlow(l.slow, round.At.Round(0)))
@@ -242,6 +248,9 @@ func (s *session) processGaps(sh *source.Env, gaps []triage.Gap) []triage.Gap {
 		return s.processes.Note(gaps)
 	case !s.seesOthers():
 		gap.Why, gap.Remedy = triage.M("gap.own-threads"), triage.M("remedy.run", triage.Name(grants.Process(s.Account)))
+	case s.settings.cutsProcesses && s.processes.sawLong:
+		gap.Partial, gap.Why = true, triage.M("gap.processlist-cut")
+		gap.Remedy = triage.M("remedy.run", triage.Name("SET PERSIST performance_schema_show_processlist = OFF"))
 	case every > 1:
 		gap.Partial, gap.Why = true, triage.M("gap.spaced", triage.Duration(time.Duration(every)*sh.Interval))
 	default:

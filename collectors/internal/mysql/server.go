@@ -54,6 +54,12 @@ func (m *Server) Close() {
 	}
 }
 
+// Reset drops all that a crash may have left half changed.
+func (m *Server) Reset() {
+	m.Close()
+	m.reading, m.reported = reading{}, 0
+}
+
 // Poll reads the counters, and then the evidence that they and the detector call for.
 func (m *Server) Poll(round *source.Round) {
 	if round.At.Before(m.retryAt) {
@@ -127,12 +133,15 @@ func (m *Server) guard(work func(*session) error) error {
 	m.Running.Add(1)
 	watchdog := time.AfterFunc(silenceLimit, func() {
 		defer m.Running.Done()
-		m.watchSilence(ctx, s)
+		m.Guard(func() { m.watchSilence(ctx, s) })
 	})
+	defer func() {
+		finished()
+		if watchdog.Stop() {
+			m.Running.Done()
+		}
+	}()
 	err := work(s)
-	if finished(); watchdog.Stop() {
-		m.Running.Done()
-	}
 	if err != nil {
 		m.Close()
 	}

@@ -26,6 +26,7 @@ type settings struct {
 	host           string
 	scheduler      bool // its thread counts as running
 	schemaOn       bool
+	cutsProcesses  bool          // SHOW PROCESSLIST reads performance_schema, which keeps only the start of a statement
 	schema         source.Permit // to read performance_schema
 	consumers      struct{ digests, current, history bool }
 	seesOthers     bool // has PROCESS
@@ -40,9 +41,9 @@ func (s *session) readSettings(now time.Time) error {
 	set := &s.settings
 	set.readAt = now
 	variables := &query{
-		text:    "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('max_connections','performance_schema','event_scheduler','hostname')",
+		text:    "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('max_connections','performance_schema','event_scheduler','hostname','performance_schema_show_processlist')",
 		row:     set.parseVariable,
-		lookups: 4,
+		lookups: 5,
 	}
 	var rights grants.Rights
 	granted := &query{text: "SHOW GRANTS", row: func(c []sql.RawBytes) { rights.Add(string(c[0])) }}
@@ -73,6 +74,8 @@ func (set *settings) parseVariable(cells []sql.RawBytes) {
 		set.maxConnections = source.ParseCounter(cells[1])
 	case "performance_schema":
 		set.schemaOn = on
+	case "performance_schema_show_processlist":
+		set.cutsProcesses = on
 	case "event_scheduler":
 		set.scheduler = on
 	case "hostname":

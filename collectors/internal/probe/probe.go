@@ -40,6 +40,7 @@ type Probe struct {
 	inFlight []time.Time
 	failures int
 	problem  triage.Msg
+	crash    *source.Crash // that no sample has told of yet
 }
 
 type probeResult struct {
@@ -73,9 +74,21 @@ func (p *Probe) Begin() {
 	began := time.Now()
 	p.inFlight = append(p.inFlight, began)
 	p.Running.Go(func() {
-		code, err := p.fetch()
-		p.finish(began, code, err)
+		crash := source.Catch(func() {
+			code, err := p.fetch()
+			p.finish(began, code, err)
+		})
+		if crash != nil {
+			p.abandon(began, crash)
+		}
 	})
+}
+
+// abandon forgets a request, which says nothing of the application.
+func (p *Probe) abandon(began time.Time, crash *source.Crash) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.inFlight, p.crash = slices.DeleteFunc(p.inFlight, began.Equal), crash
 }
 
 func (p *Probe) fetch() (code int, err error) {
@@ -128,6 +141,10 @@ func (p *Probe) Collect(now time.Time) source.Report {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	node := triage.Node{Source: triage.Probe, Addr: p.label, Status: triage.Up}
+	if p.crash != nil {
+		node, p.crash = p.crash.Mark(node), nil
+		return source.Report{Node: node}
+	}
 	if p.failures >= min(probeFailures, p.window.Len()) {
 		node.Status, node.Problem = triage.Down, p.problem
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/collectors/internal/stream"
+	"github.com/cachetriage/cachetriage/internal/conn"
 	"github.com/cachetriage/cachetriage/internal/keyname"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -59,7 +60,12 @@ func (f *Fleet) Capture(ctx context.Context) (triage.Capture, error) {
 	errs, spans := make([]error, len(nodes)), make([]time.Duration, len(nodes))
 	var listening sync.WaitGroup
 	for i, n := range nodes {
-		listening.Go(func() { spans[i], errs[i] = n.monitor(ctx, t) })
+		listening.Go(func() {
+			if crash := source.Catch(func() { spans[i], errs[i] = n.monitor(ctx, t) }); crash != nil {
+				errs[i] = crash
+				n.Crashed(crash)
+			}
+		})
 	}
 	listening.Wait()
 	if err := ctx.Err(); err != nil {
@@ -79,24 +85,17 @@ func (f *Fleet) Capture(ctx context.Context) (triage.Capture, error) {
 	return capture, nil
 }
 
-// captureTerms are what a node's memory allows a capture.
-type captureTerms struct {
-	span     time.Duration // in which no more is sent than could pile up unread
-	unleased bool
-}
-
-func captureTermsOf(in *info) *captureTerms {
-	// MONITOR repeats each command after its time and client, with a byte that is not printable as four.
-	rate := 4*1024*float64(in.numbers[infoInput].N) + 64*float64(in.numbers[infoOpsNow].N)
-	room := headroomOf(in)
-	return &captureTerms{span: source.Fraction(time.Second, min(captureSpan.Seconds(), float64(room.bytes)/max(rate, 1))), unleased: room.unleased}
-}
+// monitoring is on until the connection ends.
+var monitoring = stream.Switch{On: []stream.Command{{"MONITOR"}}, Off: []stream.Command{{"QUIT"}}}
 
 // monitor returns for how long it listened.
 func (n *node) monitor(ctx context.Context, t *tally) (time.Duration, error) {
-	terms := cmp.Or(n.captureTerms.Load(), captureTermsOf(&info{}))
-	if terms.span < stream.MinLease {
-		return 0, fmt.Errorf("redis %s has too little memory free to buffer a capture; raise maxmemory", n.addr)
+	// MONITOR repeats whole values, and every command of a script. No lease ends inside a command, so only the cut-off bounds it.
+	switch h := n.headroom.Load(); {
+	case !h.known:
+		return 0, fmt.Errorf("redis %s has not said how much memory it has free to buffer a capture; it must answer INFO with maxmemory", n.addr)
+	case h.room < stream.CutOff:
+		return 0, fmt.Errorf("redis %s has too little memory free to buffer a capture; keep %.0f MB free", n.addr, float64(stream.CutOff>>20)*h.watchers/freeShare)
 	}
 	ctx, cancel := context.WithTimeout(ctx, captureSpan+resp.LinkTimeout)
 	defer cancel()
@@ -105,30 +104,36 @@ func (n *node) monitor(ctx context.Context, t *tally) (time.Duration, error) {
 		return 0, err
 	}
 	defer n.streams.Close(l)
-	if err := n.startMonitor(l, terms); err != nil {
+	if err := n.startMonitor(l); err != nil {
 		return 0, err
 	}
 	began := time.Now()
-	l.Err = l.SetDeadline(began.Add(terms.span))
+	l.Err = l.SetDeadline(began.Add(captureSpan))
 	for line := l.Line(); l.Err == nil && !bytes.HasPrefix(line, []byte(":")) && t.add(line, n); { // a number ends the lease
 		line = l.Line()
 	}
-	return min(time.Since(began), terms.span), nil
+	return min(time.Since(began), captureSpan), nil
 }
 
-// startMonitor puts the capture on a lease, or failing that under the limit for subscribers.
-func (n *node) startMonitor(l *resp.Link, terms *captureTerms) error {
-	leased := stream.Lease(stream.ByWait).Try(l) == nil
-	if !leased && (!terms.unleased || l.Call("HELLO", "3") != nil || stream.BecomeSubscriber(l) != nil) && l.Err == nil {
-		return fmt.Errorf("redis %s: without WAIT, a capture that froze could fill the server's memory; run ACL SETUSER %s %s", n.addr, n.target.User(), stream.Rules)
+// startMonitor puts the capture on a lease, and under the cut-off.
+func (n *node) startMonitor(l *resp.Link) error {
+	lease := stream.Lease(stream.ByWait)
+	if err := lease.Try(l); err != nil {
+		return n.captureRefused("WAIT", stream.Rules, err)
 	}
-	l.Queue("MONITOR")
-	if leased {
-		l.Queue(stream.ByWait(terms.span)...)
-		l.Queue("QUIT")
+	if err := cmp.Or(l.Call("HELLO", "3"), stream.BecomeSubscriber(l)); err != nil {
+		return n.captureRefused("SUBSCRIBE", stream.SubscriberRules, err)
 	}
+	lease.Queue(l, monitoring, captureSpan)
 	l.Send()
 	return n.target.Explain(n.addr, cmp.Or(l.Value().Refusal(), l.Err))
+}
+
+func (n *node) captureRefused(command, rules string, err error) error {
+	if conn.Classify(err) != conn.Forbidden {
+		return fmt.Errorf("a capture needs %s: %w", command, n.target.Explain(n.addr, err))
+	}
+	return fmt.Errorf("redis %s: without %s, a capture that froze could fill the server's memory; run ACL SETUSER %s %s", n.addr, command, n.target.User(), rules)
 }
 
 // add counts one line of MONITOR, which may be cut short, and reports whether there is room for more.

@@ -3,7 +3,6 @@ package redis
 import (
 	"context"
 	"errors"
-	"sync/atomic"
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
@@ -23,33 +22,24 @@ const (
 type listener struct {
 	source.Permit
 	allowance stream.Allowance
-	attempt   *attempt // nil while no stream is open or opening
-
-	lease   stream.Lease  // nil if none is known to work
-	noLease source.Permit // why the server gave none; it is asked again when this runs out
+	trial     stream.Trial
+	ifCramped triage.Msg // the remedy for short leases
+	attempt   *attempt   // nil while no stream is open or opening
 }
 
 // attempt is one connection, from dialling to its end. It runs in a goroutine, so that no poll waits for it.
 type attempt struct {
 	stop    context.CancelFunc
-	offer   atomic.Pointer[leaseOffer] // set once, unless the listener knew already
 	outcome chan error
-}
-
-// leaseOffer is the lease that a server accepts, or its refusal.
-type leaseOffer struct {
-	lease   stream.Lease
-	refusal error
 }
 
 // streamKind is what sets one kind of stream apart from another when it is refused.
 type streamKind struct {
 	sight   triage.Sight
 	command string
-	rules   string // of the ACL, that allow it
+	rules   string      // of the ACL, that allow it
+	need    stream.Room // the least in which it is safe
 }
-
-var errNoLease = errors.New("a stream without a lease could fill the server's memory")
 
 func (l *listener) close() {
 	if l.attempt != nil {
@@ -60,22 +50,15 @@ func (l *listener) close() {
 
 // maintain sets the terms of the stream, closes it if it may not run, and reports whether one should be opened.
 func (n *node) maintain(l *listener, kind streamKind, t stream.Terms, now time.Time) (open bool) {
-	room := headroomOf(&n.reading.info)
-	t.Room = room.bytes
 	l.allowance.SetTerms(t, time.Now())
 	n.follow(l, kind)
-	unleased := l.noLease.Denied()
-	if unleased && l.noLease.Allowed(now) {
-		l.close()
-		l.noLease.Grant()
-		unleased = false
+	l.ifCramped = keepFree(2*stream.CutOff, n.watchers)
+	if t.Room >= stream.CutOff && l.trial.RefusesSubscriber() {
+		l.ifCramped = n.grant(stream.SubscriberRules)
 	}
-	var why triage.Gap
+	why, cramped := n.headroom.Load().refusal(kind.need)
 	switch {
-	case room.bytes == 0:
-		why = triage.Gap{Why: triage.M("gap.tracking-memory"), Remedy: triage.M("remedy.memory")}
-	case unleased && !room.unleased:
-		why = triage.Gap{Why: triage.M("gap.stream-needs-lease", triage.Sub(l.noLease.Gap.Why)), Remedy: l.noLease.Gap.Remedy}
+	case cramped:
 	case !n.quota.allowsStreams():
 		why = n.quota.gap(kind.sight)
 	default:
@@ -100,15 +83,6 @@ func (n *node) follow(l *listener, kind streamKind) {
 	default:
 		l.Grant()
 	}
-	if offer := a.offer.Swap(nil); offer != nil {
-		if l.lease = offer.lease; offer.lease == nil {
-			command, rules := "WAIT", stream.Rules
-			if n.node.Replica {
-				command, rules = "XREAD", "+xread"
-			}
-			l.noLease.Deny(n.refused(kind.sight, command, rules, offer.refusal), source.RetryForbidden)
-		}
-	}
 	if outcome != nil {
 		n.explainEnd(l, kind, outcome)
 	}
@@ -117,14 +91,15 @@ func (n *node) follow(l *listener, kind streamKind) {
 func (n *node) explainEnd(l *listener, kind streamKind, err error) {
 	failed := triage.Gap{Sight: kind.sight, Why: triage.M("gap.failed", source.Reason(n.target.Explain(n.addr, err)))}
 	_, isReply := errors.AsType[conn.Reply](err)
+	_, noLease := errors.AsType[stream.NoLease](err)
 	switch class := conn.Classify(err); {
-	case errors.Is(err, stream.ErrOverdrawn), errors.Is(err, errNoLease), errors.Is(err, stream.ErrSuspended), class == conn.Closed:
+	case errors.Is(err, stream.ErrOverdrawn), errors.Is(err, stream.ErrLeaseRefused), errors.Is(err, stream.ErrSuspended), class == conn.Closed:
 	case errors.Is(err, errNoMissEvents):
 		l.Deny(missEventsOff(), retryMisses)
 	case errors.Is(err, stream.ErrBehind):
 		l.Deny(triage.Gap{Sight: kind.sight, Why: triage.M("gap.tracking-behind")}, lagPause)
-	case errors.Is(err, stream.ErrLeaseRefused):
-		l.lease = nil // the node's role or the user's grants have changed, so the next attempt asks again
+	case noLease && isReply && willRepeat(err):
+		l.Deny(n.leaseRefused(kind.sight, err), source.RetryForbidden)
 	case isReply && willRepeat(err):
 		l.Deny(n.refused(kind.sight, kind.command, kind.rules, err), source.RetryForbidden)
 	case class == conn.Full, class == conn.Timeout:
@@ -134,72 +109,58 @@ func (n *node) explainEnd(l *listener, kind streamKind, err error) {
 	}
 }
 
+func (n *node) leaseRefused(sight triage.Sight, refusal error) triage.Gap {
+	command, rules := "WAIT", stream.Rules
+	if n.node.Replica {
+		command, rules = "XREAD", "+xread"
+	}
+	gap := n.refused(sight, command, rules, refusal)
+	gap.Why = triage.M("gap.stream-needs-lease", triage.Sub(gap.Why))
+	return gap
+}
+
 // open starts an attempt to listen to the topic.
 func (n *node) open(l *listener, j job, t stream.Topic) {
 	ctx, stop := context.WithCancel(n.life)
 	a := &attempt{stop: stop, outcome: make(chan error, 1)}
-	s := &stream.Stream{Topic: t, Lease: l.lease, Allowance: &l.allowance}
-	var ask stream.Lease
-	switch {
-	case l.lease != nil || l.noLease.Denied():
-	case n.node.Replica:
-		ask = stream.ByRead(j.place.absentKey(), &n.streamMisses)
-	default:
-		ask = stream.ByWait
+	s := &stream.Stream{Topic: t, Lease: stream.ByWait, Allowance: &l.allowance, Trial: &l.trial}
+	if n.node.Replica {
+		s.Lease = stream.ByRead(j.place.absentKey(), &n.streamMisses)
 	}
-	mayGoUnleased := headroomOf(&n.reading.info).unleased
 	l.attempt = a
-	n.Running.Go(func() { a.outcome <- n.listen(ctx, s, a, ask, mayGoUnleased) })
+	n.Running.Go(func() {
+		n.Guard(func() {
+			err := n.listen(ctx, s)
+			if crash, ok := errors.AsType[*source.Crash](err); ok {
+				n.Crashed(crash)
+			}
+			a.outcome <- err
+		})
+	})
 }
 
-// listen asks the server for a lease, unless ask is nil, and then runs the stream.
-func (n *node) listen(ctx context.Context, s *stream.Stream, a *attempt, ask stream.Lease, mayGoUnleased bool) (err error) {
+func (n *node) listen(ctx context.Context, s *stream.Stream) (err error) {
 	if s.Link, err = n.streams.Dial(ctx, n.target, n.addr, &n.streamUsage); err != nil {
 		return err
 	}
 	defer n.streams.Close(s.Link)
-	if err := s.Link.Call("HELLO", "3"); err != nil {
-		return err
-	}
-	if err := s.Topic.Try(s.Link); err != nil {
-		return err
-	}
-	if ask != nil {
-		offer := leaseOffer{lease: ask}
-		if offer.refusal = offer.lease.Try(s.Link); offer.refusal != nil {
-			if s.Link.Err != nil || !willRepeat(offer.refusal) {
-				return offer.refusal
-			}
-			offer.lease = nil
-		}
-		s.Lease = offer.lease
-		a.offer.Store(&offer)
-	}
-	if s.Lease == nil {
-		if !mayGoUnleased {
-			return errNoLease
-		}
-		if err := stream.BecomeSubscriber(s.Link); err != nil {
-			return err
-		}
-	}
 	return s.Run(ctx)
 }
 
 // gaps adds what the stream leaves unheard.
 func (l *listener) gaps(gaps []triage.Gap, sight triage.Sight, watchers float64) []triage.Gap {
 	gap := triage.Gap{Sight: sight, Partial: true}
-	switch {
+	switch standing := l.allowance.Standing(); {
 	case l.Denied():
 		return l.Note(gaps)
-	case time.Since(l.allowance.Standing().WindowAt) < windowNotice:
-		if gap.Why = triage.M("gap.tracking-windowed"); watchers > 1 {
-			gap.Why = triage.M("gap.tracking-shared", triage.Count(watchers))
-		}
-	case l.noLease.Denied():
-		gap.Why, gap.Remedy = triage.M("gap.stream-unleased", triage.Sub(l.noLease.Gap.Why)), l.noLease.Gap.Remedy
-	default:
+	case time.Since(standing.WindowAt) >= windowNotice:
 		return gaps
+	case standing.Cramped:
+		gap.Why, gap.Remedy = triage.M("gap.tracking-windowed-memory"), l.ifCramped
+	case watchers > 1:
+		gap.Why = triage.M("gap.tracking-shared", triage.Count(watchers))
+	default:
+		gap.Why = triage.M("gap.tracking-windowed")
 	}
 	return append(gaps, gap)
 }

@@ -24,7 +24,10 @@ const (
 	unheardMisses = 20
 )
 
-var missKind = streamKind{sight: triage.SightMisses, command: "SUBSCRIBE", rules: "+subscribe +unsubscribe +ping &__keyevent@*__:* " + stream.Rules}
+// No lease ends inside a command, and one MGET or script can miss any number of keys. So only the cut-off bounds these events.
+var missKind = streamKind{
+	sight: triage.SightMisses, command: "SUBSCRIBE", rules: "+subscribe +unsubscribe +ping &__keyevent@*__:* " + stream.Rules, need: stream.CutOff,
+}
 
 var errNoMissEvents = errors.New("the server publishes no miss events")
 
@@ -53,7 +56,7 @@ func (n *node) hearMisses(j job) {
 	if j.place.replica || n.node.Replica {
 		kind.rules += " +xread +readonly"
 	}
-	if n.maintain(&m.listener, kind, stream.Terms{Budget: missBudget / n.watchers}, j.At) {
+	if n.maintain(&m.listener, kind, stream.Terms{Budget: missBudget / n.watchers, Room: n.headroom.Load().room}, j.At) {
 		m.openedAt = time.Now()
 		n.open(&m.listener, j, &missedKeys{
 			log: n.keys, databases: m.databases, absent: j.place.absentKey(), heard: &m.heard, own: &n.streamMisses,
@@ -91,15 +94,14 @@ type missedKeys struct {
 	own            *atomic.Uint64 // counts the misses that we cause
 }
 
-func (m *missedKeys) Commands() (start, end, rest []string) {
-	start = []string{"SUBSCRIBE"}
+func (m *missedKeys) Switches() (listen, rest stream.Switch) {
+	start := stream.Command{"SUBSCRIBE"}
 	for _, db := range m.databases {
 		for _, event := range []string{"keymiss", "expired", "evicted"} {
 			start = append(start, "__keyevent@"+strconv.Itoa(db)+"__:"+event)
 		}
 	}
-	// By name, since a stream without a lease must stay a subscriber of something.
-	return start, append([]string{"UNSUBSCRIBE"}, start[1:]...), nil
+	return stream.Switch{On: []stream.Command{start}, Off: []stream.Command{{"UNSUBSCRIBE"}}, Subscribes: true}, rest
 }
 
 // Try misses a key and listens for that. CONFIG GET would tell too, but few accounts may send it.
@@ -109,10 +111,10 @@ func (m *missedKeys) Try(l *resp.Link) error {
 			return err
 		}
 	}
-	start, end, _ := m.Commands()
-	l.Queue(start...)
+	events, _ := m.Switches()
+	l.Queue(events.On[0]...)
 	l.Queue("PTTL", m.absent)
-	l.Queue(end...)
+	l.Queue(events.Off[0]...)
 	l.Queue("PING", "tried")
 	m.own.Add(1)
 	l.Send()
@@ -151,18 +153,18 @@ func readEvent(r *resp.Reader, parts int64) (loss triage.Loss, key []byte) {
 	return loss, r.Scalar().Text
 }
 
-func (m *missedKeys) Hear(r *resp.Reader, parts int64) (cost time.Duration, size int) {
+func (m *missedKeys) Hear(r *resp.Reader, parts int64) time.Duration {
 	loss, key := readEvent(r, parts)
 	switch {
 	case key == nil || string(key) == m.absent:
-		return 0, 0
+		return 0
 	case loss != "": // it travels with a miss, or with the rest of a batch
 		m.log.Lost(key, loss, time.Now().UnixNano())
-		return stream.CostOfKey, 64 + len(key)
+		return stream.CostOfKey
 	}
 	m.heard.Add(1)
 	m.log.Missed(key, time.Now().UnixNano())
-	return stream.CostOfMessage + stream.CostOfKey, 64 + len(key)
+	return stream.CostOfMessage + stream.CostOfKey
 }
 
 func (m *missedKeys) SetListening(on bool) { m.log.Misses.Set(&m.feed, on) }

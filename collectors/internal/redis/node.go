@@ -33,7 +33,7 @@ type node struct {
 	streamUsage  resp.Usage
 	streamMisses atomic.Uint64
 	survey       survey
-	captureTerms atomic.Pointer[captureTerms]
+	headroom     atomic.Pointer[headroom]
 
 	// The rest belongs to the worker.
 	life      context.Context
@@ -54,11 +54,13 @@ type node struct {
 	lookup    lookupPermits
 	quota     quota
 	watcherCount
+	freedByEviction float64 // bytes
 }
 
 func newNode(f *Fleet, target *conn.Redis, addr string) *node {
 	n := &node{Fleet: f, target: target, addr: addr, tracker: &tracker{}, misses: &missListener{}, node: triage.Node{Source: triage.Redis, Addr: addr}}
 	n.quota.perSecond, n.watchers = float64(f.maxCommands), 1
+	n.headroom.Store(&headroom{})
 	n.life = n.Start(f.Env, n.node, n)
 	return n
 }
@@ -71,6 +73,14 @@ func (n *node) Close() {
 		n.link.Close()
 		n.link = nil
 	}
+}
+
+// Reset drops all that a crash may have left half changed.
+func (n *node) Reset() {
+	n.Close()
+	n.forget()
+	n.reading, n.own = reading{}, ownUse{}
+	n.headroom.Store(&headroom{})
 }
 
 // job is a round, with what it asks of Redis and where the node stands in it.
@@ -210,7 +220,7 @@ func (n *node) read(j job) (source.Report, error) {
 	rep.Node.Metrics[triage.RedisRTT] = triage.Of(rtt.Seconds())
 	n.reading, rep.RunID = now, now.runID
 	rep.Gaps = n.gaps(rep.Node.Status)
-	n.captureTerms.Store(captureTermsOf(&now.info))
+	n.renewHeadroom()
 	return rep, nil
 }
 
@@ -291,6 +301,7 @@ func (n *node) forget() {
 	n.misses.close()
 	n.misses = &missListener{databases: n.misses.databases}
 	n.tracker, n.slowLog, n.hot, n.lookup = &tracker{}, slowLog{}, hotKeys{}, lookupPermits{}
+	n.freedByEviction = 0
 	n.survey.Grant()
 	n.survey.discard()
 }

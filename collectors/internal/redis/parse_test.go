@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
+	"github.com/cachetriage/cachetriage/collectors/internal/stream"
 	"github.com/cachetriage/cachetriage/internal/keyname"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -193,17 +194,39 @@ func FuzzMonitorLine(f *testing.F) {
 }
 
 func TestHeadroom(t *testing.T) {
-	for info, want := range map[string]headroom{
-		"used_memory:5":              {bytes: socketRoom}, // a limit that is not shown is not no limit
-		"used_memory:5\nmaxmemory:0": {bytes: subscriberLimit / 2, unleased: true},
-		"used_memory:900000000\nmaxmemory:900000100\nmaxmemory_policy:noeviction":  {},
-		"used_memory:896000000\nmaxmemory:900000000\nmaxmemory_policy:noeviction":  {bytes: socketRoom + 1_000_000},
-		"used_memory:900000100\nmaxmemory:900000000\nmaxmemory_policy:allkeys-lru": {bytes: socketRoom + 9_000_000},
-		"used_memory:700000000\nmaxmemory:900000000\nmaxmemory_policy:noeviction":  {bytes: subscriberLimit / 2, unleased: true},
+	const full = "used_memory:900000100\nmaxmemory:900000000\nmaxmemory_policy:"
+	const freed = 500
+	for info, want := range map[string]struct {
+		room    stream.Room
+		refused bool
+	}{
+		"used_memory:5":                                                           {0, true}, // a limit that is not shown is not no limit
+		"used_memory:5\nmaxmemory:0":                                              {stream.AnyRoom, false},
+		"role:slave\n" + full + "noeviction":                                      {stream.AnyRoom, false},
+		full + "noeviction\ndb0:keys=1000000":                                     {0, true},
+		full + "allkeys-lru\ndb0:keys=1000000":                                    {5_000_000, false},
+		full + "allkeys-lru\ndb0:keys=1000":                                       {5_000, true}, // a few huge keys
+		full + "volatile-lru\ndb0:keys=1000000,expires=900000":                    {5_000_000, false},
+		full + "volatile-lru\ndb0:keys=1000000,expires=9":                         {0, true},
+		"used_memory:890000000\nmaxmemory:900000000\nmaxmemory_policy:noeviction": {5_000_000, true}, // one script could change every key
+		"used_memory:2000000\nmaxmemory:12000000\nmaxmemory_policy:noeviction":    {5_000_000, false},
+		"used_memory:700000000\nmaxmemory:900000000\nmaxmemory_policy:noeviction": {100_000_000, false},
 	} {
-		if got := headroomOf(&parsed(info).info); got != want {
+		got := headroomOf(&parsed(info).info, freed, 1)
+		if _, refused := got.refusal(stream.LeastRoom); got.room != want.room || refused != want.refused {
 			t.Errorf("%q: %+v, want %+v", info, got, want)
 		}
+	}
+}
+
+func TestAFewHugeKeysDoNotRaiseWhatAnEvictionFrees(t *testing.T) {
+	space := &keySpace{}
+	space.sampled.SetLimit(100)
+	for i := range 100 {
+		*space.sampled.Push() = sampledKey{key: "k1", bytes: triage.Of([]float64{150, 1e6}[i%2])}
+	}
+	if got := (&survey{spaces: []*keySpace{space}}).freedByEviction(); got != triage.Of(100) {
+		t.Errorf("%+v", got)
 	}
 }
 

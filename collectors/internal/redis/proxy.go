@@ -34,6 +34,7 @@ func (n *node) hangsUpOnInfo() bool {
 
 // readWithoutInfo shows that the node is alive, and reads what else it allows.
 func (n *node) readWithoutInfo(j job) (rep source.Report, err error) {
+	n.headroom.Store(&headroom{})
 	l := n.link
 	l.Queue("PING")
 	var e extras

@@ -9,12 +9,16 @@ import (
 func (n *node) refused(sight triage.Sight, command, rules string, err error) triage.Gap {
 	switch kind := conn.Classify(err); {
 	case kind == conn.Forbidden:
-		grant := "ACL SETUSER " + n.target.User() + " " + rules
-		return triage.Gap{Sight: sight, Why: triage.M("gap.forbidden", triage.Name(command)), Remedy: triage.M("remedy.run", triage.Name(grant))}
+		return triage.Gap{Sight: sight, Why: triage.M("gap.forbidden", triage.Name(command)), Remedy: n.grant(rules)}
 	case sight == triage.SightRedis:
 		return proxyGap()
 	}
 	return triage.Gap{Sight: sight, Why: triage.M("gap.unsupported", triage.Name(command))}
+}
+
+// grant is the remedy that adds rules to our account.
+func (n *node) grant(rules string) triage.Msg {
+	return triage.M("remedy.run", triage.Name("ACL SETUSER "+n.target.User()+" "+rules))
 }
 
 // willRepeat reports whether a refusal will be repeated, as LOADING or BUSY will not.

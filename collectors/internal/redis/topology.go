@@ -35,6 +35,7 @@ type cache struct {
 	fresh       *conn.Topology // not yet applied
 	err         error
 	admitted    bool
+	crash       *source.Crash // of a discovery, that no sample has told of yet
 }
 
 // discover asks for the topology in the background, and closes the channel when it has an outcome.
@@ -48,9 +49,15 @@ func (c *cache) discover() <-chan struct{} {
 		defer close(done)
 		ctx, cancel := context.WithTimeout(c.Ctx, discoveryTimeout)
 		defer cancel()
-		t, err := c.target.Discover(ctx)
+		var t conn.Topology
+		var err error
+		crash := source.Catch(func() { t, err = c.target.Discover(ctx) })
 		c.mu.Lock()
 		defer c.mu.Unlock()
+		if crash != nil {
+			c.discovering, c.crash = false, crash
+			return
+		}
 		c.discovering, c.fresh, c.err = false, &t, err
 		c.admitted = c.admitted || err == nil && t.Mode != conn.Sentinel // Sentinel's password is not the nodes'
 	})
@@ -141,10 +148,26 @@ func (c *cache) lastError() error {
 	return c.err
 }
 
+func (c *cache) takeCrash() *source.Crash {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	crash := c.crash
+	c.crash = nil
+	return crash
+}
+
 // collect adds its nodes' reports to those of the caches before it.
 func (c *cache) collect(r *source.Round, reports []source.Report) []source.Report {
+	crash := c.takeCrash()
 	if len(c.members) == 0 {
-		return append(reports, source.Report{Node: c.standIn(r, c.lastError()), Blind: true})
+		node := c.standIn(r, c.lastError())
+		if crash != nil {
+			node = crash.Mark(node)
+		}
+		return append(reports, source.Report{Node: node, Blind: true})
+	}
+	if crash != nil {
+		c.members[0].Crashed(crash)
 	}
 	c.unsure = false
 	for _, n := range c.members {

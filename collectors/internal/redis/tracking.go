@@ -24,7 +24,9 @@ const (
 	noKey = "\x00cachetriage"
 )
 
-var trackingKind = streamKind{sight: triage.SightKeyWrites, command: "CLIENT TRACKING", rules: "+client|tracking +ping " + stream.Rules}
+var trackingKind = streamKind{
+	sight: triage.SightKeyWrites, command: "CLIENT TRACKING", rules: "+client|tracking +ping " + stream.Rules, need: stream.LeastRoom,
+}
 
 // tracker keeps a node's stream of changed keys within its budget: whole if it
 // can, then without the families that MySQL does not fill, then for a part of each second.
@@ -61,7 +63,10 @@ func (n *node) track(j job) {
 	}
 	overhead := writes * float64(len(topic.Prefixes)) * stream.CostOfPrefix.Seconds()
 	// A fill is told by its coming after the key's miss, so beside miss events no change may be read late.
-	terms := stream.Terms{Budget: budget, Overhead: overhead, Batches: n.misses.Denied()}
+	terms := stream.Terms{Budget: budget, Overhead: overhead, Batches: n.misses.Denied(), Room: n.headroom.Load().room}
+	if !n.misses.Denied() && n.misses.trial.Passed() {
+		terms.Room /= 2 // the two streams may pile up at once
+	}
 	if n.maintain(&t.listener, trackingKind, terms, j.At) {
 		n.open(&t.listener, j, topic)
 	}
@@ -114,36 +119,43 @@ type changedKeys struct {
 	keylog.Feed
 }
 
-// Try ends tracking that has not begun, which does nothing but show whether this user may have it.
-func (c *changedKeys) Try(l *resp.Link) error { return l.Call("CLIENT", "TRACKING", "OFF") }
+func (c *changedKeys) Try(l *resp.Link) error { return tryTracking(l) }
 
-func (c *changedKeys) Commands() (start, end, rest []string) {
-	track := func(prefixes ...string) []string {
-		command := []string{"CLIENT", "TRACKING", "ON", "BCAST"}
-		for _, p := range prefixes {
-			command = append(command, "PREFIX", p)
-		}
-		return command
-	}
-	return track(c.Prefixes...), []string{"CLIENT", "TRACKING", "OFF"}, track(noKey)
+func (c *changedKeys) Switches() (listen, rest stream.Switch) {
+	return tracking(c.Prefixes...), tracking(noKey)
 }
 
-// Hear reads "invalidate" and a list of keys. A flush sends a null instead of the list.
-func (c *changedKeys) Hear(r *resp.Reader, parts int64) (cost time.Duration, bytes int) {
-	if parts != 2 {
-		r.Skip(parts)
-		return 0, 0
-	}
-	r.Skip(1)
-	at := r.Arrival().UnixNano()
-	cost, bytes = stream.CostOfMessage, 32
-	for left := r.Next().Items(); left > 0 && r.Err == nil; left-- {
-		if key := r.Scalar(); key.IsText() {
-			c.log.Changed(key.Text, at)
-			cost, bytes = cost+stream.CostOfKey, bytes+int(key.N)+8
-		}
-	}
-	return cost, bytes
+func (c *changedKeys) Hear(r *resp.Reader, parts int64) time.Duration {
+	return readChanges(r, parts, func(key resp.Reply, at int64) { c.log.Changed(key.Text, at) })
 }
 
 func (c *changedKeys) SetListening(on bool) { c.log.Changes.Set(&c.Feed, on) }
+
+// tryTracking ends tracking that has not begun, which does nothing but show whether this user may have it.
+func tryTracking(l *resp.Link) error { return l.Call("CLIENT", "TRACKING", "OFF") }
+
+// tracking reports the keys that begin with one of the prefixes, or without any, all keys.
+func tracking(prefixes ...string) stream.Switch {
+	on := stream.Command{"CLIENT", "TRACKING", "ON", "BCAST"}
+	for _, p := range prefixes {
+		on = append(on, "PREFIX", p)
+	}
+	return stream.Switch{On: []stream.Command{on}, Off: []stream.Command{{"CLIENT", "TRACKING", "OFF"}}}
+}
+
+// readChanges reads "invalidate" and a list of keys, and returns what they cost. A flush sends a null instead of the list.
+func readChanges(r *resp.Reader, parts int64, changed func(key resp.Reply, unixNano int64)) time.Duration {
+	if parts != 2 {
+		r.Skip(parts)
+		return 0
+	}
+	r.Skip(1)
+	at, cost := r.Arrival().UnixNano(), stream.CostOfMessage
+	for left := r.Next().Items(); left > 0 && r.Err == nil; left-- {
+		if key := r.Scalar(); key.IsText() {
+			changed(key, at)
+			cost += stream.CostOfKey
+		}
+	}
+	return cost
+}

@@ -35,6 +35,8 @@ type Worker struct {
 	slow      triage.Detail // slow commands and statements that no sample has had yet
 	admitted  bool
 	refused   error
+	crash     *Crash // that no sample has told of yet
+	broken    bool   // the source has not been reset since a crash
 }
 
 // Source is what a worker runs.
@@ -43,6 +45,8 @@ type Source interface {
 	Poll(*Round)
 	// Between does the work that no sample waits for.
 	Between(*Round)
+	// Reset drops the connections and all that was learnt, after a crash.
+	Reset()
 	Close()
 }
 
@@ -52,26 +56,62 @@ func (w *Worker) Start(s *Env, node triage.Node, src Source) context.Context {
 	node.Status = triage.Connecting
 	w.jobs, w.errands, w.Stop, w.latest.Node = make(chan task, 1), make(chan func()), stop, node
 	s.Running.Go(func() {
-		defer src.Close()
+		defer w.Guard(src.Close)
 		for {
 			select {
 			case <-ctx.Done():
 				return
 			case errand := <-w.errands:
-				errand()
+				w.run(src, errand)
 			case j := <-w.jobs:
-				src.Poll(j.Round)
-				w.mu.Lock()
-				w.busy = false
-				w.mu.Unlock()
-				if j.awaited {
-					j.release()
-				}
-				src.Between(j.Round)
+				w.run(src, func() { src.Poll(j.Round) })
+				w.finish(j)
+				w.run(src, func() { src.Between(j.Round) })
 			}
 		}
 	})
 	return ctx
+}
+
+// run does one piece of work, on a source that no crash has left half changed.
+func (w *Worker) run(src Source, work func()) {
+	w.Guard(func() {
+		if w.takeBroken() {
+			src.Reset()
+		}
+		work()
+	})
+}
+
+func (w *Worker) takeBroken() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	broken := w.broken
+	w.broken = false
+	return broken
+}
+
+func (w *Worker) finish(j task) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.busy = false
+	if j.awaited {
+		j.release()
+	}
+}
+
+// Guard runs work for the node, in any goroutine, and takes a panic for a crash of the source.
+func (w *Worker) Guard(work func()) {
+	if crash := Catch(work); crash != nil {
+		w.Crashed(crash)
+	}
+}
+
+// Crashed has the next sample tell of the crash in place of the node's report, and the source reset.
+func (w *Worker) Crashed(crash *Crash) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.crash, w.broken = crash, true
 }
 
 // Ask hands the round over, unless the node is still stuck in an earlier one.
@@ -123,6 +163,11 @@ func (w *Worker) Collect(r *Round) Report {
 }
 
 func (w *Worker) reportOn(r *Round) Report {
+	if w.crash != nil {
+		rep := Report{Node: w.crash.Mark(w.latest.Node), RunID: w.latest.RunID, Blind: w.latest.Node.Source == triage.Redis}
+		w.crash = nil
+		return rep
+	}
 	if w.answered == r.Seq {
 		rep := w.latest
 		if rep.Node.Restarted = w.restarted && rep.Node.Status.Answers(); rep.Node.Restarted {

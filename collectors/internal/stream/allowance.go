@@ -23,18 +23,22 @@ const (
 	firstLease = 100 * time.Millisecond
 	// windowPeriod is how often a window opens when the budget does not pay for listening all the time.
 	windowPeriod = time.Second
+	// crampedPeriod is how often a lease begins when the room allows only short ones. In a pile-up they follow at once.
+	crampedPeriod = 50 * time.Millisecond
+	leastRest     = time.Millisecond
 )
 
 // Terms are what a stream may take from its server. Each poll sets them anew.
 type Terms struct {
 	Budget   float64 // a share of one of the server's cores
 	Overhead float64 // the share that listening costs even when nothing is heard
-	Room     int     // bytes that may pile up unread
-	Batches  bool    // its events may be read a little late
+	Room     Room
+	Unbroken bool // its leases are long from the first, since each renewal can lose an event
+	Batches  bool // its events may be read a little late
 }
 
 // Allowance is the account of one stream, which outlives its connections. It sizes each lease so that the
-// stream stays within its budget, and so that what piles up if we freeze fits in the server's free memory.
+// stream stays within its budget, and so that what piles up if we freeze fits in its room.
 type Allowance struct {
 	mu sync.Mutex
 	Terms
@@ -43,11 +47,11 @@ type Allowance struct {
 	lastLease   time.Duration
 	urgentUntil time.Time
 	windowAt    time.Time // when listening was last cut short
+	wasCramped  bool      // at that time
+	subscriber  bool      // Redis cuts the connection off at the CutOff
 
-	// In the lease that is running, and for each second of the one before.
-	cost               time.Duration
-	bytes              int
-	costRate, byteRate float64
+	cost     time.Duration // of the lease that is running
+	costRate float64       // for each second of the one before
 }
 
 func (a *Allowance) savings() time.Duration { return source.Fraction(savingsSpan, a.Budget) }
@@ -67,19 +71,20 @@ func (a *Allowance) earn(now time.Time) {
 }
 
 // restart forgets the rates, which are those of other prefixes or of long ago.
-func (a *Allowance) restart() {
+func (a *Allowance) restart(subscriber bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.lastLease, a.cost, a.bytes, a.costRate, a.byteRate = 0, 0, 0, 0, 0
+	a.lastLease, a.cost, a.costRate = 0, 0, 0
+	a.subscriber = subscriber
 }
 
 // charge counts one message, and reports whether the stream may go on.
-func (a *Allowance) charge(cost time.Duration, bytes int) bool {
+func (a *Allowance) charge(cost time.Duration) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.cost, a.bytes, a.credit = a.cost+cost, a.bytes+bytes, a.credit-cost
+	a.cost, a.credit = a.cost+cost, a.credit-cost
 	if a.credit < 0 {
-		a.windowAt = time.Now()
+		a.windowAt, a.wasCramped = time.Now(), a.cramped()
 	}
 	return a.credit >= 0
 }
@@ -88,40 +93,57 @@ func (a *Allowance) charge(cost time.Duration, bytes int) bool {
 func (a *Allowance) leaseEnded(listened time.Duration) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	seconds := max(listened, MinLease).Seconds()
-	a.costRate, a.byteRate = a.cost.Seconds()/seconds+a.Overhead, float64(a.bytes)/seconds
-	a.cost, a.bytes, a.credit = 0, 0, a.credit-source.Fraction(listened, a.Overhead)
+	a.costRate = a.cost.Seconds()/max(listened, min(minWindow, a.exposure()), time.Millisecond).Seconds() + a.Overhead
+	a.cost, a.credit = 0, a.credit-source.Fraction(listened, a.Overhead)
 }
 
-// next returns how long to listen, and how long to rest afterwards.
+func (a *Allowance) exposure() time.Duration { return a.Room.exposure(a.subscriber) }
+
+// cramped reports whether the room is too small for two whole leases.
+func (a *Allowance) cramped() bool { return a.exposure() < 2*maxLease }
+
+// next returns how long to listen, and how long to rest afterwards. A rest takes the place of the second
+// outstanding lease, so after one the stream is renewed only when all its events have been read.
 func (a *Allowance) next(now time.Time) (listen, rest time.Duration) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.earn(now); a.credit <= 0 {
-		a.windowAt = now
+	a.earn(now)
+	if a.credit <= 0 || a.exposure() < time.Millisecond {
+		a.windowAt, a.wasCramped = now, a.cramped()
 		return 0, windowPeriod
 	}
-	listen = min(maxLease, max(firstLease, 2*a.lastLease))
-	if now.Before(a.urgentUntil) {
+	urgent := now.Before(a.urgentUntil)
+	switch {
+	case urgent:
 		listen = firstLease
+	case a.Unbroken:
+		listen = maxLease
+	default:
+		listen = min(maxLease, max(firstLease, 2*a.lastLease))
 	}
-	if fits := float64(a.Room) / (2 * a.byteRate); fits < listen.Seconds() {
-		listen = source.Fraction(time.Second, fits)
-	}
+	listen = min(listen, a.exposure())
 	if duty := a.spendable(now) / a.costRate; duty < 1 {
-		a.windowAt = now
-		listen = max(MinLease, min(listen, source.Fraction(windowPeriod, duty)))
+		listen = min(listen, max(minWindow, source.Fraction(windowPeriod, duty)))
 		rest = min(maxLease, source.Fraction(listen, 1/duty-1))
 	}
-	a.lastLease = max(MinLease, listen)
-	return a.lastLease, rest
+	if a.cramped() {
+		rest = max(rest, leastRest)
+	}
+	if a.cramped() && !urgent {
+		rest = max(rest, crampedPeriod-listen)
+	}
+	if rest > 0 {
+		a.windowAt, a.wasCramped = now, a.cramped()
+	}
+	a.lastLease = listen
+	return listen, rest
 }
 
 // mayBatch is false while leases are cut short, since those are timed by when their marks are read.
 func (a *Allowance) mayBatch() bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.Batches && a.lastLease == maxLease
+	return a.Batches && a.lastLease == maxLease && !a.cramped()
 }
 
 // spendable is the share of a core that the next lease may cost.
@@ -151,11 +173,12 @@ type Standing struct {
 	Solvent  bool      // it may be opened
 	Costly   bool      // listening all the time would cost more than the budget
 	WindowAt time.Time // when listening was last cut short
+	Cramped  bool      // its room then allowed only short leases
 }
 
 // Standing may be called while the stream runs.
 func (a *Allowance) Standing() Standing {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return Standing{Solvent: a.credit > 0, Costly: a.costRate > a.Budget, WindowAt: a.windowAt}
+	return Standing{Solvent: a.credit > 0, Costly: a.costRate > a.Budget, WindowAt: a.windowAt, Cramped: a.wasCramped}
 }

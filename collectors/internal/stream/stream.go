@@ -5,9 +5,13 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
+	"github.com/cachetriage/cachetriage/collectors/internal/source"
+	"github.com/cachetriage/cachetriage/internal/conn"
 )
 
 // maxLag is how late the end of a lease may be read. After that the events' times mean nothing.
@@ -27,58 +31,118 @@ var (
 	ErrLeaseRefused = errors.New("the server no longer accepts the lease")
 )
 
+// NoLease is a server's answer to the first lease that it was asked for.
+type NoLease struct{ Refusal error }
+
+func (e NoLease) Error() string { return e.Refusal.Error() }
+func (e NoLease) Unwrap() error { return e.Refusal }
+
 // Topic is what a stream carries.
 type Topic interface {
 	// Try checks that the server will send it, without leaving it on.
 	Try(*resp.Link) error
-	// Commands returns what starts the events, what ends them, and what runs between two windows, if anything.
-	Commands() (start, end, rest []string)
-	// Hear reads one push of so many parts, and returns what it cost the server and about how long it was.
-	Hear(r *resp.Reader, parts int64) (cost time.Duration, bytes int)
+	// Switches returns what is on while it listens, and what is on between two windows.
+	Switches() (listen, rest Switch)
+	// Hear reads one push of so many parts, and returns what it cost the server.
+	Hear(r *resp.Reader, parts int64) time.Duration
 	SetListening(bool)
 }
+
+// Trial is what earlier connections found a server to allow, so that the next need not ask.
+type Trial struct{ leases, refusesSubscriber atomic.Bool }
+
+// Passed reports whether the topic and the lease were found to work.
+func (t *Trial) Passed() bool { return t.leases.Load() }
+
+// RefusesSubscriber reports whether the account may not put a stream under the CutOff.
+func (t *Trial) RefusesSubscriber() bool { return t.refusesSubscriber.Load() }
 
 // Stream is one RESP3 connection on which Redis sends events, one lease after another.
 type Stream struct {
 	Link      *resp.Link
 	Topic     Topic
-	Lease     Lease // nil: we end each turn ourselves, by the clock
+	Lease     Lease
 	Allowance *Allowance
+	Trial     *Trial
 	// A lease is sent only when the end of the one before last has been read, so a reader that is stuck renews nothing.
 	unended chan struct{}
+	// heldUntil is the soonest that the leases sent so far can end.
+	heldUntil time.Time
 }
 
-// Run listens until the connection fails or ctx ends, and says why it stopped.
-func (s *Stream) Run(ctx context.Context) error {
-	ctx, stop := context.WithCancel(ctx)
+// Run listens until the connection fails or ctx ends, and says why it stopped. It closes the link.
+func (s *Stream) Run(ctx context.Context) (err error) {
+	defer s.Link.Close()
+	if err := s.prepare(); err != nil {
+		return err
+	}
 	s.unended = make(chan struct{}, 2)
-	s.Allowance.restart()
 	doneReading := s.Link.ReadLightly()
 	defer doneReading()
-	renewed := make(chan struct{})
+
+	ctx, stop := context.WithCancel(ctx)
+	renewed := make(chan error, 1)
 	go func() {
-		defer close(renewed)
-		s.renew(ctx)
+		defer s.Link.Close()
+		if crash := source.Catch(func() { renewed <- s.renew(ctx) }); crash != nil {
+			renewed <- crash
+		}
 	}()
-	err := s.read()
-	stop()
-	s.Link.Close()
-	<-renewed
-	return err
+	defer func() {
+		stop()
+		s.Link.Close()
+		if failure := <-renewed; failure != nil {
+			err = failure
+		}
+		if errors.Is(err, ErrLeaseRefused) {
+			s.Trial.leases.Store(false) // the node's role or the user's grants have changed
+		}
+	}()
+	return s.read()
 }
 
-func (s *Stream) renew(ctx context.Context) {
-	start, end, between := s.Topic.Commands()
+// prepare finds out what the server allows, and leaves no events on.
+func (s *Stream) prepare() error {
+	if err := s.Link.Call("HELLO", "3"); err != nil {
+		return err
+	}
+	if err := s.Topic.Try(s.Link); err != nil {
+		return err
+	}
+	if !s.Trial.Passed() {
+		if err := s.Lease.Try(s.Link); err != nil {
+			return NoLease{err}
+		}
+		s.Trial.leases.Store(true)
+	}
+	events, _ := s.Topic.Switches()
+	subscriber := events.Subscribes
+	if !subscriber && !s.Trial.RefusesSubscriber() {
+		refusal := BecomeSubscriber(s.Link)
+		subscriber = refusal == nil
+		s.Trial.refusesSubscriber.Store(conn.Classify(refusal) == conn.Forbidden)
+	}
+	s.Allowance.restart(subscriber)
+	return s.Link.Err
+}
+
+// renew sends leases until ctx ends, or the server shows that it does not hold them.
+func (s *Stream) renew(ctx context.Context) error {
+	events, between := s.Topic.Switches()
 	for s.awaitTurn(ctx) {
+		if time.Until(s.heldUntil) > 2*maxLease {
+			return ErrLeaseRefused
+		}
 		listen, rest := s.Allowance.next(time.Now())
 		if listen > 0 {
-			s.hold(ctx, start, markListening, listen, end)
+			s.hold(events, markListening, listen)
 		}
 		if rest == 0 || listen > 0 && !s.awaitTurn(ctx) {
 			continue
 		}
-		s.hold(ctx, between, markResting, rest, end)
+		s.hold(between, markResting, rest)
 	}
+	return nil
 }
 
 func (s *Stream) awaitTurn(ctx context.Context) bool {
@@ -90,28 +154,14 @@ func (s *Stream) awaitTurn(ctx context.Context) bool {
 	}
 }
 
-// hold has start in force for d. Without a lease its end waits in the queue, and goes out with the next start.
-func (s *Stream) hold(ctx context.Context, start []string, mark string, d time.Duration, end []string) {
-	s.queue(start, []string{"PING", mark})
-	if s.Lease != nil {
-		s.queue(s.Lease(d), end, []string{"PING", markEnded})
-		s.Link.Flush()
-		return
-	}
+// hold sends one lease, between its marks.
+func (s *Stream) hold(events Switch, mark string, d time.Duration) {
+	events.On = append(slices.Clip(events.On), Command{"PING", mark})
+	events.Off = append(slices.Clip(events.Off), Command{"PING", markEnded})
+	now := time.Now()
+	s.heldUntil = now.Add(max(0, s.heldUntil.Sub(now)) + d.Truncate(time.Millisecond))
+	s.Lease.Queue(s.Link, events, d)
 	s.Link.Flush()
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	s.queue(end, []string{"PING", markEnded})
-}
-
-func (s *Stream) queue(commands ...[]string) {
-	for _, command := range commands {
-		if command != nil {
-			s.Link.Queue(command...)
-		}
-	}
 }
 
 // read waits for nothing but the connection, so Redis never has to buffer for it.
@@ -127,7 +177,8 @@ func (s *Stream) read() error {
 		case head.Kind == '-':
 			return head.Refusal()
 		case head.Kind == '>':
-			if cost, bytes := s.Topic.Hear(&l.Reader, head.Items()); bytes > 0 && !s.Allowance.charge(cost, bytes) {
+			cost := s.Topic.Hear(&l.Reader, head.Items())
+			if cost > 0 && !s.Allowance.charge(cost) {
 				return ErrOverdrawn
 			}
 		case head.IsText():

@@ -40,22 +40,21 @@ func TestNarrowedPrefixesNeverOverlap(t *testing.T) {
 }
 
 // The leases are played on a modelled clock, at a steady rate of events.
-func TestLeasesKeepWithinBudgetAndRoom(t *testing.T) {
+func TestLeasesKeepWithinBudget(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rate, budget := rapid.Float64Range(1, 30_000).Draw(t, "events a second"), 0.015/float64(rapid.IntRange(1, 10).Draw(t, "watchers"))
-		const size, socketRoom, run = 80, 256 << 10, 20 * time.Minute
+		const run = 20 * time.Minute
 		var a Allowance
 		now := time.Unix(1, 0)
-		a.SetTerms(Terms{Budget: budget, Room: socketRoom}, now)
+		a.SetTerms(Terms{Budget: budget, Room: AnyRoom}, now)
 		var listened, elapsed time.Duration
 		for elapsed < run {
 			listen, rest := a.next(now.Add(elapsed))
-			if piled := 2 * listen.Seconds() * rate * size; listen > maxLease || rest > maxLease || listened > 0 && piled > 1.01*socketRoom {
-				t.Fatalf("a lease of %s and a rest of %s could pile up %.0f bytes", listen, rest, piled)
+			if listen > maxLease || rest > maxLease {
+				t.Fatalf("a lease of %s and a rest of %s", listen, rest)
 			}
 			if listen > 0 {
-				events := rate * listen.Seconds()
-				a.cost, a.bytes = source.Fraction(CostOfMessage, events), int(events*size)
+				a.cost = source.Fraction(CostOfMessage, rate*listen.Seconds())
 				a.credit -= a.cost
 				a.leaseEnded(listen)
 			}
@@ -64,6 +63,34 @@ func TestLeasesKeepWithinBudgetAndRoom(t *testing.T) {
 		affordable := min(1, budget/(rate*CostOfMessage.Seconds()))
 		if duty := listened.Seconds() / elapsed.Seconds(); duty < 0.9*affordable || duty > 1.1*affordable {
 			t.Fatalf("listened for %.4f of the time, where the budget pays for %.4f", duty, affordable)
+		}
+	})
+}
+
+func TestOutstandingLeasesFitTheRoomHoweverQuietTheLastWas(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		room := Room(1<<rapid.IntRange(0, 33).Draw(t, "size") + rapid.IntRange(0, 1<<20).Draw(t, "more"))
+		a := Allowance{subscriber: rapid.Bool().Draw(t, "subscriber")}
+		cutOff := a.subscriber && room >= CutOff
+		now := time.Unix(1, 0)
+		a.SetTerms(Terms{Budget: 0.015, Room: room, Unbroken: rapid.Bool().Draw(t, "unbroken")}, now)
+		var queued time.Duration // the listening that is still outstanding when the next lease is sent
+		for range 20 {
+			if rapid.Bool().Draw(t, "pile-up") {
+				a.Urge(now.Add(time.Millisecond))
+			}
+			listen, rest := a.next(now)
+			if piled := (queued + listen).Seconds() * fastest; !cutOff && piled > float64(room) {
+				t.Fatalf("%s after %s could pile up %.0f bytes", listen, queued, piled)
+			}
+			if cutOff && rest > 0 || room >= LeastRoom && listen == 0 {
+				t.Fatalf("a lease of %s and a rest of %s waste the room", listen, rest)
+			}
+			a.leaseEnded(listen)
+			now, queued = now.Add(listen+rest), listen
+			if rest > 0 {
+				queued = 0
+			}
 		}
 	})
 }
