@@ -286,7 +286,8 @@ func TestRestrictedRedisUsers(t *testing.T) {
 	r = as("safe", "~*", "&*", "+@all", "-@dangerous")
 	contains(t, english(r.untilStatus(triage.NoStats).Problem), "ACL SETUSER safe +info")
 	r.until("what is allowed", func(s triage.Sample) bool { return s.Detail.Survey != nil && s.Detail.Survey.Keys == 100 })
-	if r.untilListening(); r.Refusal() != nil || !r.last.Lacks(triage.SightRedis) {
+	r.untilGap(triage.SightKeyWrites, "gap.stream-memory-unknown")
+	if r.Refusal() != nil || !r.last.Lacks(triage.SightRedis) {
 		t.Errorf("without INFO: %v, %s", r.Refusal(), describe(r.last))
 	}
 }

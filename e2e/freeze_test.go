@@ -13,7 +13,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
 )
 
-// nearlyFull is a Redis with 4 MB free, whose keys have long names, so that their events would soon fill that.
+// nearlyFull is a Redis with 12 MB free, whose keys have long names, so that their events would soon fill that.
 type nearlyFull struct {
 	*redis.Client
 	t    *testing.T
@@ -25,7 +25,7 @@ func newNearlyFull(t *testing.T, policy string) *nearlyFull {
 	server := bedtest.Redis(t, "--maxmemory-policy", policy)
 	r := &nearlyFull{Client: bedtest.Client(t, server), t: t, addr: server.Addr}
 	r.write(2000)
-	must(t, r.ConfigSet(t.Context(), "maxmemory", strconv.Itoa(r.info("Memory", "used_memory")+4<<20)).Err())
+	must(t, r.ConfigSet(t.Context(), "maxmemory", strconv.Itoa(r.info("Memory", "used_memory")+12<<20)).Err())
 	return r
 }
 

@@ -27,7 +27,7 @@ func TestTheManualsGrantsAreEnoughToWatchAndToCure(t *testing.T) {
 	}
 }
 
-// The least grants that a release documented keep working.
+// The least grants that the first release documented lack WAIT, which costs only the events.
 func TestTheFirstReleasesACLStillWatches(t *testing.T) {
 	t.Parallel()
 	const released = "ACL SETUSER first on >pw ~* resetchannels &__redis__:invalidate -@all +info +ping +select +scan +pttl +type " +
@@ -35,7 +35,7 @@ func TestTheFirstReleasesACLStillWatches(t *testing.T) {
 	s := newSiteOn(t, bedtest.MariaDB(t, "--performance-schema=ON"), demo.Options{})
 	runRedisLine(t, s.cache, released)
 	w := newUser(t).watch("--redis", "redis://first:pw@"+s.cache.Addr, "--mysql", s.db.URLAs(s.db.Watcher(t)))
-	wantAllEvidence(t, w.waitState("healthy"))
+	w.waitState("healthy")
 	w.waitLine("the newer grant to be named", func(l watchLine) bool { return strings.Contains(l.raw, "+wait") })
 }
 

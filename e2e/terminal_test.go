@@ -96,8 +96,7 @@ func TestCtrlZClosesTheStreamsFirst(t *testing.T) {
 			t.Parallel()
 			cache := bedtest.Redis(t)
 			client := bedtest.Client(t, cache)
-			// Without WAIT there is no lease, so Redis would not end the stream by itself.
-			must(t, client.ACLSetUser(t.Context(), "default", "-wait").Err())
+			// The subscription outlasts a lease, so it ends only when the connection does.
 			streaming := func() bool {
 				return client.PubSubNumSub(t.Context(), "__redis__:invalidate").Val()["__redis__:invalidate"] > 0
 			}

@@ -183,6 +183,7 @@ var notLookups = map[string]bool{
 	"cluster": true, "readonly": true, "replconf": true, "publish": true, "subscribe": true, "slowlog": true,
 	"scan": true, "randomkey": true, "dbsize": true, "pttl": true, "type": true, "object": true, "memory": true,
 	"hotkeys": true, "time": true, "eval": true, "pexpireat": true, "del": true, "unlink": true,
+	"wait": true, "unsubscribe": true,
 }
 
 // applicationCalls sums INFO commandstats. What a script runs is counted under its own name.
