@@ -14,11 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cachetriage/cachetriage/detect"
 	"github.com/cachetriage/cachetriage/internal/demo"
 	"github.com/cachetriage/cachetriage/internal/record"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
-	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
 // receiver gathers the bodies posted to it, one a line.
@@ -106,7 +104,6 @@ func TestAnIncidentReachesEveryOutputAndSomeoneWhoArrivesLate(t *testing.T) {
 	if replayed := u.run("replay", "run.ctr", "--json").expect(0); replayed.stdout != w.stdout.String() {
 		t.Errorf("the recording gives\n%s\nand watch gave\n%s", tail(replayed.stdout), tail(w.stdout.String()))
 	}
-	sameVerdictsAgain(t, u.path("run.ctr"))
 	kept := parseLines(t, u.run("replay", "--json").expect(0).stdout)
 	if !slices.EqualFunc(kept, w.lines(), func(a, b watchLine) bool { return a.Time.Equal(b.Time) && a.State == b.State }) {
 		t.Errorf("the history has %d lines, and watch printed %d", len(kept), len(w.lines()))
@@ -116,20 +113,6 @@ func TestAnIncidentReachesEveryOutputAndSomeoneWhoArrivesLate(t *testing.T) {
 	u.run(append([]string{"report"}, s.flags("--name", "PROD")...)...).
 		expect(0, "# Cache report: PROD", "UTC+08:00", "breakdown", "`"+demo.HotKey+"`", "FROM products WHERE id = ?", "### Evidence", "| xyz |").hides(token, s.account.Password)
 	u.run("report", "run.ctr", "--html", "--redact").expect(0, "<svg", "<code>product:*</code>").hides(demo.HotKey, "= "+demo.HotID, "<script")
-}
-
-func sameVerdictsAgain(t *testing.T, path string) {
-	t.Helper()
-	frames, err := record.ReadFile(path)
-	must(t, err)
-	d := detect.New()
-	for i, f := range frames {
-		v := d.Step(f.Sample)
-		same := slices.EqualFunc(v.Findings, f.Verdict.Findings, func(a, b triage.Finding) bool { return a.ID == b.ID && slices.Equal(a.Keys, b.Keys) })
-		if !same || v.State != f.Verdict.State || v.Usual != f.Verdict.Usual {
-			t.Fatalf("frame %d: detect now says\n%+v\nand then said\n%+v", i, v, f.Verdict)
-		}
-	}
 }
 
 func TestAfterKill9TheFilesOpenUpToTheLastFewSeconds(t *testing.T) {

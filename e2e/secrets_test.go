@@ -148,7 +148,7 @@ func TestAPasswordInAnOldRecordingIsNotShown(t *testing.T) {
 	const password = "hunter2-s3cret"
 	u := newUser(t)
 	query := triage.Query{Shape: "SET PASSWORD = ?", Example: "SET PASSWORD = '" + password + "'"}
-	w, err := record.Create(u.path("old.ctr"), record.Info{})
+	w, err := record.CreateWhole(u.path("old.ctr"), record.Info{})
 	must(t, err)
 	at := time.Now()
 	must(t, w.Write(triage.Frame{

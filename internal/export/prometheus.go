@@ -27,7 +27,7 @@ type Prometheus struct {
 }
 
 // Listen starts to serve. The name is the user's for these servers.
-func Listen(addr, name string) (*Prometheus, error) {
+func Listen(addr, name string, redact bool) (*Prometheus, error) {
 	listener, err := net.Listen("tcp", addr)
 	if err != nil {
 		if op, ok := errors.AsType[*net.OpError](err); ok {
@@ -35,7 +35,7 @@ func Listen(addr, name string) (*Prometheus, error) {
 		}
 		return nil, fmt.Errorf("--listen %s: %w; give a free address of this machine, such as 127.0.0.1:9815", addr, err)
 	}
-	p := &Prometheus{collector: collector{name: text.Printer{}.Words(name), opened: map[findingClass]float64{}}}
+	p := &Prometheus{collector: collector{printer: text.Printer{Redact: redact}, name: text.Printer{}.Words(name), opened: map[findingClass]float64{}}}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(&p.collector)
 	mux := http.NewServeMux()
@@ -93,7 +93,8 @@ var causes = []triage.Cause{
 }
 
 type collector struct {
-	name string
+	name    string
+	printer text.Printer
 
 	mu     sync.Mutex
 	frame  triage.Frame
@@ -138,7 +139,7 @@ func (c *collector) Collect(metrics chan<- prometheus.Metric) {
 	if !f.Sample.At.IsZero() {
 		e.gauge("last_poll_timestamp_seconds", "When the latest poll was made.", float64(f.Sample.At.UnixMilli())/1000)
 		e.verdict(f.Verdict)
-		e.sample(f.Sample)
+		e.sample(c.printer, f.Sample)
 	}
 }
 
@@ -170,7 +171,7 @@ func (e exposition) verdict(v triage.Verdict) {
 	}
 }
 
-func (e exposition) sample(s triage.Sample) {
+func (e exposition) sample(p text.Printer, s triage.Sample) {
 	for m, v := range s.Totals() {
 		if m := triage.Metric(m); v.OK {
 			e.gauge(seriesName(m), "The "+m.Name()+" of the latest poll, over all nodes; absent if not measured.", v.V)
@@ -178,7 +179,7 @@ func (e exposition) sample(s triage.Sample) {
 	}
 	seen := map[[2]string]bool{} // one repeated series would fail the whole scrape
 	for _, n := range s.Nodes {
-		if id := [2]string{string(n.Source), n.Addr}; !seen[id] {
+		if id := [2]string{string(n.Source), p.Words(n.Addr)}; !seen[id] {
 			seen[id] = true
 			e.gauge("node_up", "1 if the node answered the latest poll and serves.", one(n.Status == triage.Up), "source", id[0], "addr", id[1])
 		}

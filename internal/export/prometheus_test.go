@@ -16,7 +16,7 @@ import (
 
 func scrape(t *testing.T, frames ...triage.Frame) string {
 	t.Helper()
-	p, err := Listen("127.0.0.1:0", "PROD")
+	p, err := Listen("127.0.0.1:0", "PROD", false)
 	exporttest.Check(t, err)
 	defer p.Close()
 	for _, f := range frames {
@@ -81,10 +81,10 @@ func TestRulesAndManualNameOnlyWhatIsServed(t *testing.T) {
 }
 
 func TestABusyPortIsNamed(t *testing.T) {
-	first, err := Listen("127.0.0.1:0", "")
+	first, err := Listen("127.0.0.1:0", "", false)
 	exporttest.Check(t, err)
 	defer first.Close()
-	if _, err := Listen(first.server.Addr, ""); err == nil || !strings.Contains(err.Error(), "--listen "+first.server.Addr) {
+	if _, err := Listen(first.server.Addr, "", false); err == nil || !strings.Contains(err.Error(), "--listen "+first.server.Addr) {
 		t.Errorf("err = %v", err)
 	}
 }

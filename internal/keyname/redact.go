@@ -16,11 +16,9 @@ var commonWords = slices.Sorted(strings.FieldsSeq(commonWordList))
 
 var (
 	// part is what stands between a pattern's separators and stars. A name, an address or a UUID is one part.
-	part = regexp.MustCompile(`[^:/|#{}*?\x1e\x1f]+`)
-	// personal is a part that may be a telephone number, an address or a token, however many keys share it.
-	personal = regexp.MustCompile(`[^\s:/|#{}*?._-]*(\d[a-zA-Z]*){3}[^\s:/|#{}*?._-]*|[^\s:/|#{}*?]+@[^\s:/|#{}*?]+|\d+(\.\d+){3}`)
-	spelled  = regexp.MustCompile(`^[\pL_.-]+$`)
-	stars    = regexp.MustCompile(`\*\*+`)
+	part    = regexp.MustCompile(`[^:/|#{}*?\x1e\x1f]+`)
+	spelled = regexp.MustCompile(`^[\pL_.-]+$`)
+	stars   = regexp.MustCompile(`\*\*+`)
 )
 
 // Redact returns a pattern for key that shows no id, name or token: see RedactPattern.
@@ -54,12 +52,12 @@ func (s Set) Redact(key string) string {
 	return s.RedactPattern(pattern)
 }
 
-// RedactPattern shows the words of a pattern that many keys were seen to share, and of any other only the common ones.
+// RedactPattern shows the plain words of a pattern that many keys were seen to share, and of any other only the common ones.
 func (s Set) RedactPattern(pattern string) string {
 	if !s.shares(pattern) {
 		return RedactPattern(pattern)
 	}
-	return stars.ReplaceAllString(personal.ReplaceAllString(pattern, "*"), "*")
+	return Plain(pattern)
 }
 
 func (s Set) shares(pattern string) bool {
@@ -68,26 +66,28 @@ func (s Set) shares(pattern string) bool {
 
 // Redacted returns the families that may be shown, as they are shown.
 func (s Set) Redacted() Set {
+	shared := slices.DeleteFunc(slices.Clone(s), func(f Pattern) bool { return !f.Shared })
+	return shared.Renamed(Plain)
+}
+
+// Renamed returns the families with each pattern as show gives it. One that it changes matches no key.
+func (s Set) Renamed(show func(pattern string) string) Set {
 	var shown Set
 	for _, f := range s {
-		if f.Shared {
-			pattern := s.RedactPattern(f.Glob)
-			if pattern != f.Glob { // it has other stars now
-				f.Stars, f.ID = "", 0
-			}
-			f.Glob = pattern
-			shown = append(shown, f)
+		if pattern := show(f.Glob); pattern != f.Glob { // it has other stars now
+			f.Glob, f.Stars, f.ID = pattern, "", 0
 		}
+		shown = append(shown, f)
 	}
 	return shown
 }
 
 func isCommon(part string) bool {
-	known := func(word string) bool {
-		_, found := slices.BinarySearch(commonWords, word)
-		return found
-	}
-	return isVersion(part) || spelled.MatchString(part) && !slices.ContainsFunc(words(part), func(word string) bool {
-		return !known(word) && !known(strings.TrimSuffix(word, "s"))
-	})
+	return isVersion(part) || spelled.MatchString(part) && !slices.ContainsFunc(words(part), func(word string) bool { return !isCommonWord(word) })
+}
+
+func isCommonWord(word string) bool {
+	_, found := slices.BinarySearch(commonWords, word)
+	_, plural := slices.BinarySearch(commonWords, strings.TrimSuffix(word, "s"))
+	return found || plural
 }

@@ -37,6 +37,13 @@ func Guarded(name string) bool {
 	return len(guards(name)) > 0
 }
 
+// Credential reports whether a name is guarded as a login is, so that its id may let someone in.
+func Credential(name string) bool {
+	return slices.ContainsFunc(guards(name), credentialWords.MatchString)
+}
+
+var credentialWords = regexp.MustCompile(`auth|captcha|csrf|jwt|login|nonce|otp|sess|token`)
+
 // guards lists the words that make a name guarded.
 func guards(name string) (found []string) {
 	name, _ = Unwrap(name)

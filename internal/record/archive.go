@@ -30,6 +30,8 @@ type part struct {
 	data  []byte    // in place of the file
 	began time.Time // zero if its name does not say
 	ended time.Time // zero if unknown; no frame is much later
+	// watched is how long a history had been written when the file began. No clock can put it out of order.
+	watched time.Duration
 }
 
 // Open opens a recording, or the folder of a history.
@@ -185,11 +187,12 @@ func (a *Archive) Span() (from, to time.Time, err error) {
 		}
 		return from, to, err
 	}
-	for i := len(a.parts) - 1; i >= 0 && to.IsZero(); i-- {
-		to = a.parts[i].last()
+	parts := a.credibleParts()
+	for i := len(parts) - 1; i >= 0 && to.IsZero(); i-- {
+		to = parts[i].last()
 	}
 	// Heads are true to the millisecond only.
-	for f, failed := range a.frames(a.parts, to, time.Time{}, reading{}) {
+	for f, failed := range a.frames(parts, to, time.Time{}, reading{}) {
 		if failed == nil {
 			to = f.Sample.At
 		}
@@ -198,6 +201,12 @@ func (a *Archive) Span() (from, to time.Time, err error) {
 		to = from
 	}
 	return from, to, nil
+}
+
+// credibleParts leaves out the files of a clock that ran ahead and was put right, so that they do not pass for the history's end.
+func (a *Archive) credibleParts() []part {
+	newest, now := inWrittenOrder(a.parts)[len(a.parts)-1], time.Now()
+	return slices.DeleteFunc(slices.Clone(a.parts), func(p part) bool { return p.began.After(now) && p.began.After(newest.began) })
 }
 
 // IsHistory tells a history from a recording.

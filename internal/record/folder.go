@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,7 +15,8 @@ import (
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
-// A history is a folder of recordings, each named for the time of its first frame.
+// A history is a folder of recordings, each named for the time of its first frame, its writer, and how long
+// the history had been written by then: 20260105T140000.000Z-4321-w86400.ctr.
 const (
 	framesSuffix = ".ctr"
 	notesSuffix  = ".notes"
@@ -27,8 +29,31 @@ const (
 // ErrNoHistory means that nothing has been kept in a folder.
 var ErrNoHistory = errors.New("holds no history")
 
-func partName(dir string, at time.Time, suffix string) string {
-	return filepath.Join(dir, fmt.Sprintf("%s-%d%s", at.UTC().Format(stampLayout), os.Getpid(), suffix))
+func partName(dir string, at time.Time, watched time.Duration, suffix string) string {
+	return filepath.Join(dir, fmt.Sprintf("%s-%d-w%d%s", at.UTC().Format(stampLayout), os.Getpid(), watched/time.Second, suffix))
+}
+
+// watchedIn reads a file's name. Those of earlier releases give 0, and so come before all others.
+func watchedIn(name string) time.Duration {
+	_, rest, _ := strings.Cut(name, "-w")
+	var seconds uint32
+	_, _ = fmt.Sscanf(rest, "%d", &seconds)
+	return time.Duration(seconds) * time.Second
+}
+
+// inWrittenOrder sorts files as they were written, whatever the clock said.
+func inWrittenOrder(parts []part) []part {
+	return slices.SortedFunc(slices.Values(parts), func(a, b part) int { return cmp.Or(cmp.Compare(a.watched, b.watched), a.began.Compare(b.began)) })
+}
+
+// watchedSoFar is how long the history in dir has been written. It grows with each file, however short.
+func watchedSoFar(dir string) time.Duration {
+	frames, _, _ := listParts(dir)
+	if len(frames) == 0 {
+		return time.Second
+	}
+	newest := inWrittenOrder(frames)[len(frames)-1]
+	return newest.watched + min(max(newest.last().Sub(newest.began), 0), partSpan) + time.Second
 }
 
 // listParts returns the history's own files, oldest first, and leaves any other alone.
@@ -40,7 +65,7 @@ func listParts(dir string) (frames, notes []part, err error) {
 		if unnamed != nil || !entry.Type().IsRegular() {
 			continue
 		}
-		p := part{path: filepath.Join(dir, entry.Name()), began: began, ended: began.Add(partSpan + time.Second)}
+		p := part{path: filepath.Join(dir, entry.Name()), began: began, ended: began.Add(partSpan + time.Second), watched: watchedIn(entry.Name())}
 		switch filepath.Ext(p.path) {
 		case framesSuffix:
 			frames = append(frames, p)
@@ -77,10 +102,10 @@ func Note(dir string, redact bool, events ...triage.Event) error {
 	if err := makeFolder(dir); err != nil {
 		return err
 	}
-	at := events[0].At
-	path := partName(dir, at, notesSuffix)
+	at, watched := events[0].At, watchedSoFar(dir)
+	path := partName(dir, at, watched, notesSuffix)
 	for n := 1; exists(path); n++ {
-		path = partName(dir, at, fmt.Sprintf("-%d%s", n, notesSuffix))
+		path = partName(dir, at, watched, fmt.Sprintf("-%d%s", n, notesSuffix))
 	}
 	w, err := Create(path, Info{Redacted: redact})
 	if err != nil {

@@ -107,7 +107,7 @@ func check(t testing.TB, err error) {
 func recorded(t testing.TB, info Info, frames ...triage.Frame) (path string, data []byte) {
 	t.Helper()
 	path = filepath.Join(t.TempDir(), "run.ctr")
-	w, err := Create(path, info)
+	w, err := CreateWhole(path, info)
 	check(t, err)
 	for _, f := range frames {
 		check(t, w.Write(f))

@@ -13,7 +13,8 @@ import (
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
-// The oldest files go once the history is past either bound.
+// The files written first go once the history is past either bound. Only time that was
+// watched counts towards keepFor: by the calendar, one wrong clock would make every file old.
 const (
 	keepFor  = 7 * 24 * time.Hour
 	keepSize = 256 << 20
@@ -35,7 +36,9 @@ type History struct {
 	info     Info
 	lock     *flock.Flock
 	thinner  thinner
+	sieve    *Sieve
 	maxSize  int64
+	maxSpan  time.Duration
 	file     *Writer
 	began    time.Time // of file
 	last     time.Time // of the latest frame
@@ -53,14 +56,18 @@ func KeepHistory(dir string, info Info) (*History, error) {
 	if _, err := lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("cannot keep the history in %s: %w; pass --state-dir or --no-history", dir, cause(err))
 	}
-	return &History{dir: dir, info: info, lock: lock, maxSize: keepSize}, nil
+	return &History{dir: dir, info: info, lock: lock, sieve: &Sieve{}, maxSize: keepSize, maxSpan: keepFor}, nil
 }
+
+// KnowCaches is Writer.KnowCaches for the history.
+func (h *History) KnowCaches(configured func(key string) bool) { h.sieve.Configured = configured }
 
 // Write adds a frame. After an error the history is still sound, and later frames are tried as usual.
 func (h *History) Write(f triage.Frame) error {
 	if !h.inCharge(f.Sample.At) {
 		return errors.Join(h.finish(), Note(h.dir, h.info.Redacted, byOperator(f.Events)...))
 	}
+	h.sieve.learn(f) // so that the frames held back keep the key which a finding goes on to name
 	return h.store(h.thinner.add(f))
 }
 
@@ -90,7 +97,7 @@ func (h *History) inCharge(now time.Time) bool {
 
 func (h *History) othersWrite(now time.Time) bool {
 	parts, _, _ := listParts(h.dir)
-	return slices.ContainsFunc(parts[max(0, len(parts)-4):], func(p part) bool {
+	return slices.ContainsFunc(inWrittenOrder(parts)[max(0, len(parts)-4):], func(p part) bool {
 		stat, err := os.Stat(p.path)
 		return err == nil && !slices.Contains(h.ownPaths, p.path) && now.Sub(stat.ModTime()).Abs() < h.patience()
 	})
@@ -121,12 +128,13 @@ func (h *History) turn(at time.Time) error {
 		}
 	}
 	closing := h.closeFile()
-	h.prune(at)
+	watched := watchedSoFar(h.dir)
+	h.prune(watched)
 	if err := makeFolder(h.dir); err != nil {
 		return err
 	}
-	path := partName(h.dir, at, framesSuffix)
-	file, err := Create(path, h.info)
+	path := partName(h.dir, at, watched, framesSuffix)
+	file, err := create(path, h.info, h.sieve)
 	if err != nil {
 		return err
 	}
@@ -147,16 +155,14 @@ func (h *History) closeFile() error {
 }
 
 // prune makes room for one more file. What it cannot remove, it tries again with the next.
-func (h *History) prune(now time.Time) {
+func (h *History) prune(watched time.Duration) {
 	frames, notes, _ := listParts(h.dir)
-	parts := append(frames, notes...)
-	slices.SortFunc(parts, func(a, b part) int { return b.began.Compare(a.began) })
 	total := min(partSize, h.maxSize/2)
-	for _, p := range parts {
+	for _, p := range slices.Backward(inWrittenOrder(append(frames, notes...))) {
 		if stat, err := os.Stat(p.path); err == nil {
 			total += stat.Size()
 		}
-		if total > h.maxSize || now.Sub(p.ended) > keepFor {
+		if total > h.maxSize || watched-p.watched > h.maxSpan+partSpan {
 			_ = os.Remove(p.path)
 		}
 	}

@@ -186,17 +186,74 @@ func TestASecondWriterCoversForOneThatIsSuspended(t *testing.T) {
 	}
 }
 
-func TestTheHistoryKeepsAWeekAndLeavesOtherFilesAlone(t *testing.T) {
-	const hour = 3600
+// watchFor writes a poll a minute, for some minutes from the nth second.
+func watchFor(t *testing.T, h *History, from, minutes int) (written []int) {
+	t.Helper()
+	h.info.Interval = time.Minute
+	for n := from; n < from+60*minutes; n += 60 {
+		check(t, h.Write(quiet(n)))
+		written = append(written, n)
+	}
+	return written
+}
+
+func TestTheHistoryKeepsItsSpanOfWatchingAndLeavesOtherFilesAlone(t *testing.T) {
 	dir := t.TempDir()
-	other := filepath.Join(dir, "keep-me.ctr")
+	other, earlierRelease := filepath.Join(dir, "keep-me.ctr"), filepath.Join(dir, "20260105T130000.000Z-1.ctr")
 	check(t, os.WriteFile(other, nil, 0o600))
+	check(t, os.WriteFile(earlierRelease, nil, 0o600))
 	h := keepIn(t, dir)
-	for n := 0; n <= 9*24; n += 12 {
-		check(t, h.Write(quiet(n*hour)))
+	h.maxSpan = 2 * time.Hour
+	written := watchFor(t, h, 0, 6*60)
+	check(t, h.Close())
+	if got := seconds(kept(t, dir)); !slices.Equal(got, written[2*60:]) || !exists(other) || exists(earlierRelease) {
+		t.Errorf("kept %v", got)
+	}
+}
+
+func TestNothingIsLostToAWrongClock(t *testing.T) {
+	const years = 50 * 365 * 24 * 3600
+	for name, c := range map[string]struct {
+		shift   int
+		restart bool
+	}{"ahead": {years, false}, "behind": {-years, false}, "ahead at a restart": {years, true}, "behind at a restart": {-years, true}} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			h := keepIn(t, dir)
+			var want []int
+			for _, from := range []int{0, 600 + c.shift, 1200} {
+				want = append(want, watchFor(t, h, from, 10)...)
+				if c.restart {
+					check(t, h.Close())
+					h = keepIn(t, dir)
+				}
+			}
+			check(t, h.Close())
+			if got := seconds(kept(t, dir)); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+				t.Errorf("kept %v", got)
+			}
+			a, err := OpenHistory(dir)
+			check(t, err)
+			if _, end, _ := a.Span(); end.Sub(second(1740)).Abs() > time.Second {
+				t.Errorf("the history ends at %v, not at its latest poll", end)
+			}
+		})
+	}
+}
+
+func TestAFullHistoryKeepsWhatWasWrittenLastThoughTheClockIsBehind(t *testing.T) {
+	dir := t.TempDir()
+	h := keepIn(t, dir)
+	h.maxSize = 20_000
+	for n := range 40 {
+		check(t, h.Write(quiet(n*100)))
+	}
+	want := []int{-9000, -8900, -8800}
+	for _, n := range want {
+		check(t, h.Write(quiet(n)))
 	}
 	check(t, h.Close())
-	if got := seconds(kept(t, dir)); got[0] != 48*hour || len(got) != 15 || !exists(other) {
+	if got := seconds(kept(t, dir)); !slices.Equal(got[:3], want) {
 		t.Errorf("kept %v", got)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"iter"
 	"os"
 	"reflect"
 	"runtime"
@@ -74,7 +75,7 @@ func TestNoStoredFieldIsRenamedOrRetyped(t *testing.T) {
 	if *update {
 		check(t, os.WriteFile(path, []byte(strings.Join(all, "\n")+"\n"), 0o644))
 	} else if len(all) > len(promised) {
-		t.Error("new fields are stored; pin them with `go test ./internal/record -update`, and list those that hold text in redact.go")
+		t.Error("new fields are stored; pin them with `go test ./internal/record -update`")
 	}
 }
 
@@ -185,26 +186,35 @@ func TestRedactionLeavesNoIDOrValue(t *testing.T) {
 	}
 }
 
-func TestRedactionKnowsEveryFieldOfText(t *testing.T) {
-	hidden := []string{"Finding.IDs", "Execution.Values", "Pile.Values", "Execution.ID", "Pile.ID", "Arg.S", "Info.Name"}
-	var check func(reflect.Type)
-	seen := map[reflect.Type]bool{reflect.TypeFor[time.Time](): true}
-	check = func(owner reflect.Type) {
-		seen[owner] = true
-		for f := range owner.Fields() {
-			of := f.Type
-			for slices.Contains([]reflect.Kind{reflect.Slice, reflect.Array, reflect.Pointer}, of.Kind()) {
-				of = of.Elem()
-			}
-			if of.Kind() == reflect.Struct && !seen[of] && f.Type != reflect.TypeFor[keyname.Set]() { // which redacts itself
-				check(of)
-			}
-			if name := owner.Name() + "." + f.Name; of == reflect.TypeFor[string]() && redactions[field{owner.Name(), f.Name}] == nil && !slices.Contains(hidden, name) {
-				t.Errorf("--redact hides %s whole; list it in redact.go, or here if that is right", name)
+// fieldsOfText yields each field of a frame that holds text, with the name of its struct.
+func fieldsOfText() iter.Seq2[string, reflect.StructField] {
+	return func(yield func(string, reflect.StructField) bool) {
+		// An argument's kind says what it holds, and the patterns are families.
+		seen := map[reflect.Type]bool{reflect.TypeFor[time.Time](): true, reflect.TypeFor[triage.Arg](): true, reflect.TypeFor[keyname.Pattern](): true}
+		for owners := []reflect.Type{reflect.TypeFor[triage.Frame]()}; len(owners) > 0; owners = owners[1:] {
+			for f := range owners[0].Fields() {
+				of := f.Type
+				for slices.Contains([]reflect.Kind{reflect.Slice, reflect.Array, reflect.Pointer}, of.Kind()) {
+					of = of.Elem()
+				}
+				if of.Kind() == reflect.Struct && !seen[of] {
+					seen[of], owners = true, append(owners, of)
+				}
+				if of == reflect.TypeFor[string]() && !yield(owners[0].Name(), f) {
+					return
+				}
 			}
 		}
 	}
-	check(reflect.TypeFor[triage.Frame]())
+}
+
+func TestEveryFieldOfTextSaysWhatItHolds(t *testing.T) {
+	known := []content{holdsName, holdsKey, holdsFamily, holdsSQL, holdsValue}
+	for owner, f := range fieldsOfText() {
+		if !slices.Contains(known, content(f.Tag.Get("holds"))) {
+			t.Errorf("%s.%s would be hidden in every output; give it a tag `holds:\"…\"`, with one of %v", owner, f.Name, known)
+		}
+	}
 }
 
 func readWithoutPanic(t *testing.T, data []byte) {

@@ -32,10 +32,11 @@ type disk interface {
 
 // Writer writes one file. It is for one goroutine, which may have to wait for the disk.
 type Writer struct {
-	path string
-	info Info
-	disk disk
-	size int64 // of the whole blocks on disk
+	path  string
+	info  Info
+	sieve *Sieve // nil if the frames are kept whole
+	disk  disk
+	size  int64 // of the whole blocks on disk
 
 	zstd          *zstd.Encoder
 	plain, packed bytes.Buffer
@@ -45,7 +46,13 @@ type Writer struct {
 }
 
 // Create starts a recording, which only its owner can read. It never overwrites.
-func Create(path string, info Info) (*Writer, error) {
+// It keeps what a Sieve lets through, or less if info says that it is redacted.
+func Create(path string, info Info) (*Writer, error) { return create(path, info, &Sieve{}) }
+
+// CreateWhole is Create for made-up traffic that the detector is to judge again. It keeps every key and value.
+func CreateWhole(path string, info Info) (*Writer, error) { return create(path, info, nil) }
+
+func create(path string, info Info, sieve *Sieve) (*Writer, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("%s already exists, and a recording never overwrites; choose another name", path)
@@ -57,9 +64,14 @@ func Create(path string, info Info) (*Writer, error) {
 	if err != nil {
 		_ = file.Close()
 		_ = os.Remove(path)
+		return nil, err
 	}
-	return w, err
+	w.sieve = sieve
+	return w, nil
 }
+
+// KnowCaches tells a Writer from Create which keys the user has configured as caches.
+func (w *Writer) KnowCaches(configured func(key string) bool) { w.sieve.Configured = configured }
 
 func start(path string, d disk, info Info) (*Writer, error) {
 	body, err := encoding.Marshal(info)
@@ -76,8 +88,11 @@ func start(path string, d disk, info Info) (*Writer, error) {
 // Write adds a frame. After an error, such as a full disk, the file is still
 // sound, the last few frames are lost, and later ones are tried as usual.
 func (w *Writer) Write(f triage.Frame) error {
-	if w.info.Redacted {
+	switch {
+	case w.info.Redacted:
 		f = redacted(f)
+	case w.sieve != nil:
+		f = w.sieve.Sift(f)
 	}
 	if w.plain.Len() == 0 {
 		w.first = f.Sample.At

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/monitor"
+	"github.com/cachetriage/cachetriage/internal/record"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -24,6 +25,9 @@ type Output struct {
 	Write    func(triage.Frame) error
 	Close    func() error  // may be nil
 	Patience time.Duration // how long the end of the run waits for it; at least streamPatience
+	// Stores is set for a recording or the history, which sifts the frames itself. Any other
+	// output gets them sifted, and with nothing of the detail but its patterns.
+	Stores bool
 }
 
 type attached struct {
@@ -37,9 +41,26 @@ func (s *Session) Attach(o Output) (done <-chan struct{}) {
 	if o.Close == nil {
 		o.Close = func() error { return nil }
 	}
+	if !o.Stores {
+		o.Write = sifted(o.Write, &record.Sieve{Configured: s.isConfiguredCache})
+	}
 	a := &attached{o, s.Subscribe(backlog), make(chan struct{})}
 	s.outputs = append(s.outputs, a)
 	return a.done
+}
+
+func sifted(write func(triage.Frame) error, sieve *record.Sieve) func(triage.Frame) error {
+	return func(f triage.Frame) error {
+		if d := f.Sample.Detail; d != nil {
+			f.Sample.Detail = &triage.Detail{Patterns: d.Patterns}
+		}
+		return write(sieve.Sift(f))
+	}
+}
+
+func (s *Session) isConfiguredCache(key string) bool {
+	_, _, ok := s.cfg.CacheOf(key)
+	return ok
 }
 
 func (o *attached) drain(warn func(error)) {

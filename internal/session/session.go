@@ -88,7 +88,7 @@ func (s *Session) openOutputs(printer text.Printer) error {
 		s.Attach(Output{Name: "the webhook", Write: w.Write, Close: w.Close, Patience: 10 * time.Second})
 	}
 	if s.cfg.Listen != "" {
-		p, err := export.Listen(s.cfg.Listen, s.cfg.Name)
+		p, err := export.Listen(s.cfg.Listen, s.cfg.Name, s.cfg.Redact)
 		if err != nil {
 			return err
 		}
@@ -99,8 +99,9 @@ func (s *Session) openOutputs(printer text.Printer) error {
 		if err != nil {
 			return err
 		}
+		w.KnowCaches(s.isConfiguredCache)
 		r := &recording{Writer: w, path: path}
-		s.Attach(Output{Name: "the recording", Write: r.write, Close: r.close, Patience: diskPatience})
+		s.Attach(Output{Name: "the recording", Write: r.write, Close: r.close, Patience: diskPatience, Stores: true})
 	}
 	return nil
 }
@@ -137,8 +138,9 @@ func (s *Session) keepHistory(targets config.Targets) error {
 	if err != nil {
 		return err
 	}
+	h.KnowCaches(s.isConfiguredCache)
 	s.historyDir = dir
-	s.Attach(Output{Name: "the history", Write: h.Write, Close: h.Close, Patience: diskPatience})
+	s.Attach(Output{Name: "the history", Write: h.Write, Close: h.Close, Patience: diskPatience, Stores: true})
 	return nil
 }
 

@@ -124,3 +124,13 @@ func HasPrivateValues(text string) bool {
 	hasValue := slices.ContainsFunc(s.tokens, func(t token) bool { return t.kind == value })
 	return (hasValue || strings.Contains(text, "/*")) && s.private()
 }
+
+// Literals returns every value in a statement, unquoted. Unlike SQL.Values, it leaves out none.
+func Literals(text string) (all []string) {
+	for _, t := range scan(text).tokens {
+		if t.kind == value {
+			all = append(all, t.text)
+		}
+	}
+	return all
+}

@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/cachetriage/cachetriage/internal/keyname"
 	"github.com/cachetriage/cachetriage/internal/sqltext"
 )
 
@@ -25,8 +26,13 @@ func Unescape(shown string) string {
 	})
 }
 
-// Words is Escape for prose, which need not be reversible: backslashes stay.
-func (p Printer) Words(raw string) string { return p.escape(raw, false) }
+// Words is Escape for prose, which need not be reversible: backslashes stay. Redacted, a URL in it loses its ids and tokens.
+func (p Printer) Words(raw string) string {
+	if p.Redact {
+		raw = keyname.RedactURLs(raw)
+	}
+	return p.escape(raw, false)
+}
 
 func (p Printer) escape(raw string, reversible bool) string {
 	if !strings.ContainsFunc(raw, func(r rune) bool { return r < ' ' || r > '~' || r == '\\' }) {
@@ -90,7 +96,7 @@ var quoted = regexp.MustCompile("(?s)['\"`].*")
 
 func (p Printer) errorText(s string) string {
 	if p.Redact {
-		s = quoted.ReplaceAllString(s, "?")
+		s = keyname.PlainProse(quoted.ReplaceAllString(s, "?"))
 	}
 	return p.Words(s)
 }

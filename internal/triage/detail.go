@@ -23,7 +23,7 @@ type Detail struct {
 
 // Evidence is the costly evidence that the detector wants in the next sample.
 type Evidence struct {
-	Keys []string // to look up, at most 64
+	Keys []string `holds:"key"` // to look up, at most 64
 	// VanishedAt asks for lookups of the keys, at most 32, whose latest event
 	// lies nearest to this time and within a second of it.
 	VanishedAt time.Time
@@ -36,7 +36,7 @@ type Evidence struct {
 // a new TTL, an expiry and an eviction alike, and merges those of one loop.
 type Writes struct {
 	Span     time.Duration // how much of the interval was listened to
-	Prefixes []string      // if narrowed to these
+	Prefixes []string      `holds:"family"` // if narrowed to these
 	Families []FamilyWrites
 	Top      []KeyWrites // of keys with 2 events or more: the 3 busiest of each family, at most 48
 	Returns  []KeyReturn // the quickest 6 of each family, at most 24
@@ -44,21 +44,21 @@ type Writes struct {
 
 // KeyReturn is a quiet key that had an event, a silence, and another event: it may have vanished and been rebuilt.
 type KeyReturn struct {
-	Key        string
+	Key        string `holds:"key"`
 	Went, Back time.Time
 }
 
 // FamilyWrites counts one family's events. The 48 busiest families are kept.
 type FamilyWrites struct {
-	Family   string
+	Family   string `holds:"family"`
 	Events   int
 	Distinct int    // keys
-	Example  string // one key
+	Example  string `holds:"key"` // one key
 }
 
 // KeyWrites counts one key's events.
 type KeyWrites struct {
-	Key    string
+	Key    string `holds:"key"`
 	Events int
 	Times  []time.Time // of the first 4
 	Last   time.Time
@@ -67,19 +67,19 @@ type KeyWrites struct {
 
 // Lookup is the state of one key.
 type Lookup struct {
-	Key       string
+	Key       string `holds:"key"`
 	Exists    bool
-	Type      string
+	Type      string    `holds:"name"`
 	Expires   time.Time // zero without a TTL
 	LastEvent time.Time // zero if none is remembered
 }
 
 // HotKey is a key that is read often, whether or not it exists.
 type HotKey struct {
-	Key     string
-	Share   Value // of the work on keys, from HOTKEYS
-	Freq    Value // from OBJECT FREQ
-	Bytes   Value // from MEMORY USAGE
+	Key     string `holds:"key"`
+	Share   Value  // of the work on keys, from HOTKEYS
+	Freq    Value  // from OBJECT FREQ
+	Bytes   Value  // from MEMORY USAGE
 	Expires time.Time
 }
 
@@ -96,15 +96,15 @@ type Survey struct {
 
 // BigKey is a key with a large value.
 type BigKey struct {
-	Key   string
+	Key   string `holds:"key"`
 	Bytes float64
 }
 
 // Family is the keys of one pattern.
 type Family struct {
-	Pattern string
-	Example string
-	Type    string
+	Pattern string `holds:"family"`
+	Example string `holds:"key"`
+	Type    string `holds:"name"`
 	Keys    float64
 	Sampled int
 	Bytes   Value   // of all its keys, from MEMORY USAGE
@@ -115,7 +115,7 @@ type Family struct {
 
 // Cohort is a window of 10 s at most in which a family's expiry is densest. Whether it is a wave is for the detector.
 type Cohort struct {
-	Family   string
+	Family   string    `holds:"family"`
 	From, To time.Time // the first and last expiry sampled in the window
 	Keys     float64
 	Sampled  int
@@ -130,10 +130,10 @@ type Statements struct {
 
 // Statement is one shape's rates.
 type Statement struct {
-	Shape    string // from sqltext.Parse
-	Schema   string
-	Example  string // with values, where the server keeps one
-	Column   string // whose value was seen to vary; empty until then
+	Shape    string `holds:"name"` // from sqltext.Parse
+	Schema   string `holds:"name"`
+	Example  string `holds:"sql"`  // with values, where the server keeps one
+	Column   string `holds:"name"` // whose value was seen to vary; empty until then
 	Prepared bool
 	Calls    float64       // finished per second
 	Rows     float64       // sent per second
@@ -150,11 +150,11 @@ func (s Statement) Empty() Value {
 
 // Execution is one recent SELECT of the application's, reported once.
 type Execution struct {
-	Shape  string
-	Values []string // SQL.Values; empty where the server shows only ?
+	Shape  string   `holds:"name"`
+	Values []string `holds:"value"` // SQL.Values; empty where the server shows only ?
 	Rows   Value    // unknown if it was caught running
-	// Column is the one whose value was seen to vary, or else the likeliest by its name. ID is its value.
-	Column, ID string
+	Column string   `holds:"name"`  // the one whose value was seen to vary, or else the likeliest by its name
+	ID     string   `holds:"value"` // its value
 }
 
 // Processes is what other clients are doing in MySQL now.
@@ -165,16 +165,17 @@ type Processes struct {
 
 // Pile is the running statements that have one shape and the same values.
 type Pile struct {
-	Shape      string
-	Values     []string
-	Column, ID string // as in Execution
-	Example    string // the text of one, at most MaxSQL bytes
-	Schema     string
-	User       string
+	Shape      string   `holds:"name"`
+	Values     []string `holds:"value"`
+	Column     string   `holds:"name"` // as in Execution
+	ID         string   `holds:"value"`
+	Example    string   `holds:"sql"` // the text of one, at most MaxSQL bytes
+	Schema     string   `holds:"name"`
+	User       string   `holds:"name"`
 	Count      int
 	ShapeCount int           // running with this shape, whatever their values
 	Locked     int           // how many of Count wait for a lock
-	State      string        // the commonest
+	State      string        `holds:"name"` // the commonest
 	Oldest     time.Duration // in whole seconds on MySQL
 	Began      time.Time     // of the oldest, by our clock, where the server tells it to the millisecond
 	Hosts      []Host        // at most 8
@@ -182,25 +183,25 @@ type Pile struct {
 
 // Host counts one client host's connections or statements.
 type Host struct {
-	Name  string
+	Name  string `holds:"name"`
 	Count int
 }
 
 // SlowCommand is an entry of the Redis slow log, without its values.
 type SlowCommand struct {
 	At      time.Time
-	Node    string
-	Client  string // its host
-	Command string
-	Key     string
+	Node    string `holds:"name"`
+	Client  string `holds:"name"` // its host
+	Command string `holds:"name"`
+	Key     string `holds:"key"`
 	Took    time.Duration
 }
 
 // SlowQuery is a statement that was seen to take long.
 type SlowQuery struct {
 	At   time.Time
-	SQL  string
-	Host string
+	SQL  string `holds:"sql"`
+	Host string `holds:"name"`
 	Took time.Duration
 }
 

@@ -73,7 +73,7 @@ const (
 
 // Finding is one fault. It owns its evidence.
 type Finding struct {
-	ID         string // the same for as long as the fault lasts
+	ID         string `holds:"name"` // the same for as long as the fault lasts
 	Kind       Kind
 	Cause      Cause
 	Variant    Variant
@@ -86,13 +86,13 @@ type Finding struct {
 	Evidence   []Msg
 	Table      []Check // the decision table's column for Kind
 
-	Keys     []string // the rebuilt key
-	Families []string // the patterns hit
-	IDs      []string // examples of absent ids
+	Keys     []string `holds:"key"`    // the rebuilt key
+	Families []string `holds:"family"` // the patterns hit
+	IDs      []string `holds:"value"`  // examples of absent ids
 	Queries  []Query
 	Hosts    []Host   // where the load comes from
 	Traffic  *Traffic // nil without an access log, or if nothing in it rose
-	Nodes    []string // addresses of the Redis nodes at fault
+	Nodes    []string `holds:"name"` // addresses of the Redis nodes at fault
 	Actions  []Action // the cures that fit, best first
 
 	ExtraReads float64       // DB reads per second that are put down to it
@@ -103,11 +103,11 @@ type Finding struct {
 
 // Query is a statement named by a finding.
 type Query struct {
-	Shape   string
-	Example string // with values, where the server shows them
-	Schema  string
-	Table   string
-	Column  string // that the id is compared with
+	Shape   string `holds:"name"`
+	Example string `holds:"sql"` // with values, where the server shows them
+	Schema  string `holds:"name"`
+	Table   string `holds:"name"`
+	Column  string `holds:"name"` // that the id is compared with
 	Running int
 	Oldest  time.Duration
 }
@@ -155,7 +155,7 @@ type Verdict struct {
 	Shapes   Shapes
 	Watched  []WatchedKey // keys rebuilt lately, with their countdown; at most 16
 	// Caches are the sorted patterns, at most 128, that were seen to be filled after reads of the database. The config may name more.
-	Caches   []string
+	Caches   []string `holds:"family"`
 	Want     Evidence
 	Accepted Msg // says that a new level has been taken for the usual one, in the poll in which it was
 }
@@ -168,7 +168,7 @@ type Alert struct {
 
 // WatchedKey is a key that has been rebuilt by many at once.
 type WatchedKey struct {
-	Key        string
+	Key        string `holds:"key"`
 	Stampedes  int
 	Last       time.Time
 	Rebuilders int

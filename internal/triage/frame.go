@@ -35,8 +35,8 @@ type Event struct {
 	At      time.Time
 	Kind    EventKind
 	Text    Msg
-	Finding string // its ID, if the event is about one
-	Label   string // short, for the charts: a mark's words or a cure's name
+	Finding string `holds:"name"` // its ID, if the event is about one
+	Label   string `holds:"name"` // short, for the charts: a mark's words or a cure's name
 }
 
 // Episode is a finding that has closed, as it stood at its worst.

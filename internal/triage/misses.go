@@ -15,8 +15,8 @@ type KeyMisses struct {
 
 // FamilyMisses counts one family's events. A fill is heard only while Writes covers the family.
 type FamilyMisses struct {
-	Family   string
-	Examples []string // of keys that were missed and not filled, or failing that of any missed; at most 4
+	Family   string   `holds:"family"`
+	Examples []string `holds:"key"` // of keys that were missed and not filled, or failing that of any missed; at most 4
 	Misses   int
 	Distinct int           // keys missed
 	Filled   int           // keys written after a miss
@@ -27,7 +27,7 @@ type FamilyMisses struct {
 
 // MissedKey is one key's absence.
 type MissedKey struct {
-	Key    string
+	Key    string    `holds:"key"`
 	Misses int       // since it was last written, which may be before this interval
 	Recent int       // of those, in this interval
 	First  time.Time // of those misses

@@ -5,7 +5,7 @@ import "time"
 // Msg is a sentence not yet in any language. Recordings hold messages, so an
 // id keeps its arguments' meaning for good. The zero value says nothing.
 type Msg struct {
-	ID   string
+	ID   string `holds:"name"`
 	Args []Arg
 }
 

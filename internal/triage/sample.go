@@ -45,18 +45,18 @@ func (s Status) Answers() bool { return s == Up || s == Loading }
 // Node is one server, or the probe, in one poll.
 type Node struct {
 	Source   Source
-	Addr     string // never with a password
-	Product  string // such as "Valkey 9.1.0"
-	Identity string // changes when the server restarts
+	Addr     string `holds:"name"` // never with a password
+	Product  string `holds:"name"` // such as "Valkey 9.1.0"
+	Identity string `holds:"name"` // changes when the server restarts
 	// Shard is the same for a Redis primary and its replicas, and outlives a
 	// failover: the slots in a cluster, the name under Sentinel, else empty.
-	Shard     string
+	Shard     string `holds:"name"`
 	Replica   bool
 	Status    Status
 	Problem   Msg           // why it is not up, and what to do
 	Uptime    time.Duration // 0 if unknown
 	Restarted bool          // the first answer of a new process at this address
-	Policy    string        // Redis's maxmemory-policy
+	Policy    string        `holds:"name"` // Redis's maxmemory-policy
 	Replicas  int           // connected to this Redis primary
 	Metrics   Metrics       // rates are gaps after a reset, a restart or a missed poll
 	Lifetime  Lifetime
@@ -67,7 +67,7 @@ type Node struct {
 
 // ErrorRate is how often Redis answers with one error.
 type ErrorRate struct {
-	Error string // its first word, such as OOM or MISCONF
+	Error string `holds:"name"` // its first word, such as OOM or MISCONF
 	Rate  float64
 }
 

@@ -4,12 +4,12 @@ package triage
 type Traffic struct {
 	URLs    []Riser // paths such as /products/7, all that lie under one, as /products/*, or a parameter of one, as /?p=*
 	Clients []Riser
-	Proxies []string // the site's own addresses through which the clients came, at most 16
+	Proxies []string `holds:"name"` // the site's own addresses through which the clients came, at most 16
 }
 
 // Riser is a URL or a client address, with its requests a second.
 type Riser struct {
-	Name  string
+	Name  string `holds:"family"`
 	Rate  float64
 	Usual Value // not known if the log was opened during the fault; the riser is then one of the busiest
 }

@@ -4,6 +4,9 @@
 // Keys, SQL and server errors are held as raw bytes in strings, which need not
 // be UTF-8. Only the text package may turn them into output. A value that has
 // been published in a frame or a snapshot is never changed again.
+//
+// Each field of text in a frame has a tag that says what it holds: a "key", a "family", "sql", a "value", or a
+// "name", which is never private. What is stored, sent and redacted follows from it. A field without one is hidden.
 package triage
 
 import "math"

@@ -26,7 +26,7 @@ func (s *stage) watch(ctx context.Context, recording string) error {
 	if err != nil {
 		return err
 	}
-	file, err := record.Create(recording, record.Info{Name: s.truth.Case, Interval: s.profile.interval})
+	file, err := record.CreateWhole(recording, record.Info{Name: s.truth.Case, Interval: s.profile.interval})
 	if err != nil {
 		return err
 	}

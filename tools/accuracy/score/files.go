@@ -45,7 +45,7 @@ func Load(path string) (Truth, []triage.Frame, error) {
 
 // SaveCompact writes a run without its verdicts and events, which a rescore makes again. It rounds the frames in place.
 func SaveCompact(stem string, truth Truth, frames []triage.Frame) error {
-	file, err := record.Create(stem+RecordingSuffix, record.Info{Name: truth.Case, Interval: cmp.Or(truth.Interval.duration(), time.Second)})
+	file, err := record.CreateWhole(stem+RecordingSuffix, record.Info{Name: truth.Case, Interval: cmp.Or(truth.Interval.duration(), time.Second)})
 	if err != nil {
 		return err
 	}

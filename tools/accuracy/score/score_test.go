@@ -123,7 +123,7 @@ func TestSummaryCountsStrainedRunsAndNotVoidOnes(t *testing.T) {
 func TestRunSurvivesTheDisk(t *testing.T) {
 	dir, truth := t.TempDir(), truthOf(stampede)
 	stem := filepath.Join(dir, "run")
-	w, err := record.Create(stem+score.RecordingSuffix, record.Info{Interval: time.Second})
+	w, err := record.CreateWhole(stem+score.RecordingSuffix, record.Info{Interval: time.Second})
 	if err != nil {
 		t.Fatal(err)
 	}
