@@ -3,6 +3,7 @@ package export
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cachetriage/cachetriage/internal/lists"
@@ -28,8 +29,12 @@ type post struct {
 	Finding  *jsonFinding `json:"finding,omitempty"`
 }
 
-// maxChat keeps a post within the 3,000 characters of a Slack block.
-const maxChat = 2800
+const (
+	// maxChat, in bytes, fits the smallest common limits: Discord's 2,000 characters and WeCom's 2,048 bytes.
+	maxChat = 2000
+	// longestLine, in characters, keeps one statement from crowding out the rest.
+	longestLine = 300
+)
 
 func newPost(p text.Printer, name string, n notice) *post {
 	p.Families = n.families
@@ -54,24 +59,42 @@ func newPost(p text.Printer, name string, n notice) *post {
 	if n.event == noticeClosed {
 		lines = append(lines, p.T("hook.state", triage.Sub(triage.Term(n.state))))
 	} else {
-		lines = append(lines, p.Msg(n.summary), p.T("hook.since", triage.Name(p.In(n.since).Format("2006-01-02 15:04:05 -07:00"))))
+		lines = append(lines, p.Msg(p.Brief(n.summary)), p.T("hook.since", triage.Name(p.In(n.since).Format("2006-01-02 15:04:05 -07:00"))))
 	}
 	if n.finding != nil {
 		english := jsonPrinter(p.Redact)
 		english.Families = n.families
 		out.Finding = new(findingJSON(english, *n.finding))
 		if n.event != noticeClosed {
-			lines = append(lines, lists.Map(explain(p, *n.finding), func(line string) string { return "- " + line })...)
+			lines = withExplanation(p, lines, *n.finding)
 		}
 	}
 	out.Text = forChat(strings.Join(lines, "\n"))
 	return out
 }
 
+// withExplanation adds as much of it as fits. The evidence goes first, from its end, and then all statements but the first.
+func withExplanation(p text.Printer, lead []string, f triage.Finding) []string {
+	for {
+		lines := slices.Concat(lead, lists.Map(explain(p, f), func(line string) string { return "- " + p.Abridge(line, longestLine) }))
+		switch {
+		case len(withoutMarkup(strings.Join(lines, "\n"))) <= maxChat:
+			return lines
+		case len(f.Evidence) > 0:
+			f.Evidence = f.Evidence[:len(f.Evidence)-1]
+		case len(f.Queries) > 1:
+			f.Queries = f.Queries[:len(f.Queries)-1]
+		default:
+			return lines
+		}
+	}
+}
+
 // chatMarkup is what would let a key's name ping a whole channel, or pose as a link.
 var chatMarkup = regexp.MustCompile(`(?i)<[a-z!@#/]|@(all|channel|here|everyone)\b|\]\(`)
 
-func forChat(s string) string {
-	s = chatMarkup.ReplaceAllStringFunc(s, func(markup string) string { return fmt.Sprintf(`\x%02x%s`, markup[0], markup[1:]) })
-	return text.Shorten(s, maxChat)
+func forChat(s string) string { return text.Shorten(withoutMarkup(s), maxChat) }
+
+func withoutMarkup(s string) string {
+	return chatMarkup.ReplaceAllStringFunc(s, func(markup string) string { return fmt.Sprintf(`\x%02x%s`, markup[0], markup[1:]) })
 }

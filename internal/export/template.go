@@ -17,6 +17,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/cachetriage/cachetriage/internal/text"
 )
 
 const maxTemplate = 64 << 10
@@ -101,9 +103,22 @@ func placeholderName(match []byte) string {
 	return strings.ToLower(strings.Trim(string(match), "{} ."))
 }
 
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// render keeps each string that it fills within maxChat, whatever the template puts round the message.
 func (t template) render(p *post) []byte {
-	return placeholder.ReplaceAllFunc(t, func(match []byte) []byte {
-		quoted, _ := json.Marshal(placeholders[placeholderName(match)](p)) // a string cannot fail
-		return quoted[1 : len(quoted)-1]
+	return jsonString.ReplaceAllFunc(t, func(quoted []byte) []byte {
+		if !placeholder.Match(quoted) {
+			return quoted
+		}
+		filled := placeholder.ReplaceAllFunc(quoted, func(match []byte) []byte {
+			value, _ := json.Marshal(placeholders[placeholderName(match)](p)) // a string cannot fail
+			return value[1 : len(value)-1]
+		})
+		var whole string
+		if json.Unmarshal(filled, &whole) == nil && len(whole) > maxChat {
+			filled, _ = json.Marshal(text.Shorten(whole, maxChat))
+		}
+		return filled
 	})
 }

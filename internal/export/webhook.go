@@ -35,7 +35,7 @@ type WebhookOptions struct {
 	Warn     func(error)  // told of each post that is given up, from any goroutine; may be nil
 }
 
-// Webhook posts findings, in order, from a goroutine of its own.
+// Webhook posts findings from a goroutine of its own.
 type Webhook struct {
 	options  WebhookOptions
 	template template
@@ -51,9 +51,7 @@ type Webhook struct {
 }
 
 // NewWebhook checks the URL and the template. It connects to nothing until there is something to tell.
-func NewWebhook(o WebhookOptions) (*Webhook, error) {
-	return newWebhook(o, []time.Duration{time.Second, 5 * time.Second, 20 * time.Second, time.Minute})
-}
+func NewWebhook(o WebhookOptions) (*Webhook, error) { return newWebhook(o, retryPauses) }
 
 func newWebhook(o WebhookOptions, pauses []time.Duration) (*Webhook, error) {
 	if u, err := url.Parse(o.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
@@ -127,10 +125,35 @@ func (w *Webhook) Close() (err error) {
 
 func (w *Webhook) run(ctx context.Context) {
 	defer close(w.done)
-	for n := range w.queue {
-		if err := w.deliver(ctx, w.body(n)); err != nil && w.options.Warn != nil {
-			w.options.Warn(fmt.Errorf("webhook: could not post that %s %s: %w", n.kind, n.event, err))
+	box := outbox{pauses: w.pauses, giveUp: w.warn, send: func(n notice) (bool, error) { return w.send(ctx, w.body(n)) }}
+	for queue := w.queue; queue != nil || len(box.posts) > 0; {
+		var due <-chan time.Time
+		next, wait := box.next()
+		if next >= 0 {
+			due = time.After(wait)
 		}
+		select {
+		case <-due:
+			box.try(next)
+		case n, open := <-queue:
+			if open {
+				box.add(n)
+			} else {
+				queue = nil
+			}
+		case <-w.closing:
+			for n := range w.queue {
+				box.add(n)
+			}
+			box.flush()
+			return
+		}
+	}
+}
+
+func (w *Webhook) warn(n notice, why error) {
+	if w.options.Warn != nil {
+		w.options.Warn(fmt.Errorf("webhook: could not post that %s %s: %w", n.kind, n.event, why))
 	}
 }
 
@@ -141,25 +164,6 @@ func (w *Webhook) body(n notice) []byte {
 	}
 	body, _ := json.Marshal(p) // it has no type or number that can fail
 	return body
-}
-
-func (w *Webhook) deliver(ctx context.Context, body []byte) error {
-	retry, err := w.send(ctx, body)
-	for _, pause := range w.pauses {
-		if !retry {
-			break
-		}
-		select {
-		case <-time.After(pause):
-			retry, err = w.send(ctx, body)
-		case <-w.closing:
-			if ctx.Err() == nil {
-				_, err = w.send(ctx, body)
-			}
-			return err
-		}
-	}
-	return err
 }
 
 // send words its own errors: the library's quote the URL, and a reply may echo it.

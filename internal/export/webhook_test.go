@@ -211,14 +211,16 @@ func TestAReceiverThatHangsDelaysNoFrame(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-release }))
 	defer server.Close()
 	defer close(release)
-	w, err := NewWebhook(WebhookOptions{URL: server.URL})
+	var dropped atomic.Bool
+	w, err := NewWebhook(WebhookOptions{URL: server.URL, Warn: func(error) { dropped.Store(true) }})
 	exporttest.Check(t, err)
-	dropped := false
 	for n := range 200 {
-		dropped = w.Write(exporttest.Frame(n, exporttest.Breakdown(fmt.Sprint(n), n, strings.Repeat("k", 1+n%40)+":1"))) != nil || dropped
+		if w.Write(exporttest.Frame(n, exporttest.Breakdown(fmt.Sprint(n), n, strings.Repeat("k", 1+n%40)+":1"))) != nil {
+			dropped.Store(true)
+		}
 	}
-	if !dropped || len(w.queue) > maxQueued || len(w.notifier.threads) > maxThreads {
-		t.Errorf("dropped: %t, %d queued", dropped, len(w.queue))
+	if !dropped.Load() || len(w.queue) > maxQueued || len(w.notifier.threads) > maxThreads {
+		t.Errorf("dropped: %t, %d queued", dropped.Load(), len(w.queue))
 	}
 	w.abort()
 	_ = w.Close()
@@ -235,7 +237,7 @@ func TestTheShippedTemplatesCarryTheTextHoweverTheyAreSaved(t *testing.T) {
 	plain, _ := postTo(t, WebhookOptions{}, accept)
 	var want struct{ Text json.RawMessage }
 	exporttest.Check(t, json.Unmarshal([]byte(plain), &want))
-	for name, field := range map[string]string{"slack": `"plain_text","text":`, "dingtalk": `"text":{"content":`, "feishu": `"content":{"text":`} {
+	for name, field := range map[string]string{"slack": `"plain_text","text":`, "dingtalk": `"text":{"content":`, "feishu": `"content":{"text":`, "discord": `"content":`} {
 		clean, err := os.ReadFile("../../contrib/webhooks/" + name + ".json")
 		exporttest.Check(t, err)
 		crlf := bytes.ReplaceAll(clean, []byte("\n"), []byte("\r\n"))
