@@ -287,7 +287,7 @@ func TestBitmapFilter(t *testing.T) {
 	want(t, with(bitmap(t, 700, 1000), 0), Warn, "overfull")
 	want(t, with(bitmap(t, 100, 1000), 0), Fail, "overfull")
 	want(t, with(bitmap(t, 1000, 1000), time.Hour), Fail, "PERSIST bloom:product")
-	want(t, with(bitmap(t, 10_000, 990), 0), Fail, "refuses 10 of the 500 highest ids, such as 1000")
+	want(t, with(bitmap(t, 10_000, 990), 0), Fail, "lacks 10 of the 500 highest ids, such as 1000")
 	off := bitmap(t, 1000, 1000)
 	off[recipes.BloomReadyOffset] = '0'
 	want(t, with(off, 0), Fail, "switched off")

@@ -91,7 +91,49 @@ func (a *auditor) filterOf(ctx context.Context, family config.Cache) []Line {
 	if err != nil {
 		current = a.unread(subject, err, grant)
 	}
-	return []Line{size, lasting, current}
+	tied, err := f.tied(ctx, rebuild)
+	if err != nil {
+		tied = a.unread(subject, home.explain(err), grant)
+	}
+	return []Line{size, lasting, tied, current}
+}
+
+// tied says whether the server has restarted or failed over since the build.
+func (f *filter) tied(ctx context.Context, rebuild triage.Msg) (Line, error) {
+	key := f.family.Bloom
+	name := triage.Name(key)
+	info, err := f.Info(ctx).Result()
+	if err != nil {
+		return Line{}, err
+	}
+	tied, holds, err := f.tie(ctx, recipes.Tenure(info))
+	switch {
+	case err != nil:
+		return Line{}, err
+	case !tied:
+		return warn(key, triage.M("audit.filter.untied", name), triage.M("audit.filter.untied.fix", triage.Sub(rebuild))), nil
+	case !holds:
+		return fail(key, triage.M("audit.filter.stale", name), rebuild), nil
+	}
+	return pass(key, triage.M("audit.filter.tied", name)), nil
+}
+
+// tie reads whether the filter's seal names a tenure, and whether it is this one.
+func (f *filter) tie(ctx context.Context, tenure string) (tied, holds bool, err error) {
+	if f.bitmap != nil {
+		stored, err := f.GetRange(ctx, f.family.Bloom, f.bitmap.Len(), f.bitmap.Len()+recipes.SealLen-1).Result()
+		if errors.Is(err, redis.Nil) { // Kvrocks, past the end of a string
+			err = nil
+		}
+		seal := recipes.ParseSeal(stored)
+		return seal.Tenure != "", seal.Tenure == tenure, err
+	}
+	missing, err := f.lacks(ctx, recipes.MarkItems(recipes.TiedMark))
+	if err != nil || len(missing) > 0 {
+		return false, false, err
+	}
+	missing, err = f.lacks(ctx, recipes.MarkItems(tenure))
+	return true, len(missing) == 0, err
 }
 
 func (f *filter) readHeader(ctx context.Context) error {
@@ -243,7 +285,7 @@ func (a *auditor) highestIDs(ctx context.Context, query string) (ids []string, e
 	return ids, rows.Err()
 }
 
-// lacks returns the ids that the filter rules out.
+// lacks returns the ids that were not added, even if its seal lets them pass.
 func (f *filter) lacks(ctx context.Context, ids []string) (missing []string, err error) {
 	for batch := range slices.Chunk(ids, 50) {
 		passes := make([]func() bool, len(batch))

@@ -73,7 +73,7 @@ func (s *Shop) cacheAside(cache recipes.Cache, fromDB recipes.Load) recipes.Load
 		miss = recipes.Singleflight(requestTimeout, miss)
 	}
 	if s.opts.Honour.Filter {
-		miss = (&recipes.Filter{Redis: s.cache, Key: FilterKey}).Guard(miss)
+		miss = (&recipes.Filter{Redis: s.cache, Key: FilterKey, Building: recipes.SameSlotKey(FilterKey, ":new")}).Guard(miss)
 	}
 	read := cache.Read(miss)
 	if s.opts.Honour.Null {

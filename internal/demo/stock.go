@@ -142,5 +142,16 @@ func (s *Shop) buildFilter(ctx context.Context, products []product) error {
 	for _, p := range products {
 		filter.Add(stored, []byte(strconv.Itoa(p.ID)))
 	}
-	return s.backstageRedis.Set(ctx, FilterKey, stored, 0).Err()
+	home := s.backstageRedis
+	if cluster, ok := home.(*redis.ClusterClient); ok {
+		if home, err = cluster.MasterForKey(ctx, FilterKey); err != nil {
+			return err
+		}
+	}
+	info, err := home.Info(ctx).Result()
+	if err != nil {
+		return err
+	}
+	seal := recipes.Seal{Tenure: recipes.Tenure(info)} // The shop inserts no rows, so no id is new.
+	return s.backstageRedis.Set(ctx, FilterKey, append(stored, seal.Bytes()...), 0).Err()
 }

@@ -17,8 +17,8 @@ import (
 )
 
 // kvrocksLab has BF.*, and no ACLs.
-func kvrocksLab(t testing.TB, db *bedtest.Database) *lab {
-	server := bedtest.Kvrocks(t)
+func kvrocksLab(t testing.TB, db *bedtest.Database, args ...string) *lab {
+	server := bedtest.Kvrocks(t, args...)
 	tap := newTap(t, server.Addr)
 	l := labWith(t, db, bedtest.Client(t, server), tap.Addr().String())
 	l.server, l.tap = server, tap
@@ -39,12 +39,12 @@ func (l *lab) planBloom(fields ...string) triage.Plan {
 	return l.plan(triage.Bloom, append(fields, "pattern", "product:*")...)
 }
 
-// filterSays counts the applications' check's answers about a range of ids.
+// filterSays counts the applications' check's answers about a range of ids. An id that passes only as new is not counted.
 func (l *lab) filterSays(from, to int) (rejected, passed, unusable int) {
 	l.t.Helper()
 	script := redis.NewScript(recipes.BloomCheckLua)
 	get(script.Load(l.ctx, l.redis).Result())(l.t)
-	var answers [3]int
+	var answers [4]int
 	for _, cmd := range get(l.redis.Pipelined(l.ctx, func(p redis.Pipeliner) error {
 		for id := from; id <= to; id++ {
 			script.EvalSha(l.ctx, p, []string{filterKey}, id)
@@ -78,7 +78,7 @@ func TestBloomBuildsRebuildsAndIsUndone(t *testing.T) {
 	eachFormat(t, func(t *testing.T, l *lab) {
 		l.insert(products+1, backfill.IDPage+500)
 		plan := l.planBloom()
-		l.holds(sheet(plan), "KB in Redis: 10,500 ids", "EVERY writer", "unless the application checks it")
+		l.holds(sheet(plan), "KB in Redis: 10,500 ids", "just above the largest pass", "unless the application checks it")
 		same(t, "the format is BF.*", field(plan, "format") == "bf", strings.HasSuffix(t.Name(), "Kvrocks"))
 		l.tap.before(swapping, func() { l.absent(filterKey) })
 		l.apply(plan, applied, "with 10,500 ids")
@@ -90,7 +90,7 @@ func TestBloomBuildsRebuildsAndIsUndone(t *testing.T) {
 		}
 
 		l.exec("DELETE FROM products WHERE id > 500")
-		l.apply(l.planBloom(), applied, "with 500 ids")
+		l.apply(l.planBloom("every-writer-adds", Yes), applied, "with 500 ids")
 		if rejected, _, _ := l.filterSays(501, 1500); rejected < 990 {
 			t.Errorf("only %d of 1,000 deleted ids are rejected", rejected)
 		}
@@ -139,8 +139,8 @@ func (l *lab) removeID(id int) bool {
 func TestADeletableFilterForgetsIDs(t *testing.T) {
 	eachFormat(t, func(t *testing.T, l *lab) {
 		l.blocked(l.planBloom("deletable", Yes, "format", "bf"), "choose from bitmap")
-		plan := l.planBloom("deletable", Yes)
-		l.holds(sheet(plan), "Removing one that was never added", "up to 0.1% of such ids", "lets every id pass this filter")
+		plan := l.planBloom("deletable", Yes, "every-writer-adds", Yes)
+		l.holds(sheet(plan), "ends all removes", "0.1% of such ids")
 		l.apply(plan, applied, "with 100 ids")
 		l.lives(filterKey, -1, -1)
 		l.addID(101, filterKey, buildingKey)
@@ -251,7 +251,10 @@ func TestBloomRefusals(t *testing.T) {
 		l.blocked(l.planBloom("format", "bf"), "choose from bitmap")
 		l.blocked(l.planBloom("filter", "a{}b"), "cluster slot")
 		l.blocked(l.planBloom("ids", "SELECT name FROM products"), "any case or accent")
-		l.apply(l.planBloom("ids", "SELECT name FROM products", "normalised", Yes), applied, "100 ids")
+		l.blocked(l.planBloom("ids", "SELECT name COLLATE utf8mb4_bin AS name FROM (SELECT CONVERT(name USING utf8mb4) AS name FROM products) p"), "no live key shows")
+		l.blocked(l.planBloom("ids", "SELECT name FROM products", "normalised", Yes), "set every-writer-adds")
+		l.apply(l.planBloom("ids", "SELECT name FROM products", "normalised", Yes, "every-writer-adds", Yes), applied, "100 ids")
+		l.apply(l.planBloom("ids", "SELECT name FROM products", "normalised", Yes), applied, "100 ids") // a rebuild
 		l.cache(1, 5, time.Hour)
 		l.blocked(l.planBloom("ids", "SELECT id FROM products WHERE id > 50"), "wrong table or column")
 		l.exec("CREATE TABLE users (id INT PRIMARY KEY)")

@@ -160,7 +160,7 @@ func TestBloomAsksHowBinaryIDsAreSpelt(t *testing.T) {
 		l.asRoot()
 		l.db.Exec(t, "CREATE TABLE users (id BINARY(16) PRIMARY KEY)", "INSERT INTO users VALUES (UNHEX('"+hex+"'))")
 		plan := func(fields ...string) triage.Plan {
-			return l.plan(triage.Bloom, append(fields, "pattern", "user:*", "ids", "SELECT id FROM users")...)
+			return l.plan(triage.Bloom, append(fields, "pattern", "user:*", "ids", "SELECT id FROM users", "every-writer-adds", Yes)...)
 		}
 		passes := func(id string) bool {
 			return l.redis.Eval(l.ctx, recipes.BloomCheckLua, []string{"bloom:user"}, id).Val() == int64(1)

@@ -18,7 +18,8 @@ import (
 //	      │ k  m          when the build began, in Unix seconds
 //	      ready: 1, or 0 while it is built and after it is switched off
 //
-// Bit i of the filter is bit 256+i of the string, counted as SETBIT counts. bloom_counting.go has the deletable format.
+// Bit i of the filter is bit 256+i of the string, counted as SETBIT counts. bloom_counting.go has the deletable format,
+// and bloom_seal.go what may follow either.
 const (
 	// BloomHeaderLen is the header's size in bytes: read it with GETRANGE key 0 31.
 	BloomHeaderLen = 32
@@ -57,7 +58,7 @@ func SizeBloom(n uint64, p float64) (Bloom, error) {
 	}
 	perID := -math.Log(p) / (math.Ln2 * math.Ln2)
 	bits := math.Ceil(float64(max(n, 1)) * perID)
-	if bits > BloomMaxBits {
+	if bits > BloomMaxBits-SealLen*8 {
 		return Bloom{}, fmt.Errorf("%d ids at an error rate of %v need more than the 512 MB that a Redis string holds: allow a higher rate", n, p)
 	}
 	return Bloom{

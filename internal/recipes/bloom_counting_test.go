@@ -142,11 +142,10 @@ func TestRemoveChangesNothingUnlessItIsSafe(t *testing.T) {
 			id     string
 			check  int
 		}{
-			"an id that was never added": {finished, "5000", 0},
-			"a filter that is off":       {inState('0'), "7", 2},
-			"an unfinished build":        {inState('1'), "7", 1},
-			"a plain filter":             {plain, "7", 1},
-			"a foreign value":            {[]byte("hello C2"), "7", 2},
+			"a filter that is off": {inState('0'), "7", 2},
+			"an unfinished build":  {inState('1'), "7", 1},
+			"a plain filter":       {plain, "7", 1},
+			"a foreign value":      {[]byte("hello C2"), "7", 2},
 		} {
 			rdb.Set(t.Context(), "f", c.stored, 0)
 			if onFilter(t, rdb, BloomRemoveLua, c.id) != 0 || rdb.Get(t.Context(), "f").Val() != string(c.stored) || check(t, rdb, c.id) != c.check {
@@ -156,6 +155,29 @@ func TestRemoveChangesNothingUnlessItIsSafe(t *testing.T) {
 		rdb.Del(t.Context(), "f")
 		if err := (&Filter{Redis: rdb, Key: "f"}).Remove(t.Context(), "7"); err != nil || rdb.Exists(t.Context(), "f").Val() != 0 {
 			t.Errorf("removing from no filter failed (%v) or made one", err)
+		}
+	})
+}
+
+func TestRemovingAbsentIDsGetsNoRowRefused(t *testing.T) {
+	eachServer(t, func(t *testing.T, rdb *redis.Client) {
+		b, stored := deletableOf(t, 100)
+		rdb.Set(t.Context(), "f", stored, 0)
+		lookPresent := 0
+		for n := 5000; n < 5500; n++ {
+			id := strconv.Itoa(n)
+			if b.Has(stored, []byte(id)) {
+				lookPresent++
+			}
+			onFilter(t, rdb, BloomRemoveLua, id)
+		}
+		if lookPresent == 0 || check(t, rdb, "5000") != 0 {
+			t.Errorf("%d absent ids look present, and one that does not gets the answer %d", lookPresent, check(t, rdb, "5000"))
+		}
+		for n := 1; n <= 100; n++ {
+			if check(t, rdb, strconv.Itoa(n)) != 1 {
+				t.Errorf("row %d is refused", n)
+			}
 		}
 	})
 }

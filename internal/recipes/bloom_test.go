@@ -169,11 +169,10 @@ func TestANativeFilterOnKvrocks(t *testing.T) {
 		t.Errorf("answers %d and %d, want 1 and 0", present, absent)
 	}
 	for id := range 100 {
-		if filter.Add(ctx, strconv.Itoa(id)) != nil {
-			return
+		if err := filter.Add(ctx, strconv.Itoa(id)); err != nil || check(t, rdb, strconv.Itoa(id)) == 0 {
+			t.Fatalf("a full filter refuses id %d, or fails: %v", id, err)
 		}
 	}
-	t.Error("a full filter dropped ids without an error")
 }
 
 func TestTheBuildingKeySharesTheLiveKeysSlot(t *testing.T) {

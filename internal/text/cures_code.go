@@ -55,7 +55,7 @@ var _ = define(map[string]phrase{
 	"cure.code.with.nginx":        {"nginx 1.22", "nginx 1.22"},
 
 	"cure.code.limit.validate":     {"This fix does not stop an absent id that is well formed.", "本方案挡不住格式正确但不存在的 ID。"},
-	"cure.code.limit.filter":       {"A new row is refused until its writer adds it to the filter.", "写入方把新行加入过滤器之前，该行会被拒绝。"},
+	"cure.code.limit.filter":       {"A new row whose id is not the next in order is refused until its writer adds it to the filter.", "ID 不按顺序递增的新行，在写入方把它加入过滤器之前会被拒绝。"},
 	"cure.code.limit.null":         {"Ids that never repeat still reach MySQL. A new row may stay hidden for a minute.", "本方案挡不住从不重复的 ID；空值标记最多会让新行一分钟不可见。"},
 	"cure.code.limit.ratelimit":    {"A bot with many addresses gets through. People behind one address share the limit.", "本方案挡不住使用大量地址的爬虫；同一地址后的多个用户共用限额。"},
 	"cure.code.limit.lock":         {"After a flush, each key is still read from MySQL once.", "缓存被清空后，每个键仍要读一次库。"},

@@ -22,7 +22,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
-var Options = []cure.Option{cure.OptPattern, cure.OptIDs, optFilter, optErrorRate, optDeletable, optFormat, optNormalised, optSpelling, cure.OptServer, cure.OptMayEvict}
+var Options = []cure.Option{cure.OptPattern, cure.OptIDs, optFilter, optErrorRate, optDeletable, optFormat, optNormalised, optSpelling, optEveryWriter, optUntied, cure.OptServer, cure.OptMayEvict}
 
 var (
 	optFilter     = cure.Option{Name: "filter", Bytes: true}
@@ -31,6 +31,9 @@ var (
 	optFormat     = cure.Option{Name: "format"}
 	optNormalised = cure.Option{Name: "normalised", Switch: true}
 	optSpelling   = cure.Option{Name: "spelling"}
+	// Each of these does without a part of the filter's seal.
+	optEveryWriter = cure.Option{Name: "every-writer-adds", Switch: true}
+	optUntied      = cure.Option{Name: "untied", Switch: true}
 )
 
 const (
@@ -57,6 +60,9 @@ type bloomPlan struct {
 	capacity  int
 	errorRate float64
 	size      recipes.Bloom
+	replaces  bool // a filter that was built earlier
+	tied      bool // to the primary's tenure
+	admitsNew bool // the ids just above the largest pass
 }
 
 func Plan(ctx context.Context, p *cure.Planner) error {
@@ -99,6 +105,9 @@ func Plan(ctx context.Context, p *cure.Planner) error {
 	if err := checkIDs(ctx, p, b.ids, f, k); err != nil {
 		return err
 	}
+	if err := chooseSeal(p, &b); err != nil {
+		return err
+	}
 	b.capacity = b.ids.Count + b.ids.Count/4 + 1000 // room for the rows to come
 	size := recipes.SizeBloom
 	if b.deletable {
@@ -112,6 +121,17 @@ func Plan(ctx context.Context, p *cure.Planner) error {
 	return b.live.Node.RoomFor(b.memory())
 }
 
+// chooseSeal refuses ids whose successors cannot be foreseen, unless the operator vouches for the writers.
+// A rebuild goes ahead: the filter that a refusal would leave in place lacks more rows.
+func chooseSeal(p *cure.Planner, b *bloomPlan) error {
+	everyWriterAdds := p.Switch(optEveryWriter)
+	b.tied, b.admitsNew = !p.Switch(optUntied), b.ids.Integer && !everyWriterAdds
+	if !b.ids.Integer && !everyWriterAdds && !b.replaces {
+		return triage.Refuse("cure.no.unordered-ids", triage.Name(b.ids.Column))
+	}
+	return nil
+}
+
 func (b bloomPlan) describe(p *cure.Planner) {
 	p.Step("cure.bloom.purpose")
 	p.Step("cure.bloom.size", triage.Bytes(b.memory()), triage.Count(b.ids.Count), triage.Count(b.capacity), triage.Percent(b.errorRate))
@@ -119,12 +139,19 @@ func (b bloomPlan) describe(p *cure.Planner) {
 	p.Command("cure.cmd.bloom-"+b.format, triage.Pattern(b.building), triage.Name(strconv.FormatFloat(b.errorRate, 'g', -1, 64)), triage.Name(strconv.Itoa(b.capacity)))
 	p.Command("cure.cmd.ids", triage.SQLText(b.ids.Query), triage.Count(backfill.IDPage))
 	p.Command("cure.cmd.swap", triage.Pattern(b.building), triage.Pattern(b.live.Key))
-	p.Risk("cure.risk.writers")
-	p.Risk("cure.risk.filter-window")
+	if b.admitsNew {
+		p.Step("cure.bloom.new-ids")
+	} else {
+		p.Risk("cure.risk.writers")
+	}
+	if b.tied {
+		p.Step("cure.bloom.tied")
+	} else {
+		p.Risk("cure.risk.untied")
+	}
 	if b.deletable {
 		p.Step("cure.bloom.deletable")
-		p.Risk("cure.risk.never-added", triage.Percent(b.errorRate), triage.Count(b.size.Hashes))
-		p.Risk("cure.risk.older-scripts")
+		p.Risk("cure.risk.wrong-remove", triage.Percent(b.errorRate))
 	}
 	p.RequireMemoryLimit()
 	p.WayBack("cure.bloom.back")
@@ -178,6 +205,7 @@ func placeFilter(ctx context.Context, p *cure.Planner, b *bloomPlan, name string
 	case "other":
 		return triage.Refuse("cure.no.not-ours", triage.Pattern(name))
 	case "ours", "deletable":
+		b.replaces = true
 		p.Step("cure.bloom.rebuild", triage.Pattern(name))
 	}
 	return nil
@@ -227,6 +255,9 @@ func checkIDs(ctx context.Context, p *cure.Planner, l *backfill.IDList, f cure.F
 	}
 	if len(k.Entries) >= 3 {
 		return triage.Refuse("cure.no.finds-nothing", triage.Pattern(f.Name()))
+	}
+	if !l.Integer && !p.Switch(optNormalised) {
+		return triage.Refuse("cure.no.spelling-unseen", triage.Name(l.Column))
 	}
 	p.Risk("cure.risk.spelling-unseen")
 	return nil
@@ -293,7 +324,7 @@ func (b bloomPlan) apply(ctx context.Context, r *cure.Run) (proof.Judge, error) 
 		tidy, cancel := cure.CleanupContext(ctx)
 		defer cancel()
 		r.Did = triage.M("cure.did.bloom-unchecked", triage.Pattern(b.live.Key))
-		if a, _ := r.Fleet.WriteOne(tidy, SwitchOff(b.live)); a == keyspace.Done {
+		if a, _ := r.Fleet.WriteOne(tidy, SwitchOff(b.live)); a != keyspace.Unanswered && a != keyspace.Late {
 			r.Did = triage.M("cure.did.bloom-off", triage.Pattern(b.live.Key))
 		}
 		return nil, err
@@ -336,6 +367,10 @@ func (b bloomPlan) load(ctx context.Context, r *cure.Run, filter *build) (loaded
 	answers, err := filter.check(ctx, slices.Concat(sample, madeUp))
 	if err != nil {
 		return 0, 0, err
+	}
+	// The check answers 2, "no usable filter", where a script cannot see the server's tenure.
+	if answers.Count(keyspace.Mismatch) > bloomSample/2 && b.tied {
+		return 0, 0, triage.Refuse("cure.no.tenure", triage.Name(b.live.Node.Addr))
 	}
 	rejected, passed := len(sample)-answers[:len(sample)].Count(keyspace.Done), bloomSample-answers[len(sample):].Count(keyspace.Absent)
 	if expected := b.errorRate * bloomSample; rejected > 0 || float64(passed) > 2*expected+5*math.Sqrt(expected)+5 {

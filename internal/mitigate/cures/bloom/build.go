@@ -109,12 +109,14 @@ redis.call('SETRANGE', key, at, ours)
 renew()
 return DONE`)
 
-	// readyScript (mark, offset) sets the ready mark on the building key, which no application checks.
+	// readyScript (mark, the state's offset, the seal's offset, the seal) or (mark, the seal's items) seals the
+	// building key and sets its ready mark. No application checks that key.
 	readyScript = keyspace.NewScript(filterCost, mineLua+`
 if kind == 'string' then
+  redis.call('SETRANGE', key, ARGV[4], ARGV[5])
   redis.call('SETRANGE', key, ARGV[3], '1')
 else
-  redis.call('BF.INSERT', key, 'NOCREATE', 'ITEMS', '`+builtItem+`', '`+recipes.BloomReadyItem+`')
+  redis.call('BF.INSERT', key, 'NOCREATE', 'ITEMS', '`+builtItem+`', '`+recipes.BloomReadyItem+`', unpack(ARGV, 3))
 end
 return DONE`)
 
@@ -134,17 +136,18 @@ return DONE`)
 	discardScript = keyspace.NewScript(filterCost, mineLua+`redis.call('UNLINK', key) return DONE`)
 
 	// switchOffScript puts a bitmap that is off in the place of a BF.* filter, out of which nothing can be taken.
+	// A full server refuses that write and the others, but lets the filter be deleted.
 	switchOffScript = keyspace.NewScript(filterCost, ownerLua+`
 local whose = owner(key)
 if whose == 'none' then return ABSENT end
 if whose == 'other' then return OTHER end
-if whose == 'deletable' then
-  redis.call('SETRANGE', key, `+strconv.Itoa(recipes.DeletableStateOffset)+`, '0')
-elseif redis.call('TYPE', key).ok == 'string' then
-  redis.call('SETRANGE', key, `+strconv.Itoa(recipes.BloomReadyOffset)+`, '0')
-else
-  redis.call('SET', key, '`+string(recipes.Bloom{Hashes: 1, Bits: 64}.Header())+`')
+local write = {'SET', key, '`+string(recipes.Bloom{Hashes: 1, Bits: 64}.Header())+`'}
+if redis.call('TYPE', key).ok == 'string' then
+  local state = whose == 'deletable' and `+strconv.Itoa(recipes.DeletableStateOffset)+` or `+strconv.Itoa(recipes.BloomReadyOffset)+`
+  if redis.call('GETRANGE', key, state, state) == '0' then return UNCHANGED end
+  write = {'SETRANGE', key, state, '0'}
 end
+if not pcall(redis.call, unpack(write)) then redis.call('UNLINK', key) end
 return DONE`)
 
 	// addScript (id) is the writers' own script, for the ids that the second pass finds.
@@ -163,6 +166,7 @@ type build struct {
 	bitmap  []byte   // nil for BF.*
 	sent    []uint64 // hashes of the ids in a BF.* or deletable filter, sorted once it is finished
 	renewed time.Time
+	largest float64 // of the ids, if they are numbers
 }
 
 func (b bloomPlan) reserve(ctx context.Context, f *keyspace.Fleet) (*build, error) {
@@ -171,7 +175,7 @@ func (b bloomPlan) reserve(ctx context.Context, f *keyspace.Fleet) (*build, erro
 	if b.format == formatBitmap {
 		filter.size.Built = time.Now()
 		filter.bitmap, filter.mark = filter.size.Empty(), string(filter.size.Header())
-		s, args = reserveBitmapScript, []any{b.size.Len() - 1}
+		s, args = reserveBitmapScript, []any{b.size.Len() + recipes.SealLen - 1}
 	}
 	a, err := f.WriteOne(ctx, s.On(filter.at, append([]any{filter.mark}, args...)...))
 	if err == nil && a != keyspace.Done {
@@ -203,6 +207,9 @@ func (b *build) add(ctx context.Context, ids []string) error {
 	}
 	if err := b.at.Node.RoomFor(0); err != nil {
 		return err
+	}
+	if b.admitsNew && len(ids) > 0 {
+		b.largest, _ = strconv.ParseFloat(ids[len(ids)-1], 64) // They are integers, in order.
 	}
 	for _, id := range ids {
 		if b.bitmap != nil {
@@ -262,7 +269,37 @@ func (b *build) finish(ctx context.Context, loaded int) error {
 	if err := b.at.Node.RoomFor(0); err != nil {
 		return err
 	}
-	return b.run(ctx, readyScript, b.size.StateOffset())
+	seal, err := b.seal(ctx)
+	if err != nil {
+		return err
+	}
+	if b.bitmap != nil {
+		return b.run(ctx, readyScript, b.size.StateOffset(), b.size.Len(), seal.Bytes())
+	}
+	var items []any
+	for _, item := range seal.Items() {
+		items = append(items, item)
+	}
+	return b.run(ctx, readyScript, items...)
+}
+
+func (b *build) seal(ctx context.Context) (seal recipes.Seal, err error) {
+	if b.admitsNew {
+		seal.AdmitAfter(b.largest)
+	}
+	if !b.tied {
+		return seal, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, keyspace.ReadLimit)
+	defer cancel()
+	info, err := b.at.Node.Client().Info(ctx).Result()
+	if err != nil {
+		return seal, b.at.Node.Explain(err)
+	}
+	if seal.Tenure = recipes.Tenure(info); seal.Tenure == "" {
+		return seal, triage.Refuse("cure.no.tenure", triage.Name(b.at.Node.Addr))
+	}
+	return seal, nil
 }
 
 func (b *build) distinctSent() int {
@@ -317,7 +354,10 @@ func (b *build) catchUp(ctx context.Context, ids []string) error {
 			calls = append(calls, addScript.On(b.live, id))
 		}
 	}
-	_, err := b.fleet.Write(ctx, calls...)
+	answers, err := b.fleet.Write(ctx, calls...)
+	if err == nil && answers.Count(keyspace.Absent) > 0 {
+		return triage.Refuse("cure.no.filter-gone", triage.Pattern(b.live.Key))
+	}
 	return err
 }
 
