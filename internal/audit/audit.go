@@ -130,7 +130,7 @@ func Run(ctx context.Context, env Env) (Report, error) {
 		of(Waves, a.waves()),
 		of(HotKeys, a.hotKeys()),
 		of(BigKeys, a.bigKeys()),
-		of(NoTTL, a.noTTL()),
+		of(NoTTL, a.noTTL(ctx)),
 		of(Locks, a.locks(ctx)),
 		of(NullMarkers, a.nullMarkers(ctx)),
 		of(Filter, a.filters(ctx)),

@@ -67,7 +67,7 @@ func TestTTLSpread(t *testing.T) {
 	a.seen.frame.Sample.Missing = []triage.Gap{{Sight: triage.SightSurvey, Remedy: triage.M("remedy.run", triage.Name("+scan"))}}
 	want(t, a.ttlSpread(), NotCheckable, "+scan")
 	want(t, a.waves(), NotCheckable, "+scan")
-	want(t, a.noTTL(), NotCheckable, "+scan")
+	want(t, a.noTTL(t.Context()), NotCheckable, "+scan")
 }
 
 func TestFreshKeysAreTimedOnceEach(t *testing.T) {
@@ -148,11 +148,11 @@ func TestNoLongerTTLIsAdvisedForAGuardedFamily(t *testing.T) {
 
 func TestNoTTL(t *testing.T) {
 	f := family(5000, time.Second, time.Hour)
-	f.NoTTL = 0.02
-	want(t, surveyed(f).noTTL(), Pass, "has TTLs")
+	f.Type, f.NoTTL = "string", 0.02
+	want(t, surveyed(f).noTTL(t.Context()), Pass, "has TTLs")
 	f.NoTTL = 0.5
-	want(t, surveyed(f).noTTL(), Warn, "50% of about 5,000")
-	want(t, configure(surveyed(f)).noTTL(), Fail, "product:*")
+	want(t, surveyed(f).noTTL(t.Context()), Warn, "50% of about 5,000")
+	want(t, configure(surveyed(f)).noTTL(t.Context()), Fail, "product:*")
 }
 
 func TestRedisNodes(t *testing.T) {

@@ -5,10 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/cachetriage/cachetriage/internal/keyname"
-	"github.com/cachetriage/cachetriage/internal/keyspace"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -21,9 +18,8 @@ const (
 
 // lockSearch is what was found of the keys that are named like locks.
 type lockSearch struct {
-	locks   int
-	endless []string // those with no TTL
-	whole   bool     // every key was passed
+	ttlCount
+	whole bool // every key was passed
 }
 
 // locks only warns, since a name does not prove that a key is held like a lock: an account may be locked for good.
@@ -33,7 +29,7 @@ func (a *auditor) locks(ctx context.Context) []Line {
 	}
 	found, err := a.searchLocks(ctx)
 	if err != nil {
-		return []Line{a.unread("redis", err, "+scan +pttl ~*")}
+		return []Line{a.unread("redis", err, ttlGrants(err))}
 	}
 	byFamily := map[string][]string{}
 	for _, key := range found.endless {
@@ -46,9 +42,9 @@ func (a *auditor) locks(ctx context.Context) []Line {
 		lines = append(lines, warn(family, triage.M("audit.locks", triage.Pattern(family), triage.Count(len(keys)), triage.Key(slices.Min(keys))), triage.M("audit.locks.fix")))
 	}
 	if found.whole {
-		return orElse(lines, triage.M("audit.locks.none", triage.Count(found.locks)))
+		return orElse(lines, triage.M("audit.locks.none", triage.Count(found.keys)))
 	}
-	return orElse(lines, triage.M("audit.locks.none.partly", triage.Count(found.locks)))
+	return orElse(lines, triage.M("audit.locks.none.partly", triage.Count(found.keys)))
 }
 
 func (a *auditor) searchLocks(ctx context.Context) (lockSearch, error) {
@@ -63,33 +59,12 @@ func (a *auditor) searchLocks(ctx context.Context) (lockSearch, error) {
 	for _, p := range primaries {
 		keys, whole, err := sampleKeys(ctx, p, keyname.LockGlob, isLock, max(lockSample/len(primaries), 1), max(lockPages/len(primaries), 1))
 		found.whole = found.whole && whole
-		for batch := range slices.Chunk(keys, keyspace.BatchSize) {
-			if err == nil {
-				err = found.add(ctx, p, batch)
-			}
+		if err == nil {
+			err = found.add(ctx, p, keys)
 		}
 		if err != nil {
 			return found, p.explain(err)
 		}
 	}
 	return found, nil
-}
-
-func (s *lockSearch) add(ctx context.Context, p primary, keys []string) error {
-	pipe := p.Pipeline()
-	ttls := make([]*redis.DurationCmd, len(keys))
-	for i, key := range keys {
-		ttls[i] = pipe.PTTL(ctx, key)
-	}
-	if _, err := pipe.Exec(ctx); err != nil {
-		return err
-	}
-	for i, ttl := range ttls {
-		if left := ttl.Val(); left != noKey {
-			if s.locks++; left < 0 {
-				s.endless = append(s.endless, keys[i])
-			}
-		}
-	}
-	return nil
 }

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -171,12 +172,23 @@ func (a *auditor) hotKeys() []Line {
 	return []Line{pass("", triage.M("audit.hot.fine", triage.Count(hot), triage.Duration(soon)))}
 }
 
-func (a *auditor) noTTL() []Line {
+func (a *auditor) noTTL(ctx context.Context) []Line {
 	families, lines := a.families()
 	for _, f := range families {
-		if f.NoTTL >= maxNoTTL {
+		if f.NoTTL < maxNoTTL {
+			continue
+		}
+		name := triage.Pattern(f.Pattern)
+		switch share, err := a.endlessShare(ctx, f); {
+		case err != nil:
+			line := a.unread(f.Pattern, err, ttlGrants(err))
+			line.Text = triage.M("audit.no-ttl.fields", name)
+			lines = append(lines, line)
+		case !share.OK:
+			lines = append(lines, unknown(f.Pattern, triage.M("audit.no-ttl.fields", name), triage.M("audit.no-ttl.fields.fix")))
+		case share.V >= maxNoTTL:
 			lines = append(lines, failIf(a.configured(f.Example), f.Pattern,
-				triage.M("audit.no-ttl", triage.Pattern(f.Pattern), triage.Percent(f.NoTTL), triage.About(f.Keys)), triage.M("audit.no-ttl.fix")))
+				triage.M("audit.no-ttl", name, triage.Percent(share.V), triage.About(f.Keys)), triage.M("audit.no-ttl.fix")))
 		}
 	}
 	return orElse(lines, triage.M("audit.no-ttl.none", triage.Count(minFamily)))

@@ -49,7 +49,7 @@ var _ = define(map[string]phrase{
 	"audit.faults.unknown":     {"This needs both servers.", "此项需要同时连接两种服务器。"},
 	"audit.faults.unknown.fix": {"Give --redis and --mysql, or check their addresses.", "请指定 --redis 和 --mysql，或检查其地址。"},
 
-	"audit.spread.none":      {"No family of {0} keys or more has TTLs.", "没有规模达到 {0} 个键且带 TTL 的键族。"},
+	"audit.spread.none":      {"No family of {0} keys or more has TTLs on its keys.", "没有规模达到 {0} 个键且键本身带 TTL 的键族。"},
 	"audit.spread.short":     {"{0} lives {1} at most, too briefly to build a wave.", "{0} 最多存活 {1}，不会积累成集中过期。"},
 	"audit.spread.uniform":   {"{0}: about {1} keys expire within {2} of one another, in {3}.", "{0}：约 {1} 个键将在 {3} 后的 {2} 内一起过期。"},
 	"audit.spread.fix":       {"If they cache rows, spread them now with cachetriage fix jitter '{0}', and add a random 5–10% to each TTL: cachetriage fix code jitter", "若它们缓存的是数据行，先用 cachetriage fix jitter '{0}' 打散，再给每个 TTL 加 5–10% 的随机量：cachetriage fix code jitter"},
@@ -71,9 +71,11 @@ var _ = define(map[string]phrase{
 	"audit.hot.none":        {"No key is read much more than the rest.", "没有明显的热点键。"},
 	"audit.hot.fine":        {"{0} hot {0|key|keys} found; none expires within {1}.", "发现 {0} 个热点键，均不会在 {1} 内过期。"},
 
-	"audit.no-ttl":      {"{0}: {1} of about {2} keys have no TTL.", "{0}：约 {2} 个键中有 {1} 没有 TTL。"},
-	"audit.no-ttl.fix":  {"If they cache rows, write them with a TTL: without one, a missed invalidation is stale for ever.", "若它们缓存的是数据行，写入时请带上 TTL：否则漏掉一次失效就会永远是旧值。"},
-	"audit.no-ttl.none": {"Each family of {0} keys or more has TTLs.", "规模达到 {0} 个键的键族均带有 TTL。"},
+	"audit.no-ttl":            {"{0}: {1} of about {2} keys have no TTL.", "{0}：约 {2} 个键中有 {1} 没有 TTL。"},
+	"audit.no-ttl.fix":        {"If they cache rows, write them with a TTL: without one, a missed invalidation is stale for ever.", "若它们缓存的是数据行，写入时请带上 TTL：否则漏掉一次失效就会永远是旧值。"},
+	"audit.no-ttl.fields":     {"{0} has keys with no TTL, but their fields may have TTLs, which could not be read.", "{0} 中有键没有 TTL，但其字段可能带有 TTL，而字段的 TTL 未能读取。"},
+	"audit.no-ttl.fields.fix": {"Look at one of them with HPTTL.", "请用 HPTTL 查看其中一个键。"},
+	"audit.no-ttl.none":       {"Each family of {0} keys or more has TTLs.", "规模达到 {0} 个键的键族均带有 TTL。"},
 
 	"audit.big":         {"{0} takes {1}. Reading or deleting it whole holds up every other client.", "{0} 占用 {1}。整体读取或删除它会阻塞其他所有客户端。"},
 	"audit.big.fix":     {"Split it, or read it in parts. Delete it with UNLINK, not DEL.", "请拆分它，或分段读取。删除时用 UNLINK，不要用 DEL。"},
