@@ -2,12 +2,15 @@ package e2e
 
 import (
 	"encoding/json"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/demo"
+	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
 )
 
 // drillSite has no visitors, so that a short drill has no other traffic to see through.
@@ -43,6 +46,9 @@ func TestDrillsOnAnUnprotectedShop(t *testing.T) {
 	t.Parallel()
 	s, u := drillSite(t, demo.Options{Pool: 10}), newUser(t)
 
+	u.run(s.drill("breakdown", "--key", demo.HotKey, "--yes")...).refused("may hold data that MySQL lacks")
+	u.run(s.drill("breakdown", "--key", demo.HotKey, "--allow", "unverified")...).refused("add --yes").expect(2, "no value is checked")
+	u.configure(s.ConfigTOML())
 	u.run(s.drill("breakdown", "--key", demo.HotKey)...).refused("add --yes").expect(2, "delete product:10086", "real incident")
 	u.run(s.drill("breakdown", "--key", demo.HotKey, "--yes", "--read-only")...).refused("--read-only")
 	plan := drillDocumentOf(u.run(s.drill("avalanche", "--key", "product:*", "--count", "50", "--json")...).refused("add --yes"))
@@ -50,6 +56,8 @@ func TestDrillsOnAnUnprotectedShop(t *testing.T) {
 		t.Errorf("the plan: %+v", plan)
 	}
 	u.run(s.drill("breakdown", "--key", demo.HotKey, "--redact", "--lang", "zh")...).expect(2, "演练").hides(demo.HotID)
+	private := strings.Replace(s.ProductURL(demo.HotID), "//", "//me:hunter2@", 1) + "?xavier=hunter2"
+	u.run(s.drill("breakdown", "--key", demo.HotKey, "--redact", "--json", "--url", private)...).expect(2, "/product/*").hides("hunter2").hides("xavier").hides(demo.HotID)
 
 	u.run(s.drill("breakdown", "--key", demo.HotKey, "--yes")...).
 		expect(1, "NOT PROTECTED", "Threads_connected", "Rebuilds per deletion", "P99", "█", "fix code lock")
@@ -83,6 +91,36 @@ func TestDrillsOnAProtectedShop(t *testing.T) {
 	long.waitOutput("Counted by\n")
 	long.signal(syscall.SIGINT)
 	long.wait().refused("Interrupted")
+}
+
+func TestAKilledDrillLeavesNothingToPutBack(t *testing.T) {
+	t.Parallel()
+	s, u := drillSite(t, demo.Options{}), newUser(t)
+	u.configure(s.ConfigTOML())
+	cache, ctx := bedtest.Client(t, s.cache), t.Context()
+	must(t, cache.Persist(ctx, demo.HotKey).Err())
+	value, keys := cache.Get(ctx, demo.HotKey).Val(), cache.DBSize(ctx).Val()
+	// This page never answers once the key is gone, so the drill is killed at its worst moment.
+	stuck := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if cache.Exists(ctx, demo.HotKey).Val() == 0 {
+			<-r.Context().Done()
+		}
+	}))
+	defer stuck.Close()
+	args := s.drill("breakdown", "--key", demo.HotKey, "--yes", "--url", stuck.URL)
+
+	u.run(args...).refused("--allow no-ttl")
+	drill := u.start(append(args, "--allow", "no-ttl")...)
+	bedtest.Eventually(t, "the key's removal", func() bool { return cache.Exists(ctx, demo.HotKey).Val() == 0 })
+	drill.signal(syscall.SIGKILL)
+	bedtest.Eventually(t, "the drill's end", drill.exited)
+
+	page, err := http.Get(s.ProductURL(demo.HotID))
+	must(t, err)
+	must(t, page.Body.Close())
+	if cache.Get(ctx, demo.HotKey).Val() != value || cache.DBSize(ctx).Val() != keys {
+		t.Error("the next visit did not leave the cache as it was")
+	}
 }
 
 func TestDrillUsage(t *testing.T) {

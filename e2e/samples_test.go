@@ -38,7 +38,9 @@ func TestTheManualShowsARealDrill(t *testing.T) {
 	s := newSiteOn(t, bedtest.MariaDB(t, "--performance-schema=ON"), demo.Options{Products: 400, Rate: 1, Rebuild: 200 * time.Millisecond})
 	s.SetRate(0)
 	must(t, s.Restock(t.Context()))
-	drilled := newUser(t).run(s.flags("drill", "breakdown", "--url", s.ProductURL(demo.HotID), "--key", demo.HotKey, "--yes",
+	u := newUser(t)
+	u.configure(s.ConfigTOML())
+	drilled := u.run(s.flags("drill", "breakdown", "--url", s.ProductURL(demo.HotID), "--key", demo.HotKey, "--yes",
 		"--concurrency", "50", "--step", "100ms", "--calm", "500ms", "--max-p99", "30s")...).expect(1)
 	drilled.showsSample("drill-plan")
 	drilled.showsSample("drill-result")

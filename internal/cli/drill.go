@@ -40,6 +40,7 @@ func drillCommand() *cobra.Command {
 		Short: "Prove a protection under load, against your own API",
 		Long: `drill causes a cache fault on purpose, raises the concurrency in steps, and counts what
 reaches MySQL. It is a real incident: it shows its plan, asks first, and stops when MySQL suffers.
+It removes only values that it has shown to be copies of what MySQL holds.
 
   penetration  asks for ids that do not exist
   breakdown    deletes one hot key under load
@@ -74,6 +75,7 @@ Exit 0: protected. 1: not protected. 2: refused, or cannot tell.`,
 	flags.Float64Var(&o.MaxReads, "max-reads", 0, "`N` DB reads per request, deletion or expired key that still count as protected")
 	flags.IntVar(&o.MaxRunning, "max-running", drill.DefaultMaxRunning, "stop when Threads_running passes `N`")
 	flags.DurationVar(&o.MaxP99, "max-p99", drill.DefaultMaxP99, "stop when P99 passes `TIME`")
+	flags.StringSliceVar(&o.Allow, "allow", nil, "the `REFUSALS` to lift: "+strings.Join(drill.Allowances, ", "))
 	return r.cmd
 }
 

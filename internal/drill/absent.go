@@ -38,9 +38,10 @@ func (d *Drill) absentIDs(ctx context.Context) (ids []string, existing string, w
 	like, _ := strconv.ParseInt(existing, 10, 64)
 	_, notNumbered := strconv.ParseInt(existing, 10, 64)
 	first := d.opts.FirstID
+	d.surelyAbsent = notNumber == nil || first == 0 && uuidForm.MatchString(existing)
 	switch {
-	case first != 0 && notNumber == nil && first <= n:
-		return nil, "", why, fmt.Errorf("--first-id must be above the table's largest id, %d", n)
+	case first != 0 && notNumber == nil && first-nextRows < n:
+		return nil, "", why, fmt.Errorf("--first-id must be at least %d above the table's largest id, %d, or a null marker could hide a new row", nextRows, n)
 	case first != 0:
 		why = triage.M("drill.ids.given")
 	case uuidForm.MatchString(existing):

@@ -1,50 +1,127 @@
 package drill
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
+	"github.com/cachetriage/cachetriage/internal/keyspace"
+	"github.com/cachetriage/cachetriage/internal/lists"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
-const (
-	// notice is how far ahead the cohort's expiry is set, and perKey is added for each of its keys.
-	notice, perKey = 100 * time.Millisecond, 100 * time.Microsecond
-	// minRefilled keys are needed to say how their TTLs are spread.
-	minRefilled = 10
-)
+// minRefilled keys are needed to say how their TTLs are spread.
+const minRefilled = 10
 
-// beginAvalanche keeps only the keys whose page answers well: the rest are null markers, or not this URL's.
-func (r *run) beginAvalanche(ctx context.Context) error {
-	if err := r.proveRefill(ctx); err != nil {
+func (r *run) beginAvalanche(ctx context.Context) (err error) {
+	if err := r.checkExisting(ctx); err != nil {
 		return err
 	}
-	statuses, err := r.visit(ctx, idsOf(r.cohort), r.opts.Step+r.opts.MaxP99)
+	if err := r.tryPage(ctx, cmp.Or(r.existing, coldKeys(r.cohort)[0].id)); err != nil {
+		return err
+	}
+	planned := len(r.cohort)
+	if r.cohort, err = r.servedKeys(ctx); err != nil {
+		return err
+	}
+	if len(r.cohort) < minCount {
+		return triage.Refuse("drill.stop.few-served", triage.Count(len(r.cohort)), triage.Count(planned))
+	}
+	r.cold = coldKeys(r.cohort)
+	// A page that counts its visits in the key changes it here, and so saves it from removal.
+	if err := r.tryPage(ctx, r.cold[0].id); err != nil {
+		return err
+	}
+	return r.proveRefill(ctx)
+}
+
+// servedKeys asks for each key's page, and keeps those that answer well: the rest are null markers, or not this URL's.
+// It takes a few at a time, so that no visitor has long to write to a key between its fill and the look at its value.
+func (r *run) servedKeys(ctx context.Context) (served []key, err error) {
+	from, err := r.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	end, requests := time.Now().Add(r.opts.Step+r.opts.MaxP99), 0
+	for batch := range slices.Chunk(r.cohort, valuesAtOnce) {
+		if time.Now().After(end) {
+			break
+		}
+		more, err := r.serve(ctx, batch)
+		if err != nil {
+			return served, err
+		}
+		served, requests = append(served, more...), requests+len(batch)
+		w, err := r.since(ctx, from)
+		if err = cmp.Or(err, r.checkWrites(w, requests)); err != nil {
+			return served, err
+		}
+	}
+	return served, nil
+}
+
+func (r *run) serve(ctx context.Context, keys []key) (served []key, err error) {
+	if r.uncached {
+		if keys, err = r.absentOf(ctx, keys); err != nil {
+			return nil, err
+		}
+	}
+	statuses, err := r.visit(ctx, idsOf(keys), r.opts.requestTimeout())
+	if err != nil {
+		return nil, err
+	}
+	for i, status := range statuses {
+		if r.plausible(status) {
+			served = append(served, keys[i])
+		}
+	}
+	if !r.uncached {
+		return served, nil
+	}
+	r.touched = true
+	return r.noteFills(ctx, served)
+}
+
+// removeCohort deletes the keys together. Any that the application has changed stays, and leaves the cohort.
+func (r *run) removeCohort(ctx context.Context) error {
+	answers, err := r.write(ctx, lists.Map(r.cohort, func(k key) keyspace.Call { return r.expiry(k, longAgo()) })...)
 	if err != nil {
 		return err
 	}
-	var served []key
-	for i, status := range statuses {
-		if slices.Contains(r.expected, status) {
-			served = append(served, r.cohort[i])
+	var removed, spared []key
+	for i, answer := range answers {
+		if answer == keyspace.Done || answer == keyspace.Absent {
+			removed = append(removed, r.cohort[i])
+		} else {
+			spared = append(spared, r.cohort[i])
 		}
 	}
-	if len(served) < minCount {
-		return triage.Refuse("drill.stop.few-served", triage.Count(len(served)), triage.Count(len(statuses)))
+	r.cohort = removed
+	if len(removed) < minCount {
+		return triage.Refuse("drill.stop.changed", triage.Key(spared[0].Key))
 	}
-	r.cohort = served
 	return nil
 }
 
-// avalancheStep lets the load loose at the instant that the cohort expires. It counts until
+// restoreExpiries undoes the wave that keys refilled together would make. Those that the drill had filled go again.
+func (r *run) restoreExpiries(ctx context.Context) error {
+	var calls []keyspace.Call
+	for _, k := range r.cohort {
+		if r.uncached {
+			calls = append(calls, r.expiry(k, longAgo()))
+		} else if time.Until(k.Expires) >= time.Second {
+			calls = append(calls, r.expiry(k, k.Expires))
+		}
+	}
+	_, err := r.write(ctx, calls...)
+	return err
+}
+
+// avalancheStep lets the load loose as soon as the cohort is gone. It counts until
 // each key has been asked for once, or the step's time is up: later requests are hits, or retries.
 func (r *run) avalancheStep(ctx context.Context, s *Step) error {
-	due := time.Now().Add(notice + time.Duration(len(r.cohort))*perKey)
-	if _, err := r.shorten(ctx, r.cohort, func(key) time.Time { return due }); err != nil {
-		return err
-	}
-	if err := pause(ctx, time.Until(due)+5*time.Millisecond); err != nil {
+	if err := r.removeCohort(ctx); err != nil {
 		return err
 	}
 	began := time.Now()
@@ -63,7 +140,10 @@ func (r *run) avalancheStep(ctx context.Context, s *Step) error {
 	refilled, err := r.look(ctx, r.cohort[:s.Units])
 	// With one fixed TTL, the new deadlines lie no further apart than the refills did.
 	s.Together = densestShare(refilled, time.Since(began)+time.Second)
-	return err
+	if err != nil {
+		return err
+	}
+	return r.restoreExpiries(ctx) // Now, since a drill that is killed has no end.
 }
 
 // densestShare is the largest share of the existing keys that expire within width of one another.

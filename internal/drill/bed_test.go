@@ -43,7 +43,7 @@ type bed struct {
 func newBed(t *testing.T, server *testbed.MySQL, opts demo.Options) *bed {
 	t.Helper()
 	b := &bed{t: t, db: bedtest.NewDatabase(t, server)}
-	b.cfg = &config.Config{Caches: []config.Cache{{Key: demo.KeyPattern, IDs: demo.IDsQuery}}}
+	b.cfg = &config.Config{Caches: []config.Cache{{Key: demo.KeyPattern, Query: demo.Query, IDs: demo.IDsQuery}}}
 	if opts.Redis == nil {
 		b.redis = bedtest.Redis(t)
 		b.cache, b.redisURL = bedtest.Client(t, b.redis), b.redis.URL()

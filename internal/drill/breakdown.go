@@ -11,6 +11,26 @@ import (
 // maxDeletions is how often the hot key is deleted in one step.
 const maxDeletions = 5
 
+// showHotKey runs before the witnesses are called, since it finds the key's home afresh and reads MySQL.
+func (r *run) showHotKey(ctx context.Context) (err error) {
+	if err := r.vetHotKey(ctx); err != nil { // Plans age.
+		return err
+	}
+	if !r.opts.allows(AllowUnverified) {
+		if r.cold, err = r.equalToRows(ctx, r.cold); err == nil && !r.hot.Exists {
+			err = r.fillHotKey(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(r.cold) == 0 {
+		r.cold = []key{r.hot}
+	}
+	// A page that counts its visits in the key changes it here, and so saves it from removal.
+	return r.tryPage(ctx, r.cold[0].id)
+}
+
 func (r *run) beginBreakdown(ctx context.Context) error {
 	if err := r.proveRefill(ctx); err != nil {
 		return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -146,31 +145,6 @@ func TestOneRebuildInEachInstanceIsToldFromAStampede(t *testing.T) {
 	}
 }
 
-func TestAKeyWithNoTTL(t *testing.T) {
-	t.Parallel()
-	b, ctx := newBed(t, bedtest.MariaDB(t), demo.Options{Rebuild: rebuild, Protect: demo.Protections{Lock: true}}), t.Context()
-	must(t, b.cache.Persist(ctx, demo.HotKey).Err())
-	value := b.cache.Get(ctx, demo.HotKey).Val()
-	o := b.quick(triage.Breakdown)
-	o.Concurrency = 10
-
-	wrong := o
-	wrong.URL = b.front(func(w http.ResponseWriter, _ *http.Request, _ func()) { w.WriteHeader(http.StatusNotFound) })
-	want(t, b.run(wrong), CannotTell, "had status 404")
-	if b.cache.Get(ctx, demo.HotKey).Val() != value || b.cache.TTL(ctx, demo.HotKey).Val() != -1 || len(b.cache.Keys(ctx, "*drill*").Val()) > 0 {
-		t.Error("a key that its page did not refill is not as it was")
-	}
-
-	o.URL = b.front(func(_ http.ResponseWriter, _ *http.Request, shop func()) { shop(); b.cache.Persist(ctx, demo.HotKey) })
-	d := b.prepare(o)
-	r, err := d.Run(ctx, nil)
-	must(t, err)
-	want(t, r, Protected, "is kept for 24 h")
-	if left := b.cache.TTL(ctx, d.aside).Val(); b.cache.Get(ctx, d.aside).Val() != value || left < keptAside-time.Hour {
-		t.Errorf("the old value is gone, or has %v left", left)
-	}
-}
-
 // No rule could tell from product_lamp alone where its id begins.
 func TestTheFamilyIsLearnedFromManyKeys(t *testing.T) {
 	t.Parallel()
@@ -182,6 +156,7 @@ func TestTheFamilyIsLearnedFromManyKeys(t *testing.T) {
 		must(t, b.cache.Set(t.Context(), "shop:1:product_"+slug, "row", time.Hour+rand.N(time.Hour)).Err())
 	}
 	o := b.quick(triage.Avalanche)
+	o.Allow = []string{AllowUnverified}
 	o.Key, o.Calm = "shop:1:product_babe-bobubi", learningTime
 	d := b.prepare(o)
 	if said := say(d.Plan.Steps...); len(d.cohort) != o.Count || !strings.Contains(said, "to be babe-bobubi, and its family to be shop:1:product_{id}") {

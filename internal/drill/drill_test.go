@@ -123,7 +123,7 @@ func TestAvalancheLeavesNoWaveAndSparesOtherKeys(t *testing.T) {
 	o.Count, o.Step = 1000, 10*time.Second
 	o.Concurrency, o.Calm = 10, 500*time.Millisecond
 	d := b.prepare(o)
-	if slices.Contains(d.Plan.Keys, "product:7:lock") || slices.Contains(d.Plan.Keys, "product:8") || len(d.Plan.Keys) != 500 {
+	if slices.Contains(d.Plan.Keys, "product:7:lock") || slices.Contains(d.Plan.Keys, "product:8") || len(d.Plan.Keys) != 400 {
 		t.Errorf("the plan has %d keys, or ones that are not its own", len(d.Plan.Keys))
 	}
 	r, err := d.Run(ctx, nil)

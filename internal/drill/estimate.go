@@ -32,8 +32,9 @@ func (e Estimate) plus(f Estimate) Estimate {
 // background is windows in which the drill caused nothing: one for each 100 ms of its bounded time, at most.
 type background []window
 
-func reads(w window) float64 { return w.reads }
-func calls(w window) float64 { return w.calls }
+func reads(w window) float64    { return w.reads }
+func dbWrites(w window) float64 { return w.dbWrites }
+func calls(w window) float64    { return w.calls }
 
 func (b background) total() (sum window) {
 	for _, w := range b {

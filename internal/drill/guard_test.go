@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -30,14 +29,15 @@ func TestRefusals(t *testing.T) {
 	o.Key = "order:*"
 	refused(o, "found 0 keys of order:{id}")
 	o = b.quick(triage.Penetration)
-	o.FirstID = 5
+	o.FirstID = 10087
 	refused(o, "above the table's largest id, 10086")
 
 	o = b.quick(triage.Breakdown)
 	o.Key = "userSession:7"
-	if risks := say(b.prepare(o).Plan.Risks...); !strings.Contains(risks, "logs the user out") {
-		t.Errorf("the plan to delete a login does not warn: %s", risks)
-	}
+	refused(o, "named like a lock, a login")
+	o = b.quick(triage.Avalanche)
+	o.Key, o.Allow = "userSession:*", []string{AllowUnverified}
+	refused(o, "named like a lock, a login")
 
 	found := func(f triage.Finding) {
 		b.edit.Store(new(func(frame *triage.Frame) { frame.Verdict.Findings = []triage.Finding{f} }))
@@ -94,7 +94,9 @@ func TestTheHotKeyIsSparedUnlessThePageRefillsAColdOne(t *testing.T) {
 	}
 	t.Run("another MySQL", func(t *testing.T) {
 		b.t, b.mysqlURL, b.cfg.Caches = t, bedtest.NewDatabase(t, bedtest.MariaDB(t)).URL(), nil
-		want(t, b.run(b.quick(triage.Breakdown)), CannotTell, "no read of this MySQL")
+		o := b.quick(triage.Breakdown)
+		o.Allow = []string{AllowUnverified}
+		want(t, b.run(o), CannotTell, "no read of this MySQL")
 	})
 }
 

@@ -17,13 +17,16 @@ const (
 	callTimeout = 5 * time.Second
 	// maxScans bounds the search for a family's keys, at 1,000 keys a call, over all nodes.
 	maxScans = 2000
+	// valuesAtOnce bounds the values that Redis must buffer for us, even if we freeze.
+	valuesAtOnce = 10
 )
 
 // key is a key, and what was last seen of it.
 type key struct {
 	keyspace.Location
 	keyspace.TTL
-	id string
+	id     string
+	digest string // of the value that was shown to be a copy
 }
 
 // pin notes the primaries that keys will be removed from. A penetration drill needs none, nor the grants for it.
@@ -59,7 +62,7 @@ func (d *Drill) sample(ctx context.Context, family config.Cache, n int) (keys []
 		_, err := primary.Scan(ctx, family.Glob(), func(page []keyspace.Location) error {
 			var found []key
 			for _, at := range page {
-				if id, ok := family.ID(at.Key); ok && !seen[at.Key] && id != "." && id != ".." {
+				if id, ok := family.ID(at.Key); ok && !seen[at.Key] && !d.guarded(at.Key) && id != "." && id != ".." {
 					seen[at.Key] = true
 					found = append(found, key{Location: at, id: id})
 				}
@@ -87,26 +90,12 @@ func (d *Drill) sample(ctx context.Context, family config.Cache, n int) (keys []
 
 // look returns the keys as they are now.
 func (d *Drill) look(ctx context.Context, keys []key) ([]key, error) {
-	locations := make([]keyspace.Location, len(keys))
-	for i, k := range keys {
-		locations[i] = k.Location
-	}
-	ttls, err := d.fleet.TTLs(ctx, locations)
+	ttls, err := d.fleet.TTLs(ctx, locationsOf(keys))
 	now := slices.Clone(keys)
 	for i, ttl := range ttls {
 		now[i].TTL = ttl
 	}
 	return now, err
-}
-
-// shorten makes each key expire at the time that when gives, unless it would sooner, and returns how many it changed.
-func (d *Drill) shorten(ctx context.Context, keys []key, when func(key) time.Time) (int, error) {
-	calls := make([]keyspace.Call, len(keys))
-	for i, k := range keys {
-		calls[i] = keyspace.Shorten(k.Location, k.Node.Millis(when(k)))
-	}
-	answers, err := d.write(ctx, calls...)
-	return answers.Count(keyspace.Done), err
 }
 
 func (d *Drill) write(ctx context.Context, calls ...keyspace.Call) (keyspace.Answers, error) {
@@ -118,13 +107,18 @@ func (d *Drill) write(ctx context.Context, calls ...keyspace.Call) (keyspace.Ans
 	return answers, err
 }
 
-// remove deletes a key that has a TTL, or that has been seen to come back.
+// longAgo is a deadline that deletes a key.
+func longAgo() time.Time { return time.Now().Add(-time.Hour) }
+
+// remove deletes a key, and refuses if it is no longer what was shown to be a copy.
 func (d *Drill) remove(ctx context.Context, k key) (keyspace.Answer, error) {
-	past := k.Node.Millis(time.Now().Add(-time.Hour))
-	call := keyspace.Shorten(k.Location, past)
-	if d.hotRefills && k.Key == d.hot.Key {
-		call = expireScript.On(k.Location, past)
+	answers, err := d.write(ctx, d.expiry(k, longAgo()))
+	switch answers[0] {
+	case keyspace.Mismatch:
+		err = triage.Refuse("drill.stop.changed", triage.Key(k.Key))
+	case keyspace.NoTTL:
+		err = triage.Refuse("drill.stop.lost-ttl", triage.Key(k.Key))
+	default:
 	}
-	answers, err := d.write(ctx, call)
 	return answers[0], err
 }

@@ -150,7 +150,7 @@ func (r *run) visit(ctx context.Context, ids []string, limit time.Duration) ([]i
 				}
 				status, err := r.get(ctx, ids[i])
 				statuses[i] = status
-				if !slices.Contains(r.expected, status) && !saysAbsent(status) && wrong.Add(1) >= minBad {
+				if !r.plausible(status) && !saysAbsent(status) && wrong.Add(1) >= minBad {
 					giveUp(triage.Refuse("drill.stop.wrong", triage.Count(wrong.Load()), triage.Count(next.Load()), triage.Sub(answer(status, err))))
 				}
 			}
@@ -158,6 +158,11 @@ func (r *run) visit(ctx context.Context, ids []string, limit time.Duration) ([]i
 	}
 	callers.Wait()
 	return statuses[:min(int(next.Load()), len(ids))], context.Cause(ctx)
+}
+
+// plausible takes any success for a good answer until the status to expect is known.
+func (r *run) plausible(status int) bool {
+	return slices.Contains(r.expected, status) || len(r.expected) == 0 && succeeded(status)
 }
 
 func succeeded(status int) bool { return status/100 == 2 }

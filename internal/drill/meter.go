@@ -21,21 +21,22 @@ import (
 type reading struct {
 	at           time.Time
 	reads, calls float64 // SELECTs, and the application's Redis commands
+	dbWrites     float64 // statements that change rows
 	own          float64 // the monitor's part of reads
 	connected    float64
 }
 
 // window is what happened between two readings.
 type window struct {
-	seconds, reads, calls float64
+	seconds, reads, calls, dbWrites float64
 }
 
 func (w window) plus(v window) window {
-	return window{w.seconds + v.seconds, w.reads + v.reads, w.calls + v.calls}
+	return window{w.seconds + v.seconds, w.reads + v.reads, w.calls + v.calls, w.dbWrites + v.dbWrites}
 }
 
 func between(from, to reading) (window, error) {
-	w := window{to.at.Sub(from.at).Seconds(), to.reads - from.reads, to.calls - from.calls}
+	w := window{to.at.Sub(from.at).Seconds(), to.reads - from.reads, to.calls - from.calls, to.dbWrites - from.dbWrites}
 	if w.reads < 0 || w.calls < 0 {
 		return window{}, triage.Refuse("drill.stop.reset")
 	}
@@ -129,7 +130,7 @@ func (m *meter) read(ctx context.Context) (reading, error) {
 	}
 	total := reading{at: parts[0].at}
 	for _, p := range parts {
-		total = reading{total.at, total.reads + p.reads, total.calls + p.calls, total.own + p.own, total.connected + p.connected}
+		total = reading{total.at, total.reads + p.reads, total.calls + p.calls, total.dbWrites + p.dbWrites, total.own + p.own, total.connected + p.connected}
 	}
 	return total, nil
 }
@@ -152,22 +153,28 @@ func (db database) readBetweenPolls(ctx context.Context, into *reading) error {
 	}
 }
 
+const writeCounters = "'Com_insert', 'Com_insert_select', 'Com_replace', 'Com_replace_select', 'Com_update', 'Com_update_multi', 'Com_delete', 'Com_delete_multi'"
+
 func (db database) readStatus(ctx context.Context, into *reading) error {
-	rows, err := db.QueryContext(ctx, "SHOW GLOBAL STATUS WHERE Variable_name IN ('Com_select', 'Threads_connected')")
+	rows, err := db.QueryContext(ctx, "SHOW GLOBAL STATUS WHERE Variable_name IN ('Com_select', 'Threads_connected', "+writeCounters+")")
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
+	into.dbWrites = 0
 	for rows.Next() {
 		var name string
 		var value float64
 		if err := rows.Scan(&name, &value); err != nil {
 			return err
 		}
-		if strings.EqualFold(name, "Com_select") {
+		switch strings.ToLower(name) {
+		case "com_select":
 			into.reads, into.at = value, time.Now()
-		} else {
+		case "threads_connected":
 			into.connected = value
+		default:
+			into.dbWrites += value
 		}
 	}
 	if err := rows.Err(); err != nil || !into.at.IsZero() {
@@ -199,6 +206,20 @@ func applicationCalls(info string) (total float64) {
 		}
 	}
 	return total
+}
+
+// countReplicas counts the clients that stream a binary log from any of the servers.
+func (m *meter) countReplicas(ctx context.Context) (total int, err error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	for _, db := range m.databases {
+		var n int
+		if err := db.QueryRowContext(ctx, "SELECT COUNT(*) FROM information_schema.PROCESSLIST WHERE COMMAND LIKE 'Binlog Dump%'").Scan(&n); err != nil {
+			return 0, db.target.Explain(err)
+		}
+		total += n
+	}
+	return total, nil
 }
 
 // largestID runs the user's query of every id on the primary. It returns "" for an empty table.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/triage"
@@ -31,6 +32,18 @@ const (
 // ladder is the concurrency of each step. Fewer than its first could not make a stampede.
 var ladder = []int{10, 25, 50, 100, 250, 500, MaxConcurrency}
 
+// What --allow takes. Each lifts one refusal.
+const (
+	AllowUnverified      = "unverified"
+	AllowNoTTL           = "no-ttl"
+	AllowGuarded         = "guarded"
+	AllowWrites          = "writes"
+	AllowUnnamedReplicas = "unnamed-replicas"
+)
+
+// Allowances are all that --allow takes.
+var Allowances = []string{AllowUnverified, AllowNoTTL, AllowGuarded, AllowWrites, AllowUnnamedReplicas}
+
 // Options describe a drill. Each is the flag of the same name, and a zero is its default.
 type Options struct {
 	Kind        triage.Kind
@@ -45,7 +58,10 @@ type Options struct {
 	MaxReads    float64
 	MaxRunning  int
 	MaxP99      time.Duration
+	Allow       []string
 }
+
+func (o Options) allows(name string) bool { return slices.Contains(o.Allow, name) }
 
 func (o Options) withDefaults() (Options, error) {
 	o.Concurrency = cmp.Or(o.Concurrency, MaxConcurrency)
@@ -82,6 +98,8 @@ func (o Options) withDefaults() (Options, error) {
 		return o, errors.New("--max-running must be above 0")
 	case o.MaxP99 < time.Millisecond || o.MaxP99 > 30*time.Second:
 		return o, errors.New("--max-p99 must be from 1ms to 30s")
+	case slices.ContainsFunc(o.Allow, func(name string) bool { return !slices.Contains(Allowances, name) }):
+		return o, errors.New("--allow takes " + strings.Join(Allowances, ", "))
 	}
 	return o, nil
 }

@@ -29,6 +29,7 @@ func TestCheck(t *testing.T) {
 		"--step":                    {Kind: triage.Penetration, URL: page, Step: time.Hour},
 		"--count must":              {Kind: triage.Penetration, URL: page, Count: 10_001},
 		"--first-id must":           {Kind: triage.Penetration, URL: page, FirstID: math.MaxInt64},
+		"--allow takes":             {Kind: triage.Penetration, URL: page, Allow: []string{"all"}},
 		"--status":                  {Kind: triage.Penetration, URL: page, Status: []int{0}},
 		"--max-reads":               {Kind: triage.Penetration, URL: page, MaxReads: math.NaN()},
 	} {
@@ -61,8 +62,12 @@ func TestSubject(t *testing.T) {
 	wantError(t, banner.placeIn(nil, triage.Breakdown), "holds no id")
 	wantError(t, banner.placeIn(nil, triage.Avalanche), "name the family")
 	s := subject{family: config.Cache{URL: "https://me:secret@127.0.0.1/a@b?token=secret&id={id}&secret#secret"}}
-	if got := s.shownURL(); got != "https://127.0.0.1/a@b?token=***&id={id}&***" {
+	if got := s.shownURL(false); got != "https://127.0.0.1/a@b?token=***&id={id}&***" {
 		t.Errorf("shown as %s", got)
+	}
+	s.family.URL = "https://me:secret@127.0.0.1/product/10086/xKqTzB7nWv?xavier=secret{id}#secret"
+	if got := s.shownURL(true); got != "https://127.0.0.1/product/*/*" {
+		t.Errorf("redacted as %s", got)
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/config"
-	"github.com/cachetriage/cachetriage/internal/keyname"
 	"github.com/cachetriage/cachetriage/internal/keyspace"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -57,14 +56,15 @@ type Drill struct {
 	fleet   *keyspace.Fleet // nil in a penetration drill
 	meter   *meter
 
-	absent   []string // penetration
-	existing string   // penetration: an id that has a row, if one is known
-	hot      key      // breakdown
-	cohort   []key    // avalanche
-	cold     []key    // to prove the refill on
+	absent       []string // penetration
+	surelyAbsent bool     // penetration: the table was asked, or the ids are random UUIDs
+	existing     string   // an id that has a row, if one is known
+	hot          key      // breakdown
+	cohort       []key    // avalanche
+	uncached     bool     // avalanche: the cohort is of keys that the drill will have filled
+	cold         []key    // to prove the refill on
 
 	calmDigests digestCounts // breakdown
-	aside       string       // breakdown: the name that a hot key with no TTL has during the proof
 	hotRefills  bool         // breakdown: the hot key has been seen to come back
 }
 
@@ -119,13 +119,16 @@ func (d *Drill) plan(ctx context.Context) (err error) {
 	if _, err := d.awaitCalm(ctx); err != nil {
 		return err
 	}
+	if err := d.checkReplicas(ctx); err != nil {
+		return err
+	}
 	if err := d.learnFamily(ctx); err != nil {
 		return err
 	}
 	o := d.opts
 	d.Plan = Plan{
 		Server: d.server(),
-		URL:    d.subject.shownURL(),
+		URL:    d.subject.shownURL(d.env.Config.Redact),
 		Steps:  []triage.Msg{triage.M("drill.plan.calm", triage.Duration(o.Calm))},
 		Stops: triage.M("drill.plan.stops", triage.Count(o.MaxRunning), triage.Percent(maxConnectedShare),
 			triage.Duration(o.MaxP99), triage.Percent(maxWrongShare), triage.Duration(o.timeLimit())),
@@ -183,9 +186,8 @@ func (d *Drill) planPenetration(ctx context.Context) (err error) {
 	if d.Plan.Passes = triage.M("drill.plan.passes.penetration", limit); d.opts.Random {
 		d.Plan.Passes = triage.M("drill.plan.passes.random", limit)
 	}
-	d.Plan.Risks = append(d.Plan.Risks, triage.M("drill.plan.risk.markers", triage.Count(len(d.absent))))
 	d.Plan.WayBack = triage.M("drill.plan.back.penetration")
-	return nil
+	return d.checkRoom(len(d.absent))
 }
 
 func (d *Drill) planBreakdown(ctx context.Context) (err error) {
@@ -193,24 +195,26 @@ func (d *Drill) planBreakdown(ctx context.Context) (err error) {
 	if err := d.pin(ctx); err != nil {
 		return err
 	}
-	if d.hot, err = d.find(ctx, s.key, s.id); err != nil {
+	if err := d.vetHotKey(ctx); err != nil {
 		return err
 	}
-	d.calmDigests = d.meter.countDigests(ctx, nil)
-	if d.hot.Exists && d.hot.Expires.IsZero() {
-		if d.aside = asideName(s.key, d.began); d.aside == "" {
-			return triage.Refuse("drill.refuse.no-aside", triage.Key(s.key))
-		}
-		d.Plan.Risks = append(d.Plan.Risks, triage.M("drill.plan.risk.no-ttl", triage.Key(s.key)))
-	} else if d.hot.Exists && strings.Contains(s.family.URL, placeholder) {
+	if !d.hot.Expires.IsZero() && strings.Contains(s.family.URL, placeholder) {
 		// Without SCAN there is no other key to try, and the hot one serves.
 		others, _, _ := d.sample(ctx, s.family, coldSample)
 		d.cold = coldKeys(slices.DeleteFunc(others, func(k key) bool { return k.Key == s.key }))
 	}
-	if len(d.cold) == 0 {
-		d.cold = []key{d.hot}
+	switch {
+	case d.opts.allows(AllowUnverified):
+	case d.hot.Exists:
+		if d.cold, err = d.equalToRows(ctx, d.cold); err != nil {
+			return err
+		}
+		d.say(triage.M("drill.plan.equal"))
+	default:
+		d.say(triage.M("drill.plan.fill", triage.Key(s.key)))
 	}
-	d.Plan.Keys = slices.Compact(append([]string{s.key}, names(d.cold)...))
+	d.calmDigests = d.meter.countDigests(ctx, nil)
+	d.Plan.Keys = append([]string{s.key}, names(d.cold)...)
 	d.say(d.proofStep(), d.loadStep(), triage.M("drill.plan.delete", triage.Key(s.key), triage.Count(maxDeletions)))
 	if d.Plan.Passes = triage.M("drill.plan.passes.breakdown", triage.Count(rebuildsAllowed)); d.opts.MaxReads > 0 {
 		d.Plan.Passes = triage.M("drill.plan.passes.breakdown-reads", figure(d.opts.MaxReads))
@@ -224,43 +228,81 @@ func (d *Drill) planAvalanche(ctx context.Context) error {
 	if err := d.pin(ctx); err != nil {
 		return err
 	}
-	keys, noTTL, err := d.sample(ctx, d.subject.family, d.opts.Count)
+	pattern := triage.Pattern(d.subject.family.Key)
+	if d.guarded(d.subject.family.Key) {
+		return triage.Refuse("drill.refuse.guarded", pattern)
+	}
+	if err := d.chooseCohort(ctx); err != nil {
+		return err
+	}
+	d.Plan.Keys, d.Plan.WayBack = names(d.cohort), triage.M("drill.plan.back.avalanche")
+	count, some := triage.Count(len(d.cohort)), triage.List(triage.Key, d.Plan.Keys[:namedKeys])
+	switch {
+	case d.uncached:
+		d.say(triage.M("drill.plan.existing", triage.ID(d.existing)), triage.M("drill.plan.cohort-uncached", count, pattern, some))
+		d.Plan.WayBack = triage.M("drill.plan.back.uncached")
+	case d.opts.allows(AllowUnverified):
+		d.say(triage.M("drill.plan.cohort", count, pattern, some))
+	default:
+		d.say(triage.M("drill.plan.cohort", count, pattern, some), triage.M("drill.plan.equal"))
+	}
+	d.say(triage.M("drill.plan.proof-one"), d.loadStep(), triage.M("drill.plan.expire"))
+	d.Plan.Passes = triage.M("drill.plan.passes.avalanche", figure(d.limit(1)))
+	d.warnOfRemoving()
+	return nil
+}
+
+// chooseCohort takes cached keys that equal their rows, or else keys that are not cached.
+func (d *Drill) chooseCohort(ctx context.Context) error {
+	cached, noTTL, err := d.sample(ctx, d.subject.family, d.opts.Count)
 	if err != nil {
 		return err
 	}
 	pattern := triage.Pattern(d.subject.family.Key)
-	if len(keys) < minCount {
-		return triage.Refuse("drill.refuse.few-keys", triage.Count(len(keys)), pattern, triage.Count(noTTL), triage.Count(minCount))
+	if len(cached) < minCount {
+		return triage.Refuse("drill.refuse.few-keys", triage.Count(len(cached)), pattern, triage.Count(noTTL), triage.Count(minCount))
 	}
-	d.cohort, d.cold, d.Plan.Keys = keys, coldKeys(keys), names(keys)
-	d.say(d.proofStep(), triage.M("drill.plan.cohort", triage.Count(len(keys)), pattern, triage.List(triage.Key, d.Plan.Keys[:namedKeys])),
-		d.loadStep(), triage.M("drill.plan.expire"))
-	d.Plan.Passes = triage.M("drill.plan.passes.avalanche", figure(d.limit(1)))
-	d.warnOfRemoving()
-	d.Plan.WayBack = triage.M("drill.plan.back.avalanche")
-	return nil
+	if d.opts.allows(AllowUnverified) {
+		d.cohort = cached
+		return nil
+	}
+	d.cohort, err = d.equalToRows(ctx, cached)
+	if err != nil || len(d.cohort) >= minCount {
+		return err
+	}
+	d.uncached = true
+	if d.cohort, d.existing, err = d.uncachedBelow(ctx, cached, d.opts.Count); err != nil {
+		return err
+	}
+	if len(d.cohort) < minCount {
+		return triage.Refuse("drill.refuse.no-copies", pattern, triage.Count(minCount))
+	}
+	return d.checkRoom(len(d.cohort))
 }
 
 func (d *Drill) warnOfRemoving() {
-	d.Plan.Risks = append(d.Plan.Risks, triage.M("drill.plan.risk.write-behind"))
-	if i := slices.IndexFunc(d.Plan.Keys, keyname.Guarded); i >= 0 {
-		d.Plan.Risks = append(d.Plan.Risks, triage.M("drill.plan.risk.guarded", triage.Key(d.Plan.Keys[i])))
+	if d.opts.allows(AllowUnverified) {
+		d.Plan.Risks = append(d.Plan.Risks, triage.M("drill.plan.risk.unverified"))
 	}
 }
 
 func (d *Drill) proofStep() triage.Msg {
-	if d.aside != "" {
-		return triage.M("drill.plan.proof-aside", triage.Key(d.hot.Key), triage.Key(d.aside), triage.Duration(keptAside))
-	}
-	if len(d.cold) == 1 {
+	switch len(d.cold) {
+	case 0:
+		return triage.M("drill.plan.proof", triage.Key(d.hot.Key))
+	case 1:
 		return triage.M("drill.plan.proof", triage.Key(d.cold[0].Key))
 	}
 	return triage.M("drill.plan.proof-or", triage.Key(d.cold[0].Key), triage.List(triage.Key, names(d.cold[1:])))
 }
 
+func longestLivedFirst(keys []key) []key {
+	return slices.SortedFunc(slices.Values(keys), func(a, b key) int { return b.Expires.Compare(a.Expires) })
+}
+
 // coldKeys picks from the longer-lived half, since null markers live briefly. A key found by SCAN is seldom a hot one.
 func coldKeys(keys []key) (cold []key) {
-	keys = slices.SortedFunc(slices.Values(keys), func(a, b key) int { return b.Expires.Compare(a.Expires) })
+	keys = longestLivedFirst(keys)
 	for i := range min(maxTrials, len(keys)) {
 		cold = append(cold, keys[max(i, i*len(keys)/(2*maxTrials))])
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/keyspace"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -30,7 +29,11 @@ func (r *run) proveRefill(ctx context.Context) (err error) {
 			err = r.witnesses.learn(ctx, k, trial)
 			rebuilds = r.witnesses.overlap
 		}
-		if r.rebuildCost = perRebuild(cost, rebuilds); !errors.Is(err, errNoRow) {
+		r.rebuildCost = perRebuild(cost, rebuilds)
+		if err == nil {
+			return r.sameAgain(ctx, k)
+		}
+		if !errors.Is(err, errNoRow) {
 			break
 		}
 	}
@@ -39,27 +42,12 @@ func (r *run) proveRefill(ctx context.Context) (err error) {
 
 // removeAndRefill returns the DB reads that the refill caused.
 func (r *run) removeAndRefill(ctx context.Context, k key) (cost Estimate, err error) {
-	refill := func() (err error) {
-		cost, err = r.refill(ctx, k)
-		return err
+	if _, err := r.remove(ctx, k); err != nil {
+		return cost, err
 	}
-	if r.aside != "" {
-		err = r.withHotKeyAside(ctx, refill)
-	} else {
-		err = r.withKeyDeleted(ctx, k, refill)
-	}
+	cost, err = r.refill(ctx, k)
 	r.hotRefills = err == nil && k.Key == r.hot.Key
 	return cost, err
-}
-
-func (r *run) withKeyDeleted(ctx context.Context, k key, refill func() error) error {
-	switch removal, err := r.remove(ctx, k); {
-	case err != nil:
-		return err
-	case removal == keyspace.NoTTL:
-		return triage.Refuse("drill.stop.lost-ttl", triage.Key(k.Key))
-	}
-	return refill()
 }
 
 func (r *run) refill(ctx context.Context, k key) (Estimate, error) {
@@ -93,7 +81,7 @@ func (r *run) awaitKey(ctx context.Context, k key, limit time.Duration, never tr
 			return err
 		case now.Exists && r.opts.Kind == triage.Breakdown || !now.Expires.IsZero():
 			if k.Key == r.hot.Key {
-				r.hot = now
+				r.hot.Location, r.hot.TTL = now.Location, now.TTL
 			}
 			return nil
 		case time.Now().Before(end): // HSET and then EXPIRE leaves a moment without a TTL
@@ -112,19 +100,15 @@ func (r *run) awaitKey(ctx context.Context, k key, limit time.Duration, never tr
 func (r *run) putBack(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 2*callTimeout)
 	defer cancel()
-	keys := r.cohort
+	keys := slices.DeleteFunc(slices.Clone(r.cohort), func(k key) bool { return !k.Exists }) // when the plan was made
 	if r.opts.Kind == triage.Breakdown {
 		keys = []key{r.hot}
 		if now, err := r.look(ctx, keys); err == nil && !now[0].Exists {
 			_, _ = r.get(ctx, r.hot.id) // The look below tells whether it helped.
 		}
-	} else {
-		// Refilled together, the keys would expire together: the drill would leave a wave behind.
-		due := slices.DeleteFunc(slices.Clone(keys), func(k key) bool { return time.Until(k.Expires) < time.Second })
-		if _, err := r.shorten(ctx, due, func(k key) time.Time { return k.Expires }); err != nil {
-			r.note(triage.M("drill.note.not-restored", triage.Sub(reason(err))))
-			return
-		}
+	} else if err := r.restoreExpiries(ctx); err != nil {
+		r.note(triage.M("drill.note.not-restored", triage.Sub(reason(err))))
+		return
 	}
 	now, err := r.look(ctx, keys)
 	if err != nil {

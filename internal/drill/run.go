@@ -1,6 +1,7 @@
 package drill
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -70,7 +71,7 @@ func (d *Drill) Run(ctx context.Context, afterStep func(Step)) (Result, error) {
 	r.result.MaxConnected = calm.Sample.Totals()[triage.MaxConnected]
 	r.guard = newGuard(calm, d.opts.MaxRunning, time.Now())
 
-	err = r.guarded(ctx, afterStep)
+	err = r.underGuard(ctx, afterStep)
 	switch {
 	case ctx.Err() != nil:
 		r.result.Stopped, r.result.Interrupted = triage.M("drill.stop.interrupted"), true
@@ -92,8 +93,8 @@ func reason(err error) triage.Msg {
 	return triage.M("drill.stop.error", triage.ErrorText(err))
 }
 
-// guarded sends the load, and returns why it stopped early, if it did.
-func (r *run) guarded(ctx context.Context, report func(Step)) error {
+// underGuard sends the load, and returns why it stopped early, if it did.
+func (r *run) underGuard(ctx context.Context, report func(Step)) error {
 	limit := r.opts.timeLimit()
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, triage.Refuse("drill.stop.time", triage.Duration(limit)))
 	defer cancel()
@@ -114,6 +115,9 @@ func (r *run) climb(ctx context.Context, report func(Step)) error {
 	begin, step := r.beginPenetration, r.penetrationStep
 	switch r.opts.Kind {
 	case triage.Breakdown:
+		if err := r.showHotKey(ctx); err != nil {
+			return err
+		}
 		begin, step = r.beginBreakdown, r.breakdownStep
 		r.witnesses = r.callWitnesses(ctx)
 		defer r.witnesses.dismiss()
@@ -168,7 +172,7 @@ func (r *run) underLoad(ctx context.Context, s *Step, ids []string, during func(
 	}
 	s.Requests, s.Wrong, s.P99 = int(l.sent.Load()), l.wrong, l.latencies.p99()
 	s.Took, s.calls = time.Duration(whole.seconds*float64(time.Second)), r.quiet.excess(whole, calls)
-	return whole, context.Cause(ctx)
+	return whole, cmp.Or(context.Cause(ctx), r.checkWrites(whole, s.Requests))
 }
 
 func (r *run) read(ctx context.Context) (reading, error) {

@@ -121,12 +121,17 @@ func (s *subject) placeIn(families keyname.Set, kind triage.Kind) error {
 }
 
 // shownURL leaves out the login and the query's fixed values, which may be secrets.
-func (s subject) shownURL() string {
+// Under redaction it leaves out the whole query, and shows only the plain words of the path.
+func (s subject) shownURL(redact bool) string {
 	scheme, rest, _ := strings.Cut(s.family.URL, "://")
 	rest, _, _ = strings.Cut(rest, "#")
 	rest, query, _ := strings.Cut(rest, "?")
 	authority, _, _ := strings.Cut(rest, "/")
-	shown := scheme + "://" + rest[strings.LastIndex(authority, "@")+1:]
+	site, path := scheme+"://"+authority[strings.LastIndex(authority, "@")+1:], rest[len(authority):]
+	if redact {
+		return site + keyname.RedactPattern(strings.ReplaceAll(path, placeholder, "*"))
+	}
+	shown := site + path
 	if query == "" {
 		return shown
 	}
