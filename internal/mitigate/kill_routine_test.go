@@ -71,9 +71,10 @@ func TestKillSplitsNoStoredProgram(t *testing.T) {
 			l.age(nested)
 			l.blocked(l.planKill(), "5 reads", "stored program")
 
-			// Only further grants show these for what they are. Without them the plan says so.
+			// Only further grants show these for what they are. Without them they are left, unless told.
 			nested = append(nested, l.transfers("as_invoker", "INVOKER", 8)...)
-			l.holds(sheet(l.planKill()), warning, "performance_schema")
+			l.blocked(l.planKill(), "5 reads", "performance_schema", "set despite-procedures")
+			l.holds(sheet(l.planKill("despite-procedures", Yes)), warning)
 			if c.seesStatement {
 				l.withGrants("PROCESS ON *.*", c.right, "SELECT ON performance_schema.*")
 			} else {
@@ -87,11 +88,11 @@ func TestKillSplitsNoStoredProgram(t *testing.T) {
 				l.blocked(l.planKill(), "15 reads", "follow a write")
 			}
 
-			// The least grants still kill a plain pile-up beside them.
+			// The least grants still kill a plain pile-up beside them, when told.
 			l.Targets.MySQL[0] = leastGrants
 			plain = l.pileUp(5, l.slowRead(5))
 			l.age(plain)
-			l.apply(l.plan(triage.Kill, "match", "id = 5"), applied, "Killed 2 reads")
+			l.apply(l.plan(triage.Kill, "match", "id = 5", "unwatched", Yes, "despite-procedures", Yes), applied, "Killed 2 reads")
 			l.left("reads in stored programs", nested, len(nested))
 		})
 	}
@@ -105,7 +106,7 @@ func TestKillThroughTheProcedureOfRDS(t *testing.T) {
 	l.withGrants("PROCESS ON *.*", "EXECUTE ON PROCEDURE mysql.rds_kill_query")
 	pile := l.pileUp(5, l.slowRead(7))
 	l.age(pile)
-	plan := l.planKill()
+	plan := l.planWatchedKill() // Its first kill is itself a call of a procedure.
 	l.holds(sheet(plan), "CALL mysql.rds_kill_query(", "next statement")
 	l.apply(plan, applied, "Killed 2 reads")
 	l.left("the oldest", pile, 3)

@@ -18,13 +18,20 @@ func (l *lab) slowRead(id int) string {
 	return fmt.Sprintf("SELECT id, SLEEP(600) FROM %s.products WHERE id = %d", l.db.Name, id)
 }
 
+// planKill is for the tests of which reads are killed, and watches no key.
 func (l *lab) planKill(fields ...string) triage.Plan {
 	l.t.Helper()
-	return l.plan(triage.Kill, append(fields, "match", " "+l.db.Name+".")...)
+	return l.planWatchedKill(append(fields, "unwatched", Yes)...)
 }
 
 // pileUp has n connections of an application's account run the statements, and returns their ids once each is in the last.
 func (l *lab) pileUp(n int, statements ...string) []int64 {
+	l.t.Helper()
+	return l.pileUpThen(n, func() {}, statements...)
+}
+
+// pileUpThen calls ended for each connection whose statements end during the test.
+func (l *lab) pileUpThen(n int, ended func(), statements ...string) []int64 {
 	l.t.Helper()
 	app := get(l.db.Server.Open(l.app(), l.db.Name))(l.t)
 	var ids []int64
@@ -42,6 +49,9 @@ func (l *lab) pileUp(n int, statements ...string) []int64 {
 		go func() {
 			for _, s := range statements {
 				_, _ = c.ExecContext(context.Background(), s)
+			}
+			if l.ctx.Err() == nil {
+				ended()
 			}
 			<-l.ctx.Done()
 			_ = c.Close()

@@ -2,11 +2,11 @@
 package kill
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/cachetriage/cachetriage/internal/conn"
 	"github.com/cachetriage/cachetriage/internal/mitigate/cure"
@@ -16,13 +16,23 @@ import (
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
-var Options = []cure.Option{optMatch, optSpare, optMax}
+var Options = []cure.Option{optMatch, optSpare, optMax, cure.OptKeys, optUnwatched, optProcedures}
 
 var (
 	optMatch = cure.Option{Name: "match", Redact: func(string) string { return "?" }}
 	optSpare = cure.Option{Name: "spare"}
 	optMax   = cure.Option{Name: "max"}
+
+	optUnwatched  = cure.Option{Name: "unwatched", Switch: true}
+	optProcedures = cure.Option{Name: "despite-procedures", Switch: true}
 )
+
+// settings are the plan's fields, but for the keys.
+type settings struct {
+	match                        string
+	spare, most                  int
+	unwatched, despiteProcedures bool
+}
 
 const (
 	// maxPiles is how many sets of identical reads one round takes on.
@@ -44,13 +54,55 @@ func Unfit(e *cure.Env, f triage.Finding) triage.Msg {
 }
 
 func Plan(ctx context.Context, p *cure.Planner) error {
-	match := p.Text(optMatch, "")
-	spare, most := p.Number(optSpare, 3, 1, 1000), p.Number(optMax, 200, 1, 1000)
+	o := settings{
+		match: p.Text(optMatch, ""), spare: p.Number(optSpare, 3, 1, 1000), most: p.Number(optMax, 200, 1, 1000),
+		unwatched: p.Switch(optUnwatched), despiteProcedures: p.Switch(optProcedures),
+	}
+	piles, err := largestPiles(ctx, p, o)
+	if err != nil {
+		return err
+	}
+	var keys watched
+	if !o.unwatched {
+		if keys, piles, err = planWatch(ctx, p, piles); err != nil {
+			return err
+		}
+	}
+	total := 0
+	for _, a := range piles {
+		total += len(a.victims(o.spare))
+	}
+	o.most = min(total, o.most)
+	describe(p, piles, keys, o)
+	p.Apply = func(ctx context.Context, r *cure.Run) (proof.Judge, error) {
+		k, err := beginRound(ctx, r, piles, o)
+		if err != nil {
+			return nil, err
+		}
+		if o.unwatched || len(k.piles) == 0 {
+			if err := k.killAll(ctx); err != nil {
+				return nil, err
+			}
+			return judgeUnwatched(r.Applied().LoadFalls(ctx, nil, true)), nil
+		}
+		w := newWatch(keys, k)
+		if err := w.try(ctx); err != nil {
+			return nil, err
+		}
+		killErr := k.killAll(ctx)
+		load := r.Applied().LoadFalls(ctx, nil, true)
+		return w.judge(load), cmp.Or(w.settle(context.WithoutCancel(ctx), w.sift), killErr)
+	}
+	return nil
+}
+
+// largestPiles returns the largest pile on any server, and the next few of its shape.
+func largestPiles(ctx context.Context, p *cure.Planner, o settings) ([]pile, error) {
 	var piles []pile
 	var failure error
 	for _, server := range p.Targets.MySQL {
 		p.OtherServers = append(p.OtherServers, "mysql "+server.String())
-		found, err := pilesOn(ctx, p, server, match, spare)
+		found, err := pilesOn(ctx, p, server, o)
 		// What stands in the way says more than a server with nothing to kill.
 		if why, _ := errors.AsType[triage.Refusal](failure); err != nil && (failure == nil || why.Needless) {
 			failure = err
@@ -58,26 +110,29 @@ func Plan(ctx context.Context, p *cure.Planner) error {
 		piles = append(piles, found...)
 	}
 	if len(piles) == 0 {
-		return failure
+		return nil, failure
 	}
 	slices.SortStableFunc(piles, func(a, b pile) int { return len(b.reads) - len(a.reads) })
 	shape := sqltext.Parse(piles[0].text).Shape
 	piles = slices.DeleteFunc(piles, func(a pile) bool { return sqltext.Parse(a.text).Shape != shape })
-	piles = piles[:min(len(piles), maxPiles)]
+	return piles[:min(len(piles), maxPiles)], nil
+}
 
-	total := 0
-	p.OtherServers = nil
+func describe(p *cure.Planner, piles []pile, keys watched, o settings) {
+	p.Subjects, p.OtherServers = nil, nil
 	for _, a := range piles {
-		total += len(a.victims(spare))
 		p.Subjects, p.OtherServers = append(p.Subjects, sqltext.Parse(a.text).Shape), cure.Distinct(append(p.OtherServers, "mysql "+a.server.String()))
 		p.Step("cure.kill.pile", triage.Count(len(a.reads)), triage.Name(a.user), triage.Duration(a.reads[0].age), triage.SQLText(a.text[:min(len(a.text), sqltext.MaxText)]))
 	}
-	total = min(total, most)
-	p.Title("cure.kill.title", triage.Count(total))
-	p.Step("cure.kill.step", triage.Count(total), triage.Count(spare))
+	p.Title("cure.kill.title", triage.Count(o.most))
+	p.Step("cure.kill.step", triage.Count(o.most), triage.Count(o.spare))
 	p.Risk("cure.risk.kill")
-	warned := slices.ContainsFunc(piles, func(a pile) bool { return slices.ContainsFunc(a.reads, statement.unproven) })
-	if warned {
+	if o.unwatched {
+		p.Risk("cure.risk.kill-unwatched")
+	} else {
+		p.Step("cure.kill.watch", cure.SomeKeys(keys.keys))
+	}
+	if o.despiteProcedures {
 		p.Risk("cure.risk.kill-unproven")
 	}
 	if slices.ContainsFunc(piles, func(a pile) bool { return a.method != byQueryID }) {
@@ -89,25 +144,17 @@ func Plan(ctx context.Context, p *cure.Planner) error {
 		}
 	}
 	p.WayBack("cure.kill.back")
-	p.Apply = func(ctx context.Context, r *cure.Run) (proof.Judge, error) {
-		for _, a := range piles {
-			if err := killPile(ctx, r, a, spare, total, warned); err != nil {
-				return nil, err
-			}
-		}
-		return r.Applied().LoadFalls(ctx, nil, true), nil
-	}
-	return nil
 }
 
 // pilesOn returns the piles that are worth a round, or why there are none.
-func pilesOn(ctx context.Context, p *cure.Planner, server *conn.MySQL, match string, spare int) ([]pile, error) {
+func pilesOn(ctx context.Context, p *cure.Planner, server *conn.MySQL, o settings) ([]pile, error) {
+	match, spare := o.match, o.spare
 	db, err := p.SQL.Take(ctx, server)
 	if err != nil {
 		return nil, err
 	}
 	defer db.Release()
-	piles, left, err := findPiles(ctx, db)
+	piles, left, err := findPiles(ctx, db, o.despiteProcedures)
 	if err != nil {
 		return nil, err
 	}
@@ -119,6 +166,8 @@ func pilesOn(ctx context.Context, p *cure.Planner, server *conn.MySQL, match str
 		return len(a.victims(spare)) == 0 || !slices.ContainsFunc(p.Finding.Queries, func(q triage.Query) bool { return q.Shape == shape })
 	})
 	switch {
+	case len(piles) == 0 && left.unproven > spare:
+		return nil, triage.Refuse("cure.no.unproven", triage.Count(left.unproven))
 	case len(piles) == 0 && left.partOfMore > spare:
 		return nil, triage.Refuse("cure.no.part-of-more", triage.Count(left.partOfMore))
 	case len(piles) == 0 && left.hidden > spare:
@@ -155,37 +204,4 @@ func nameBlocker(ctx context.Context, db *sqlpool.Session, a pile) error {
 	}
 	row := holders.Rows[0]
 	return triage.Refuse("cure.no.locked-by", triage.Count(len(a.reads)), triage.Name(table), triage.Name(row[0].String), triage.Name(row[1].String+"@"+row[2].String))
-}
-
-// killPile makes one pass over the reads of the planned statement that are running now.
-// Unless the plan warned of them, it leaves those that may be inside a procedure.
-func killPile(ctx context.Context, r *cure.Run, planned pile, spare, most int, warned bool) error {
-	db, err := r.SQL.Take(ctx, planned.server)
-	if err != nil {
-		return err
-	}
-	defer db.Release()
-	piles, _, err := findPiles(ctx, db)
-	i := slices.IndexFunc(piles, planned.same)
-	if err != nil || i < 0 {
-		return err
-	}
-	listed := time.Now()
-	for _, s := range piles[i].victims(spare) {
-		if r.Landed == most {
-			break
-		}
-		if s.unproven() && !warned {
-			continue
-		}
-		killed, err := killIfStill(ctx, db, planned.method, s, listed)
-		if err != nil {
-			return err
-		}
-		if killed {
-			r.CountWrites(1)
-			r.Progress(r.Landed, most, triage.M("cure.did.kill", triage.Count(r.Landed)))
-		}
-	}
-	return nil
 }

@@ -33,6 +33,7 @@ type pile struct {
 	user, schema, text string
 	reads              []statement
 	method             killMethod
+	listed             time.Time // when the reads had these ages
 }
 
 func (a pile) same(b pile) bool {
@@ -72,10 +73,11 @@ func runningStatements(ctx context.Context, db *sqlpool.Session, where string, a
 type leftOut struct {
 	hidden     int // the server shows ? for their values
 	partOfMore int
+	unproven   int // they may be inside a procedure
 }
 
 // findPiles groups the plain reads that have written and locked nothing.
-func findPiles(ctx context.Context, db *sqlpool.Session) (piles []pile, left leftOut, err error) {
+func findPiles(ctx context.Context, db *sqlpool.Session, despiteProcedures bool) (piles []pile, left leftOut, err error) {
 	sessions, err := runningStatements(ctx, db, "")
 	if err != nil {
 		return nil, left, err
@@ -99,6 +101,10 @@ func findPiles(ctx context.Context, db *sqlpool.Session) (piles []pile, left lef
 		}
 		if s.nesting == partOfMore {
 			left.partOfMore++
+			continue
+		}
+		if s.unproven() && !despiteProcedures {
+			left.unproven++
 			continue
 		}
 		a := pile{server: db.Target, user: s.user, schema: s.schema, text: read.Text}
