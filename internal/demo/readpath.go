@@ -43,7 +43,7 @@ func (s *Shop) readPath() recipes.Load {
 
 	ordinary, hot := s.cacheAside(cache, fromDB), s.cacheAside(hotCache, fromDB)
 	if on.Logical {
-		hot = (&recipes.LogicalExpiry{Cache: hotCache, Limit: 3 * time.Second}).Read(fromDB)
+		hot = (&recipes.LogicalExpiry{Cache: hotCache, Stale: s.opts.TTL, Limit: 3 * time.Second}).Read(fromDB)
 	}
 	read := func(ctx context.Context, id string) ([]byte, error) {
 		if id == HotID {
@@ -67,7 +67,7 @@ func (s *Shop) cacheAside(cache recipes.Cache, fromDB recipes.Load) recipes.Load
 		miss = nulls.Write(miss)
 	}
 	if s.opts.Protect.Lock {
-		miss = recipes.RebuildLock{Cache: cache, Lease: 3 * time.Second, Retries: 3, Pause: 50 * time.Millisecond}.Guard(miss)
+		miss = recipes.RebuildLock{Cache: cache, Lease: 3 * time.Second, Pause: 50 * time.Millisecond}.Guard(miss)
 	}
 	if s.opts.Protect.Singleflight {
 		miss = recipes.Singleflight(requestTimeout, miss)

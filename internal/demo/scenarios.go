@@ -196,7 +196,7 @@ func (s *Shop) shortenHotKey(ctx context.Context, _ *crew) error {
 
 func (s *Shop) setHotTTL(ctx context.Context, in time.Duration) error {
 	if s.opts.Protect.Logical {
-		return nil // It has no TTL to run out.
+		return nil // It is refreshed before its TTL runs out.
 	}
 	return s.backstageRedis.PExpire(ctx, HotKey, in).Err()
 }

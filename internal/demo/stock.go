@@ -90,7 +90,7 @@ func (s *Shop) Restock(ctx context.Context) error {
 		}
 	}
 	if s.opts.Protect.Logical {
-		_, _ = s.read(ctx, HotID) // Only the recipe knows its format; a failure leaves it to the next visitor.
+		_, _ = s.read(ctx, HotID) // Only the recipe knows its TTL; a failure leaves it to the next visitor.
 	}
 	if s.opts.Protect.Filter {
 		return s.buildFilter(ctx, products)

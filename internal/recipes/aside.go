@@ -34,8 +34,10 @@ func (c Cache) Key(id string) string { return c.Prefix + id + c.Suffix }
 // Read answers from Redis, and calls miss when the key is absent or Redis fails.
 func (c Cache) Read(miss Load) Load {
 	return func(ctx context.Context, id string) ([]byte, error) {
-		if value, err := c.Store.Get(ctx, c.Redis, c.Key(id)); err == nil {
-			return value, nil
+		value, err := c.Store.Get(ctx, c.Redis, c.Key(id))
+		// A key of another type is no miss: the fill would write over it.
+		if err == nil || redis.HasErrorPrefix(err, "WRONGTYPE") {
+			return value, err
 		}
 		return miss(ctx, id)
 	}

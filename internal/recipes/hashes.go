@@ -29,6 +29,7 @@ func (Hashes) Set(ctx context.Context, rdb redis.Cmdable, key string, value []by
 	}
 	// One transaction, so that no hash is left without its TTL.
 	_, err := rdb.TxPipelined(ctx, func(tx redis.Pipeliner) error {
+		tx.Del(ctx, key) // the row may have lost a field
 		tx.HSet(ctx, key, fields)
 		tx.PExpire(ctx, key, ttl)
 		return nil

@@ -20,22 +20,22 @@ var (
 	renew   = redis.NewScript(renewLua)
 )
 
-// ErrRebuilding means that another request is still rebuilding the key: answer with a fallback.
+// ErrRebuilding means that one rebuild after another left no value, and this request's turn did not come: answer with a fallback.
 var ErrRebuilding = errors.New("another request is rebuilding this key")
 
-// RebuildLock lets one request, across all instances, rebuild a missing key.
+// RebuildLock lets one request, across all instances, rebuild a missing key. The others wait for as long as that takes.
 type RebuildLock struct {
-	Cache   Cache
-	Lease   time.Duration // how long a holder that crashed blocks the rest; renewed while it lives
-	Retries int           // how often the others look for the value before they give up
-	Pause   time.Duration // between those looks
+	Cache Cache
+	Lease time.Duration // how long a holder that crashed blocks the rest; renewed while it lives
+	Pause time.Duration // between two looks at the lock
 }
 
 // Guard goes inside Cache.Read and outside Cache.Fill, so that the value is cached before the lock is freed.
 func (l RebuildLock) Guard(rebuild Load) Load {
 	return func(ctx context.Context, id string) ([]byte, error) {
 		lock, token := "lock:"+l.Cache.Key(id), rand.Text()
-		for try := 0; ; try++ {
+		var giveUp time.Time
+		for {
 			won, err := l.Cache.Redis.SetNX(ctx, lock, token, l.Lease).Result()
 			if err != nil {
 				// Redis is down or full, so nobody can lock: a breaker has to protect MySQL now.
@@ -46,17 +46,33 @@ func (l RebuildLock) Guard(rebuild Load) Load {
 				// The last holder may have filled the key since this request missed it.
 				return l.Cache.Read(rebuild)(ctx, id)
 			}
-			if try == l.Retries {
-				return nil, ErrRebuilding
-			}
-			select {
-			case <-time.After(l.Pause):
-			case <-ctx.Done():
-				return nil, ctx.Err()
+			if err := l.await(ctx, lock); err != nil {
+				return nil, err
 			}
 			if value, err := l.Cache.Store.Get(ctx, l.Cache.Redis, l.Cache.Key(id)); err == nil {
 				return value, nil
 			}
+			// The rebuild failed or found no row, so those who waited take turns, for one lease.
+			if giveUp.IsZero() {
+				giveUp = time.Now().Add(l.Lease)
+			} else if time.Now().After(giveUp) {
+				return nil, ErrRebuilding
+			}
+		}
+	}
+}
+
+// await returns once the lock's present holder has freed it or lost it.
+func (l RebuildLock) await(ctx context.Context, lock string) error {
+	holder := l.Cache.Redis.Get(ctx, lock).Val()
+	for {
+		select {
+		case <-time.After(l.Pause):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if holder == "" || l.Cache.Redis.Get(ctx, lock).Val() != holder {
+			return ctx.Err()
 		}
 	}
 }

@@ -6,7 +6,6 @@ package recipes
 import (
 	"net/netip"
 	"regexp"
-	"slices"
 	"strconv"
 	"time"
 )
@@ -83,6 +82,8 @@ type Params struct {
 	Rate   int
 	Path   string     // the URLs that nginx limits, as "/products/"
 	Client netip.Addr // that nginx might deny
+	// Proxies pass visitors on to nginx. It takes every private address for one too.
+	Proxies []netip.Addr
 }
 
 // Misfit says why a recipe would do harm to a family.
@@ -111,7 +112,7 @@ func (f Fix) Fits(p Params) error {
 		return MisfitType
 	case p.Storage == InSerialised && f.Target != Java && f.Target != Spring:
 		return MisfitSerialised
-	case p.Storage != InStrings && plain && slices.Contains([]Kind{KindNull, KindLogical}, f.Kind):
+	case p.Storage != InStrings && plain && f.Kind == KindNull:
 		return MisfitMarker
 	case f.Kind == KindValidate && p.IDs == AnyText:
 		return MisfitIDs

@@ -140,14 +140,17 @@ func TestNullMarkers(t *testing.T) {
 	expect(t, read, "absent", "inserted meanwhile", nil)
 }
 
-func TestTheLockAdmitsOneRebuildAndOutlivesItsLease(t *testing.T) {
+func TestTheLockAdmitsOneRebuildAndTheOthersWaitForIt(t *testing.T) {
 	cache, db, ctx := newCache(t), &table{gate: make(chan struct{})}, t.Context()
-	lock := RebuildLock{Cache: cache, Lease: 6 * time.Second, Retries: 2, Pause: time.Millisecond}
+	lock := RebuildLock{Cache: cache, Lease: 6 * time.Second, Pause: time.Millisecond}
 	read := cache.Read(lock.Guard(cache.Fill(db.load)))
 	var holder sync.WaitGroup
 	holder.Go(func() { expect(t, read, "7", "1", nil) })
 	bedtest.Eventually(t, "the first rebuild", func() bool { return db.reads.Load() == 1 })
-	expect(t, read, "7", "", ErrRebuilding)
+	// These wait through the renewal below, which comes after seconds.
+	for range 3 {
+		holder.Go(func() { expect(t, read, "7", "1", nil) })
+	}
 
 	cache.Redis.Persist(ctx, "lock:p:7")
 	bedtest.Eventually(t, "a renewal", func() bool { return cache.Redis.PTTL(ctx, "lock:p:7").Val() > 0 })
@@ -158,6 +161,29 @@ func TestTheLockAdmitsOneRebuildAndOutlivesItsLease(t *testing.T) {
 	}
 	// A request that missed before the fill and wins the lock after it.
 	expect(t, lock.Guard(db.load), "7", "1", nil)
+}
+
+func TestAWaiterGivesUpOnRebuildsThatLeaveNoValue(t *testing.T) {
+	cache := newCache(t)
+	ctx, stop := context.WithCancel(t.Context())
+	var holders sync.WaitGroup
+	cache.Redis.Set(ctx, "lock:p:7", 0, 0)
+	holders.Go(func() {
+		for ctx.Err() == nil {
+			cache.Redis.Incr(ctx, "lock:p:7")
+		}
+	})
+	expect(t, RebuildLock{Cache: cache, Lease: time.Millisecond, Pause: time.Millisecond}.Guard(new(table).load), "7", "", ErrRebuilding)
+	stop()
+	holders.Wait()
+}
+
+func TestAKeyOfAnotherTypeIsNotWrittenOver(t *testing.T) {
+	cache, ctx := newCache(t), t.Context()
+	cache.Redis.HSet(ctx, "p:7", "name", "kept")
+	if _, err := cache.Read(cache.Fill(new(table).load))(ctx, "7"); err == nil || cache.Redis.HGet(ctx, "p:7", "name").Val() != "kept" {
+		t.Errorf("the read gave %v, and the key is a %s", err, cache.Redis.Type(ctx, "p:7").Val())
+	}
 }
 
 func TestALostLockIsNotFreedForItsNextHolder(t *testing.T) {
@@ -172,20 +198,23 @@ func TestALostLockIsNotFreedForItsNextHolder(t *testing.T) {
 
 func TestLogicalExpiryServesStaleWhileOneRefreshes(t *testing.T) {
 	cache, db, ctx := newCache(t), &table{gate: make(chan struct{})}, t.Context()
-	const stale = `{"freshUntil":1,"value":"old"}`
-	cache.Redis.MSet(ctx, "p:7", stale, "p:absent", stale)
-	instance := func() Load { return (&LogicalExpiry{Cache: cache, Limit: time.Hour}).Read(db.load) }
+	cache.Redis.Set(ctx, "p:7", "old", time.Minute)
+	cache.Redis.Set(ctx, "p:absent", "old", time.Minute)
+	instance := func() Load { return (&LogicalExpiry{Cache: cache, Stale: time.Hour, Limit: time.Hour}).Read(db.load) }
 	one, other := instance(), instance()
 	for range 5 {
-		expect(t, one, "7", `"old"`, nil)
-		expect(t, other, "7", `"old"`, nil)
+		expect(t, one, "7", "old", nil)
+		expect(t, other, "7", "old", nil)
 	}
 	close(db.gate)
-	bedtest.Eventually(t, "the refresh", func() bool { return cache.Redis.Get(ctx, "p:7").Val() != stale })
-	if expect(t, one, "7", "1", nil); db.reads.Load() != 1 || cache.Redis.TTL(ctx, "p:7").Val() != -1 {
-		t.Errorf("%d reads, or the key has a TTL", db.reads.Load())
+	bedtest.Eventually(t, "the refresh, as other code reads it", func() bool { return cache.Redis.Get(ctx, "p:7").Val() == "1" })
+	expect(t, one, "7", "1", nil)
+	if ttl := cache.Redis.TTL(ctx, "p:7").Val(); db.reads.Load() != 1 || ttl <= time.Hour {
+		t.Errorf("%d reads, and a TTL of %v", db.reads.Load(), ttl)
 	}
-	expect(t, one, "absent", `"old"`, nil)
+	cache.Redis.Set(ctx, "p:8", `{"freshUntil":1,"value":"of any age"}`, 0)
+	expect(t, one, "8", "2", nil)
+	expect(t, one, "absent", "old", nil)
 	bedtest.Eventually(t, "the deleted row to go", func() bool { return cache.Redis.Exists(ctx, "p:absent").Val() == 0 })
 }
 

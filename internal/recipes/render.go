@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"embed"
 	"math"
+	"net/netip"
 	"regexp"
 	"slices"
 	"strconv"
@@ -38,8 +39,8 @@ func (f Fix) Render(p Params) (string, error) {
 		text, quote = goSource(name, p.Storage), strconv.QuoteToASCII
 	case f.Target == Java:
 		text = javaSource(name, p.Storage)
-	case f.Target == DjangoPages && f.Kind == KindTimeout:
-		text = source("frameworks/django/timeout.txt")
+	case f.Target == Nginx && p.Client.IsValid() && len(p.Proxies) > 0:
+		text = source("frameworks/nginx/ratelimit.txt") + source("frameworks/nginx/deny-forwarded.txt")
 	case f.Target == Nginx && p.Client.IsValid():
 		text = source("frameworks/nginx/ratelimit.txt") + source("frameworks/nginx/deny.txt")
 	default:
@@ -54,7 +55,7 @@ func (f Fix) Render(p Params) (string, error) {
 }
 
 // blanks pairs each blank in the sources with its literal. Text only ever becomes a quoted string of Go or Java,
-// never a comment or a name. The other languages get numbers, and nginx an address and a path that Fits has checked.
+// never a comment or a name. The other languages get numbers, and nginx addresses and a path that Fits has checked.
 func (p Params) blanks(quote func(string) string) ([]string, error) {
 	prefix, suffix, _ := strings.Cut(cmp.Or(p.Key, "product:{id}"), "{id}")
 	bloom := cmp.Or(p.Bloom, "bloom:"+strings.NewReplacer("{", "", "}", "").Replace(strings.TrimRight(prefix, ":")))
@@ -84,7 +85,25 @@ func (p Params) blanks(quote func(string) string) ([]string, error) {
 		"@BURST@", strconv.Itoa(2 * perClient),
 		"@PATH@", regexp.QuoteMeta(cmp.Or(p.Path, "/")),
 		"@CLIENT@", p.Client.WithZone("").String(), // a zone may be any text
+		"@PROXIES@", publicProxies(p.Proxies),
 	}, nil
+}
+
+// IsInternal reports whether an address cannot be a visitor's on the internet. nginx's rule lists the same ranges.
+func IsInternal(address netip.Addr) bool {
+	carrier := netip.MustParsePrefix("100.64.0.0/10") // as clouds give their balancers
+	return address.IsPrivate() || address.IsLoopback() || address.IsLinkLocalUnicast() || carrier.Contains(address)
+}
+
+// publicProxies returns a branch of a regular expression for each proxy that the rule's ranges leave out.
+func publicProxies(proxies []netip.Addr) (branches string) {
+	const longest = 3000 // nginx reads no word of over 4,096 bytes
+	for _, proxy := range proxies {
+		if !IsInternal(proxy) && len(branches) < longest {
+			branches += regexp.QuoteMeta(proxy.WithZone("").String()) + `(?:,|$)|`
+		}
+	}
+	return branches
 }
 
 // PathPrefix returns as much of a path as is safe in nginx's configuration: "/products/" of "/products/*".

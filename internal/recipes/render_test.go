@@ -24,6 +24,7 @@ import (
 var hostile = Params{
 	Key: "商品\"\n*/`@QUERY@\xff\x1b[2J:{id}\\u000a", Query: "SELECT \"\"\"\r\n\\", Null: "\x00", Bloom: `b"`,
 	TTL: 1<<63 - 1, Rebuild: 1<<63 - 1, Rate: 1_000_000, Client: netip.MustParseAddr("2001:db8::1%\x1b[2J\nallow all;"),
+	Proxies: []netip.Addr{netip.MustParseAddr("2001:db8::2%\x1b[2J\nallow all;")},
 }
 
 // printed lists the fixes that have a text, for these targets or else for all.
@@ -88,7 +89,7 @@ func TestRenderFillsInTheIncident(t *testing.T) {
 			wanted = append(wanted, `"sku::"`, `":v2"`, `"SELECT * FROM sku WHERE code = ?"`, "600", plain[fix.Kind])
 		}
 		if fix.Target == Spring && fix.Kind == KindLock {
-			wanted = append(wanted, `@Cacheable(cacheNames = "sku", sync = true)`)
+			wanted = append(wanted, `@Cacheable(cacheNames = "sku", sync = true, `)
 		}
 		for _, want := range wanted {
 			if !strings.Contains(source, want) {
@@ -160,7 +161,7 @@ func TestCodeFitsTheFamilyOrIsRefused(t *testing.T) {
 		{KindLock, Go, Params{Storage: InHashes}, "HGetAll", "rdb.Set(", nil},
 		{KindJitter, Java, Params{Storage: InHashes}, "opsForHash", "opsForValue", nil},
 		{KindNull, Go, Params{Storage: InHashes}, "", "", MisfitMarker},
-		{KindLogical, Java, Params{Storage: InHashes}, "", "", MisfitMarker},
+		{KindLogical, Java, Params{Storage: InHashes}, "opsForHash", "", nil},
 		{KindLock, Django, Params{Storage: InHashes}, "", "", MisfitType},
 		{KindLock, Go, Params{Storage: InOther}, "", "", MisfitType},
 		{KindJitter, Java, Params{Storage: InSerialised}, "RedisTemplate<Object, Object> redis", "StringRedisTemplate", nil},
@@ -168,7 +169,7 @@ func TestCodeFitsTheFamilyOrIsRefused(t *testing.T) {
 		{KindLock, Go, Params{Storage: InSerialised}, "", "", MisfitSerialised},
 		{KindFilter, Java, Params{}, "text.execute(REMOVE, List.of(FILTER), id)", "", nil},
 		{KindBreaker, Java, Params{}, "lettuce.getTimeout() > 1000", "Works with Redis down", nil},
-		{KindRateLimit, Go, Params{Storage: InOther, Path: "/a/b/"}, `"~^/a/b/" $binary`, "", nil},
+		{KindRateLimit, Go, Params{Storage: InOther, Path: "/a/b/"}, `"~^/a/b/" $limited_visitor`, "", nil},
 		{KindRateLimit, Go, Params{Path: "/a { } server"}, "", "", MisfitPath},
 	} {
 		fix, _ := Find(c.kind, c.target)

@@ -56,7 +56,7 @@ type Fix struct {
 // frameworkFixes each have their text in frameworks/TARGET/KIND.txt, unless the framework does it already.
 var frameworkFixes = []Fix{
 	{Spring, KindNull, BuiltIn, Compiled},
-	{Spring, KindLock, BuiltIn, Compiled},
+	{Spring, KindLock, Added, Compiled},
 	{Spring, KindJitter, BuiltIn, Compiled},
 	{Spring, KindTimeout, BuiltIn, Compiled},
 
@@ -73,7 +73,7 @@ var frameworkFixes = []Fix{
 
 	{Laravel, KindNull, Added, Ran},
 	{Laravel, KindLock, BuiltIn, Ran},
-	{Laravel, KindLogical, BuiltIn, Read},
+	{Laravel, KindLogical, Added, Ran},
 	{Laravel, KindJitter, Added, Ran},
 	{Laravel, KindBreaker, BuiltIn, Ran},
 	{Laravel, KindTimeout, Added, Ran},
@@ -83,10 +83,10 @@ var frameworkFixes = []Fix{
 	{WordPress, KindJitter, Added, Read},
 	{WordPress, KindTimeout, BuiltIn, Read},
 
-	{Rails, KindNull, BuiltIn, Read},
-	{Rails, KindLock, Added, Read},
-	{Rails, KindLogical, BuiltIn, Read},
-	{Rails, KindJitter, Added, Read},
+	{Rails, KindNull, BuiltIn, Ran},
+	{Rails, KindLock, Added, Ran},
+	{Rails, KindLogical, BuiltIn, Ran},
+	{Rails, KindJitter, Added, Ran},
 	{Rails, KindTimeout, Already, Read},
 
 	{TypeORM, KindNull, BuiltIn, Ran},

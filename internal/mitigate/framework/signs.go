@@ -2,6 +2,7 @@ package framework
 
 import (
 	"regexp"
+	"strings"
 	"sync"
 
 	"github.com/cachetriage/cachetriage/internal/recipes"
@@ -26,13 +27,22 @@ func matching(pattern string) func(string) bool {
 	return func(text string) bool { return compiled().MatchString(text) }
 }
 
+// unlessKeyv leaves out the keys of Node's Keyv: NAMESPACE::NAMESPACE:key, or keyv::key.
+func unlessKeyv(matches func(string) bool) func(string) bool {
+	return func(key string) bool {
+		namespace, rest, _ := strings.Cut(key, "::")
+		return matches(key) && namespace != "keyv" && !strings.HasPrefix(rest, namespace+":")
+	}
+}
+
 var keySigns = []sign{
-	{recipes.Spring, proof, matching(`^[a-z][\w.:-]*\w::[^:]`)}, // cacheName::key
-	{recipes.Spring, hint, matching(`^[A-Z][\w.:-]*\w::[^:]`)},  // also a class of PHP's or Ruby's
+	{recipes.Spring, proof, unlessKeyv(matching(`^[a-z][\w.:-]*\w::[^:]`))}, // cacheName::key
+	{recipes.Spring, hint, unlessKeyv(matching(`^[A-Z][\w.:-]*\w::[^:]`))},  // also a class of PHP's or Ruby's
 	{recipes.DjangoPages, proof + hint, matching(`:views\.decorators\.cache\.cache_(page|header)\.`)},
 	{recipes.Django, proof, matching(`^:\d+:|:django\.contrib\.|:template\.cache\.`)}, // KEY_PREFIX:VERSION:key
 	{recipes.Django, hint, matching(`^[^:]+:\d:[^:]`)},
-	{recipes.Laravel, proof, matching(`^[\w-]+[_-]database[_-][\w-]+[_-]cache[_:-]|^laravel[_-]cache|illuminate:cache:`)},
+	{recipes.Laravel, proof, matching(`^[\w-]+[_-]database[_-][\w-]+[_-]cache[_:-]|^laravel[_-](cache|database[_-])|illuminate:cache:`)},
+	{recipes.Laravel, hint, matching(`^[\w-]+(_database_|-database-)`)},                                       // Laravel 11 adds no prefix for the cache
 	{recipes.Laravel, hint, matching(`(^|:)[0-9a-f]{40}:|:(standard|forever)_ref$|tag:[^:]+:(key|entries)$`)}, // of tags
 	{recipes.WordPress, proof, matching(`:options:(all|not)options$|wp\w*:(posts|post_meta|post-queries|terms|term_meta|users|user_meta|options|(site-)?transient):`)},
 	{recipes.Rails, proof, matching(`(^|:)views/.*:[0-9a-f]{32}/|/\d+-\d{14,}|/query-[0-9a-f]{32}`)}, // templates and cache_key_with_version

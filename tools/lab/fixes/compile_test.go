@@ -4,31 +4,30 @@ package fixes
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/cachetriage/cachetriage/internal/recipes"
+	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
 	"github.com/cachetriage/cachetriage/tools/lab"
 )
 
 // `make lint-lab` runs the tests whose names begin with TestLint.
 
 const debianJars = "/usr/share/java/spring3-core.jar:/usr/share/java/spring3-beans.jar:/usr/share/java/spring3-context.jar:" +
+	"/usr/share/java/spring3-aop.jar:/usr/share/java/spring3-expression.jar:/usr/share/java/commons-logging.jar:" +
 	"/usr/share/java/spring3-transaction.jar:/usr/share/java/caffeine.jar"
 
 var javaClass = regexp.MustCompile(`(?m)^(?:public )?(?:final |abstract )?(?:class|interface) (\w+)`)
 
 // compileJava compiles the sources and the stand-ins, and returns the folder that holds the classes.
 func compileJava(t *testing.T, sources ...string) folder {
-	standIns, err := os.ReadFile("testdata/stand-ins.txt")
-	must(t, err)
 	// Debian's jars name others that are absent, and were built with annotations that are absent too.
 	args := []string{"--release", "17", "-Xlint:all,-path,-classfile", "-Werror", "-cp", debianJars, "-d", "."}
 	dir := folder{t, t.TempDir()}
-	for i, text := range append(sources, strings.Split(string(standIns), "\n\n")[1:]...) {
+	for i, text := range append(sources, strings.Split(testdata(t, "stand-ins.txt"), "\n\n")[1:]...) {
 		file := fmt.Sprintf("%d/%s.java", i, javaClass.FindStringSubmatch(text)[1])
 		dir.write(file, text)
 		args = append(args, file)
@@ -56,10 +55,33 @@ func TestLintJava(t *testing.T) {
 
 func TestJavaBreakerWithRedisDown(t *testing.T) {
 	fix, _ := recipes.Find(recipes.KindBreaker, recipes.Java)
-	trial, err := os.ReadFile("testdata/BreakerTrial.java")
-	must(t, err)
-	dir := compileJava(t, render(t, fix, recipes.Params{Rate: readsPerSecond}), string(trial))
+	dir := compileJava(t, render(t, fix, recipes.Params{Rate: readsPerSecond}), testdata(t, "BreakerTrial.java"))
 	dir.run("java", "-ea", "-cp", debianJars+":.", "BreakerTrial", fmt.Sprint(readsPerSecond))
+}
+
+// The cache's annotations are those of Debian's Spring, and the locks are in a real Redis.
+func TestJavaAndSpringOnRedis(t *testing.T) {
+	sources := []string{testdata(t, "RedisTrial.java")}
+	for _, fix := range []recipes.Fix{
+		{Target: recipes.Java, Kind: recipes.KindLock}, {Target: recipes.Java, Kind: recipes.KindLogical},
+		{Target: recipes.Spring, Kind: recipes.KindLock}, {Target: recipes.Spring, Kind: recipes.KindNull}, {Target: recipes.Spring, Kind: recipes.KindTimeout},
+	} {
+		sources = append(sources, render(t, fix, recipes.Params{}))
+	}
+	compileJava(t, sources...).run("java", "-ea", "-cp", debianJars+":.", "RedisTrial", fmt.Sprint(bedtest.Redis(t).Port))
+}
+
+// inPlace returns the file that a fix is part of, once it is pasted where it says.
+func inPlace(fix recipes.Fix, text string) string {
+	switch {
+	case fix.Target == recipes.Laravel:
+		return inProvider(text)
+	case fix.Target == recipes.WordPress && fix.Kind == recipes.KindTimeout:
+		return "<?php\n\n" + text
+	case fix.Kind == recipes.KindTimeout && (fix.Target == recipes.Django || fix.Target == recipes.DjangoPages):
+		return "from django.conf import settings\n\nCACHES = settings.CACHES\n" + text
+	}
+	return text
 }
 
 // writeFixes puts each fix for the targets in a file of its own, and returns their names.
@@ -68,7 +90,7 @@ func writeFixes(dir folder, ending string, targets ...recipes.Target) (files []s
 		for _, target := range targets {
 			if fix.Target == target && fix.Support != recipes.Already {
 				files = append(files, strings.ReplaceAll(fmt.Sprint(target, "_", fix.Kind, ending), "-", "_"))
-				dir.write(files[len(files)-1], render(dir.t, fix, recipes.Params{}))
+				dir.write(files[len(files)-1], inPlace(fix, render(dir.t, fix, recipes.Params{})))
 			}
 		}
 	}

@@ -18,7 +18,7 @@ type fault func(r rig) (seen string, holds bool)
 
 var faults = map[recipes.Kind]fault{
 	recipes.KindLock: stampede, recipes.KindNull: absentRow, recipes.KindJitter: fillTogether,
-	recipes.KindBreaker: coldCache, recipes.KindTimeout: redisAway,
+	recipes.KindBreaker: coldCache, recipes.KindTimeout: redisAway, recipes.KindLogical: expiry,
 }
 
 // readsPerSecond is the breaker's cap.
@@ -27,8 +27,8 @@ const readsPerSecond = 10
 func TestFaultsGo(t *testing.T) {
 	db := startDatabase(t)
 	for _, fix := range recipes.Fixes() {
-		// The Go runs in the tests of its own package, and nginx in TestRateLimit.
-		if fix.Check != recipes.Ran || fix.Target == recipes.Go || fix.Target == recipes.Nginx {
+		// The Go runs in the tests of its own package, and nginx and Rails have tests of their own here.
+		if fix.Check != recipes.Ran || slices.Contains([]recipes.Target{recipes.Go, recipes.Nginx, recipes.Rails}, fix.Target) {
 			continue
 		}
 		t.Run(string(fix.Target)+"/"+string(fix.Kind), func(t *testing.T) {
@@ -40,7 +40,11 @@ func TestFaultsGo(t *testing.T) {
 				t.Run(with.name, func(t *testing.T) {
 					sources := copyOf(t, app.site.Framework)
 					app.paste(sources, fix.Kind, with.text)
-					seen, holds := bring(startRig(t, db, app.site, sources.path))
+					r := startRig(t, db, app.site, sources.path)
+					if app.calls && with.text != "" {
+						r.tryCalls()
+					}
+					seen, holds := bring(r)
 					if t.Log(seen); holds != (with.text == "") {
 						t.Errorf("the fault holds: %t", holds)
 					}
@@ -55,10 +59,28 @@ func stampede(r rig) (string, bool) {
 	must(r.t, r.site.SetRebuild(r.t.Context(), r.db.Admin, row, time.Second))
 	defer func() { must(r.t, r.site.ResetRebuilds(r.t.Context(), r.db.Admin)) }()
 	reads := r.reads(func() { r.visitAll(requests, requests, sameRow(row)) })
+	must(r.t, r.cache.ConfigResetStat(r.t.Context()).Err())
+	r.visitAll(requests, 1, sameRow(row))
+	if stats := r.cache.InfoMap(r.t.Context(), "stats").Item("Stats", "keyspace_misses"); stats != "0" {
+		r.t.Errorf("%d hits counted as %s misses", requests, stats)
+	}
 	// An absent row fills nothing in some frameworks, and must still free its lock.
 	if answered := r.visit(3, 1, sameRow(lab.FirstAbsent), 3*time.Second); answered != 3 {
 		r.t.Errorf("%d of 3 requests for an absent row were answered", answered)
 	}
+	return fmt.Sprintf("%d requests at once: %d reads", requests, reads), reads != 1
+}
+
+func expiry(r rig) (string, bool) {
+	const requests, row = 24, 7
+	r.visitAll(1, 1, sameRow(row))
+	// One TTL passes.
+	for _, key := range r.mainKeys() {
+		must(r.t, r.cache.PExpire(r.t.Context(), key, r.cache.PTTL(r.t.Context(), key).Val()-ttl).Err())
+	}
+	must(r.t, r.site.SetRebuild(r.t.Context(), r.db.Admin, row, time.Second))
+	defer func() { must(r.t, r.site.ResetRebuilds(r.t.Context(), r.db.Admin)) }()
+	reads := r.reads(func() { r.visitAll(requests, requests, sameRow(row)) })
 	return fmt.Sprintf("%d requests at once: %d reads", requests, reads), reads != 1
 }
 

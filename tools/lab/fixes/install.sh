@@ -5,7 +5,7 @@ set -euo pipefail
 . "$(dirname "$0")/../common.sh"
 
 "$source/install.sh"
-debian "${java_packages[@]}"
+debian "${java_packages[@]}" ruby ruby-activesupport ruby-redis
 
 # Installing nginx's package would start it, so the package is only unpacked.
 if [[ ! -d $home/nginx ]]; then

@@ -3,9 +3,11 @@
 package fixes
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -18,30 +20,62 @@ type application struct {
 	site *lab.Site
 	// paste edits a copy of the sources. Given no text, it takes out only such protection as the lab has put in.
 	paste func(f folder, kind recipes.Kind, text string)
+	// calls says that paste adds the page /calls, which fails if the fix takes less than what it stands in for.
+	calls bool
 }
 
 var applications = map[recipes.Target]application{
-	recipes.Django:      {lab.DjangoRows, pasteDjango("cache.get_or_set(", "fix.get_or_set(")},
-	recipes.DjangoPages: {lab.DjangoPages, pasteDjango("cache_page(TTL)", "fix.cache_page(TTL)")},
-	recipes.Laravel:     {lab.LaravelTagged, pasteLaravel},
-	recipes.TypeORM:     {lab.TypeORMRows, pasteTypeORM},
-	recipes.GoZero:      {lab.GoZeroRows, pasteGoZero},
+	recipes.Django:      {lab.DjangoRows, pasteDjango("cache.get_or_set(", "fix.get_or_set(", `caches["reads"].get_or_set(`), true},
+	recipes.DjangoPages: {lab.DjangoPages, pasteDjango("cache_page(TTL)", "fix.cache_page(TTL)", `cache_page(TTL, cache="reads")`), true},
+	recipes.Laravel:     {lab.LaravelTagged, pasteLaravel, true},
+	recipes.TypeORM:     {lab.TypeORMRows, pasteTypeORM, false},
+	recipes.GoZero:      {lab.GoZeroRows, pasteGoZero, false},
 }
 
-func pasteDjango(call, fixedCall string) func(folder, recipes.Kind, string) {
+// pasteDjango moves the caches' settings to a settings.py, as a project has them.
+func pasteDjango(call, fixedCall, tolerantCall string) func(folder, recipes.Kind, string) {
 	return func(f folder, kind recipes.Kind, text string) {
-		const main, options = "catalogue.py", `{"IGNORE_EXCEPTIONS": True, "SOCKET_TIMEOUT": 0.3}`
-		f.write("fix.py", text)
+		const main = "catalogue.py"
+		f.replace(main, `{"IGNORE_EXCEPTIONS": True, "SOCKET_TIMEOUT": 0.3}`, "{}")
+		caches := f.between(main, "    CACHES={", ")\ndjango.setup()")
+		f.replace(main, caches, `    CACHE_MIDDLEWARE_KEY_PREFIX="site", CACHES=project.CACHES,`+"\n")
+		settings := "import os\n" + strings.Trim(caches, " ,\n") + "\n"
+		f.replace(main, "import django\n", "import django\nimport settings as project\n")
 		switch {
 		case text == "":
-			f.replace(main, options, "{}")
 		case kind == recipes.KindTimeout:
-			f.replace(main, options, "fix.OPTIONS")
+			settings += text
+			f.replace(main, call, tolerantCall)
+			f.replace(main, "import cache\n", "import cache, caches\n")
 		default:
+			f.write("fix.py", text)
 			f.replace(main, call, fixedCall)
+			f.replace(main, "import django\n", "import django\nimport fix\n")
 		}
-		f.replace(main, "import django\n", "import django\nimport fix\n")
+		f.write("settings.py", settings)
+		f.write("calls.py", testdata(f.t, "calls.py"))
+		f.replace(main, "urlpatterns = [", "import calls\nurlpatterns = [path(\"calls\", calls.page),")
 	}
+}
+
+// appServiceProvider is shaped like that of a new project.
+const appServiceProvider = `<?php
+
+namespace App\Providers;
+
+use Illuminate\Support\ServiceProvider;
+
+class AppServiceProvider extends ServiceProvider
+{
+    public function boot(): void
+    {
+%s    }
+}
+`
+
+// inProvider returns AppServiceProvider with the text in its boot().
+func inProvider(text string) string {
+	return fmt.Sprintf(appServiceProvider, regexp.MustCompile(`(?m)^.`).ReplaceAllString(text, "        $0"))
 }
 
 func pasteLaravel(f folder, _ recipes.Kind, text string) {
@@ -51,21 +85,26 @@ func pasteLaravel(f folder, _ recipes.Kind, text string) {
 	}
 	_, macro, _ := strings.Cut(text, "macro('")
 	macro, _, _ = strings.Cut(macro, "'")
-	f.write("fix.php", text)
-	f.replace("index.php", "$app->boot();", "$app->boot();\nrequire __DIR__ . '/fix.php';")
+	f.write("AppServiceProvider.php", inProvider(text))
+	f.replace("index.php", "$app->boot();", `require __DIR__ . '/AppServiceProvider.php';
+		$app->register(App\Providers\AppServiceProvider::class);
+		$app->boot();`)
 	f.replace("Catalogue.php", "$cache->remember(", "$cache->"+macro+"(")
+	f.write("calls.php", testdata(f.t, "calls.php"))
+	f.replace("index.php", "default => null,", "'calls' => (require __DIR__ . '/calls.php')('"+macro+"'),")
 }
 
 func pasteTypeORM(f folder, _ recipes.Kind, text string) {
-	const redis = `{ host: "127.0.0.1", port: Number(setting("REDIS_PORT")) }`
-	source := f.read("server.ts")
-	cache := source[strings.Index(source, "  cache: {"):strings.Index(source, "}).initialize()")]
+	const plain = `{ type: "ioredis", duration: Number(setting("TTL")) * 1000, options: { host: "127.0.0.1", port: Number(setting("REDIS_PORT")) } }`
+	// The TTL comes from the options, which the fix must keep.
+	f.replace("server.ts", "cache: ttl * 1000", "cache: true")
+	cache := f.between("server.ts", "  cache: {", "}).initialize()")
 	if text == "" {
-		f.replace("server.ts", cache, `cache: { type: "ioredis", options: `+redis+" },")
+		f.replace("server.ts", cache, "cache: "+plain+",")
 	} else {
 		f.write("fix.ts", text)
-		f.replace("server.ts", cache, "cache: cacheOptions("+redis+"),")
-		f.replace("server.ts", "interface Product", "import { cacheOptions } from \"./fix.js\";\ninterface Product")
+		f.replace("server.ts", cache, "cache: protect("+plain+"),")
+		f.replace("server.ts", "interface Product", "import { protect } from \"./fix.js\";\ninterface Product")
 	}
 	f.run("node_modules/.bin/tsc", "--noCheck")
 }
@@ -75,9 +114,10 @@ const goModTidy = "-mod=mod"
 
 func pasteGoZero(f folder, _ recipes.Kind, text string) {
 	if text != "" {
-		f.write("fix.go", strings.Replace(text, "package model", "package main", 1))
+		f.write("model/fix.go", text)
+		f.replace("main.go", "import (", `import ("github.com/cachetriage/cachetriage/tools/lab/gozero/model"`)
 		f.replace("main.go", "sqlc.NewNodeConn(db, node,",
-			"NewConn(db, cache.CacheConf{{RedisConf: redis.RedisConf{Host: node.Addr, Type: node.Type}, Weight: 100}},")
+			"model.NewConn(db, cache.CacheConf{{RedisConf: redis.RedisConf{Host: node.Addr, Type: node.Type}, Weight: 100}},")
 	}
 	f.run("go", "build", goModTidy, "-buildvcs=false", "-o", "server", ".")
 }
@@ -118,14 +158,28 @@ func (f folder) replace(name, old, with string) {
 	f.write(name, strings.ReplaceAll(text, old, with))
 }
 
-func (f folder) run(program string, args ...string) {
+// between returns the part of a file that begins with one text, and ends before another.
+func (f folder) between(name, from, to string) string {
+	_, rest, _ := strings.Cut(f.read(name), from)
+	part, _, found := strings.Cut(rest, to)
+	if !found {
+		f.t.Fatalf("%s no longer has %q before %q", name, from, to)
+	}
+	return from + part
+}
+
+func (f folder) run(program string, args ...string) string {
 	f.t.Helper()
 	cmd := exec.CommandContext(f.t.Context(), program, args...)
 	cmd.Dir = f.path
-	if output, err := cmd.CombinedOutput(); err != nil {
+	output, err := cmd.CombinedOutput()
+	if err != nil {
 		f.t.Fatalf("%s: %v\n%s", program, err, output)
 	}
+	return strings.TrimSpace(string(output))
 }
+
+func testdata(t *testing.T, name string) string { return folder{t, "testdata"}.read(name) }
 
 func render(t *testing.T, fix recipes.Fix, p recipes.Params) string {
 	t.Helper()

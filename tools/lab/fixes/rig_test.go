@@ -65,6 +65,16 @@ func startRig(t *testing.T, db database, site *lab.Site, folder string) rig {
 	return r
 }
 
+// tryCalls asks for the page that calls the fix in each way that the framework allows.
+func (r rig) tryCalls() {
+	if found, err := r.service.Get(r.t.Context(), "/calls"); !found {
+		r.t.Errorf("/calls: %v", err)
+	}
+	if keys := r.mainKeys(); len(keys) > 0 {
+		must(r.t, r.cache.Del(r.t.Context(), keys...).Err())
+	}
+}
+
 // visit makes n requests, so many at a time, and returns how many were answered rightly within the patience.
 func (r rig) visit(n, atOnce int, row func(i int) int, patience time.Duration) int {
 	var next, answered atomic.Int64

@@ -51,7 +51,10 @@ func Plan(_ context.Context, p *cure.Planner) error {
 	if !ok {
 		return triage.Refuse("cure.code.no.fix", triage.Name(string(kind)), triage.Name(string(application)), triage.List(triage.Name, names(kindsFor(application))))
 	}
-	err := write(p, fix, f.fill(p, fix))
+	params, err := f.fill(p, fix)
+	if err == nil {
+		err = write(p, fix, params)
+	}
 	explain(p, f.told, application)
 	return err
 }

@@ -81,6 +81,8 @@ func TestTheFrameworkIsToldOrSaidToBeUnknown(t *testing.T) {
 		{recipes.DjangoPages, plainSQL, []string{":1:views.decorators.cache.cache_page..GET.c25fe7a8.d41d8cd9.en-us.UTC"}},
 		{recipes.Laravel, plainSQL, []string{"laravel_database_laravel_cache_:product:7"}},
 		{recipes.Laravel, plainSQL, []string{"my-shop-database-my-shop-cache-product:7"}},
+		{recipes.Laravel, plainSQL, []string{"laravel_database_product:7"}},
+		{recipes.Laravel, "select * from `products` where `id` = 7 limit 1", []string{"shop_database_product:7"}},
 		{recipes.WordPress, plainSQL, []string{"wp:posts:7"}},
 		{recipes.WordPress, "SELECT * FROM wp_posts WHERE ID = 7 LIMIT 1", []string{"blog:posts:7"}},
 		{recipes.Rails, plainSQL, []string{"products/7-20260105100000000000/price"}},
@@ -88,6 +90,9 @@ func TestTheFrameworkIsToldOrSaidToBeUnknown(t *testing.T) {
 		{recipes.GoZero, "select `id`,`name` from `user` where `id` = ? limit 1", []string{"cache:user:id:7"}},
 
 		{"", plainSQL, []string{"product:7"}},
+		{"", plainSQL, []string{"keyv::keyv:product:7"}},
+		{"", plainSQL, []string{"shop::shop:product:7"}},
+		{"", plainSQL, []string{"user_database_id:7"}},
 		{"", plainSQL, []string{"tenant:1:product:7"}},
 		{"", plainSQL, []string{"Shop::Product/7"}},
 		{"", plainSQL, []string{"cache:user:id:7"}},
@@ -107,7 +112,7 @@ func TestTheFrameworkIsToldOrSaidToBeUnknown(t *testing.T) {
 
 func TestTheOperatorCorrectsTheFramework(t *testing.T) {
 	env, finding := watching("string", "products::7")
-	plan(t, env, finding, "in", "rails").holds(t, "Looks more like spring. Signs: key products::7", "Rails.cache", "Not built into rails", "Not run")
+	plan(t, env, finding, "in", "rails").holds(t, "Looks more like spring. Signs: key products::7", "Rails.cache", "Not built into rails", "Tested on Rails")
 	plan(t, env, finding, "in", "rails", "kind", "filter").holds(t, "there is no filter fix for rails; choose from null, ratelimit, lock")
 	plan(t, env, finding, "in", "cobol").holds(t, "cobol", "laravel")
 }
@@ -191,7 +196,7 @@ func TestTheLockOutlastsARebuildThatIsStillRunning(t *testing.T) {
 func TestPenetrationOpensOnWhatWouldStopIt(t *testing.T) {
 	env, _ := watching("string", "post:7")
 	finding := triage.Finding{Kind: triage.Penetration, Variant: triage.RandomIDs, Families: []string{"post:*"}, IDs: []string{"900001"}}
-	plan(t, env, finding).holds(t, "ratelimit, for nginx", `"~^/" `, "images and scripts")
+	plan(t, env, finding).holds(t, "ratelimit, for nginx", `"~^/" `)
 	env.Config.Caches = []config.Cache{{Key: "post:{id}", Bloom: "known:posts"}}
 	plan(t, env, finding).holds(t, "filter, for go", `"known:posts"`)
 	finding.IDs = []string{"-1"}
@@ -201,7 +206,7 @@ func TestPenetrationOpensOnWhatWouldStopIt(t *testing.T) {
 func TestTheRateLimitIsForTheURLsThatRose(t *testing.T) {
 	env := newEnv()
 	crawl := func(url string, rate float64) triage.Finding {
-		traffic := &triage.Traffic{URLs: []triage.Riser{{Name: url}}, Clients: []triage.Riser{{Name: "203.0.113.66", Rate: rate}}}
+		traffic := &triage.Traffic{URLs: []triage.Riser{{Name: url}}, Clients: []triage.Riser{{Name: "203.0.113.66", Rate: rate, Usual: triage.Of(0)}}}
 		return triage.Finding{Kind: triage.Load, Variant: triage.ColdKeys, Traffic: traffic}
 	}
 	s := plan(t, env, crawl("/products/*", 150))
@@ -211,7 +216,7 @@ func TestTheRateLimitIsForTheURLsThatRose(t *testing.T) {
 	plan(t, env, crawl("/a/b{}\n/*", 4)).holds(t, `"~^/a/" `, "makes 4/s, which this limit lets through")
 	plan(t, env, crawl("/a/*", 4), "per-client", "2", "path", "/b/").holds(t, `"~^/b/" `, "rate=2r/s")
 	plan(t, env, crawl("/a/*", 4), "path", "/b; x").holds(t, "the path must begin with /")
-	for client, want := range map[string]string{"10.0.0.7": "may be your proxy", "203.0.113.66;\nallow all": ""} {
+	for client, want := range map[string]string{"10.0.0.7": "taken for your proxy", "100.116.0.5": "taken for your proxy", "203.0.113.66;\nallow all": ""} {
 		finding := crawl("/a/*", 150)
 		finding.Traffic.Clients[0].Name = client
 		s := plan(t, env, finding)
@@ -226,10 +231,30 @@ func TestTheRateLimitIsForTheURLsThatRose(t *testing.T) {
 	}
 }
 
+func TestTheRateLimitSparesWhatCarriesTheUsualTraffic(t *testing.T) {
+	const balancer = `(?!203\.0\.113\.66(?:,|$)|`
+	rose := func(usual triage.Value, proxies ...string) triage.Finding {
+		return triage.Finding{Kind: triage.Load, Traffic: &triage.Traffic{
+			URLs:    []triage.Riser{{Name: "/products/*", Rate: 190, Usual: triage.Of(40)}},
+			Clients: []triage.Riser{{Name: "203.0.113.66", Rate: 190, Usual: usual}}, Proxies: proxies,
+		}}
+	}
+	for usual, isProxy := range map[triage.Value]bool{triage.Of(40): true, triage.Of(2): false, {}: false} {
+		if s := plan(t, newEnv(), rose(usual)); strings.Contains(s.Source, "shut out") || strings.Contains(s.Source, balancer) != isProxy {
+			t.Errorf("a client that usually makes %v gave:\n%s", usual, s.Source)
+		}
+	}
+	plan(t, newEnv(), rose(triage.Of(0), "198.51.100.1", "x;")).holds(t, `(?!198\.51\.100\.1(?:,|$)|10`, `# if ($limited_visitor = "203.0.113.66")`)
+
+	env := newEnv()
+	env.Config.Redact = true
+	plan(t, env, rose(triage.Of(40))).holds(t, "--redact hides")
+}
+
 func TestWithoutAServer(t *testing.T) {
 	for fields, want := range map[string][]string{
-		"":                            {"validate, for go", "No id was seen", "product:{id} stands in"},
-		"kind validate id-form uuid":  {"ValidUUIDs("},
+		"":                            {"validate, for go", "no id was seen"},
+		"kind validate id-form uuid":  {"ValidUUIDs(", "product:{id} stands in"},
 		"kind penetration":            {"validate, for go"},
 		"kind avalanche in java":      {"jitter, for java"},
 		"kind penetration in laravel": {"ratelimit, for nginx"},
@@ -257,7 +282,7 @@ func TestEveryFixIsWordedAndInTheManual(t *testing.T) {
 		cells := map[recipes.Support][]string{}
 		for _, kind := range kindsFor(target) {
 			fix, _ := recipes.Find(kind, target)
-			if s := plan(t, newEnv(), triage.Finding{}, "kind", string(kind), "in", string(target)); (s.Source == "") != s.Needless {
+			if s := plan(t, newEnv(), triage.Finding{}, "kind", string(kind), "in", string(target), "id-form", "number"); (s.Source == "") != s.Needless {
 				t.Errorf("%v gave:\n%s", fix, s.said)
 			}
 			if fix.Target == target {

@@ -66,17 +66,21 @@ func storageOf(named cure.Family, seen triage.Family) recipes.Storage {
 }
 
 // fill lists the fields that only some fixes have, and says what the fix takes for granted.
-func (f family) fill(p *cure.Planner, fix recipes.Fix) recipes.Params {
+func (f family) fill(p *cure.Planner, fix recipes.Fix) (recipes.Params, error) {
 	params := f.Params
 	switch fix.Kind {
 	case recipes.KindValidate:
-		if given, _ := p.Given(optIDForm); given == "" && f.IDs == "" {
-			p.Risk("cure.code.risk.ids-unseen")
-		} else if given == "" {
+		given, _ := p.Given(optIDForm)
+		forms := names([]recipes.IDForm{recipes.Numbers, recipes.UUIDs, recipes.AnyText})
+		if given == "" && f.IDs == "" {
+			// A wrong guess would refuse every real id.
+			p.ShowField(optIDForm, "", forms...)
+			return params, p.Ask(optIDForm, "cure.code.no.id-form")
+		}
+		if given == "" {
 			p.Risk("cure.code.risk.ids-from", triage.Key(f.seen.Example))
 		}
-		forms := names([]recipes.IDForm{recipes.Numbers, recipes.UUIDs, recipes.AnyText})
-		params.IDs = recipes.IDForm(p.Text(optIDForm, string(cmp.Or(f.IDs, recipes.Numbers)), forms...))
+		params.IDs = recipes.IDForm(p.Text(optIDForm, string(f.IDs), forms...))
 	case recipes.KindBreaker:
 		reads := recipes.UsualReads
 		if usual := p.Frames.Latest().Verdict.Usual[triage.DBReads].Or(0); usual > 0 {
@@ -90,5 +94,5 @@ func (f family) fill(p *cure.Planner, fix recipes.Fix) recipes.Params {
 	case plain && f.seen.Type == "" && f.Storage == recipes.InStrings:
 		p.Risk("cure.code.risk.type-unseen")
 	}
-	return params
+	return params, nil
 }
