@@ -7,4 +7,4 @@ import (
 	"github.com/cachetriage/cachetriage/internal/cli"
 )
 
-func main() { os.Exit(cli.Run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+func main() { os.Exit(cli.Run(cli.TakeArgs(), os.Stdin, os.Stdout, os.Stderr)) }

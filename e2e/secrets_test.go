@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -160,5 +161,61 @@ func TestAPasswordInAnOldRecordingIsNotShown(t *testing.T) {
 	must(t, w.Close())
 	for _, args := range [][]string{{"replay", "--json"}, {"report"}, {"report", "--html"}} {
 		u.run(slices.Concat(args, []string{"old.ctr"})...).expect(0, query.Shape).hides(password)
+	}
+}
+
+func TestByDefaultNoLiveSessionOrTokenIsStoredSentOrListed(t *testing.T) {
+	t.Parallel()
+	const session, apiKey, token = "9fQ2mZ", "xKqTzB7nWvLpRmHsYdGc", "Zr8Wq1Lk5Xv3Nb7T"
+	cache, u := bedtest.Redis(t), newUser(t)
+	client := bedtest.Client(t, cache)
+	// No word in the sessions' names gives them away. The API's keys make a wave, which is posted.
+	pipe := client.Pipeline()
+	for i := range 10000 {
+		pipe.Set(t.Context(), fmt.Sprintf("visit:%s%dab", session, i), "x", 0)
+		pipe.Set(t.Context(), fmt.Sprintf("item:%d", 7000000+i), "x", 0)
+		pipe.Set(t.Context(), fmt.Sprintf("api:%s:%d", apiKey, i), "x", 20*time.Minute)
+	}
+	_, err := pipe.Exec(t.Context())
+	must(t, err)
+
+	u.write("config.toml", "[[cache]]\nkey = \"item:{id}\"\n")
+	hook, posts := receiver(t)
+	site, _ := receiver(t)
+	listen := unusedAddress(t)
+	w := u.watch("--redis", cache.URL(), "--config", "config.toml", "--interval", "200ms", "--record", "run.ctr", "--listen", listen,
+		"--webhook="+hook+"/"+token, "--header", "Authorization: "+token, "--probe", strings.Replace(site, "://", "://me:"+token+"@", 1)+"/health?key="+token)
+	w.waitFinding("expiry-wave", "")
+	w.waitPost(posts, `"family":"api:*:*"`)
+	listed, err := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", w.cmd.Process.Pid))
+	if runtime.GOOS == "linux" && (err != nil || !strings.Contains(string(listed), "/health")) {
+		t.Errorf("ps would show %q: %v", listed, err)
+	}
+	sent := posts.String() + w.waitMetric(listen, "cachetriage_next_wave_keys") + string(listed)
+	for _, secret := range []string{session, apiKey, token} {
+		if strings.Contains(sent, secret) {
+			t.Errorf("%s is in a post, a metric or the process list:\n%s", secret, sent)
+		}
+	}
+	w.stop().expect(0).hides(session, token)
+	u.filesHide(session)
+	u.filesHide(token)
+	if stored := unpacked(t, u.path("run.ctr")); !strings.Contains(stored, "visit:*") || !strings.Contains(stored, "item:700") {
+		t.Error("the recording lacks the sessions' family, or an example of the configured cache")
+	}
+}
+
+func TestATokenInTheProbesPathReachesNoOutput(t *testing.T) {
+	t.Parallel()
+	const token, id = "Zr8Wq1Lk5Xv3Nb7T", "/31337"
+	cache := bedtest.Redis(t)
+	site, _ := receiver(t)
+	for shown, redact := range map[string]string{"/product" + id + "/*": "--redact=false", "/product/*/*": "--redact"} {
+		u, listen := newUser(t), unusedAddress(t)
+		w := u.watch("--redis", cache.URL(), "--interval", "200ms", "--record", "run.ctr", "--listen", listen, redact, "--probe", site+"/product"+id+"/"+token)
+		w.waitMetric(listen, `addr="`+site+shown+`"`)
+		w.waitMeasured("hits")
+		w.stop().expect(0, site+shown).hides(token)
+		u.filesHide(token)
 	}
 }

@@ -199,7 +199,8 @@ func TestRedactionHidesNamesInFamiliesAndFields(t *testing.T) {
 	r := newRig(s, 200, 70, func(o *Options, w *world) {
 		o.Printer.Redact = true
 		w.amend = func(p *triage.Plan) {
-			p.Fields = []triage.Field{{Name: "family", Value: family, Choices: []string{family}}, {Name: "query", Value: "SELECT 1 FROM users WHERE name = 'zelda'"}}
+			p.Fields = []triage.Field{{Name: "family", Value: family, Choices: []string{family}}, {Name: "query", Value: "SELECT 1 FROM users WHERE name = 'zelda'"},
+				{Name: "url", Value: "http://shop/{id}?key=zelda"}}
 		}
 	})
 	for _, key := range strings.Fields("2 4 w e") {
