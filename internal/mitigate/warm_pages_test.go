@@ -26,9 +26,11 @@ const pickled = "\x80\x05\x95\x06\x00\x00\x00\x00\x00\x00\x00}\x94."
 // pageCache is an application that caches each page under /p/ by a hash of its URL.
 type pageCache struct {
 	*httptest.Server
-	mu    sync.Mutex
-	asked []string
-	files map[string]string // served as they are, by path
+	mu      sync.Mutex
+	asked   []string
+	headers []http.Header                                        // of each request, files too
+	answer  func(http.ResponseWriter, *http.Request) (done bool) // if set, it comes first
+	files   map[string]string                                    // served as they are, by path
 }
 
 func pageKey(path string) string { return fmt.Sprintf("page:%.16x", sha256.Sum256([]byte(path))) }
@@ -39,6 +41,10 @@ func (l *lab) pageCache() *pageCache {
 	app.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		app.mu.Lock()
 		defer app.mu.Unlock()
+		app.headers = append(app.headers, r.Header)
+		if app.answer != nil && app.answer(w, r) {
+			return
+		}
 		if file, ok := app.files[r.URL.Path]; ok {
 			_, _ = w.Write([]byte(file))
 			return
@@ -127,7 +133,7 @@ func TestAHashedFamilyIsCountedByTheKeysThatAppear(t *testing.T) {
 	l := newLab(t)
 	app := l.pageCache()
 	warm := func(url string) triage.Plan {
-		return l.plan(triage.Warm, "all", "page:*", "url", app.URL+url, "ids", "SELECT id FROM products WHERE id <= 30", "rate", "5000", "busy", "1000")
+		return l.plan(triage.Warm, "all", "page:*", "url", app.URL+url, "ids", "SELECT id FROM products WHERE id <= 30", "rate", "5000", "busy", "1000", "added-reads", "1000000")
 	}
 	l.apply(warm("/p/{id}"), applied, "Filled 30 keys") // The cache is empty, so nothing shows beforehand that its keys are hashes.
 	l.do("DEL " + pageKey("/p/3") + " " + pageKey("/p/4"))
@@ -176,7 +182,7 @@ func TestTheLoadOfWarmingAFamilyByURLIsDiscounted(t *testing.T) {
 	}))
 	defer app.Close()
 	l.redis.Set(l.ctx, key(1), pickled, time.Hour)
-	l.apply(l.plan(triage.Warm, "all", "product:*", "url", app.URL+"/{id}", "ids", "SELECT id FROM products WHERE id <= 30", "rate", "5000", "busy", "1000"), applied, "Filled 29 keys")
+	l.apply(l.plan(triage.Warm, "all", "product:*", "url", app.URL+"/{id}", "ids", "SELECT id FROM products WHERE id <= 30", "rate", "5000", "busy", "1000", "added-reads", "1000000"), applied, "Filled 29 keys")
 
 	var counted triage.Metrics
 	counted[triage.Fills], counted[triage.DBReads] = triage.Of(1000), triage.Of(1000)
@@ -212,7 +218,7 @@ func TestAListOfPagesAsPeopleSaveIt(t *testing.T) {
 		"a site's index": app.URL + "/index.xml",
 	} {
 		l.do("FLUSHALL")
-		l.apply(l.plan(triage.Warm, "all", "page:*", "pages", pages, "url", app.URL, "busy", "1000"), applied, "Filled 2 keys")
+		l.apply(l.plan(triage.Warm, "all", "page:*", "pages", pages, "url", app.URL, "busy", "1000", "added-reads", "1000000"), applied, "Filled 2 keys")
 		same(t, name, fmt.Sprint(slices.Sorted(slices.Values(app.requests()))), "[/p/a /p/b?x=1&y=2]")
 	}
 
@@ -242,14 +248,14 @@ func TestTheAccessLogGivesItsMostAskedPagesFirst(t *testing.T) {
 		request       string
 		status, times int
 	}{
-		{"GET /p/seldom", 200, 1}, {"GET /p/often", 200, 9}, {"GET /p/list?page=2", 304, 3},
+		{"GET /p/seldom", 200, 3}, {"GET /p/often", 200, 9}, {"GET /p/list?page=2", 304, 4},
 		{"POST /p/order", 200, 20}, {"GET /p/gone", 404, 20}, {"GET /p/logo.png", 200, 20}, {"GET /p/unsubscribe?token=once", 200, 1},
 	} {
-		log.WriteString(strings.Repeat(fmt.Sprintf("203.0.113.9 - - [05/Jan/2026:14:02:17 +0000] \"%s HTTP/1.1\" %d 5\n", r.request, r.status), r.times))
+		log.WriteString(logged(r.request, r.status, r.times))
 	}
 	l.Config.AccessLog, l.Config.Probe = l.file("access.log", log.String()), app.URL+"/health"
 	// At this rate the pages are asked for one at a time.
-	plan := l.plan(triage.Warm, "all", "page:*", "rate", "9", "busy", "1000")
+	plan := l.plan(triage.Warm, "all", "page:*", "rate", "9", "busy", "1000", "added-reads", "1000000")
 	same(t, "the pages", field(plan, "pages"), l.Config.AccessLog)
 	l.apply(plan, applied, "Filled 3 keys")
 	same(t, "the requests", fmt.Sprint(app.requests()), "[/p/often /p/list?page=2 /p/seldom]")

@@ -320,7 +320,7 @@ func TestWarmByURL(t *testing.T) {
 	// SQL cannot write this format, so the probe's page is proposed.
 	l.Config.Probe = app.URL + "/product/1"
 	l.redis.Set(l.ctx, "cachetriage:warming:"+key(3), "another operator", time.Hour)
-	plan := l.plan(triage.Warm, "all", "product:*", "rate", "5000", "busy", "1000")
+	plan := l.plan(triage.Warm, "all", "product:*", "rate", "5000", "busy", "1000", "added-reads", "1000000")
 	same(t, "the url", field(plan, "url"), app.URL+"/product/{id}")
 	l.apply(plan, applied, "Filled 98 keys", "1 already cached", "1 being warmed by another")
 	seconds := map[time.Duration]bool{}

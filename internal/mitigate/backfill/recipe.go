@@ -2,6 +2,7 @@ package backfill
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/cachetriage/cachetriage/internal/config"
@@ -30,6 +32,8 @@ type Recipe struct {
 	unchecked []string
 	LeftOut   int
 	columns   []string
+	// ReadTime is that of the quickest read of a row so far.
+	ReadTime time.Duration
 }
 
 // NewRecipe checks the query, and asks the server for the type of its id.
@@ -89,7 +93,10 @@ func (r *Recipe) Read(ctx context.Context, db *sqlpool.Session, id string) (keys
 	if !exact {
 		return keyspace.Value{}, false, nil
 	}
+	began := time.Now()
 	found, err := db.Query(ctx, r.Query, bound)
+	took := time.Since(began)
+	r.ReadTime = min(cmp.Or(r.ReadTime, took), took)
 	if err != nil || len(found.Rows) != 1 {
 		return keyspace.Value{}, false, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cachetriage/cachetriage/internal/keyname"
 	"github.com/cachetriage/cachetriage/internal/keyspace"
 	"github.com/cachetriage/cachetriage/internal/mitigate/backfill"
 	"github.com/cachetriage/cachetriage/internal/mitigate/proof"
@@ -17,6 +18,27 @@ const maxCensus = 100_000
 type census struct {
 	keys  []keyspace.Location
 	whole bool
+}
+
+// since returns the keys that an earlier census lacks.
+func (c census) since(before census) []keyspace.Location {
+	old := make(map[keyspace.Location]bool, len(before.keys))
+	for _, s := range before.keys {
+		old[s] = true
+	}
+	return slices.DeleteFunc(slices.Clone(c.keys), func(s keyspace.Location) bool { return old[s] })
+}
+
+// filledByPages keeps the shapes of key that make up a good part of the gain.
+// A wide pattern also takes in the few logins and reset links that visitors made meanwhile, whose TTLs must stay.
+func filledByPages(gained []keyspace.Location) []keyspace.Location {
+	const least = 10 // fewer make no wave
+	shapes, counts := make(map[string]string, len(gained)), map[string]int{}
+	for _, s := range gained {
+		shapes[s.Key], _ = keyname.Guess(s.Key)
+		counts[shapes[s.Key]]++
+	}
+	return slices.DeleteFunc(slices.Clone(gained), func(s keyspace.Location) bool { return counts[shapes[s.Key]] < max(least, len(gained)/4) })
 }
 
 func (v *visitor) takeCensus(ctx context.Context) (census, error) {
@@ -37,26 +59,21 @@ func (v *visitor) learnIfHashed(ctx context.Context) (err error) {
 }
 
 // countGain says how many keys the family has gained, and spreads their expiry.
-func (v *visitor) countGain(ctx context.Context, before census) (proof.Judge, error) {
+func (v *visitor) countGain(ctx context.Context) (proof.Judge, error) {
 	after, err := v.takeCensus(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if !before.whole || !after.whole {
+	if !v.before.whole || !after.whole {
 		return proof.Settled(triage.CannotTell, "cure.proof.uncounted", triage.Pattern(v.glob)), nil
 	}
-	old := make(map[keyspace.Location]bool, len(before.keys))
-	for _, s := range before.keys {
-		old[s] = true
-	}
-	gained := slices.DeleteFunc(after.keys, func(s keyspace.Location) bool { return old[s] })
+	gained := after.since(v.before)
 	// A page that was cached already filled nothing, and a key beyond one a page may be a visitor's.
 	if v.run.Landed = min(v.filled, len(gained)); v.run.Landed == 0 {
 		return proof.Settled(triage.NoEffect, "cure.proof.no-gain", triage.Pattern(v.glob)), nil
 	}
 	v.run.Progress(v.total, v.total, v.did(triage.M("cure.did.gained", triage.Count(len(gained)), triage.Count(v.filled))))
-	// A wide pattern also takes in locks and logins.
-	gained = slices.DeleteFunc(gained, func(s keyspace.Location) bool { return v.run.Guarded(s.Key) })
+	gained = slices.DeleteFunc(filledByPages(gained), func(s keyspace.Location) bool { return v.run.Guarded(s.Key) })
 	ttls, err := v.run.Fleet.TTLs(ctx, gained)
 	if err == nil {
 		err = v.jitter(ctx, gained, ttls)

@@ -31,11 +31,11 @@ func (w *warming) planIDs(ctx context.Context, p *cure.Planner) error {
 	return err
 }
 
-// planPace lists the limits of warming a whole family, in the step with this id.
-func (w *warming) planPace(p *cure.Planner, step string, count, perSecond int) {
+// planPace lists the limits of warming a whole family, in the step with this id. No item is done in less than each.
+func (w *warming) planPace(p *cure.Planner, step string, count, perSecond int, each time.Duration) {
 	w.rate, w.busy = p.Number(cure.OptRate, perSecond, 1, 20_000), p.Number(optBusy, 32, 1, 10_000)
 	p.Step(step, triage.Count(count), triage.Rate(float64(w.rate)),
-		triage.Duration(time.Duration(count)*time.Second/time.Duration(w.rate)), triage.Count(w.busy), triage.Percent(keyspace.MemoryShare))
+		triage.Duration(time.Duration(count)*max(each, time.Second/time.Duration(w.rate))), triage.Count(w.busy), triage.Percent(keyspace.MemoryShare))
 	p.RequireMemoryLimit()
 	if w.ids != nil {
 		p.Command("cure.cmd.ids", triage.SQLText(w.ids.Query), triage.Count(backfill.IDPage))
@@ -62,10 +62,6 @@ func (w *warming) paced(ctx context.Context, r *cure.Run, visit func(batch []str
 	}
 }
 
-func (w *warming) eachID(ctx context.Context, r *cure.Run, visit func(ids []string) error) error {
-	return w.ids.Each(ctx, r.DB, w.paced(ctx, r, visit))
-}
-
 // keysOf leaves out an id such as "7:lock", which would spell another family's key.
 func (w *warming) keysOf(ids []string) (keys []string) {
 	for _, id := range ids {
@@ -77,7 +73,7 @@ func (w *warming) keysOf(ids []string) (keys []string) {
 }
 
 func (w *warming) backOff(ctx context.Context, r *cure.Run) error {
-	for began := time.Now(); r.DB != nil; {
+	for began := time.Now(); r.DB != nil && w.keys == nil; {
 		status, err := r.DB.Query(ctx, "SHOW GLOBAL STATUS LIKE 'Threads_running'")
 		if err != nil || len(status.Rows) == 0 {
 			return err

@@ -9,7 +9,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
-	"maps"
+	"io/fs"
 	"net/url"
 	"path"
 	"slices"
@@ -19,6 +19,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/cachetriage/cachetriage/internal/accesslog"
+	"github.com/cachetriage/cachetriage/internal/mitigate/cure"
 	"github.com/cachetriage/cachetriage/internal/page"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -33,12 +34,53 @@ const (
 	logTail = 16 << 20
 )
 
-// pageList is the pages to ask for, in order, each once.
+// pageList is the pages that a list names, in order, each once.
 type pageList struct {
-	paths   []string // each with its query
-	sites   []string // the origins that the list gives, if any
+	entries []entry
+	seen    map[entry]bool
 	fromLog bool
-	seen    map[string]bool
+	leftOut int // of a log's pages
+}
+
+type entry struct {
+	origin string // "" for a bare path
+	target string // the path and the query
+}
+
+// origins are the list's first two of different hosts.
+func (l *pageList) origins() (found []string) {
+	for _, e := range l.entries {
+		if e.origin != "" && len(found) < 2 && (found == nil || hostOf(found[0]) != hostOf(e.origin)) {
+			found = append(found, e.origin)
+		}
+	}
+	return found
+}
+
+func (l *pageList) hasBarePaths() bool {
+	return slices.ContainsFunc(l.entries, func(e entry) bool { return e.origin == "" })
+}
+
+// on returns the list's pages as URLs of the site. A list may know the site by another name, which is
+// then that of most of its pages. Pages of any third host are counted, and left out.
+func (l *pageList) on(site string) (urls []string, foreign int) {
+	own := hostOf(site)
+	hosts, counts, commonest := make([]string, len(l.entries)), map[string]int{}, own
+	for i, e := range l.entries {
+		hosts[i] = cmp.Or(hostOf(e.origin), own)
+		counts[hosts[i]]++
+	}
+	for _, host := range hosts {
+		if counts[host] > counts[commonest] {
+			commonest = host
+		}
+	}
+	for i, e := range l.entries {
+		if hosts[i] == own || hosts[i] == commonest {
+			urls = append(urls, site+e.target)
+		}
+	}
+	return cure.Distinct(urls), len(l.entries) - len(urls)
 }
 
 // errOnePage is for the URL of a page, given where a list was asked for.
@@ -52,12 +94,12 @@ func isPage(text string) bool {
 // readPages reads a list of URLs, a sitemap or an access log, from a file or a URL.
 func readPages(ctx context.Context, client page.Client, source string) (*pageList, error) {
 	defer client.Transport.CloseIdleConnections()
-	l := &pageList{seen: map[string]bool{}}
+	l := &pageList{seen: map[entry]bool{}}
 	text, cut, err := load(ctx, client, source)
 	if err != nil {
 		return nil, err
 	}
-	switch name := triage.Name(hidePassword(source)); {
+	switch name := shown(source); {
 	case isLog(text):
 		l.addMostAsked(text[max(0, len(text)-logTail):])
 	case cut:
@@ -69,12 +111,14 @@ func readPages(ctx context.Context, client page.Client, source string) (*pageLis
 	default:
 		err = l.addLines(source, text)
 	}
-	switch name := triage.Name(hidePassword(source)); {
+	switch name := shown(source); {
 	case err != nil:
 		return nil, err
-	case len(l.paths) == 0:
+	case len(l.entries) == 0 && l.leftOut > 0:
+		return nil, triage.Refuse("cure.no.public-pages", name, triage.Count(leastVisitors))
+	case len(l.entries) == 0:
 		return nil, triage.Refuse("cure.no.pages-none", name)
-	case len(l.paths) > maxPages:
+	case len(l.entries) > maxPages:
 		return nil, triage.Refuse("cure.no.pages-count", name, triage.Count(maxPages))
 	}
 	return l, nil
@@ -83,12 +127,16 @@ func readPages(ctx context.Context, client page.Client, source string) (*pageLis
 // load returns the text of a file or a URL, and whether it is only a part. Of a large file that part is the end.
 func load(ctx context.Context, client page.Client, source string) (text string, cut bool, err error) {
 	var data []byte
+	if _, bad := url.Parse(source); bad != nil && isWeb(source) {
+		return "", false, triage.Refuse("cure.bad.url") // The parser's error may quote a password.
+	}
 	if isWeb(source) {
 		data, err = client.Read(ctx, source, maxList+1)
 	} else {
 		data, cut, err = endOfFile(source)
 	}
-	if err == nil && strings.HasSuffix(source, ".gz") && !cut {
+	// Neither a name nor a header says for sure whether it is still packed.
+	if err == nil && bytes.HasPrefix(data, []byte("\x1f\x8b")) && !cut {
 		var unpacked io.Reader
 		if unpacked, err = gzip.NewReader(bytes.NewReader(data)); err == nil {
 			data, err = io.ReadAll(io.LimitReader(unpacked, maxList+1))
@@ -97,8 +145,14 @@ func load(ctx context.Context, client page.Client, source string) (text string, 
 	if cut = cut || len(data) > maxList; err == nil {
 		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}
+	if elsewhere, ok := errors.AsType[page.ElsewhereError](err); ok {
+		return "", false, triage.Refuse("cure.no.pages-elsewhere", shown(source), triage.Name(elsewhere.Host))
+	}
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		err = e.Err // The name may be a mistyped URL, with its password.
+	}
 	if err != nil {
-		return "", false, triage.Refuse("cure.no.pages-unread", triage.Name(hidePassword(source)), triage.ErrorText(err))
+		return "", false, triage.Refuse("cure.no.pages-unread", shown(source), triage.ErrorText(err))
 	}
 	return string(data), cut, nil
 }
@@ -142,11 +196,8 @@ func (l *pageList) add(address string) bool {
 	if _, err := url.ParseRequestURI(target); err != nil || !strings.HasPrefix(target, "/") || strings.Contains(target, " ") {
 		return false
 	}
-	if site != "" && len(l.sites) < 2 && !slices.Contains(l.sites, site) {
-		l.sites = append(l.sites, site)
-	}
-	if !l.seen[target] && len(l.paths) <= maxPages {
-		l.seen[target], l.paths = true, append(l.paths, strings.Clone(target))
+	if e := (entry{strings.Clone(site), strings.Clone(target)}); !l.seen[e] && len(l.entries) <= maxPages {
+		l.seen[e], l.entries = true, append(l.entries, e)
 	}
 	return true
 }
@@ -155,7 +206,7 @@ func (l *pageList) addLines(source, text string) error {
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
 		// A spreadsheet may put a cell in quotes.
 		if line = strings.Trim(strings.TrimSpace(line), `"`); line != "" && line[0] != '#' && !l.add(line) {
-			return triage.Refuse("cure.bad.pages-line", triage.Count(i+1), triage.Name(hidePassword(source)))
+			return triage.Refuse("cure.bad.pages-line", triage.Count(i+1), shown(source))
 		}
 	}
 	return nil
@@ -170,17 +221,18 @@ func (l *pageList) addSitemap(ctx context.Context, client page.Client, source, t
 	decoder := xml.NewDecoder(strings.NewReader(text))
 	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil } // Its URLs are ASCII.
 	if err := decoder.Decode(&sitemap); err != nil {
-		return triage.Refuse("cure.bad.sitemap", triage.Name(hidePassword(source)), triage.ErrorText(err))
+		return triage.Refuse("cure.bad.sitemap", shown(source), triage.ErrorText(err))
 	}
 	for _, address := range sitemap.Pages {
 		l.add(address)
 	}
 	if len(sitemap.Sitemaps) > maxSitemaps || len(sitemap.Sitemaps) > 0 && !top {
-		return triage.Refuse("cure.no.sitemaps", triage.Name(hidePassword(source)), triage.Count(maxSitemaps))
+		return triage.Refuse("cure.no.sitemaps", shown(source), triage.Count(maxSitemaps))
 	}
 	for _, address := range sitemap.Sitemaps {
 		address = strings.TrimSpace(address)
-		part := path.Join(path.Dir(source), path.Base(address))
+		file, _, _ := strings.Cut(address, "?")
+		part := path.Join(path.Dir(source), path.Base(file))
 		if isWeb(source) {
 			part = originOf(source) + "/" + strings.TrimPrefix(address[len(originOf(address)):], "/")
 		}
@@ -188,30 +240,9 @@ func (l *pageList) addSitemap(ctx context.Context, client page.Client, source, t
 		if err == nil {
 			err = l.addSitemap(ctx, client, part, text, false)
 		}
-		if err != nil || len(l.paths) > maxPages {
+		if err != nil || len(l.entries) > maxPages {
 			return err
 		}
 	}
 	return nil
-}
-
-// staticFiles are served without the cache.
-var staticFiles = strings.Fields(".css .js .mjs .map .png .jpg .jpeg .gif .webp .avif .svg .ico .woff .woff2 .ttf .mp4 .pdf .zip .txt")
-
-// addMostAsked takes the pages that were served. One that has a query must have been asked for twice, as it may hold a token for one use.
-func (l *pageList) addMostAsked(log string) {
-	asked := map[string]int{}
-	for line := range strings.Lines(log) {
-		r, ok := accesslog.Parse(line)
-		file, _, _ := strings.Cut(r.Target, "?")
-		if ok && r.Method == "GET" && (r.Status == 200 || r.Status == 304) && !slices.Contains(staticFiles, strings.ToLower(path.Ext(file))) {
-			asked[r.Target]++
-		}
-	}
-	for _, target := range slices.SortedFunc(maps.Keys(asked), func(a, b string) int { return cmp.Or(asked[b]-asked[a], cmp.Compare(a, b)) }) {
-		if len(l.paths) < maxPages && (asked[target] > 1 || !strings.Contains(target, "?")) {
-			l.add(target)
-		}
-	}
-	l.fromLog = true
 }

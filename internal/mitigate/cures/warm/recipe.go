@@ -98,7 +98,7 @@ func (w *warming) byRecipe(ctx context.Context, p *cure.Planner, recipe *backfil
 		}
 		example = w.keys[0]
 	} else {
-		w.planPace(p, "cure.warm.all-step", w.ids.Count, keysPerSecond)
+		w.planPace(p, "cure.warm.all-step", w.ids.Count, keysPerSecond, 2*recipe.ReadTime)
 		p.Risk("cure.risk.warm-reads", triage.Rate(float64(2*w.rate)))
 	}
 	p.Sheet.Steps = append(p.Sheet.Steps, checks...)
@@ -123,11 +123,11 @@ func (w *warming) byRecipe(ctx context.Context, p *cure.Planner, recipe *backfil
 		if w.keys != nil {
 			err = f.FillNamed(ctx, w.keys, did)
 		} else {
-			err = w.eachID(ctx, r, func(ids []string) error {
+			err = w.ids.Each(ctx, r.DB, w.paced(ctx, r, func(ids []string) error {
 				_, err := f.Fill(ctx, w.keysOf(ids))
 				r.Progress(f.Total(), max(w.ids.Count, f.Total()), did())
 				return err
-			})
+			}))
 		}
 		if err == nil && w.keys != nil && f.Filled+f.Present+recipe.LeftOut == 0 {
 			err = triage.Refuse("cure.no.nothing-filled")

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -12,10 +14,6 @@ import (
 	"github.com/cachetriage/cachetriage/internal/mitigate/cure"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
-
-var urlLogin = regexp.MustCompile(`^(\w+://[^:/]*:)[^/]*@`)
-
-func hidePassword(address string) string { return urlLogin.ReplaceAllString(address, "$1***@") }
 
 // chosenURL is the operator's URL, or else the config's. A query that the operator gives comes before the config's URL.
 func chosenURL(p *cure.Planner, f cure.Family) string {
@@ -31,6 +29,8 @@ func chosenURL(p *cure.Planner, f cure.Family) string {
 
 // byApplication plans to have the application fill its own keys. address may be empty; whyNoRecipe then says why one is needed.
 func (w *warming) byApplication(ctx context.Context, p *cure.Planner, address string, whyNoRecipe triage.Msg) error {
+	w.headers = http.Header{}
+	maps.Copy(w.headers, p.Config.Headers)
 	if w.keys != nil {
 		return w.byNamedPages(ctx, p, address, whyNoRecipe)
 	}
@@ -49,7 +49,7 @@ func (w *warming) byApplication(ctx context.Context, p *cure.Planner, address st
 	return w.byFamilyPages(ctx, p, address, whyNoRecipe)
 }
 
-// byFamilyPages has no list from the operator. It goes by the ids if the URL takes one, or else by the access log or the one page.
+// byFamilyPages has no list from the operator. It goes by the ids if the URL takes one, or else by the access log.
 func (w *warming) byFamilyPages(ctx context.Context, p *cure.Planner, address string, whyNoRecipe triage.Msg) error {
 	// The ids are tried out of sight, so that a plan with no URL asks for nothing else.
 	before := sheetOf(p)
@@ -75,9 +75,10 @@ func (w *warming) byFamilyPages(ctx context.Context, p *cure.Planner, address st
 	}
 	p.ShowField(optPages, "")
 	switch {
+	case address != "" && idsWouldDo:
+		return p.Ask(optPages, "cure.ask.id-or-pages", shown(address), triage.Name(w.ids.Column))
 	case address != "":
-		w.ids, w.hashed = nil, true
-		return w.planVisits(ctx, p, address, []string{address})
+		return p.Ask(optPages, "cure.ask.more-pages", shown(address))
 	case noIDs != nil:
 		return p.Ask(optPages, "cure.ask.pages", triage.Sub(whyNoRecipe))
 	}
@@ -94,46 +95,10 @@ func (w *warming) byNamedPages(ctx context.Context, p *cure.Planner, address str
 	return w.planVisits(ctx, p, address, nil)
 }
 
-func (w *warming) byList(ctx context.Context, p *cure.Planner, site, list string) error {
-	p.ShowField(optPages, hidePassword(list))
-	if site == "" && isWeb(list) {
-		site = list // A sitemap must not choose the host that gets the headers.
-	}
-	p.ShowField(optURL, hidePassword(originOf(site)))
-	pages, err := readPages(ctx, clientOf(p), list)
-	if err != nil {
-		return err
-	}
-	if site == "" && len(pages.sites) > 1 {
-		return p.Ask(optURL, "cure.ask.one-site", triage.List(triage.Name, []string{hidePassword(pages.sites[0]), hidePassword(pages.sites[1])}))
-	}
-	if site = cmp.Or(site, cmp.Or(pages.sites...), p.Config.Probe); site == "" {
-		return p.Ask(optURL, "cure.ask.site", triage.Count(len(pages.paths)), triage.Name(list))
-	}
-	origin := originOf(site)
-	p.ShowField(optURL, hidePassword(cmp.Or(origin, site)))
-	urls := make([]string, len(pages.paths))
-	for i, path := range pages.paths {
-		urls[i] = origin + path
-	}
-	if pages.fromLog {
-		p.Step("cure.warm.log-step")
-		p.Risk("cure.risk.replay")
-	}
-	w.ids, w.hashed = nil, true
-	return w.planVisits(ctx, p, origin, urls)
-}
-
 var (
-	webURL  = regexp.MustCompile(`(?i)^https?://[^/?#]+`)
 	urlPart = regexp.MustCompile(`[^/?&=.]+`)
 	number  = regexp.MustCompile(`^\d+$`)
 )
-
-func isWeb(address string) bool { return webURL.MatchString(address) }
-
-// originOf is the URL up to its path, or "" if it is not one of the web.
-func originOf(address string) string { return webURL.FindString(address) }
 
 // withID turns the URL of one page into that of any, if just one part of it is an id. With no URL, it tries the probe's.
 func (w *warming) withID(ctx context.Context, p *cure.Planner, address string) string {

@@ -5,11 +5,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -36,13 +36,6 @@ const (
 	fruitlessPages = 10
 )
 
-func clientOf(p *cure.Planner) page.Client {
-	return page.Client{
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: requestsAtOnce},
-		Timeout:   requestLimit, UserAgent: "cachetriage", Headers: p.Config.Headers,
-	}
-}
-
 // planVisits plans to ask for the listed pages or, with no list, for the page of each key or id.
 func (w *warming) planVisits(ctx context.Context, p *cure.Planner, address string, list []string) error {
 	w.family.URL, w.asksPages = address, true
@@ -58,9 +51,12 @@ func (w *warming) planVisits(ctx context.Context, p *cure.Planner, address strin
 	}
 	switch {
 	case list != nil:
-		w.planPace(p, "cure.warm.pages-step", len(list), pagesPerSecond)
+		err = w.planPagePace(p, address, len(list))
 	case w.keys == nil:
-		w.planPace(p, "cure.warm.all-step", w.ids.Count, pagesPerSecond)
+		err = w.planPagePace(p, address, w.ids.Count)
+	}
+	if err != nil {
+		return err
 	}
 	if w.hashed {
 		p.Step("cure.warm.hashed-step", triage.Count(requestsAtOnce))
@@ -68,12 +64,10 @@ func (w *warming) planVisits(ctx context.Context, p *cure.Planner, address strin
 		p.Step("cure.warm.url-step", triage.Count(requestsAtOnce))
 		p.Command("cure.cmd.lock", triage.Key(lockPrefix+example))
 	}
-	if len(list) > 1 {
-		first, _, _ := strings.Cut(list[0][len(address):], "?")
-		p.Command("cure.cmd.get-pages", triage.Name(hidePassword(address)), triage.Pattern(first), triage.Count(len(list)-1))
-	} else {
-		p.Command("cure.cmd.get", triage.Name(hidePassword(cmp.Or(cmp.Or(list...), address))))
+	if list == nil {
+		p.Command("cure.cmd.get", shown(address))
 	}
+	listPages(p, list)
 	p.Command("cure.cmd.spread", triage.Key(example))
 	p.Risk("cure.risk.url")
 	if rivals := proof.Rebuilding(p.Finding); rivals > 0 {
@@ -82,11 +76,31 @@ func (w *warming) planVisits(ctx context.Context, p *cure.Planner, address strin
 	p.WayBack("cure.warm.url-back")
 
 	p.Apply = func(ctx context.Context, r *cure.Run) (proof.Judge, error) {
-		v := &visitor{run: r, warming: w, markers: markers, token: rand.Text(), host: u.Host, client: clientOf(p)}
+		v := &visitor{run: r, warming: w, markers: markers, token: rand.Text(), host: u.Host, client: clientWith(w.headers), nextTrial: 1}
 		defer v.client.Transport.CloseIdleConnections()
 		return v.apply(ctx, list)
 	}
 	return nil
+}
+
+// planPagePace lists the limits of asking for a whole family's pages.
+func (w *warming) planPagePace(p *cure.Planner, address string, count int) error {
+	w.planPace(p, "cure.warm.pages-step", count, pagesPerSecond, 0)
+	if p.Text(optReads, "") != "" {
+		w.reads = p.Number(optReads, leastReads, 1, 1_000_000)
+	}
+	switch {
+	case p.DB == nil:
+	case w.reads > 0:
+		p.Step("cure.warm.fixed-reads", triage.Rate(float64(w.reads)))
+	default:
+		p.Step("cure.warm.shared-reads", triage.Percent(readsShare), triage.Rate(leastReads))
+	}
+	err := w.planPublicSite(p, address)
+	if w.hashed && !w.asVisitors {
+		p.Step("cure.warm.trial-step")
+	}
+	return err
 }
 
 // visit is a page to ask for, and the key that it should fill; "" where the key cannot be known.
@@ -105,6 +119,12 @@ type visitor struct {
 	token   string
 	markers keyspace.Markers
 
+	throttle  *throttle
+	began     time.Time
+	before    census
+	latest    []string // the last pages that were served
+	nextTrial int      // how many must have been served by then
+
 	total                             int
 	filled, present, locked, unfilled int // in a hashed family, filled counts the pages that were served
 	served                            int // pages that answered well, whatever they filled
@@ -115,13 +135,16 @@ type visitor struct {
 func (v *visitor) useless() error { return triage.Refuse("cure.no.url-fills", triage.Count(v.status)) }
 
 func (v *visitor) apply(ctx context.Context, list []string) (proof.Judge, error) {
-	var before census
 	var err error
 	// With no live key, the first pages show whether the keys are hashed.
 	if v.keys == nil && (v.hashed || len(v.live.Locations) == 0) {
-		if before, err = v.takeCensus(ctx); err != nil {
+		if v.before, err = v.takeCensus(ctx); err != nil {
 			return nil, err
 		}
+	}
+	v.throttle, v.began = newThrottle(v.rate, v.reads), time.Now()
+	if v.keys == nil && v.run.DB != nil {
+		v.throttle.notBefore = v.began.Add(firstRest)
 	}
 	switch {
 	case v.keys != nil:
@@ -129,18 +152,16 @@ func (v *visitor) apply(ctx context.Context, list []string) (proof.Judge, error)
 		err = v.visitAll(ctx, v.pagesOfKeys(v.keys))
 	case list != nil:
 		v.total = len(list)
-		err = v.paced(ctx, v.run, func(urls []string) error {
-			return v.visitAll(ctx, lists.Map(urls, func(address string) visit { return visit{url: address} }))
-		})(list)
+		err = v.visitAll(ctx, lists.Map(list, func(address string) visit { return visit{url: address} }))
 	default:
 		v.total = v.ids.Count
-		err = v.eachID(ctx, v.run, func(ids []string) error { return v.visitAll(ctx, v.pagesOfIDs(ids)) })
+		err = v.ids.Each(ctx, v.run.DB, func(ids []string) error { return v.visitAll(ctx, v.pagesOfIDs(ids)) })
 	}
 	if err == nil && v.filled+v.present+v.locked == 0 && v.unfilled > 0 {
 		err = v.useless()
 	}
 	if err == nil && v.hashed {
-		return v.countGain(ctx, before)
+		return v.countGain(ctx)
 	}
 	return v.proof(ctx, v.run, v.kept), err
 }
@@ -161,18 +182,18 @@ func (v *visitor) did(first triage.Msg) triage.Msg {
 }
 
 func (v *visitor) visitAll(ctx context.Context, pages []visit) error {
-	// Few enough to be done before their locks lapse.
-	for batch := range slices.Chunk(pages, 5*requestsAtOnce) {
-		err := v.visit(ctx, batch)
+	for len(pages) > 0 {
+		n := min(len(pages), v.throttle.size)
+		again, err := v.throttled(ctx, pages[:n])
+		pages = pages[n-len(again):]
+		copy(pages, again)
 		if err == nil && v.keys == nil && len(v.live.Locations) == 0 && !v.hashed && v.filled == 0 && v.served > 0 {
 			err = v.learnIfHashed(ctx)
 		}
-		did := triage.M("cure.did.warm", triage.Count(v.filled))
-		if v.hashed {
-			did = triage.M("cure.did.pages", triage.Count(v.filled))
+		v.showProgress()
+		if err == nil {
+			err = v.tryKeys(ctx)
 		}
-		seen := v.filled + v.present + v.locked + v.unfilled
-		v.run.Progress(seen, max(v.total, seen), v.did(did))
 		if err != nil {
 			return err
 		}
@@ -183,32 +204,59 @@ func (v *visitor) visitAll(ctx context.Context, pages []visit) error {
 	return nil
 }
 
-func (v *visitor) visit(ctx context.Context, pages []visit) error {
-	pages, err := v.lacking(ctx, pages)
-	if err != nil {
-		return err
+// showProgress gives the time left at the pace so far, which no plan could know.
+func (v *visitor) showProgress() {
+	did := triage.M("cure.did.warm", triage.Count(v.filled))
+	if v.hashed {
+		did = triage.M("cure.did.pages", triage.Count(v.filled))
+	}
+	seen := v.filled + v.present + v.locked + v.unfilled
+	v.run.Progress(seen, max(v.total, seen), v.did(did))
+	switch {
+	case v.throttle.strikes > 0:
+		v.run.ShowStatus("cure.wait.site", triage.Count(v.status), triage.Sub(v.run.Did))
+	case seen >= maxRound && seen < v.total:
+		left := time.Since(v.began) / time.Duration(seen) * time.Duration(v.total-seen)
+		v.run.ShowStatus("cure.wait.left", triage.Sub(v.run.Did), triage.Duration(max(left.Round(time.Second), time.Second)))
+	}
+}
+
+// visit asks for the pages whose keys are missing, and returns those that the site had no room for.
+func (v *visitor) visit(ctx context.Context, pages []visit) (r round, again []visit, err error) {
+	if pages, err = v.lacking(ctx, pages); err != nil {
+		return r, nil, err
 	}
 	for _, n := range v.run.Fleet.Reachable() {
 		if err := n.RoomFor(0); err != nil && v.keys == nil {
-			return err
+			return r, nil, err
 		}
 	}
 	pages, unlock, err := v.lock(ctx, pages)
 	defer unlock()
 	if err != nil || len(pages) == 0 {
-		return err
+		return r, nil, err
 	}
-	served, err := v.ask(ctx, pages)
+	r, statuses, err := v.ask(ctx, pages)
 	if err != nil {
-		return err
+		return r, nil, err
+	}
+	var served []string // their keys
+	for _, page := range pages {
+		switch status := statuses[page.url]; {
+		case status == 0 || saysLater(status):
+			again = append(again, page)
+		case status/100 == 2:
+			served = append(served, page.key)
+			v.latest = append(v.latest[max(0, len(v.latest)+1-trialPages):], page.url)
+		}
 	}
 	filled := len(served)
 	if !v.hashed {
-		filled, err = v.spread(ctx, lists.Map(served, func(page visit) string { return page.key }))
+		filled, err = v.spread(ctx, served)
 	}
-	v.served, v.filled, v.unfilled = v.served+len(served), v.filled+filled, v.unfilled+len(pages)-filled
+	v.served, v.filled, v.unfilled = v.served+len(served), v.filled+filled, v.unfilled+len(pages)-len(again)-filled
 	v.run.CountWrites(filled)
-	return err
+	return r, again, err
 }
 
 // lacking leaves out the pages whose keys are cached.
@@ -223,25 +271,48 @@ func (v *visitor) lacking(ctx context.Context, pages []visit) ([]visit, error) {
 	return slices.DeleteFunc(slices.Clone(pages), func(page visit) bool { return !slices.Contains(missing, page.key) }), err
 }
 
-// ask requests each URL once, and returns the pages that were served.
-func (v *visitor) ask(ctx context.Context, pages []visit) ([]visit, error) {
+// ask requests each URL once, and no more of them after a failure. It returns the statuses of those that it asked for.
+func (v *visitor) ask(ctx context.Context, pages []visit) (r round, statuses map[string]int, err error) {
 	urls := cure.Distinct(lists.Map(pages, func(page visit) string { return page.url }))
-	statuses := make([]int, len(urls))
+	answers, latencies := make([]page.Answer, len(urls)), make([]time.Duration, len(urls))
+	var failing atomic.Bool
 	g, requests := errgroup.WithContext(ctx)
-	g.SetLimit(requestsAtOnce)
+	g.SetLimit(v.throttle.atOnce)
 	for i, address := range urls {
 		g.Go(func() (err error) {
-			if statuses[i], err = v.client.Get(requests, address); statuses[i]/100 == 2 {
+			if failing.Load() {
+				return nil
+			}
+			began := time.Now()
+			answers[i], err = v.client.Ask(requests, address)
+			latencies[i] = time.Since(began)
+			switch status := answers[i].Status; {
+			case isFailure(status):
+				failing.Store(true)
+			case status/100 == 2:
 				v.account(pages[slices.IndexFunc(pages, func(page visit) bool { return page.url == address })].key)
 			}
 			return err
 		})
 	}
 	if err := g.Wait(); err != nil {
-		return nil, triage.Refuse("cure.no.url-answer", triage.Name(v.host), triage.ErrorText(err))
+		return r, nil, triage.Refuse("cure.no.url-answer", triage.Name(v.host), triage.ErrorText(err))
 	}
-	v.status = statuses[len(statuses)-1]
-	return slices.DeleteFunc(slices.Clone(pages), func(page visit) bool { return statuses[slices.Index(urls, page.url)]/100 != 2 }), nil
+	statuses = map[string]int{}
+	for i, answer := range answers {
+		if answer.Status == 0 {
+			continue
+		}
+		statuses[urls[i]], v.status = answer.Status, answer.Status
+		r.asked++
+		r.latency += (latencies[i] - r.latency) / time.Duration(r.asked)
+		if isFailure(answer.Status) {
+			r.failed++
+			r.failure = page.Answer{Status: answer.Status, RetryAfter: max(answer.RetryAfter, r.failure.RetryAfter)}
+		}
+	}
+	v.status = cmp.Or(r.failure.Status, v.status)
+	return r, statuses, nil
 }
 
 // account notes the least that the application did to fill a missing key, so that warming does not keep the avalanche open.

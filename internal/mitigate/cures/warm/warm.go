@@ -3,6 +3,7 @@ package warm
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -15,15 +16,17 @@ import (
 )
 
 var Options = []cure.Option{
-	cure.OptKeys, optAll, cure.OptFamily, cure.OptQuery, cure.OptEncoding, optURL, optPages,
-	cure.OptIDs, cure.OptTTL, cure.OptRate, optBusy, cure.OptUnverified, backfill.OptFewerConditions, cure.OptServer, cure.OptMayEvict,
+	cure.OptKeys, optAll, cure.OptFamily, cure.OptQuery, cure.OptEncoding, optURL, optPages, optPublic,
+	cure.OptIDs, cure.OptTTL, cure.OptRate, optReads, optBusy, cure.OptUnverified, backfill.OptFewerConditions, cure.OptServer, cure.OptMayEvict,
 }
 
 var (
-	optAll   = cure.Option{Name: "all", Bytes: true, Redact: keyname.RedactPattern}
-	optURL   = cure.Option{Name: "url", Unjournalled: true} // A URL may hold a token.
-	optPages = cure.Option{Name: "pages", Unjournalled: true}
-	optBusy  = cure.Option{Name: "busy"}
+	optAll    = cure.Option{Name: "all", Bytes: true, Redact: keyname.RedactPattern}
+	optURL    = cure.Option{Name: "url", Unjournalled: true} // A URL may hold a token.
+	optPages  = cure.Option{Name: "pages", Unjournalled: true}
+	optPublic = cure.Option{Name: "public", Unjournalled: true}
+	optReads  = cure.Option{Name: "added-reads"}
+	optBusy   = cure.Option{Name: "busy"}
 )
 
 // warming is what a plan to warm has settled, whether by recipe or by URL.
@@ -32,6 +35,7 @@ type warming struct {
 	live      backfill.LiveKeys
 	keys      []string // nil for the whole family
 	asksPages bool
+	headers   http.Header // sent with each page
 
 	// The rest is for a whole family.
 	glob   string
@@ -39,6 +43,9 @@ type warming struct {
 	ids    *backfill.IDList
 	rate   int // keys or pages a second
 	busy   int // Threads_running at which it waits
+	reads  int // a second, that pages may add to MySQL; 0 for a share of what it has
+	// asVisitors is set once the pages are known to fill the keys that visitors read.
+	asVisitors bool
 }
 
 func Plan(ctx context.Context, p *cure.Planner) error {
