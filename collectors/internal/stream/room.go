@@ -22,7 +22,7 @@ const (
 	LeastRoom Room = 1 << 20
 
 	// fastest is the bytes of events a second that Redis is taken to make at most. Its one thread makes those of
-	// every kind, so the kinds do not add up. BenchmarkFastestEvents measures it, with names of several kilobytes.
+	// every kind, so the kinds do not add up. BenchmarkFastestEvents gave 33 MB with short names, and 200 MB with long.
 	fastest = 512 << 20
 
 	// invalidations is a channel that the least ACL allows. Under RESP3 nothing is published on it.

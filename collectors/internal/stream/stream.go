@@ -45,6 +45,7 @@ type Topic interface {
 	Switches() (listen, rest Switch)
 	// Hear reads one push of so many parts, and returns what it cost the server.
 	Hear(r *resp.Reader, parts int64) time.Duration
+	// SetListening may be called from any goroutine.
 	SetListening(bool)
 }
 
@@ -66,6 +67,10 @@ type Stream struct {
 	Trial     *Trial
 	// A lease is sent only when the end of the one before last has been read, so a reader that is stuck renews nothing.
 	unended chan struct{}
+	// lengths are those of the listening leases that have been sent, and not seen to begin.
+	lengths chan time.Duration
+	// expiry ends the listening of a short lease. It is nil during any other.
+	expiry *time.Timer
 	// heldUntil is the soonest that the leases sent so far can end.
 	heldUntil time.Time
 }
@@ -76,7 +81,7 @@ func (s *Stream) Run(ctx context.Context) (err error) {
 	if err := s.prepare(); err != nil {
 		return err
 	}
-	s.unended = make(chan struct{}, 2)
+	s.unended, s.lengths = make(chan struct{}, 2), make(chan time.Duration, 2)
 	doneReading := s.Link.ReadLightly()
 	defer doneReading()
 
@@ -135,6 +140,10 @@ func (s *Stream) renew(ctx context.Context) error {
 		}
 		listen, rest := s.Allowance.next(time.Now())
 		if listen > 0 {
+			select {
+			case s.lengths <- listen:
+			default: // only a server that invents marks leaves it full
+			}
 			s.hold(events, markListening, listen)
 		}
 		if rest == 0 || listen > 0 && !s.awaitTurn(ctx) {
@@ -168,7 +177,7 @@ func (s *Stream) hold(events Switch, mark string, d time.Duration) {
 func (s *Stream) read() error {
 	l := s.Link
 	mark, since := markEnded, time.Now() // the latest mark, and when it was read
-	defer s.Topic.SetListening(false)
+	defer s.setListening(false)
 	for l.Err == nil {
 		head := l.Next()
 		switch {
@@ -199,12 +208,31 @@ func (s *Stream) read() error {
 
 func (s *Stream) pass(mark string) {
 	_ = s.Link.SetReadDeadline(time.Now().Add(maxLease + maxLag))
-	s.Topic.SetListening(mark == markListening)
+	s.setListening(mark == markListening)
 	s.Link.AllowBatches(mark != markResting && s.Allowance.mayBatch())
 	if mark == markEnded {
 		select {
 		case <-s.unended:
 		default:
 		}
+	}
+}
+
+// setListening counts a short lease for its own length. A quiet Redis ends it up to 100 ms late, and drops the change that wakes it.
+func (s *Stream) setListening(on bool) {
+	if s.expiry != nil {
+		s.expiry.Stop()
+		s.expiry = nil
+	}
+	s.Topic.SetListening(on)
+	if !on {
+		return
+	}
+	select {
+	case length := <-s.lengths:
+		if length < firstLease {
+			s.expiry = time.AfterFunc(length, func() { _ = source.Catch(func() { s.Topic.SetListening(false) }) })
+		}
+	default:
 	}
 }
