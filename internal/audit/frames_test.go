@@ -38,10 +38,15 @@ func configure(a *auditor) *auditor {
 	return a
 }
 
+func seenFilled(a *auditor, patterns ...string) *auditor {
+	a.seen.frame.Verdict.Caches = patterns
+	return a
+}
+
 func TestTTLSpread(t *testing.T) {
 	const hour = time.Hour
 	want(t, surveyed(family(5000, hour, hour+5*time.Second)).ttlSpread(), Fail, "within 5 s of one another")
-	want(t, surveyed(family(500, hour, hour)).ttlSpread(), Warn, "fix jitter 'product:*'")
+	want(t, seenFilled(surveyed(family(500, hour, hour)), "product:*").ttlSpread(), Warn, "fix jitter 'product:*'")
 	want(t, configure(surveyed(family(50, hour, hour))).ttlSpread(), Fail, "about 50 keys")
 	want(t, surveyed(family(50, hour, hour)).ttlSpread(), Pass, "No family")
 	want(t, surveyed(family(5000, time.Second, time.Second)).ttlSpread(), Pass, "too briefly")
@@ -93,7 +98,8 @@ func TestWavesAndFaults(t *testing.T) {
 	want(t, a.waves(), Pass, "No wave")
 	want(t, a.faults(), NotCheckable, "both servers")
 	a.seen.frame.Verdict.Findings = []triage.Finding{{Kind: triage.ExpiryWave, Wave: &triage.Cohort{Family: "product:*"}}}
-	want(t, a.waves(), Fail, "fix jitter 'product:*'")
+	want(t, a.waves(), Fail, "not known to be a cache")
+	want(t, seenFilled(a, "product:*").waves(), Fail, "fix jitter 'product:*'")
 
 	a = seeing(node(triage.Redis, "", nil), node(triage.MySQL, "", nil))
 	want(t, a.faults(), Pass, "No fault")
@@ -118,12 +124,12 @@ func TestHotKeys(t *testing.T) {
 	want(t, a.hotKeys(), Warn, "product:2 is hot and expires in 3 min")
 	want(t, configure(a).hotKeys(), Fail, "fix hold 'product:2'")
 	a.seen.frame.Verdict.Watched = []triage.WatchedKey{{Key: "feed:it's", Expires: in(time.Second)}}
-	want(t, a.hotKeys(), Fail, `fix hold 'feed:it'"'"'s'`)
+	want(t, seenFilled(a, a.familyOf("feed:it's")).hotKeys(), Fail, `fix hold 'feed:it'"'"'s'`)
 }
 
 // A longer TTL on a lock, a login or a limit is a security bug.
-func TestNoLongerTTLIsAdvisedForAGuardedFamily(t *testing.T) {
-	for name, guarded := range map[string]bool{"orderLock": true, "loginFail": true, "smsOtp": true, "apiLimit": true, "session": true, "product": false} {
+func TestNoLongerTTLIsAdvisedUnlessTheFamilyIsKnownToBeACache(t *testing.T) {
+	for name, guarded := range map[string]bool{"orderLock": true, "loginFail": true, "smsOtp": true, "apiLimit": true, "session": true, "password_reset": false, "2fa": false, "sms:code": false, "rack::attack": false} {
 		for _, configured := range []bool{false, true} {
 			f := family(5000, time.Hour, time.Hour)
 			f.Pattern, f.Example = name+":*", name+":7"
@@ -135,7 +141,7 @@ func TestNoLongerTTLIsAdvisedForAGuardedFamily(t *testing.T) {
 			a.seen.hot = []triage.HotKey{{Key: f.Example, Freq: triage.Of(40), Expires: a.seen.frame.Sample.At.Add(time.Minute)}}
 			for _, lines := range [][]Line{a.ttlSpread(), a.waves(), a.hotKeys()} {
 				advised := strings.Contains(say(lines[0]), "cachetriage fix")
-				if advised != (configured || !guarded) || !advised && lines[0].Status == Fail {
+				if advised != configured || !advised && guarded && lines[0].Status == Fail {
 					t.Errorf("configured %t: %s", configured, say(lines[0]))
 				}
 			}
@@ -143,7 +149,7 @@ func TestNoLongerTTLIsAdvisedForAGuardedFamily(t *testing.T) {
 	}
 	a := surveyed()
 	a.seen.frame.Verdict.Watched = []triage.WatchedKey{{Key: "creditLimit:7", Expires: a.seen.frame.Sample.At.Add(time.Second)}}
-	want(t, a.hotKeys(), Fail, "fix hold") // It was seen to be rebuilt from MySQL, so it is a cache.
+	want(t, seenFilled(a, "creditLimit:*").hotKeys(), Fail, "fix hold") // It was seen to be rebuilt from MySQL, so it is a cache.
 }
 
 func TestNoTTL(t *testing.T) {

@@ -52,6 +52,14 @@ func (a *auditor) guarded(pattern, example string) bool {
 	return keyname.Guarded(pattern) && !a.configured(example)
 }
 
+// ifCache gives advice that lengthens TTLs only for a family that is known to be a cache.
+func (a *auditor) ifCache(pattern, example string, advice triage.Msg) triage.Msg {
+	if a.cfg.Describes(example) || slices.Contains(a.seen.frame.Verdict.Caches, pattern) {
+		return advice
+	}
+	return triage.M("audit.unknown-cache.fix")
+}
+
 // families returns those large enough to matter, or the line that says why there are none to judge.
 func (a *auditor) families() ([]triage.Family, []Line) {
 	switch survey := a.seen.survey; {
@@ -80,7 +88,7 @@ func (a *auditor) ttlSpread() []Line {
 
 func (a *auditor) spreadOf(f triage.Family) Line {
 	name, keys := triage.Pattern(f.Pattern), f.Keys*(1-f.NoTTL)
-	fix := triage.M("audit.spread.fix", triage.Pattern(inQuotes(f.Pattern)))
+	fix := a.ifCache(f.Pattern, f.Example, triage.M("audit.spread.fix", triage.Pattern(inQuotes(f.Pattern))))
 	switch {
 	case a.guarded(f.Pattern, f.Example):
 		return unknown(f.Pattern, triage.M("audit.guarded", name), triage.M("audit.guarded.fix"))
@@ -107,7 +115,7 @@ func (a *auditor) spreadOf(f triage.Family) Line {
 	longest := slices.MaxFunc(fresh, func(x, y freshTTL) int { return cmp.Compare(x.left, y.left) })
 	shortest := slices.MinFunc(fresh, func(x, y freshTTL) int { return cmp.Compare(x.left+x.age, y.left+y.age) })
 	if longest.left <= shortest.left+shortest.age+time.Second {
-		return warn(f.Pattern, triage.M("audit.spread.fixed", name, triage.Count(len(fresh)), triage.Duration(longest.left)), triage.M("audit.spread.fixed.fix"))
+		return warn(f.Pattern, triage.M("audit.spread.fixed", name, triage.Count(len(fresh)), triage.Duration(longest.left)), a.ifCache(f.Pattern, f.Example, triage.M("audit.spread.fixed.fix")))
 	}
 	return pass(f.Pattern, triage.M("audit.spread.jittered", name, triage.Duration(longest.left-shortest.left)))
 }
@@ -122,7 +130,7 @@ func (a *auditor) waves() []Line {
 		if example, _ := keyname.WithID(family, "1"); a.guarded(family, example) {
 			lines = append(lines, warn(family, f.Summary, triage.M("audit.guarded.fix")))
 		} else {
-			lines = append(lines, fail(family, f.Summary, triage.M("audit.waves.fix", triage.Pattern(inQuotes(family)))))
+			lines = append(lines, fail(family, f.Summary, a.ifCache(family, family, triage.M("audit.waves.fix", triage.Pattern(inQuotes(family))))))
 		}
 	}
 	return orElse(lines, triage.M("audit.waves.none"))
@@ -149,7 +157,7 @@ func (a *auditor) hotKeys() []Line {
 			lines = append(lines, unknown(family, text, triage.M("audit.guarded.fix")))
 			return
 		}
-		lines = append(lines, failIf(stampeded || a.configured(key), family, text, triage.M("audit.hot.fix", triage.Key(inQuotes(key)))))
+		lines = append(lines, failIf(stampeded || a.configured(key), family, text, a.ifCache(family, key, triage.M("audit.hot.fix", triage.Key(inQuotes(key))))))
 	}
 	watched := a.seen.frame.Verdict.Watched
 	for _, w := range watched {

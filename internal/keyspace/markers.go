@@ -11,14 +11,12 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/cachetriage/cachetriage/internal/footprint"
+	"github.com/cachetriage/cachetriage/internal/nullmarker"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
-// UsualMarkers are what applications and their libraries cache for "no such row". Taking a value for one only leaves its TTL as it is.
-var UsualMarkers = []string{"", "null", "NULL", "nil", "None", "*", "N;", "{}", "[]", "__NULL__", springNull}
-
-// springNull is Spring Cache's NullValue, as Java serialises it.
-const springNull = "\xac\xed\x00\x05sr\x00+org.springframework.cache.support.NullValue\x00\x00\x00\x00\x00\x00\x00\x01\x02\x00\x00xp"
+// UsualMarkers are what applications and their libraries cache for "no such row".
+var UsualMarkers = nullmarker.Usual()
 
 // Markers tells null markers from values. A marker's short TTL is all that lets a new row appear, so no cure lengthens it.
 type Markers struct {
@@ -35,26 +33,41 @@ func (m Markers) longest() (n int) {
 	return n
 }
 
-// Among returns those of the keys that hold a marker now. It makes the keys look read.
-func (m Markers) Among(ctx context.Context, f *Fleet, locations []Location) (map[Location]bool, error) {
-	found := map[Location]bool{}
+// Heads returns at least the first n bytes of each key that holds a string. It makes the keys look read.
+func (m Markers) Heads(ctx context.Context, f *Fleet, locations []Location, n int) (map[Location]string, error) {
+	heads := map[Location]string{}
 	if m.Reader == "" {
-		return found, nil
+		return heads, nil
 	}
 	for batch := range slices.Chunk(locations, BatchSize) {
-		heads, err := read(ctx, f, batch, func(p redis.Pipeliner, s Location) *redis.StringCmd {
+		replies, err := read(ctx, f, batch, func(p redis.Pipeliner, s Location) *redis.StringCmd {
 			if m.Reader == "get" {
 				return p.Get(ctx, s.Key)
 			}
-			return p.GetRange(ctx, s.Key, 0, int64(m.longest()))
+			return p.GetRange(ctx, s.Key, 0, int64(n-1))
 		})
 		if err != nil {
 			return nil, err
 		}
-		for i, head := range heads {
-			if head.Err() == nil && slices.Contains(m.Values, head.Val()) {
-				found[batch[i]] = true
+		for i, reply := range replies {
+			if reply.Err() == nil {
+				heads[batch[i]] = reply.Val()
 			}
+		}
+	}
+	return heads, nil
+}
+
+// Among returns those of the keys that hold a marker now. It makes the keys look read.
+func (m Markers) Among(ctx context.Context, f *Fleet, locations []Location) (map[Location]bool, error) {
+	found := map[Location]bool{}
+	for batch := range slices.Chunk(locations, BatchSize) { // so that few whole values are held at once
+		heads, err := m.Heads(ctx, f, batch, m.longest()+1)
+		if err != nil {
+			return nil, err
+		}
+		for s, head := range heads {
+			found[s] = slices.Contains(m.Values, head)
 		}
 	}
 	return found, nil

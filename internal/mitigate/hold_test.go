@@ -1,13 +1,18 @@
 package mitigate
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
+	"math"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/cachetriage/cachetriage/internal/keyname"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -105,7 +110,7 @@ func TestHoldTopPicksOnlyFromAFamily(t *testing.T) {
 			}
 			l.Config.Caches = nil
 			l.blocked(l.plan(triage.Hold, "top", "2"), "only from a [[cache]] family")
-			l.holds(sheet(l.plan(triage.Hold, "keys", "token:abc")), "security bug")
+			l.blocked(l.plan(triage.Hold, "keys", "token:abc"), "security bug")
 		})
 	}
 }
@@ -203,39 +208,197 @@ func TestExpiryCuresWorkOnAFullRedis(t *testing.T) {
 	same(t, "keys", l.redis.DBSize(l.ctx).Val(), 50)
 }
 
-func TestHoldTakesTheKeysThatTheStampedeWroteTogether(t *testing.T) {
-	l := newLab(t)
+// stampedeWrites shows the curer a breakdown of the first key, in which each of the keys was written 40 times.
+func (l *lab) stampedeWrites(keys ...string) *triage.Finding {
 	l.Config.Caches = nil
-	f := triage.Finding{ID: "f", Kind: triage.Breakdown, Keys: []string{"page:front"}}
-	now := time.Now()
-	write := func(key string, times int, at time.Time) triage.KeyWrites {
-		l.redis.Set(l.ctx, key, "v", time.Minute)
-		return triage.KeyWrites{Key: key, Events: times, Last: at}
+	pattern, _ := keyname.Guess(keys[0])
+	f := triage.Finding{ID: "f", Kind: triage.Breakdown, Keys: keys[:1]}
+	writes, now := &triage.Writes{}, time.Now()
+	for _, key := range keys {
+		l.redis.SetArgs(l.ctx, key, "v", redis.SetArgs{ExpireAt: now.Add(10 * time.Minute)})
+		writes.Top = append(writes.Top, triage.KeyWrites{Key: key, Events: 40, Last: now})
 	}
-	for i, top := range [][]triage.KeyWrites{
-		{write("views", 40, now.Add(-time.Second))},
-		{write("page:front", 40, now), write("header:front", 40, now), write("lock:front", 40, now), write("views", 40, now), write("page:other", 2, now)},
-	} {
-		l.Observe(triage.Frame{Sample: triage.Sample{Detail: &triage.Detail{Writes: &triage.Writes{Top: top}}}, Verdict: triage.Verdict{Findings: []triage.Finding{f}[:i]}})
-	}
-	plan := l.planFor(&f, triage.Hold, "wait", "0s")
-	same(t, "the keys", field(plan, "keys"), "page:front header:front")
-	l.start(plan)
-	l.says(plan, "to be judged at")
-	l.lives("header:front", 10*time.Minute, 12*time.Minute)
-	l.lives("views", 0, time.Minute)
+	l.Observe(triage.Frame{
+		Sample:  triage.Sample{Detail: &triage.Detail{Writes: writes}},
+		Verdict: triage.Verdict{Findings: []triage.Finding{f}, Caches: []string{pattern}},
+	})
+	return &f
 }
 
-func TestHoldSaysThatAValueWithItsOwnDeadlineGainsNothing(t *testing.T) {
+func TestHoldTakesASecondKeyOnlyIfItVanishesWithTheFirstAndIsReadWithIt(t *testing.T) {
+	t.Parallel()
+	for _, policy := range []string{"allkeys-lru", "allkeys-lfu"} {
+		t.Run(policy, func(t *testing.T) {
+			l := newLab(t, "--maxmemory-policy", policy, "--lfu-log-factor", "0")
+			f := l.stampedeWrites("page:front", "header:front", "lock:front", "stock:7", "checkout:cooldown")
+			l.do("EXPIRE stock:7 300")
+			stop := l.meanwhile(func() { l.redis.MGet(l.ctx, "page:front", "header:front", "lock:front", "stock:7") })
+			plan := l.planFor(f, triage.Hold, "wait", "0s")
+			stop()
+			same(t, "the keys", field(plan, "keys"), "page:front header:front")
+			l.start(plan)
+			l.says(plan, "to be judged at")
+			l.lives("header:front", 15*time.Minute, 22*time.Minute)
+			l.lives("stock:7", 0, 5*time.Minute)
+			l.lives("checkout:cooldown", 0, 10*time.Minute)
+		})
+	}
+}
+
+// pageKeys are the two keys of a page in Django's cache_page.
+func pageKeys(id int) (page, headers string) {
+	url := sha256.Sum256([]byte(strconv.Itoa(id)))
+	return fmt.Sprintf(":1:views.decorators.cache.cache_page..GET.%x.d41d8cd98f00b204e9800998ecf8427e.en-us.UTC", url[:16]),
+		fmt.Sprintf(":1:views.decorators.cache.cache_header..%x.en-us.UTC", url[:16])
+}
+
+func TestHoldTakesBothKeysOfAPageEvenWhileTheyAreAbsent(t *testing.T) {
 	l := newLab(t)
+	page, headers := pageKeys(1)
+	f := l.stampedeWrites(page, headers, "stock:7")
+	l.do("FLUSHALL")
+	same(t, "the keys", field(l.planFor(f, triage.Hold), "keys"), page+" "+headers)
+}
+
+func TestHoldExtendsAShortTTLByTenTimesAtMost(t *testing.T) {
+	l := newLab(t)
+	l.Config.Caches = nil
+	written := time.Now()
+	seen := triage.Lookup{Key: "rates", Exists: true, LastEvent: written, Expires: written.Add(2 * time.Second)}
+	l.Observe(triage.Frame{Sample: triage.Sample{Detail: &triage.Detail{Lookups: []triage.Lookup{seen}}}})
+	l.holds(sheet(l.plan(triage.Hold, "keys", "rates")), "Hold rates for 18 s more")
+
+	l.do("SET offers v EX 40")
+	l.do("SET menu v EX 3600")
+	plan := l.plan(triage.Hold, "keys", "offers menu late", "wait", "5m")
+	l.holds(sheet(plan), "ten times", "offers: ", "menu: 60 min left now, 7")
+	l.start(plan)
+	l.says(plan, "Waiting for the application")
+	l.do("SET late v EX 40")
+	l.says(plan, "Extended 3 keys")
+	l.lives("offers", time.Minute, 440*time.Second)
+	l.lives("late", time.Minute, 440*time.Second)
+	l.lives("menu", 65*time.Minute, 71*time.Minute)
+	l.blocked(l.plan(triage.Hold, "keys", "offers"), "held already")
+	l.holds(sheet(l.plan(triage.Hold, "keys", "offers", "by", "1h")), "1 key by 60 min")
+}
+
+func TestNoTTLIsLengthenedUnlessItIsKnownToBeACachesOrIsSpeltOut(t *testing.T) {
+	l := newLab(t)
+	l.Config.Caches = nil
+	for _, family := range []string{"password_reset:", "2fa:", "sms:code:", "magic_link:", "rack::attack:", "voucher:"} {
+		l.do("FLUSHALL")
+		for id := range 30 {
+			l.redis.Set(l.ctx, fmt.Sprint(family, id), "x", 10*time.Minute)
+		}
+		own := family + "*"
+		wave := &triage.Finding{Kind: triage.ExpiryWave, Families: []string{own}, Wave: &triage.Cohort{Family: own, From: time.Now(), To: time.Now().Add(time.Hour)}}
+		stampede := &triage.Finding{Kind: triage.Breakdown, Keys: []string{family + "7"}}
+		plans := func() []triage.Plan {
+			return []triage.Plan{
+				l.plan(triage.Jitter, "pattern", "*"), l.plan(triage.Jitter, "pattern", family[:2]+"*"),
+				l.planFor(wave, triage.Jitter), l.planFor(stampede, triage.Hold),
+			}
+		}
+		for _, plan := range plans() {
+			l.blocked(plan, "not known to be a cache")
+		}
+		l.blocked(l.planFor(stampede, triage.Hold, "top", "1"), "only from")
+
+		allowed := []triage.Plan{
+			l.plan(triage.Jitter, "pattern", own), l.plan(triage.Jitter, "pattern", "*", "shape", own), l.plan(triage.Hold, "keys", family+"7"),
+		}
+		l.Observe(triage.Frame{Verdict: triage.Verdict{Caches: []string{own}}})
+		for _, plan := range append(allowed, plans()...) {
+			same(t, "what blocks "+own, english.Msg(plan.Blocked), "")
+		}
+	}
+}
+
+func TestAGuardedNameIsRefusedThoughSpeltOut(t *testing.T) {
+	l := newLab(t)
+	for id := range 30 {
+		l.redis.Set(l.ctx, fmt.Sprint("apiLimit:", id), "x", 10*time.Minute)
+	}
+	l.blocked(l.plan(triage.Jitter, "pattern", "apiLimit:*"), "allow-guarded")
+	l.blocked(l.plan(triage.Hold, "keys", "product:1 apiLimit:7"), "apiLimit:7", "allow-guarded")
+	l.apply(l.plan(triage.Jitter, "pattern", "apiLimit:*", "allow-guarded", Yes), applied, "Spread 30 keys")
+	l.apply(l.plan(triage.Hold, "keys", "apiLimit:7", "wait", "0s", "allow-guarded", Yes), applied, "Extended 1 key")
+}
+
+func TestNoTTLIsLengthenedWhereMarkersCannotBeSeen(t *testing.T) {
+	l := newLab(t)
+	l.cache(1, 30, 10*time.Minute)
+	l.do("ACL SETUSER cachetriage -get -getrange")
+	l.blocked(l.plan(triage.Jitter, "pattern", "product:*"), "ACL SETUSER cachetriage +getrange")
+	l.blocked(l.plan(triage.Hold, "keys", key(1)), "no-markers")
+	l.apply(l.plan(triage.Jitter, "pattern", "product:*", "no-markers", Yes), applied, "Spread 30 keys")
+}
+
+func TestTheMarkersOfThePrintedFixesAreNotLengthened(t *testing.T) {
+	l := newLab(t)
+	for _, marker := range []string{"\x80\x05N.", "b:0;", "__absent__"} {
+		l.redis.Set(l.ctx, key(1), marker, time.Minute)
+		l.blocked(l.plan(triage.Hold, "keys", key(1)), "null marker")
+	}
+}
+
+func TestAValueWithItsOwnDeadlineIsNeitherHeldNorJittered(t *testing.T) {
+	l := newLab(t)
+	l.do("ACL SETUSER cachetriage -get") // The least grant is enough to see it.
 	now := time.Now()
+	rails := func(expires float64) string {
+		return string(binary.LittleEndian.AppendUint64([]byte("\x00\x11\x02"), math.Float64bits(expires))) + "\xff\xff\xff\xffpage"
+	}
 	for value, carries := range map[string]bool{
 		fmt.Sprintf(`{"query":"SELECT 1","time":%d,"duration":600000,"result":"[]"}`, now.UnixMilli()): true,
 		fmt.Sprintf(`a:2:{i:0;s:1:"v";i:1;i:%d;}`, now.Unix()+600):                                     true,
 		fmt.Sprintf(`{"id":1,"updated":%d,"price":600}`, now.Unix()):                                   false,
+		rails(float64(now.Unix() + 300)):                                                               true,
+		rails(-1):                                                                                      false,
 	} {
-		l.redis.SetArgs(l.ctx, key(1), value, redis.SetArgs{ExpireAt: now.Add(10 * time.Minute)})
-		same(t, value, strings.Contains(sheet(l.plan(triage.Hold, "keys", key(1))), "would have no effect"), carries)
+		for _, k := range keysOf(1, 30) {
+			l.redis.SetArgs(l.ctx, k, value, redis.SetArgs{ExpireAt: now.Add(10 * time.Minute)})
+		}
+		for _, plan := range []triage.Plan{l.plan(triage.Hold, "keys", key(1)), l.plan(triage.Jitter, "pattern", "product:*")} {
+			same(t, fmt.Sprintf("%s of %q", plan.Action, value), strings.Contains(english.Msg(plan.Blocked), "would have no effect"), carries)
+		}
+	}
+}
+
+func TestJitterMovesCompanionsTogetherAndNothingElse(t *testing.T) {
+	l := newLab(t)
+	l.Config.Caches = nil
+	const stamps = "app:illuminate:cache:flexible:created:item:"
+	due := time.Now().Add(10 * time.Minute).Truncate(time.Second)
+	set := func(key string, value any) { l.redis.SetArgs(l.ctx, key, value, redis.SetArgs{ExpireAt: due}) }
+	bystanders := []string{"app:stock:", "app:stock:item:"}
+	for id := 1; id <= 40; id++ {
+		page, headers := pageKeys(id)
+		set(page, "<html>")
+		set(headers, "[..]")
+		set(fmt.Sprint("app:item:", id), "row")
+		set(fmt.Sprint(stamps, id), time.Now().Unix())
+		for _, family := range bystanders {
+			set(fmt.Sprint(family, id), 12)
+		}
+	}
+	for _, pattern := range []string{"app:item:*", ":1:views.decorators.cache.cache_page..GET.*.d41d8cd98f00b204e9800998ecf8427e.en-us.UTC"} {
+		plan := l.plan(triage.Jitter, "pattern", pattern, "spread", "10h")
+		l.holds(sheet(plan), "companion")
+		l.apply(plan, applied, "Spread 40 keys")
+	}
+	expiry := func(key string) time.Time { return time.Now().Add(l.redis.PTTL(l.ctx, key).Val()) }
+	for id := 1; id <= 40; id++ {
+		page, headers := pageKeys(id)
+		for key, companion := range map[string]string{page: headers, fmt.Sprint("app:item:", id): fmt.Sprint(stamps, id)} {
+			if apart := expiry(key).Sub(expiry(companion)).Abs(); apart > 10*time.Second {
+				t.Errorf("%s expires %v from its key", companion, apart)
+			}
+		}
+		for _, family := range bystanders {
+			l.lives(fmt.Sprint(family, id), 0, 10*time.Minute)
+		}
 	}
 }
 

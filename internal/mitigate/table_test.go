@@ -68,12 +68,16 @@ func TestEachCureRunsOnItsOwnGrantsAlone(t *testing.T) {
 	} {
 		row, _ := cureOf(triage.Action(request[0]))
 		l.do("ACL SETUSER cachetriage -@all " + cure.ACLRules(cure.RedisForAll+" "+row.Redis))
+		if row.Helps == triage.HelpsNextTime {
+			l.do("ACL SETUSER cachetriage +getrange")
+		}
 		want := applied
 		if row.Action == triage.Undo {
 			want = triage.Worked
 		}
 		l.apply(l.plan(row.Action, request[1:]...), want)
 	}
+	l.cache(2, 2, 10*time.Minute)
 	// Redis 7 can be asked beforehand.
 	if plan := l.plan(triage.Hold, "keys", key(2)); plan.Blocked.Empty() {
 		l.apply(plan, triage.Failed, "+pexpireat")

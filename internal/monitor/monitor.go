@@ -31,6 +31,8 @@ type Options struct {
 	HotKeys     bool // ask for them in every poll, whether or not the detector does
 	Executions  bool // likewise
 	NoCharts    bool // keep no rings; the History of a snapshot must then not be read
+	// Configured, if set, reports whether the user has said that a key or a pattern is a cache's.
+	Configured func(keyOrPattern string) bool
 	// AccessLog, if set, adds to each poll's findings what rose with them.
 	AccessLog *accesslog.Watcher
 }
@@ -46,6 +48,7 @@ type Limits struct {
 type Monitor struct {
 	interval   time.Duration
 	always     triage.Evidence
+	configured func(keyOrPattern string) bool // may be nil
 	poller     *collectors.Poller
 	snapshots  chan triage.Snapshot
 	contacted  chan struct{}
@@ -71,6 +74,7 @@ func New(o Options) *Monitor {
 		interval:  o.Interval,
 		always:    triage.Evidence{HotKeys: o.HotKeys, Executions: o.Executions},
 		poller:    collectors.NewPoller(collectors.Options{Redis: o.Redis, MySQL: o.MySQL, Probe: o.Probe, Headers: o.Headers, Interval: o.Interval, MaxCommands: o.MaxCommands}),
+		configured: o.Configured,
 		snapshots: make(chan triage.Snapshot, 1),
 		contacted: make(chan struct{}),
 		judge:     newJudge(detect.Limits(o.Limits), o.AccessLog),
@@ -141,6 +145,7 @@ func (m *Monitor) publish(sample triage.Sample) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	frame := m.judge.frame(sample)
+	frame.Verdict.Findings = withSafeCures(frame.Verdict, m.configured)
 	changed := slices.Concat(frame.Events, changes(&m.previous, &frame))
 	frame.Events = slices.Concat(m.pending, changed)
 	m.previous, m.pending = frame, nil

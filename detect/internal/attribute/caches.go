@@ -10,20 +10,24 @@ import (
 
 // noteCaches tells the profile which of a finding's families it shows to be filled from the database.
 func (s scene) noteCaches(f triage.Finding) {
-	if len(f.Queries) == 0 || !observe.IsRead(f.Queries[0].Shape) {
-		return
-	}
+	table := first(f.Queries).Table
 	for _, pattern := range f.Families {
-		if keyname.Guarded(pattern) && !keyname.GuardedAfter(pattern, f.Queries[0].Table) {
+		if keyname.Guarded(pattern) && !keyname.GuardedAfter(pattern, table) {
 			continue
 		}
 		switch usual := s.profile.Family(pattern); {
-		case f.Kind == triage.Breakdown && len(f.Keys) > 0 && s.Recent.Patterns().Has(pattern, f.Keys[0]):
+		case f.Kind == triage.Breakdown && len(f.Keys) > 0 && (s.rebuilt(f) || keyname.EndsInTable(pattern, table)):
 			s.profile.SawRefilled(pattern, f.Keys[0])
-		case f.Kind == triage.Avalanche && usual != nil && s.refills(f, pattern):
+		case f.Kind == triage.Avalanche && usual != nil && observe.IsRead(first(f.Queries).Shape) && s.refills(f, pattern):
 			s.profile.SawRefilled(pattern, usual.Example)
 		}
 	}
+}
+
+// rebuilt reports whether a breakdown's key was absent while its reads piled up, or was then written by many at once.
+// A key can also be named for its id alone, and worker:heartbeat:1 shares that with any row 1.
+func (s scene) rebuilt(f triage.Finding) bool {
+	return f.Variant == triage.Starved || s.Stampede != nil && s.Stampede.Key == f.Keys[0]
 }
 
 // refills reports whether a family's writes rose with an avalanche's reads. Logins and counters that were lost

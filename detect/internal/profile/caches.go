@@ -17,6 +17,8 @@ const (
 	// leastPerWrite is how many misses, and how many reads, must come with each further write. A cache has
 	// about a half, since the expiry of a key is heard as a write too.
 	leastPerWrite = 0.25
+	// mostMissesPerWrite keeps out a family of a few keys, such as a queue, whose one extra write fell on a busy second.
+	mostMissesPerWrite = 5
 	// leastCertainty is in standard errors. The test is made every second for every family, so chance must be rare.
 	leastCertainty = 5
 	// leastIfNamed is enough for a family that is named after a table which the application reads.
@@ -37,12 +39,6 @@ func (p *Profile) Caches() (patterns []string) {
 	return patterns
 }
 
-// IsCache reports whether Caches lists the pattern.
-func (p *Profile) IsCache(pattern string) bool {
-	f := p.families.Get(pattern)
-	return f != nil && f.cache
-}
-
 // SawRefilled notes that a finding showed this key's family being filled from the database.
 func (p *Profile) SawRefilled(pattern, example string) {
 	p.touchFamily(pattern, example).cache = true
@@ -52,8 +48,8 @@ func (p *Profile) SawRefilled(pattern, example string) {
 // A login or a token comes with a read but no miss, and a counter with neither.
 func (p *Profile) learnFills(f *Family, w signal.Window, written triage.Value) {
 	lookups, misses, reads := w.Mean(signal.Lookups), w.Mean(signal.Misses), w.Mean(signal.Reads)
-	// In the first second of a fault everything rises together.
-	surge := p.Rise(signal.Misses, w).Clear(4, 0)
+	// In the first second of a fault everything rises together, and a batch job's writes come with no miss.
+	surge := p.Rise(signal.Misses, w).Clear(4, 0) || f.Written.Rise(written.V, p.traffic(), w.Seconds()).Clear(6, 0)
 	if f.cache || surge || !lookups.OK || !reads.OK || keyname.Guarded(f.Pattern) {
 		return
 	}
@@ -62,10 +58,11 @@ func (p *Profile) learnFills(f *Family, w signal.Window, written triage.Value) {
 		return
 	}
 	writes := beyondTraffic(f.fills, func(l fillLesson) float64 { return l.written })
-	certainty := min(
-		comesWith(writes, beyondTraffic(f.fills, func(l fillLesson) float64 { return l.misses })),
-		comesWith(writes, beyondTraffic(f.fills, func(l fillLesson) float64 { return l.reads })),
-	)
+	extraMisses := beyondTraffic(f.fills, func(l fillLesson) float64 { return l.misses })
+	if slope(writes, extraMisses) > mostMissesPerWrite {
+		return
+	}
+	certainty := min(comesWith(writes, extraMisses), comesWith(writes, beyondTraffic(f.fills, func(l fillLesson) float64 { return l.reads })))
 	if certainty >= leastCertainty || certainty >= leastIfNamed && p.namesReadTable(f.Pattern) {
 		f.cache, f.fills = true, nil
 	}

@@ -229,6 +229,15 @@ func Scatter(key string, spread time.Duration) time.Duration {
 	return time.Duration(float64(xxhash.Sum64String(key)>>11) / (1 << 53) * float64(spread))
 }
 
+// SameExpiry is how far apart the deadlines of two keys may be that one request wrote with one TTL.
+const SameExpiry = time.Second
+
+// MostExtension is the most that a TTL is extended by default. With a tenth more as scatter, it stays under ten times the TTL.
+func MostExtension(ttl time.Duration) time.Duration {
+	const times = 9
+	return times * min(max(ttl.Round(time.Second), time.Second), MaxExtension)
+}
+
 // Guarded reports whether no cure may pick a key or a pattern by itself, as its TTL may be a safeguard.
 // A family that a [[cache]] entry fills from MySQL is a cache, whatever its name.
 // So is one that was seen to be rebuilt from the table that it is named after.

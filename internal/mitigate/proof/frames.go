@@ -38,6 +38,7 @@ type Frames struct {
 	surveyed *triage.Survey
 	patterns keyname.Set
 	together together
+	timed    timedLookups
 	arrived  chan struct{} // closed by the next frame
 }
 
@@ -56,6 +57,7 @@ func (f *Frames) Add(frame triage.Frame) {
 		f.patterns = learned
 	}
 	f.together.add(frame)
+	f.timed.add(s.Detail)
 	if f.arrived != nil {
 		close(f.arrived)
 		f.arrived = nil

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/keyname"
 	"github.com/cachetriage/cachetriage/internal/keyspace"
 	"github.com/cachetriage/cachetriage/internal/mitigate/backfill"
 	"github.com/cachetriage/cachetriage/internal/mitigate/cure"
@@ -17,7 +16,10 @@ import (
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
-var Options = []cure.Option{cure.OptKeys, optTop, optBy, optWait, optRefresh, cure.OptFamily, cure.OptQuery, cure.OptEncoding, cure.OptUnverified, backfill.OptFewerConditions}
+var Options = []cure.Option{
+	cure.OptKeys, optTop, optBy, optWait, optRefresh, cure.OptFamily, cure.OptQuery, cure.OptEncoding, cure.OptUnverified,
+	backfill.OptFewerConditions, cure.OptAllowGuarded, cure.OptNoMarkers,
+}
 
 var (
 	optTop     = cure.Option{Name: "top"}
@@ -42,21 +44,27 @@ func Unfit(e *cure.Env, f triage.Finding) triage.Msg {
 
 // holding is a plan to hold.
 type holding struct {
-	keys          []string
-	by, wait      time.Duration
-	guard         time.Duration        // how long rebuilds may still be arriving
-	expiredAtPlan map[string]time.Time // so that two operators' plans aim at one deadline
-	every         time.Duration        // between refreshes; 0 for none
-	family        cure.Family
-	recipe        *backfill.Recipe
-	markers       keyspace.Markers
+	keys     []string
+	by, wait time.Duration
+	guard    time.Duration         // how long rebuilds may still be arriving
+	capped   bool                  // the operator gave no time, so a short TTL gets less than by
+	planned  map[string]plannedKey // so that two operators' plans aim at one deadline
+	every    time.Duration         // between refreshes; 0 for none
+	family   cure.Family
+	recipe   *backfill.Recipe
+	markers  keyspace.Markers
+}
+
+type plannedKey struct {
+	expires time.Time
+	by      time.Duration
 }
 
 func Plan(ctx context.Context, p *cure.Planner) (err error) {
-	h := holding{expiredAtPlan: map[string]time.Time{}}
+	h := holding{planned: map[string]plannedKey{}}
 	top, _ := p.Given(optTop)
 	if top == "" || top == "0" {
-		if h.keys, err = rebuiltTogether(p); err != nil {
+		if h.keys, err = namedOrFound(p); err != nil {
 			p.ShowField(optTop, "")
 			return err
 		}
@@ -64,6 +72,13 @@ func Plan(ctx context.Context, p *cure.Planner) (err error) {
 	h.by = p.Duration(optBy, 10*time.Minute, time.Second, cure.MaxExtension)
 	h.wait = p.Duration(optWait, 15*time.Second, 0, 10*time.Minute)
 	h.every = p.Duration(optRefresh, 0, 0, time.Hour)
+	// A refresh keeps the values true, however long it lasts.
+	h.capped = !p.AnyGiven(optBy) && h.every == 0
+	for _, key := range h.keys {
+		if err := p.CheckGuarded(key, triage.Key(key)); err != nil {
+			return err
+		}
+	}
 	example := cmp.Or(h.keys...)
 	if families := p.Configured(); h.keys == nil && len(families) > 0 {
 		example = families[0].KeyFor("1")
@@ -71,7 +86,7 @@ func Plan(ctx context.Context, p *cure.Planner) (err error) {
 	if err := p.Pin(ctx, example); err != nil {
 		return err
 	}
-	if h.markers, err = p.FindMarkers(ctx, example); err != nil {
+	if h.markers, err = p.RequireMarkers(ctx, example); err != nil {
 		return err
 	}
 	if h.keys == nil {
@@ -79,6 +94,8 @@ func Plan(ctx context.Context, p *cure.Planner) (err error) {
 			return err
 		}
 		p.Subjects = h.keys
+	} else if h.keys, err = withNeeded(ctx, p, h.keys); err != nil {
+		return err
 	}
 	p.Title("cure.hold.title", cure.SomeKeys(h.keys), triage.Duration(h.by))
 	if err := surveyHold(ctx, p, &h); err != nil {
@@ -91,24 +108,35 @@ func Plan(ctx context.Context, p *cure.Planner) (err error) {
 	} else if err := planRefresh(ctx, p, &h); err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(h.keys, keyname.Guarded); i >= 0 {
-		p.Risk("cure.risk.sensitive", triage.Key(h.keys[i]))
-	}
 	p.Apply = h.apply
 	return nil
 }
 
-// rebuiltTogether returns the operator's keys, or else the finding's and those that its stampede wrote with them.
-func rebuiltTogether(p *cure.Planner) ([]string, error) {
-	var with []string
+// namedOrFound returns the operator's keys, or else those of the finding that are known to be a cache's.
+func namedOrFound(p *cure.Planner) ([]string, error) {
+	known := slices.DeleteFunc(slices.Clone(p.Finding.Keys), func(key string) bool { return !mayPick(p.Env, key) })
+	keys, err := p.NamedKeys(known)
+	if len(known) == 0 && len(p.Finding.Keys) > 0 && !p.AnyGiven(cure.OptKeys) {
+		return nil, p.Ask(cure.OptKeys, "cure.no.unknown", triage.Key(p.Finding.Keys[0]))
+	}
+	return keys, err
+}
+
+// mayPick reports whether a key may be held without the operator having named it.
+func mayPick(e *cure.Env, key string) bool { return e.KnownKey(key) && !e.Guarded(key) }
+
+// withNeeded adds to a finding's keys those that its page needs as well.
+func withNeeded(ctx context.Context, p *cure.Planner, keys []string) ([]string, error) {
 	// A refresh has one recipe, and so one family.
-	if len(p.Finding.Keys) > 0 && !p.AnyGiven(cure.OptKeys, optRefresh) {
-		with = slices.DeleteFunc(slices.Clone(p.Frames.RebuiltWith(p.Finding.Keys[0])), p.Guarded)
+	if p.AnyGiven(cure.OptKeys, optRefresh) {
+		return keys, nil
 	}
-	if len(with) > 0 {
-		p.Step("cure.hold.together", cure.SomeKeys(with), triage.Count(len(with)))
+	needed, err := neededWith(ctx, p, keys[0])
+	if err != nil || len(needed) == 0 {
+		return keys, err
 	}
-	return p.NamedKeys(append(slices.DeleteFunc(slices.Clone(p.Finding.Keys), p.Guarded), with...))
+	p.Step("cure.hold.together", cure.SomeKeys(needed), triage.Count(len(needed)))
+	return p.NamedKeys(append(keys, needed...))
 }
 
 // surveyHold drops the keys that need no hold, and says what becomes of the rest.
@@ -121,8 +149,8 @@ func surveyHold(ctx context.Context, p *cure.Planner, h *holding) error {
 	if err != nil {
 		return err
 	}
-	if key := withOwnDeadline(ctx, p.Fleet, locations, ttls); key != "" {
-		return triage.Refuse("cure.no.own-deadline", triage.Key(key))
+	if err := p.CheckOwnDeadline(ctx, h.markers, locations); err != nil {
+		return err
 	}
 	held := heldUntil(p.Env)
 	var lasting, already, markers []keyspace.Location
@@ -132,11 +160,11 @@ func surveyHold(ctx context.Context, p *cure.Planner, h *holding) error {
 			lasting = append(lasting, s)
 		case marked[s]:
 			markers = append(markers, s)
-		// Holding twice in a row must not double the staleness.
-		case h.every == 0 && time.Until(at) > h.by/2 && held.Covers(s.Key, s.Node.Millis(at)):
+		// Holding twice in a row must not double the staleness, nor a held TTL pass for the application's.
+		case h.every == 0 && (h.capped || time.Until(at) > h.by/2) && held.Covers(s.Key, s.Node.Millis(at)):
 			already = append(already, s)
 		default:
-			h.expiredAtPlan[s.Key] = at
+			h.planned[s.Key] = plannedKey{at, h.extension(p.Env, s.Key, time.Until(at))}
 		}
 	}
 	named := h.keys
@@ -149,7 +177,9 @@ func surveyHold(ctx context.Context, p *cure.Planner, h *holding) error {
 	case len(h.keys) == 0:
 		return triage.Needless("cure.no.no-ttl", cure.SomeKeys(named))
 	}
+	h.shorten(p)
 	p.Step("cure.hold.step", triage.Count(len(h.keys)), triage.Duration(h.by), triage.Duration(h.by/10))
+	h.listTTLs(p)
 	if missing := keyspace.Without(h.keys, locations); len(missing) > 0 {
 		p.Step("cure.hold.absent", cure.SomeKeys(missing), triage.Duration(h.wait))
 	}
@@ -178,6 +208,7 @@ func (h holding) apply(ctx context.Context, r *cure.Run) (proof.Judge, error) {
 	var held []keyspace.Location
 	var soonest time.Time // when the first of them would have expired
 	var witness keyspace.Location
+	var longest time.Duration // of the extensions
 	deadlines := map[string]time.Time{}
 	missing, kept, marked := h.keys, 0, 0
 	for began := time.Now(); ; {
@@ -187,12 +218,13 @@ func (h holding) apply(ctx context.Context, r *cure.Run) (proof.Judge, error) {
 		}
 		var calls []keyspace.Call
 		var changes []journal.Change
-		for _, s := range locations {
-			from := h.expiredAtPlan[s.Key]
+		for i, s := range locations {
+			from, by := h.planned[s.Key].expires, h.extension(r.Env, s.Key, time.Until(ttls[i].Expires))
+			longest = max(longest, by)
 			if from.Before(began) {
 				from = time.Now()
 			}
-			deadlines[s.Key] = from.Add(h.by + cure.Scatter(s.Key, h.by/10))
+			deadlines[s.Key] = from.Add(withScatter(s.Key, by))
 			calls, changes = append(calls, h.markers.Extend(s, deadlines[s.Key])), append(changes, journal.ChangeOf(s, "", s.Node.Millis(deadlines[s.Key])))
 		}
 		if err := r.Entry.Record(changes); err != nil {
@@ -215,7 +247,7 @@ func (h holding) apply(ctx context.Context, r *cure.Run) (proof.Judge, error) {
 			missing = keyspace.Without(missing, locations[i:i+1])
 		}
 		r.CountWrites(answers.Count(keyspace.Done))
-		r.Progress(len(h.keys)-len(missing), len(h.keys), cure.WithCounts(triage.M("cure.did.hold", triage.Count(len(held)), triage.Duration(h.by)),
+		r.Progress(len(h.keys)-len(missing), len(h.keys), cure.WithCounts(triage.M("cure.did.hold", triage.Count(len(held)), triage.Duration(cmp.Or(longest, h.by))),
 			cure.Counted("cure.part.longer", kept), cure.Counted("cure.part.markers", marked), cure.Counted("cure.part.absent", len(missing))))
 		if err != nil {
 			return nil, err

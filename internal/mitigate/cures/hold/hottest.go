@@ -21,7 +21,7 @@ func hottest(ctx context.Context, p *cure.Planner, m keyspace.Markers, n int) ([
 	for _, w := range p.Frames.Latest().Verdict.Watched {
 		keys = append(keys, w.Key)
 	}
-	keys = slices.DeleteFunc(cure.Distinct(keys), p.Guarded)
+	keys = slices.DeleteFunc(cure.Distinct(keys), func(key string) bool { return !mayPick(p.Env, key) })
 	families := p.Configured()
 	if len(keys)+len(families) == 0 {
 		return nil, triage.Refuse("cure.no.top")
@@ -36,7 +36,7 @@ func hottest(ctx context.Context, p *cure.Planner, m keyspace.Markers, n int) ([
 			return nil, err
 		}
 		if share < 1 {
-			p.Risk("cure.risk.sampled", triage.Percent(share), triage.Pattern(f.Name()))
+			p.Step("cure.hold.sampled", triage.Percent(share), triage.Pattern(f.Name()))
 		}
 		candidates = append(candidates, locations...)
 	}
@@ -103,7 +103,7 @@ func rank(ctx context.Context, p *cure.Planner, locations []keyspace.Location, n
 		if scores = scores[:min(len(scores), 10*n+1000)]; counted {
 			break
 		} else if round == 0 {
-			p.Risk("cure.risk.by-recency")
+			p.Step("cure.hold.by-recency")
 		}
 	}
 	ranked := make([]keyspace.Location, len(scores))

@@ -6,18 +6,22 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"golang.org/x/time/rate"
 
 	"github.com/cachetriage/cachetriage/internal/keyname"
 	"github.com/cachetriage/cachetriage/internal/keyspace"
+	"github.com/cachetriage/cachetriage/internal/lists"
 	"github.com/cachetriage/cachetriage/internal/mitigate/cure"
+	"github.com/cachetriage/cachetriage/internal/mitigate/framework"
 	"github.com/cachetriage/cachetriage/internal/mitigate/proof"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
-var Options = []cure.Option{cure.OptPattern, optShape, optFrom, optTo, optSpread, cure.OptRate}
+var Options = []cure.Option{cure.OptPattern, optShape, optFrom, optTo, optSpread, cure.OptRate, cure.OptAllowGuarded, cure.OptNoMarkers}
 
 var (
 	optShape  = cure.Option{Name: "shape", Bytes: true, Redact: keyname.RedactPattern}
@@ -40,6 +44,9 @@ func Unfit(e *cure.Env, f triage.Finding) triage.Msg {
 	if f.Wave != nil && e.Guarded(f.Wave.Family) {
 		return triage.M("cure.no.sensitive", triage.Pattern(f.Wave.Family))
 	}
+	if (f.Wave != nil || len(f.Families) > 0) && framework.Of(e, f).DatesValues() {
+		return triage.M("cure.no.own-deadline", triage.Pattern(e.FamilyDraft(f)))
+	}
 	return triage.Msg{}
 }
 
@@ -52,21 +59,24 @@ type cohort struct {
 	rate        int
 	estimate    int
 	markers     keyspace.Markers
+	companions  []companion
 }
 
-// guards reports whether the key is left alone for its name. An operator who chooses a guarded shape has been warned.
+// expiring is a key that has a TTL.
+type expiring struct {
+	keyspace.Location
+	at time.Time
+}
+
+// guards reports whether the key is left alone for its name. A shape that is guarded as a whole is for the plan to refuse.
 func (c cohort) guards(key string) bool {
 	return keyname.Guarded(key) && !keyname.Guarded(c.shapeOf(key))
 }
 
 func Plan(ctx context.Context, p *cure.Planner) error {
-	draft := p.FamilyDraft(p.Finding)
-	if p.Finding.Wave != nil {
-		draft = p.Finding.Wave.Family
-	}
-	pattern := p.Text(cure.OptPattern, draft)
-	if pattern == "" {
-		return triage.Refuse("cure.no.family")
+	pattern, err := namedOrFound(p)
+	if err != nil {
+		return err
 	}
 	p.Subjects = []string{pattern}
 	p.Title("cure.jitter.title", triage.Pattern(pattern))
@@ -91,31 +101,61 @@ func Plan(ctx context.Context, p *cure.Planner) error {
 	if err != nil {
 		return err
 	}
-	expiries, err := chooseShape(p, &c, locations, ttls, share)
+	keys, err := chooseShape(p, &c, locations, ttls, share)
 	if err != nil {
 		return err
 	}
+	expiries := lists.Map(keys, func(k expiring) time.Time { return k.at })
 	longest := max(f.TTL, time.Until(expiries[len(expiries)-1]))
-	c.spread = p.Duration(optSpread, min(max((longest/10).Round(time.Second), time.Minute), time.Hour), time.Second, cure.MaxExtension)
+	c.spread = p.Duration(optSpread, min(max((longest/10).Round(time.Second), time.Minute), time.Hour, cure.MostExtension(longest)), time.Second, cure.MaxExtension)
 	c.rate = p.Number(cure.OptRate, 10_000, 1, 50_000)
 	if err := chooseWindow(p, &c, expiries); err != nil {
 		return err
 	}
-	c.estimate = int(float64(between(expiries, c.from, c.to)) / share)
-	if c.estimate == 0 {
+	keys = slices.DeleteFunc(keys, func(k expiring) bool { return k.at.Before(c.from) || !k.at.Before(c.to) })
+	if len(keys) == 0 {
 		return triage.Needless("cure.no.window-empty", triage.Pattern(c.shape))
+	}
+	c.estimate = int(float64(len(keys)) / share)
+	probes := evenlyPicked(keys, probeKeys)
+	if err := p.CheckOwnDeadline(ctx, c.markers, lists.Map(probes, func(k expiring) keyspace.Location { return k.Location })); err != nil {
+		return err
 	}
 
 	p.Step("cure.jitter.step", triage.About(float64(c.estimate)), triage.Pattern(c.shape), triage.Clock(c.from), triage.Clock(c.to), triage.Duration(c.spread))
+	if err := findCompanions(ctx, p, &c, probes); err != nil {
+		return err
+	}
 	p.Command("cure.cmd.scan", triage.Pattern(c.glob), triage.Rate(float64(c.rate)))
 	p.Command("cure.cmd.jitter", triage.Clock(c.to), triage.Duration(c.spread))
 	p.Risk("cure.risk.stale", triage.Duration(c.spread+c.to.Sub(c.from)))
-	if keyname.Guarded(c.shape) {
-		p.Risk("cure.risk.sensitive", triage.Pattern(c.shape))
-	}
 	p.WayBack("cure.jitter.back")
 	p.Apply = c.apply
 	return nil
+}
+
+// namedOrFound returns the operator's pattern, or else a family of the finding that is known to be a cache.
+func namedOrFound(p *cure.Planner) (string, error) {
+	found := append([]string{p.FamilyDraft(p.Finding)}, p.Finding.Families...)
+	draft := ""
+	if i := slices.IndexFunc(found, func(pattern string) bool { return p.KnownFamily(pattern) && !p.Guarded(pattern) }); i >= 0 {
+		draft = found[i]
+	}
+	switch pattern := p.Text(cure.OptPattern, draft); {
+	case pattern != "":
+		return pattern, nil
+	case found[0] != "":
+		return "", p.Ask(cure.OptPattern, "cure.no.unknown", triage.Pattern(found[0]))
+	}
+	return "", triage.Refuse("cure.no.family")
+}
+
+func evenlyPicked(keys []expiring, most int) []expiring {
+	picked := make([]expiring, min(len(keys), most))
+	for i := range picked {
+		picked[i] = keys[i*len(keys)/len(picked)]
+	}
+	return picked
 }
 
 // leaveOutSafeguards drops from the sample the keys that apply will not move, so that the plan does not count them.
@@ -127,7 +167,7 @@ func leaveOutSafeguards(ctx context.Context, p *cure.Planner, c *cohort, locatio
 	if locations = slices.DeleteFunc(locations, func(s keyspace.Location) bool { return c.guards(s.Key) }); len(locations) == 0 {
 		return nil, triage.Refuse("cure.no.sensitive", triage.Key(example))
 	}
-	if c.markers, err = p.FindMarkers(ctx, locations[0].Key); err != nil {
+	if c.markers, err = p.RequireMarkers(ctx, locations[0].Key); err != nil {
 		return nil, err
 	}
 	marked, err := c.markers.Among(ctx, p.Fleet, locations)
@@ -161,14 +201,14 @@ func shapeOfKey(e *cure.Env, families keyname.Set, key string) string {
 	return shape
 }
 
-// chooseShape lists the shapes that the glob matched, and returns the sorted expiries of the one chosen.
-func chooseShape(p *cure.Planner, c *cohort, locations []keyspace.Location, ttls []keyspace.TTL, share float64) ([]time.Time, error) {
+// chooseShape lists the shapes that the glob matched, and returns the keys of the one chosen, soonest first.
+func chooseShape(p *cure.Planner, c *cohort, locations []keyspace.Location, ttls []keyspace.TTL, share float64) ([]expiring, error) {
 	const listed = 6
-	byShape := map[string][]time.Time{}
+	byShape := map[string][]expiring{}
 	for i, s := range locations {
 		if at := ttls[i].Expires; !at.IsZero() {
 			shape := c.shapeOf(s.Key)
-			byShape[shape] = append(byShape[shape], at)
+			byShape[shape] = append(byShape[shape], expiring{s, at})
 		}
 	}
 	shapes := slices.SortedFunc(maps.Keys(byShape), func(a, b string) int {
@@ -178,14 +218,15 @@ func chooseShape(p *cure.Planner, c *cohort, locations []keyspace.Location, ttls
 		return nil, triage.Needless("cure.no.no-match", triage.Pattern(c.glob))
 	}
 	for i, shape := range shapes {
-		expiries := byShape[shape]
-		slices.SortFunc(expiries, time.Time.Compare)
+		keys := byShape[shape]
+		slices.SortFunc(keys, func(a, b expiring) int { return a.at.Compare(b.at) })
 		if i < listed {
-			p.Step("cure.jitter.shape", triage.Pattern(shape), triage.About(float64(len(expiries))/share),
-				triage.Duration(max(time.Until(expiries[0]), 0).Round(time.Second)), triage.Duration(time.Until(expiries[len(expiries)-1]).Round(time.Second)))
+			p.Step("cure.jitter.shape", triage.Pattern(shape), triage.About(float64(len(keys))/share),
+				triage.Duration(max(time.Until(keys[0].at), 0).Round(time.Second)), triage.Duration(time.Until(keys[len(keys)-1].at).Round(time.Second)))
 		}
 	}
-	switch given, _ := p.Given(optShape); {
+	given, _ := p.Given(optShape)
+	switch {
 	case given != "":
 		c.shape = given
 	case byShape[c.glob] != nil:
@@ -197,7 +238,14 @@ func chooseShape(p *cure.Planner, c *cohort, locations []keyspace.Location, ttls
 	if byShape[c.shape] == nil {
 		return nil, triage.Refuse("cure.no.shape", triage.List(triage.Pattern, shapes[:min(len(shapes), listed)]))
 	}
-	return byShape[c.shape], nil
+	keys := byShape[c.shape]
+	// A pattern without a word of its own, such as *, spells out nothing.
+	spelt := (given != "" || c.shape == c.glob) && strings.ContainsFunc(strings.TrimPrefix(c.shape, keyname.JavaGlob), unicode.IsLetter) || c.glob == keyname.Quote(keys[0].Key)
+	if !spelt && !p.KnownFamily(c.shape) {
+		p.ShowField(optShape, given)
+		return nil, triage.Refuse("cure.no.unknown", triage.Pattern(c.shape))
+	}
+	return keys, p.CheckGuarded(c.shape, triage.Pattern(c.shape))
 }
 
 func chooseWindow(p *cure.Planner, c *cohort, expiries []time.Time) error {
@@ -272,7 +320,7 @@ func densest(expiries []time.Time, wave *triage.Cohort) (from, to time.Time, cro
 
 func (c cohort) apply(ctx context.Context, r *cure.Run) (proof.Judge, error) {
 	size := min(max(c.rate/10, 1), keyspace.BatchSize)
-	pace := rate.NewLimiter(rate.Limit(c.rate), size)
+	pace := rate.NewLimiter(rate.Limit(c.rate)/rate.Limit(1+len(c.companions)), size)
 	answered := map[keyspace.Answer]int{}
 	for _, n := range r.Fleet.Reachable() {
 		_, err := n.Scan(ctx, c.glob, func(page []keyspace.Location) error {
@@ -283,15 +331,22 @@ func (c cohort) apply(ctx context.Context, r *cure.Run) (proof.Judge, error) {
 				}
 				calls := make([]keyspace.Call, len(batch))
 				for i, s := range batch {
-					calls[i] = c.markers.ExtendWithin(s, c.to.Add(cure.Scatter(s.Key, c.spread)), n.Millis(c.from), n.Millis(c.to))
+					calls[i] = c.markers.ExtendWithin(s, c.deadline(s.Key), n.Millis(c.from), n.Millis(c.to))
 				}
 				answers, err := r.Fleet.Write(ctx, calls...)
-				for _, a := range answers {
+				var moved []string
+				for i, a := range answers {
 					answered[a]++
+					if a == keyspace.Done {
+						moved = append(moved, batch[i].Key)
+					}
 				}
-				r.CountWrites(answers.Count(keyspace.Done))
+				r.CountWrites(len(moved))
 				r.Progress(r.Landed, max(c.estimate, r.Landed), triage.M("cure.did.jitter", triage.Count(r.Landed), triage.Clock(c.to), triage.Clock(c.to.Add(c.spread))))
 				if err != nil {
+					return err
+				}
+				if err := c.moveCompanions(ctx, r, moved); err != nil {
 					return err
 				}
 			}

@@ -1,0 +1,38 @@
+package recipes
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cachetriage/cachetriage/internal/nullmarker"
+)
+
+// A marker that is not in the list would be held and jittered like a value, and so hide a new row for longer.
+func TestEveryMarkerThatAPrintedFixWritesIsInTheList(t *testing.T) {
+	// What each fix caches for an absent row, and the bytes that its framework makes of that.
+	written := map[Target]struct{ code, stored string }{
+		Go:        {`"__NULL__"`, "__NULL__"},
+		Java:      {`"__NULL__"`, "__NULL__"},
+		WordPress: {`'__absent__'`, "__absent__"},
+		Laravel:   {"?? false", "b:0;"},
+		Django:    {"value = None", "\x80\x05N."},
+		GoZero:    {"", "*"}, // its own placeholder
+		Spring:    {"NullValue", "\xac\xed\x00\x05sr\x00+org.springframework.cache.support.NullValue\x00\x00\x00\x00\x00\x00\x00\x01\x02\x00\x00xp"},
+	}
+	// These put a deadline in every value, so none of their TTLs is ever lengthened.
+	dated := []Target{Rails, TypeORM}
+	for _, fix := range Fixes() {
+		if fix.Kind != KindNull || slices.Contains(dated, fix.Target) {
+			continue
+		}
+		source, err := fix.Render(Params{})
+		marker, known := written[fix.Target]
+		if err != nil || !known || !strings.Contains(source, marker.code) {
+			t.Errorf("%s: say here what its fix caches for an absent row (%v)", fix.Target, err)
+		}
+		if !slices.Contains(nullmarker.Usual(), marker.stored) {
+			t.Errorf("%s: %q is not in the list", fix.Target, marker.stored)
+		}
+	}
+}
