@@ -209,7 +209,7 @@ func TestGuardedNamesAreLeftAloneUnlessTheyCacheRows(t *testing.T) {
 	}
 	const statement = "SELECT * FROM products WHERE id = 7 LIMIT 1"
 	l.redis.Set(l.ctx, statement, "x", 10*time.Minute)
-	l.apply(l.planFor(&triage.Finding{Keys: []string{statement}}, triage.Hold, "wait", "0s"), applied, "Extended 1 key")
+	l.apply(l.plan(triage.Hold, "keys", JoinKeys([]string{statement}), "wait", "0s"), applied, "Extended 1 key")
 
 	l.Config.Caches[0].Key = "apiLimit:{id}"
 	l.apply(l.planFor(&triage.Finding{Keys: []string{"apiLimit:7"}}, triage.Hold, "wait", "0s"), applied, "Extended 1 key")

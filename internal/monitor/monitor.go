@@ -71,14 +71,14 @@ var _ triage.Controls = (*Monitor)(nil)
 func New(o Options) *Monitor {
 	o.Interval = cmp.Or(o.Interval, time.Second)
 	m := &Monitor{
-		interval:  o.Interval,
-		always:    triage.Evidence{HotKeys: o.HotKeys, Executions: o.Executions},
-		poller:    collectors.NewPoller(collectors.Options{Redis: o.Redis, MySQL: o.MySQL, Probe: o.Probe, Headers: o.Headers, Interval: o.Interval, MaxCommands: o.MaxCommands}),
+		interval:   o.Interval,
+		always:     triage.Evidence{HotKeys: o.HotKeys, Executions: o.Executions},
+		poller:     collectors.NewPoller(collectors.Options{Redis: o.Redis, MySQL: o.MySQL, Probe: o.Probe, Headers: o.Headers, Interval: o.Interval, MaxCommands: o.MaxCommands}),
 		configured: o.Configured,
-		snapshots: make(chan triage.Snapshot, 1),
-		contacted: make(chan struct{}),
-		judge:     newJudge(detect.Limits(o.Limits), o.AccessLog),
-		timeline:  NewTimeline(o.Name, o.Interval),
+		snapshots:  make(chan triage.Snapshot, 1),
+		contacted:  make(chan struct{}),
+		judge:      newJudge(detect.Limits(o.Limits), o.AccessLog),
+		timeline:   NewTimeline(o.Name, o.Interval),
 	}
 	if o.NoCharts {
 		m.timeline.ring = nil

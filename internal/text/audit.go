@@ -52,20 +52,22 @@ var _ = define(map[string]phrase{
 	"audit.spread.none":      {"No family of {0} keys or more has TTLs on its keys.", "没有规模达到 {0} 个键且键本身带 TTL 的键族。"},
 	"audit.spread.short":     {"{0} lives {1} at most, too briefly to build a wave.", "{0} 最多存活 {1}，不会积累成集中过期。"},
 	"audit.spread.uniform":   {"{0}: about {1} keys expire within {2} of one another, in {3}.", "{0}：约 {1} 个键将在 {3} 后的 {2} 内一起过期。"},
-	"audit.spread.fix":       {"If they cache rows, spread them now with cachetriage fix jitter '{0}', and add a random 5–10% to each TTL: cachetriage fix code jitter", "若它们缓存的是数据行，先用 cachetriage fix jitter '{0}' 打散，再给每个 TTL 加 5–10% 的随机量：cachetriage fix code jitter"},
+	"audit.spread.fix":       {"Spread them now with cachetriage fix jitter '{0}', and add a random 5–10% to each TTL: cachetriage fix code jitter", "先用 cachetriage fix jitter '{0}' 打散，再给每个 TTL 加 5–10% 的随机量：cachetriage fix code jitter"},
 	"audit.spread.even":      {"{0} expires gradually, in {1} to {2}. Too few keys were written meanwhile to see whether new TTLs are jittered.", "{0} 在 {1} 到 {2} 之间陆续过期。期间写入的键太少，看不出新 TTL 是否带随机量。"},
 	"audit.spread.fixed":     {"{0}: all {1} newly written keys got the same TTL, {2}. Keys filled together, as after a restart, will expire together.", "{0}：新写入的 {1} 个键 TTL 相同，均为 {2}。同时回填的键（如重启之后）将同时过期。"},
-	"audit.spread.fixed.fix": {"If they cache rows, add a random 5–10% to each TTL: cachetriage fix code jitter", "若它们缓存的是数据行，请给每个 TTL 加 5–10% 的随机量：cachetriage fix code jitter"},
+	"audit.spread.fixed.fix": {"Add a random 5–10% to each TTL: cachetriage fix code jitter", "请给每个 TTL 加 5–10% 的随机量：cachetriage fix code jitter"},
 	"audit.spread.jittered":  {"{0}: the TTLs of newly written keys differ by up to {1}.", "{0}：新写入键的 TTL 最多相差 {1}。"},
 
 	"audit.guarded":     {"{0} is named like a lock, a login or a limit, so its TTLs are not judged.", "{0} 的名称像锁、登录态或限流计数，因此不评判其 TTL。"},
 	"audit.guarded.fix": {"Never lengthen the TTL of a lock, a login or a limit. If these keys do cache rows, describe them in a [[cache]] entry.", "切勿延长锁、登录态或限流计数的 TTL。若这些键确实缓存数据行，请在 [[cache]] 条目中描述它们。"},
 
+	"audit.unknown-cache.fix": {"These keys are not known to be a cache, and their TTL may be what ends a link, a code or a limit. If they do cache rows, describe them in a [[cache]] entry and run the audit again.", "无法确认这些键是缓存，其 TTL 可能用于让链接、验证码或限流到期。若它们确实缓存数据行，请在 [[cache]] 条目中描述它们，再重新检查。"},
+
 	"audit.waves.none": {"No wave of expiry is in sight.", "未发现即将到来的集中过期。"},
 	"audit.waves.fix":  {"cachetriage fix jitter '{0}'", "cachetriage fix jitter '{0}'"},
 
 	"audit.hot.expiring":    {"{0} is hot and expires in {1}.", "热点键 {0} 将在 {1} 后过期。"},
-	"audit.hot.fix":         {"If it caches a row, extend it with cachetriage fix hold '{0}', and guard its rebuild: cachetriage fix code lock", "若它缓存的是数据行，用 cachetriage fix hold '{0}' 延长，并保护其重建：cachetriage fix code lock"},
+	"audit.hot.fix":         {"Extend it with cachetriage fix hold '{0}', and guard its rebuild: cachetriage fix code lock", "用 cachetriage fix hold '{0}' 延长，并保护其重建：cachetriage fix code lock"},
 	"audit.hot.unknown":     {"Redis did not say which keys are read most.", "Redis 未能给出读取最多的键。"},
 	"audit.hot.unknown.fix": {"Run the audit under load, on Redis 8.6 or later (ACL +hotkeys) or with an LFU policy (ACL +object|freq).", "请在有负载时检查，并使用 Redis 8.6 及以上（ACL +hotkeys）或 LFU 淘汰策略（ACL +object|freq）。"},
 	"audit.hot.none":        {"No key is read much more than the rest.", "没有明显的热点键。"},

@@ -20,5 +20,4 @@ var _ = define(map[string]phrase{
 	"cure.risk.markers-unseen":   {"This account may not read values, so null markers cannot be told from values and would hide new rows for longer. Grant +getrange to leave them alone.", "此账号无权读取值，无法区分空值标记，它们会更久地隐藏新行。授予 +getrange 即可跳过它们。"},
 	"cure.risk.grants-unchecked": {"The account's grants could not be checked, so the first write will tell: {0}", "无法预先检查账号的权限，第一次写入时才能确定：{0}"},
 	"cure.risk.stale":            {"Where the TTL is the only invalidation, values may be up to {0} older than before.", "若只靠 TTL 失效，数据最多会比原来多陈旧 {0}。"},
-	"cure.risk.sensitive":        {"{0} reads like a lock, a login or a rate limit. A longer TTL on one of those is a security bug.", "{0} 看起来像锁、登录凭证或限流计数。延长这类键的 TTL 是安全漏洞。"},
 })

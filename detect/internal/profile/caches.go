@@ -3,6 +3,8 @@ package profile
 import (
 	"math"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/internal/keyname"
@@ -57,6 +59,10 @@ func (p *Profile) learnFills(f *Family, w signal.Window, written triage.Value) {
 	if len(f.fills) < leastFillLessons || written.V == 0 {
 		return
 	}
+	if p.isTheTablesCache(f) {
+		f.cache, f.fills = true, nil
+		return
+	}
 	writes := beyondTraffic(f.fills, func(l fillLesson) float64 { return l.written })
 	extraMisses := beyondTraffic(f.fills, func(l fillLesson) float64 { return l.misses })
 	if slope(writes, extraMisses) > mostMissesPerWrite {
@@ -66,6 +72,16 @@ func (p *Profile) learnFills(f *Family, w signal.Window, written triage.Value) {
 	if certainty >= leastCertainty || certainty >= leastIfNamed && p.namesReadTable(f.Pattern) {
 		f.cache, f.fills = true, nil
 	}
+}
+
+// isTheTablesCache spares the plainest case the wait for certainty: a family whose whole name is that of a table
+// which is read, and which is written about as often as Redis misses, with a read of the database for each.
+func (p *Profile) isTheTablesCache(f *Family) bool {
+	const mostWritesPerMiss = 3 // a delete or an expiry is heard too
+	words := strings.FieldsFunc(f.Pattern, func(r rune) bool { return !unicode.IsLetter(r) })
+	written, misses, reads := f.Written.Median(), p.levels[signal.Misses].Median(), p.levels[signal.Reads].Median()
+	inStep := misses >= 1 && 2*written >= misses && written <= mostWritesPerMiss*misses && 2*reads >= misses
+	return len(words) == 1 && inStep && p.namesReadTable(f.Pattern)
 }
 
 // namesReadTable reports whether the pattern's last word is that of a table which the application reads: user:* is, user:2fa:* is not.
