@@ -45,7 +45,7 @@ var _ = define(map[string]phrase{
 	"cure.proof.never-back": {"{0} did not come back within {1}, and a hold creates no key; warm it first", "{0} 在 {1} 内没有被回填，而续期不会创建键；请先预热"},
 	"cure.proof.hold-over":  {"the refreshing has run its time, and the keys now expire as usual", "刷新已到期，这些键将照常过期"},
 
-	"cure.no.unknown":        {"{0} is not known to be a cache, and its TTL may be what ends a link, a code or a limit; if it does cache rows, type its own name, or give it a [[cache]] entry", "无法确认 {0} 是缓存，其 TTL 可能用于让链接、验证码或限流到期；若它确实缓存数据行，请输入它自己的名称，或为它添加 [[cache]] 条目"},
+	"cure.no.unknown-cache":  {"{0} is not known to be a cache, and its TTL may be what ends a link, a code or a limit; if it does cache rows, type its own name, or give it a [[cache]] entry", "无法确认 {0} 是缓存，其 TTL 可能用于让链接、验证码或限流到期；若它确实缓存数据行，请输入它自己的名称，或为它添加 [[cache]] 条目"},
 	"cure.no.guarded":        {"{0} reads like a lock, a login or a rate limit, and a longer TTL on one of those is a security bug; if it does cache rows, set allow-guarded", "{0} 看起来像锁、登录凭证或限流计数，延长这类键的 TTL 是安全漏洞；若它确实缓存数据行，请设置 allow-guarded"},
 	"cure.no.markers-unseen": {"this account may not read values, so null markers cannot be told from values, and would hide new rows for longer; run ACL SETUSER {0} +getrange, or set no-markers if the application caches none", "此账号无权读取值，无法区分空值标记，它们会更久地隐藏新行；请执行 ACL SETUSER {0} +getrange，若应用不缓存空值标记，也可设置 no-markers"},
 	"cure.no.deleted":        {"the key keeps being deleted, which a longer TTL does not prevent", "该键反复被删除，延长 TTL 无济于事"},

@@ -117,7 +117,7 @@ func namedOrFound(p *cure.Planner) ([]string, error) {
 	known := slices.DeleteFunc(slices.Clone(p.Finding.Keys), func(key string) bool { return !mayPick(p.Env, key) })
 	keys, err := p.NamedKeys(known)
 	if len(known) == 0 && len(p.Finding.Keys) > 0 && !p.AnyGiven(cure.OptKeys) {
-		return nil, p.Ask(cure.OptKeys, "cure.no.unknown", triage.Key(p.Finding.Keys[0]))
+		return nil, p.Ask(cure.OptKeys, "cure.no.unknown-cache", triage.Key(p.Finding.Keys[0]))
 	}
 	return keys, err
 }

@@ -145,7 +145,7 @@ func namedOrFound(p *cure.Planner) (string, error) {
 	case pattern != "":
 		return pattern, nil
 	case found[0] != "":
-		return "", p.Ask(cure.OptPattern, "cure.no.unknown", triage.Pattern(found[0]))
+		return "", p.Ask(cure.OptPattern, "cure.no.unknown-cache", triage.Pattern(found[0]))
 	}
 	return "", triage.Refuse("cure.no.family")
 }
@@ -243,7 +243,7 @@ func chooseShape(p *cure.Planner, c *cohort, locations []keyspace.Location, ttls
 	spelt := (given != "" || c.shape == c.glob) && strings.ContainsFunc(strings.TrimPrefix(c.shape, keyname.JavaGlob), unicode.IsLetter) || c.glob == keyname.Quote(keys[0].Key)
 	if !spelt && !p.KnownFamily(c.shape) {
 		p.ShowField(optShape, given)
-		return nil, triage.Refuse("cure.no.unknown", triage.Pattern(c.shape))
+		return nil, triage.Refuse("cure.no.unknown-cache", triage.Pattern(c.shape))
 	}
 	return keys, p.CheckGuarded(c.shape, triage.Pattern(c.shape))
 }
