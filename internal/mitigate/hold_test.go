@@ -308,7 +308,8 @@ func TestNoTTLIsLengthenedUnlessItIsKnownToBeACachesOrIsSpeltOut(t *testing.T) {
 		allowed := []triage.Plan{
 			l.plan(triage.Jitter, "pattern", own), l.plan(triage.Jitter, "pattern", "*", "shape", own), l.plan(triage.Hold, "keys", family+"7"),
 		}
-		l.Observe(triage.Frame{Verdict: triage.Verdict{Caches: []string{own}}})
+		learned := &triage.Detail{Patterns: keyname.Set{{Glob: own, Stars: "a"}}}
+		l.Observe(triage.Frame{Sample: triage.Sample{Detail: learned}, Verdict: triage.Verdict{Caches: []string{own}}})
 		for _, plan := range append(allowed, plans()...) {
 			same(t, "what blocks "+own, english.Msg(plan.Blocked), "")
 		}
