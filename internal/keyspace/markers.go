@@ -18,6 +18,9 @@ import (
 // UsualMarkers are what applications and their libraries cache for "no such row".
 var UsualMarkers = nullmarker.Usual()
 
+// NamesMarker reports whether a key is a marker by its name, whatever it holds.
+func NamesMarker(key string) bool { return strings.HasSuffix(key, nullmarker.KeySuffix) }
+
 // Markers tells null markers from values. A marker's short TTL is all that lets a new row appear, so no cure lengthens it.
 type Markers struct {
 	Values []string
@@ -66,8 +69,9 @@ func (m Markers) Among(ctx context.Context, f *Fleet, locations []Location) (map
 		if err != nil {
 			return nil, err
 		}
-		for s, head := range heads {
-			found[s] = slices.Contains(m.Values, head)
+		for _, s := range batch {
+			head, isString := heads[s]
+			found[s] = NamesMarker(s.Key) || isString && slices.Contains(m.Values, head)
 		}
 	}
 	return found, nil

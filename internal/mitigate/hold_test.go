@@ -342,6 +342,9 @@ func TestTheMarkersOfThePrintedFixesAreNotLengthened(t *testing.T) {
 		l.redis.Set(l.ctx, key(1), marker, time.Minute)
 		l.blocked(l.plan(triage.Hold, "keys", key(1)), "null marker")
 	}
+	l.do("SET product:2:absent shop.Product EX 60")
+	l.blocked(l.plan(triage.Hold, "keys", "product:2:absent"), "null marker")
+	l.blocked(l.plan(triage.Jitter, "pattern", "product:*:absent"), "null marker")
 }
 
 func TestAValueWithItsOwnDeadlineIsNeitherHeldNorJittered(t *testing.T) {

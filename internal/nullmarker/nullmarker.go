@@ -1,13 +1,14 @@
-// Package nullmarker is the one list of what applications cache for "no such row". The printed fixes take their
-// markers from it, and the cures that lengthen TTLs leave all of them alone.
+// Package nullmarker is the one list of what applications cache for "no such row". The printed fixes use only
+// these markers, and the cures that lengthen TTLs leave all of them alone.
 package nullmarker
 
 import "fmt"
 
-// The markers that the printed fixes spell out.
 const (
-	Plain     = "__NULL__"
-	WordPress = "__absent__"
+	// Plain is the marker of the printed fixes for Go and Java.
+	Plain = "__NULL__"
+	// KeySuffix ends the name of a marker that has a key of its own. Such a key may hold anything.
+	KeySuffix = ":absent"
 )
 
 // springNull is Spring Cache's NullValue, as Java serialises it.
@@ -25,7 +26,7 @@ func Usual() []string {
 		"\x04\x080", // Ruby's nil
 		"\xc0",      // MessagePack's
 	}
-	for _, text := range []string{Plain, WordPress} {
+	for _, text := range []string{Plain, "__absent__"} {
 		asJSON, asPHP, asIgbinary := `"`+text+`"`, fmt.Sprintf(`s:%d:"%s";`, len(text), text), fmt.Sprintf("%s\x11%c%s", igbinary, len(text), text)
 		markers = append(markers, text, asJSON, asPHP, asIgbinary)
 	}

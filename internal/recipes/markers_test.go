@@ -10,13 +10,13 @@ import (
 
 // A marker that is not in the list would be held and jittered like a value, and so hide a new row for longer.
 func TestEveryMarkerThatAPrintedFixWritesIsInTheList(t *testing.T) {
-	// What each fix caches for an absent row, and the bytes that its framework makes of that.
+	// How each fix marks an absent row, and the bytes that it leaves under the row's own key, if any.
 	written := map[Target]struct{ code, stored string }{
 		Go:        {`"__NULL__"`, "__NULL__"},
 		Java:      {`"__NULL__"`, "__NULL__"},
-		WordPress: {`'__absent__'`, "__absent__"},
-		Laravel:   {"?? false", "b:0;"},
-		Django:    {"value = None", "\x80\x05N."},
+		WordPress: {`$marker = "$key` + nullmarker.KeySuffix + `"`, ""},
+		Laravel:   {"serialize(null)", "N;"},
+		Django:    {`marker = f"{key}` + nullmarker.KeySuffix + `"`, "\x80\x05N."},
 		GoZero:    {"", "*"}, // its own placeholder
 		Spring:    {"NullValue", "\xac\xed\x00\x05sr\x00+org.springframework.cache.support.NullValue\x00\x00\x00\x00\x00\x00\x00\x01\x02\x00\x00xp"},
 	}

@@ -76,7 +76,6 @@ func (p Params) blanks(quote func(string) string) ([]string, error) {
 		"@CACHE@", quote(strings.TrimRight(cacheName, ":")),
 		"@QUERY@", quote(cmp.Or(p.Query, "SELECT ... WHERE id = ?")),
 		"@NULL@", quote(cmp.Or(p.Null, nullmarker.Plain)),
-		"@ABSENT@", nullmarker.WordPress,
 		"@BLOOM@", quote(bloom),
 		"@BUILDING@", quote(building),
 		"@TTL@", seconds(min(ttl, math.MaxInt32*time.Second)),

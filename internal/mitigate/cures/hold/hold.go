@@ -75,6 +75,9 @@ func Plan(ctx context.Context, p *cure.Planner) (err error) {
 	// A refresh keeps the values true, however long it lasts.
 	h.capped = !p.AnyGiven(optBy) && h.every == 0
 	for _, key := range h.keys {
+		if keyspace.NamesMarker(key) {
+			return triage.Refuse("cure.no.marker", triage.Key(key))
+		}
 		if err := p.CheckGuarded(key, triage.Key(key)); err != nil {
 			return err
 		}

@@ -70,7 +70,7 @@ type expiring struct {
 
 // guards reports whether the key is left alone for its name. A shape that is guarded as a whole is for the plan to refuse.
 func (c cohort) guards(key string) bool {
-	return keyname.Guarded(key) && !keyname.Guarded(c.shapeOf(key))
+	return keyspace.NamesMarker(key) || keyname.Guarded(key) && !keyname.Guarded(c.shapeOf(key))
 }
 
 func Plan(ctx context.Context, p *cure.Planner) error {
@@ -164,6 +164,9 @@ func leaveOutSafeguards(ctx context.Context, p *cure.Planner, c *cohort, locatio
 		return nil, nil
 	}
 	example, sampled := locations[0].Key, len(locations)
+	if !slices.ContainsFunc(locations, func(s keyspace.Location) bool { return !keyspace.NamesMarker(s.Key) }) {
+		return nil, triage.Refuse("cure.no.marker", triage.Key(example))
+	}
 	if locations = slices.DeleteFunc(locations, func(s keyspace.Location) bool { return c.guards(s.Key) }); len(locations) == 0 {
 		return nil, triage.Refuse("cure.no.sensitive", triage.Key(example))
 	}
