@@ -148,3 +148,10 @@ func runningFrame(threads float64) triage.Frame {
 	node.Metrics[triage.Running] = triage.Of(threads)
 	return triage.Frame{Sample: triage.Sample{At: time.Now(), Span: 100 * time.Millisecond, Nodes: []triage.Node{node}}}
 }
+
+func TestKillStopsWhenItLosesSightOfTheKey(t *testing.T) {
+	l := newLab(t)
+	pile := l.rebuilding(l.server.Kill)
+	l.apply(l.planWatchedKill(), triage.Failed, "broke off", "Killed 1 read")
+	l.left("the pile", pile, 5)
+}
