@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
-	"crypto/md5" //nolint:gosec // As Django names a page's key.
+	"crypto/md5"
 	"fmt"
 	"net/http"
 	"slices"
@@ -165,7 +165,7 @@ func TestWarmHonoursRetryAfterAndStopsWhenTheSiteFails(t *testing.T) {
 func TestKeysThatHashTheHostAreWarmedOnlyAsVisitorsReadThem(t *testing.T) {
 	l := newLab(t)
 	app := l.pageCache()
-	keyOf := func(url string) string { return fmt.Sprintf("page:%x", md5.Sum([]byte(url))) } //nolint:gosec // See the import.
+	keyOf := func(url string) string { return fmt.Sprintf("page:%x", md5.Sum([]byte(url))) }
 	app.answers(func(_ http.ResponseWriter, r *http.Request) bool {
 		l.redis.SetNX(l.ctx, keyOf(cmp.Or(r.Header.Get("X-Forwarded-Proto"), "http")+"://"+r.Host+r.RequestURI), pickled, time.Hour)
 		return true
@@ -188,13 +188,13 @@ func TestKeysThatHashTheHostAreWarmedOnlyAsVisitorsReadThem(t *testing.T) {
 func TestWarmLengthensNoKeyThatAVisitorMadeMeanwhile(t *testing.T) {
 	l := newLab(t)
 	app := l.pageCache()
-	const link = "page:magic:7"
+	const link = "voucher:7"
 	deadline := time.Now().Add(time.Hour)
 	app.answers(func(http.ResponseWriter, *http.Request) bool {
 		l.redis.Do(l.ctx, "SET", link, "x", "PXAT", deadline.UnixMilli(), "NX")
 		return false
 	})
-	l.apply(l.warmPages(l.listOf(20), "url", app.URL), applied, "by 20 pages")
+	l.apply(l.warmPages(l.listOf(20), "url", app.URL, "all", "*:*"), applied, "by 20 pages")
 	l.lives(link, 0, time.Until(deadline)+time.Second)
 }
 

@@ -2,8 +2,8 @@ package warm
 
 import (
 	"context"
-	"crypto/md5"  //nolint:gosec // To recognise the application's hashes.
-	"crypto/sha1" //nolint:gosec // The same.
+	"crypto/md5"
+	"crypto/sha1"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
@@ -29,7 +29,7 @@ var opaque = regexp.MustCompile(`[0-9a-fA-F]{8,}|[A-Za-z0-9+]{20,}`)
 // hashesOf are the beginnings of the hashes that frameworks put in a key.
 func hashesOf(text string) []string {
 	b := []byte(text)
-	return strings.Fields(fmt.Sprintf("%.4x %.4x %.4x", md5.Sum(b), sha1.Sum(b), sha256.Sum256(b))) //nolint:gosec // See the imports.
+	return strings.Fields(fmt.Sprintf("%.4x %.4x %.4x", md5.Sum(b), sha1.Sum(b), sha256.Sum256(b)))
 }
 
 func holding(keys []keyspace.Location, signs []string) []keyspace.Location {
