@@ -101,7 +101,7 @@ func (m *MySQL) reason(kind Kind, err error) string {
 	case errors.Is(err, mysql.ErrNoTLS):
 		return "TLS is required here but the server offers none; turn it on there, or pass --mysql-ssl-mode preferred"
 	case errors.Is(err, mysql.ErrCleartextPassword):
-		return "the account sends its password unhashed (PAM, LDAP, IAM); use TLS and add ?allowCleartextPasswords=true"
+		return "the account sends its password unhashed (PAM, LDAP, IAM); add ?allowCleartextPasswords=true, and verify the server with --mysql-ca"
 	case errors.Is(err, mysql.ErrUnknownPlugin), errors.Is(err, mysql.ErrOldPassword):
 		return "the account's authentication plugin is not supported; use caching_sha2_password, mysql_native_password or ed25519"
 	}

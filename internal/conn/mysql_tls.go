@@ -215,6 +215,8 @@ func (d tlsDemands) apply(cfg *mysql.Config) (err error) {
 	if d.mode == modePreferred {
 		// This mode accepts no encryption at all, so the TLS 1.1 of an early MySQL 5.7 is a gain.
 		cfg.AllowFallbackToPlaintext, cfg.TLS.MinVersion = true, tls.VersionTLS10
+		// Anyone on the way could ask for the password as it is, and be given it.
+		cfg.AllowCleartextPasswords = false
 	}
 	if d.versions != "" {
 		cfg.TLS.MinVersion, cfg.TLS.MaxVersion, err = versionRange(d.versions)

@@ -82,3 +82,16 @@ func TestNoManglingShowsThePassword(t *testing.T) {
 		t.Errorf("only %d addresses were accepted, which proves little", accepted)
 	}
 }
+
+func TestAPasswordIsSentUnhashedOnlyWhereTheUserChoseTheProtection(t *testing.T) {
+	for address, want := range map[string]bool{
+		"mysql://mon:pw@db1/shop?allowCleartextPasswords=true":                   false,
+		"mysql://mon:pw@db1/shop?allowCleartextPasswords=true&tls=true":          true,
+		"mysql://mon:pw@db1/shop?allowCleartextPasswords=true&ssl-mode=disabled": true,
+		"mon:pw@unix(/run/m.sock)/shop?allowCleartextPasswords=true":             true,
+	} {
+		if m, err := ParseMySQL(address); err != nil || m.cfg.AllowCleartextPasswords != want {
+			t.Errorf("%s (%v): want %v", address, err, want)
+		}
+	}
+}
