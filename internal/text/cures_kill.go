@@ -45,6 +45,7 @@ var _ = define(map[string]phrase{
 	"cure.no.watch-lost":      {"the watch on {0} broke off, so check it for a cached failure: {1}", "对 {0} 的观察已中断，请检查其中是否被缓存了失败结果：{1}"},
 	"cure.no.kill-lingers":    {"a killed read has not ended; once it does, check {0} for a cached failure", "被终止的读查询尚未结束；结束后请检查 {0} 中是否被缓存了失败结果"},
 	"cure.no.unproven":        {"{0} reads may be inside a stored procedure, which a kill would leave half done. To see that takes SELECT on performance_schema, with events_statements_current on. If you know that they are not, set despite-procedures", "有 {0} 个读查询可能位于存储过程内，终止会使其只完成一半。要看到这一点，需要 performance_schema 的 SELECT 权限并开启 events_statements_current。若确知不在其中，请设置 despite-procedures"},
+	"cure.no.kill-proxy":      {"{0} is ProxySQL, which numbers its own connections, so a kill could hit another; give MySQL's own address", "{0} 是 ProxySQL，它使用自己的连接编号，终止操作可能误中其他连接；请给出 MySQL 本身的地址"},
 	"cure.no.kill-avalanche":  {"in an avalanche each read may be the only one that fills its key", "雪崩时每个读查询都可能是回填对应键的唯一机会"},
 	"cure.no.pile":            {"there is no pile-up: no plain read is running more than {0} times over, for a second or longer", "没有堆积：不存在同时运行超过 {0} 个且已持续一秒以上的相同普通读查询"},
 	"cure.no.literals":        {"{0} reads show ? for their values, so each may be the only one that fills its key; warm the key instead", "有 {0} 个读查询只显示 ?，每个都可能是回填对应键的唯一机会；请改用预热"},

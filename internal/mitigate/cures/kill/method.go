@@ -26,8 +26,15 @@ const (
 
 // findKillMethod finds a way to end the statements of user, or names the grant that would give one.
 func findKillMethod(ctx context.Context, db *sqlpool.Session, user string) (killMethod, error) {
+	// ProxySQL answers this statement itself, if it is spelt as the mysql client spells it.
+	comment, err := db.Query(ctx, "select @@version_comment limit 1")
+	if err != nil {
+		return 0, err
+	}
+	if strings.Contains(comment.Scalar(), "ProxySQL") {
+		return 0, triage.Refuse("cure.no.kill-proxy", triage.Name(db.Target.Addr()))
+	}
 	var right grants.Kill
-	var err error
 	if !strings.HasPrefix(db.Account, user+"@") {
 		ctx, cancel := context.WithTimeout(ctx, 2*sqlpool.StatementLimit)
 		defer cancel()

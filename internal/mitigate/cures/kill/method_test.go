@@ -1,8 +1,13 @@
 package kill
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
+	"net"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,6 +15,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/footprint"
 	"github.com/cachetriage/cachetriage/internal/mitigate/sqlpool"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
+	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
 func TestMain(m *testing.M) { bedtest.Main(m) }
@@ -59,4 +65,43 @@ func TestKillSparesTheStatementThatFollowsARead(t *testing.T) {
 		}
 		await("DO SLEEP(600)")
 	})
+}
+
+// asProxySQL relays one connection, and gives the server's comment on its version as ProxySQL's.
+func asProxySQL(t *testing.T, d *bedtest.Database) (addr string) {
+	var comment string
+	must(t, d.Server.Admin.QueryRowContext(t.Context(), "SELECT @@version_comment").Scan(&comment))
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	server, err := net.Dial("tcp", d.Server.Addr)
+	must(t, err)
+	t.Cleanup(func() { _, _ = listener.Close(), server.Close() })
+	go func() {
+		client, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		defer client.Close()
+		go func() { _, _ = io.Copy(server, client) }()
+		reply := make([]byte, 1<<16)
+		for n, err := server.Read(reply); err == nil; n, err = server.Read(reply) {
+			_, _ = client.Write(bytes.ReplaceAll(reply[:n], []byte(comment), fmt.Appendf(nil, "%-*s", len(comment), "ProxySQL")))
+		}
+	}()
+	return listener.Addr().String()
+}
+
+func TestKillRefusesThroughProxySQL(t *testing.T) {
+	d := bedtest.SharedMariaDB(t)
+	target, err := conn.ParseMySQL(strings.Replace(d.URL(), d.Server.Addr, asProxySQL(t, d), 1) + "?ssl-mode=disabled")
+	must(t, err)
+	pool := sqlpool.Pool{Footprint: new(footprint.Ledger)}
+	defer pool.Close()
+	db, err := pool.Take(t.Context(), target)
+	must(t, err)
+	defer db.Release()
+	_, err = findKillMethod(t.Context(), db, "app")
+	if refusal, _ := errors.AsType[triage.Refusal](err); refusal.Why.ID != "cure.no.kill-proxy" {
+		t.Errorf("got %v", err)
+	}
 }
