@@ -165,6 +165,7 @@ func TestSideEffectsAndBlindSpots(t *testing.T) {
 	o.Concurrency = 10
 
 	t.Run("a page that writes", func(t *testing.T) {
+		b.t = t
 		var requests atomic.Int64
 		o := b.quick(triage.Avalanche)
 		o.Concurrency, o.Count, o.URL = 10, minCount, b.front(func(_ http.ResponseWriter, _ *http.Request, shop func()) {
@@ -179,11 +180,13 @@ func TestSideEffectsAndBlindSpots(t *testing.T) {
 		want(t, b.run(o), NotProtected)
 	})
 	t.Run("absent ids that have rows", func(t *testing.T) {
+		b.t = t
 		o := o
 		b.cfg.Caches, o.FirstID = nil, 1
 		want(t, b.run(o), CannotTell, "may have a row")
 	})
 	t.Run("no room for markers", func(t *testing.T) {
+		b.t = t
 		b.edit.Store(new(func(f *triage.Frame) {
 			f.Sample.Nodes = slices.Clone(f.Sample.Nodes)
 			for i := range f.Sample.Nodes {
@@ -194,6 +197,7 @@ func TestSideEffectsAndBlindSpots(t *testing.T) {
 		b.wantRefusal(o, "has no room for the 200 keys")
 	})
 	t.Run("a replica that is not named", func(t *testing.T) {
+		b.t = t
 		replica := bedtest.NewDatabase(t, bedtest.MariaDB(t, "--server-id=8"))
 		host, port, err := net.SplitHostPort(server.Addr)
 		must(t, err)
