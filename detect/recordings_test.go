@@ -61,6 +61,7 @@ func TestRecordedRunsGetTheRightVerdict(t *testing.T) {
 	for r := range recordings(t) {
 		frames := score.Redetect(r.frames, detect.New())
 		checkWords(t, r.name, frames)
+		checkCaches(t, r.name, frames[len(frames)-1].Verdict.Caches)
 		result := score.Judge(r.truth, frames)
 		for _, mistake := range slices.Concat(result.Failures(), result.Flaws()) {
 			got = append(got, r.name+": "+mistake+"\n")
@@ -78,6 +79,16 @@ func TestRecordedRunsGetTheRightVerdict(t *testing.T) {
 	for _, line := range known {
 		if !slices.Contains(got, line) {
 			t.Errorf("mended, so take it out of %s: %s", path, line)
+		}
+	}
+}
+
+// checkCaches fails if a family of the background load, none of which is filled from the database, was taken for a cache.
+func checkCaches(t *testing.T, name string, caches []string) {
+	t.Helper()
+	for _, other := range []string{"rate:*", "queue:*", "worker:heartbeat:*", "spring:session:*", "gauge:*", "lock:product:*"} {
+		if slices.Contains(caches, other) {
+			t.Errorf("%s: %s is taken for a cache", name, other)
 		}
 	}
 }

@@ -24,10 +24,14 @@ func (s scene) noteCaches(f triage.Finding) {
 	}
 }
 
-// rebuilt reports whether a breakdown's key was absent while its reads piled up, or was then written by many at once.
-// A key can also be named for its id alone, and worker:heartbeat:1 shares that with any row 1.
+// rebuilt reports whether a breakdown's key was absent while its reads piled up, keeps being rebuilt, or was written by many at once.
+// One small burst is not enough: the writes of a heartbeat make one when a pile-up lets go of their pool.
 func (s scene) rebuilt(f triage.Finding) bool {
-	return f.Variant == triage.Starved || s.Stampede != nil && s.Stampede.Key == f.Keys[0]
+	if f.Variant == triage.Starved || f.Variant == triage.Recurring {
+		return true
+	}
+	burst := s.Stampede
+	return burst != nil && burst.Key == f.Keys[0] && burst.Rebuilders() >= 2*leastKeyFills
 }
 
 // refills reports whether a family's writes rose with an avalanche's reads. Logins and counters that were lost
