@@ -68,6 +68,7 @@ linters:
             - &conn github.com/cachetriage/cachetriage/internal/conn
             - &config github.com/cachetriage/cachetriage/internal/config
             - &spelling github.com/cachetriage/cachetriage/internal/spelling
+            - &nullmarker github.com/cachetriage/cachetriage/internal/nullmarker
             - &lists github.com/cachetriage/cachetriage/internal/lists
             - &summary github.com/cachetriage/cachetriage/internal/summary
             - &outage github.com/cachetriage/cachetriage/internal/outage
@@ -143,7 +144,7 @@ linters:
         undo: {list-mode: lax, files: ["${config-path}/internal/mitigate/cures/undo/**"], deny: *headless,
           allow: [*triage, *keyname, *sqltext, *grants, *footprint, *keyspace, *page, *conn, *config, *recipes, *cure, *backfill, *journal, *proof, *sqlpool, &bloom github.com/cachetriage/cachetriage/internal/mitigate/cures/bloom, &trace github.com/cachetriage/cachetriage/internal/mitigate/cures/trace]}
         jitter: {list-mode: lax, files: ["${config-path}/internal/mitigate/cures/jitter/**"], deny: *headless,
-          allow: [*triage, *keyname, *sqltext, *grants, *footprint, *keyspace, *page, *conn, *config, *recipes, *cure, *framework, *backfill, *journal, *proof, *sqlpool, &hold github.com/cachetriage/cachetriage/internal/mitigate/cures/hold]}
+          allow: [*triage, *keyname, *sqltext, *grants, *footprint, *keyspace, *page, *lists, *conn, *config, *recipes, *cure, *framework, *backfill, *journal, *proof, *sqlpool]}
         cure: {list-mode: lax, files: ["${config-path}/internal/mitigate/{cure,backfill}/**"], deny: *headless,
           allow: [*triage, *keyname, *sqltext, *footprint, *keyspace, *conn, *config, *cure, *journal, *proof, *sqlpool]}
         framework: {list-mode: lax, files: ["${config-path}/internal/mitigate/framework/**"], deny: *pure,
@@ -159,12 +160,13 @@ linters:
 
         # The foundations.
         keyspace: {list-mode: lax, files: ["${config-path}/internal/{keyspace,grants}/**"], deny: *headless,
-          allow: [*triage, *keyname, *footprint, *conn]}
+          allow: [*triage, *keyname, *footprint, *conn, *nullmarker]}
         config: {list-mode: lax, files: ["${config-path}/internal/config/**"], deny: *pure,
           allow: [*keyname, *sqltext, *conn, *spelling]}
         words: {list-mode: lax, files: ["${config-path}/internal/{triage,text,summary,outage,footprint,accesslog}/**"], deny: *offline,
           allow: [*triage, *keyname, *sqltext, *crash]}
-        drivers: {list-mode: lax, files: ["${config-path}/internal/{conn,recipes}/**"], deny: *headless}
+        drivers: {list-mode: lax, files: ["${config-path}/internal/{conn,recipes}/**"], deny: *headless,
+          allow: [*nullmarker]}
         # Every other package imports nothing of ours. That holds for a new one too, until it has a row and is named here.
         leaves:
           list-mode: lax
