@@ -27,9 +27,15 @@ type application struct {
 var applications = map[recipes.Target]application{
 	recipes.Django:      {lab.DjangoRows, pasteDjango("cache.get_or_set(", "fix.get_or_set(", `caches["reads"].get_or_set(`), true},
 	recipes.DjangoPages: {lab.DjangoPages, pasteDjango("cache_page(TTL)", "fix.cache_page(TTL)", `cache_page(TTL, cache="reads")`), true},
-	recipes.Laravel:     {lab.LaravelTagged, pasteLaravel, true},
+	recipes.Laravel:     {withoutHotPage(*lab.LaravelTagged), pasteLaravel, true},
 	recipes.TypeORM:     {lab.TypeORMRows, pasteTypeORM, false},
 	recipes.GoZero:      {lab.GoZeroRows, pasteGoZero, false},
+}
+
+// withoutHotPage makes SetRebuild slow down the row that the trials ask for.
+func withoutHotPage(site lab.Site) *lab.Site {
+	site.Hot = nil
+	return &site
 }
 
 // pasteDjango moves the caches' settings to a settings.py, as a project has them.
