@@ -125,7 +125,7 @@ func (g *Gate) Summary(p text.Printer) string {
 		if !ep.StillOpen {
 			f.Summary = text.Past(f.Summary)
 		}
-		line("  ", p.T("gate.finding", triage.Clock(ep.From), triage.Sub(f.Title()), triage.Sub(triage.Term(summary.Severity(f))),
+		line("  ", p.T("gate.finding", triage.Clock(ep.From), triage.Sub(f.Title()), triage.Sub(triage.Term(f.Severity())),
 			triage.Duration(ep.To.Sub(ep.From)), triage.Sub(f.Summary)))
 	}
 	if n := g.episodes.Dropped; n > 0 {

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/lists"
-	"github.com/cachetriage/cachetriage/internal/summary"
 	"github.com/cachetriage/cachetriage/internal/text"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -151,7 +150,7 @@ func findingJSON(p text.Printer, f triage.Finding) jsonFinding {
 		Kind:       f.Kind,
 		Cause:      f.Cause,
 		Variant:    f.Variant,
-		Severity:   summary.Severity(f),
+		Severity:   f.Severity(),
 		Confidence: f.Confidence,
 		Since:      jsonTime(f.Since),
 		SinceMS:    f.Since.UnixMilli(),

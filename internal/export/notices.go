@@ -179,7 +179,7 @@ func (n *notifier) troubles(f triage.Frame) (all []trouble) {
 	v, now := f.Verdict, f.Sample.At
 	for i := range v.Findings {
 		if found := &v.Findings[i]; !n.mutes(found) || n.following(found.ID) != nil {
-			all = append(all, trouble{found.ID, n.likeness(found), string(found.Kind), summary.Severity(*found), found.Since, found.Title(), found.Summary, found})
+			all = append(all, trouble{found.ID, n.likeness(found), string(found.Kind), found.Severity(), found.Since, found.Title(), found.Summary, found})
 		}
 	}
 	for _, a := range v.Alerts {

@@ -77,7 +77,7 @@ type findingClass struct {
 	severity triage.State
 }
 
-func classOf(f triage.Finding) findingClass { return findingClass{f.Kind, summary.Severity(f)} }
+func classOf(f triage.Finding) findingClass { return findingClass{f.Kind, f.Severity()} }
 
 // findingClasses are always served, so that a rule sees a counter's first step.
 var findingClasses = func() (all []findingClass) {

@@ -195,7 +195,7 @@ func (r *Report) addGap(g triage.Gap, span time.Duration) {
 func (r *Report) detailed() []*summary.Episode {
 	chosen := slices.Clone(r.episodes.List)
 	slices.SortStableFunc(chosen, func(a, b *summary.Episode) int {
-		return slices.Index(summary.States, summary.Severity(a.Worst)) - slices.Index(summary.States, summary.Severity(b.Worst))
+		return slices.Index(summary.States, a.Worst.Severity()) - slices.Index(summary.States, b.Worst.Severity())
 	})
 	chosen = chosen[:min(len(chosen), maxDetailed)]
 	return slices.DeleteFunc(slices.Clone(r.episodes.List), func(ep *summary.Episode) bool { return !slices.Contains(chosen, ep) })

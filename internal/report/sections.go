@@ -148,7 +148,7 @@ func (w writer) findings() {
 			where = code(w.p.Words(f.Queries[0].Table))
 		}
 		peak := ep.Extremes[slices.Index(summary.Headline[:], triage.DBReads)].Worst(triage.DBReads)
-		return []string{number, w.stamp(ep.From), w.lasted(ep), w.tag(summary.Severity(f)), w.p.Title(f), where, w.p.Measure(triage.DBReads, peak)}
+		return []string{number, w.stamp(ep.From), w.lasted(ep), w.tag(f.Severity()), w.p.Title(f), where, w.p.Measure(triage.DBReads, peak)}
 	}))
 	if n := w.episodes.Dropped; n > 0 {
 		w.page.paragraph(w.t("out.dropped", triage.Count(n)))
@@ -177,7 +177,7 @@ func (w writer) finding(ep *summary.Episode) {
 	if f.Earlier {
 		when += " " + w.t("report.earlier")
 	}
-	w.page.paragraph(w.tag(summary.Severity(f)) + " " + when)
+	w.page.paragraph(w.tag(f.Severity()) + " " + when)
 	if !ep.StillOpen {
 		f.Summary = text.Past(f.Summary)
 	}

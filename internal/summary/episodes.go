@@ -85,11 +85,3 @@ func named(f triage.Finding) (n int) {
 	}
 	return n
 }
-
-// Severity is the state that a finding amounts to: an incident if MySQL feels it, else a warning.
-func Severity(f triage.Finding) triage.State {
-	if f.Felt {
-		return triage.Incident
-	}
-	return triage.Warning
-}

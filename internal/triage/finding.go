@@ -187,3 +187,11 @@ func (f Finding) Title() Msg {
 	}
 	return M("title.detail", Sub(Term(f.Kind)), Sub(detail))
 }
+
+// Severity is the state that a finding amounts to: an incident if MySQL feels it, else a warning.
+func (f Finding) Severity() State {
+	if f.Felt {
+		return Incident
+	}
+	return Warning
+}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/keyname"
-	"github.com/cachetriage/cachetriage/internal/summary"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -33,7 +32,7 @@ func Frame(n int, findings ...triage.Finding) triage.Frame {
 		f.Until = Second(n)
 		v.Findings = append(v.Findings, f)
 		if v.State != triage.Incident {
-			v.State = summary.Severity(f)
+			v.State = f.Severity()
 		}
 		if f.Felt {
 			redis.Metrics[triage.Hits], redis.Metrics[triage.Misses] = triage.Of(600), triage.Of(400)
