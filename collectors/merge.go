@@ -3,11 +3,11 @@ package collectors
 import (
 	"slices"
 
-	"github.com/cachetriage/cachetriage/collectors/internal/bounded"
 	"github.com/cachetriage/cachetriage/collectors/internal/keylog"
 	"github.com/cachetriage/cachetriage/collectors/internal/mysql"
 	"github.com/cachetriage/cachetriage/collectors/internal/redis"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
+	"github.com/cachetriage/cachetriage/internal/lists"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -102,7 +102,7 @@ func (all reports) detail(asked []triage.Lookup, events keylog.Interval, survey 
 	d.Hot = redis.Hottest(d.Hot)
 	d.Executions = mysql.BalanceShapes(d.Executions)
 	d.SlowRedis = source.Slowest(d.SlowRedis)
-	d.SlowSQL = bounded.First(d.SlowSQL, source.MaxSlow)
+	d.SlowSQL = lists.First(d.SlowSQL, source.MaxSlow)
 	if d.Writes == nil && d.Misses == nil && d.Survey == nil && d.Statements == nil && d.Processes == nil &&
 		len(d.Lookups)+len(d.Hot)+len(d.Executions)+len(d.SlowRedis)+len(d.SlowSQL) == 0 {
 		return nil

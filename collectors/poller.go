@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/mysql"
-	"github.com/cachetriage/cachetriage/collectors/internal/probe"
 	"github.com/cachetriage/cachetriage/collectors/internal/redis"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/internal/conn"
@@ -54,7 +53,7 @@ type sources struct {
 	stop  context.CancelFunc
 	redis *redis.Fleet
 	mysql []*mysql.Server
-	probe *probe.Probe // nil without a URL
+	probe *probe // nil without a URL
 }
 
 // NewPoller connects to nothing until the first poll.
@@ -68,7 +67,7 @@ func newSources(o Options) *sources {
 		s.mysql = append(s.mysql, mysql.NewServer(env, target, i > 0))
 	}
 	if o.Probe != "" {
-		s.probe = probe.New(env, o.Probe, o.Headers)
+		s.probe = newProbe(env, o.Probe, o.Headers)
 	}
 	return s
 }

@@ -11,7 +11,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/cachetriage/cachetriage/collectors"
+	"github.com/cachetriage/cachetriage/internal/monitor"
 	"github.com/cachetriage/cachetriage/internal/text"
 	"github.com/cachetriage/cachetriage/internal/triage"
 	"github.com/cachetriage/cachetriage/themes"
@@ -63,7 +63,7 @@ func frameAt(at time.Time, faulty bool) triage.Frame {
 }
 
 func snapshot(faulty bool, seconds int) *triage.Snapshot {
-	ring := collectors.NewRing(time.Second)
+	ring := monitor.NewRing(time.Second)
 	var f triage.Frame
 	for i := seconds; i >= 0; i-- {
 		f = frameAt(ago(i), faulty)

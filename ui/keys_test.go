@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cachetriage/cachetriage/collectors"
+	"github.com/cachetriage/cachetriage/internal/monitor"
 	"github.com/cachetriage/cachetriage/internal/text"
 	"github.com/cachetriage/cachetriage/internal/triage"
 	"github.com/cachetriage/cachetriage/ui/internal/pane"
@@ -105,7 +105,7 @@ func TestPauseAndStep(t *testing.T) {
 
 func TestASpikeOfOneSecondSurvivesADay(t *testing.T) {
 	s := snapshot(false, 0)
-	ring := collectors.NewRing(time.Second)
+	ring := monitor.NewRing(time.Second)
 	for i := 20 * 3600; i >= 0; i-- {
 		f, totals := triage.Frame{Sample: triage.Sample{At: ago(i)}, Verdict: triage.Verdict{State: triage.Healthy}}, s.Totals
 		if i == 9*3600 {

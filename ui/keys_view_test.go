@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cachetriage/cachetriage/collectors"
+	"github.com/cachetriage/cachetriage/internal/monitor"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -66,7 +66,7 @@ func TestMissingOptionalEvidenceIsSaidOnceAndNotOnTheOverview(t *testing.T) {
 }
 
 func TestSteppingBackShowsTheMissesOfThatMoment(t *testing.T) {
-	s, ring := snapshot(true, 30), collectors.NewRing(time.Second)
+	s, ring := snapshot(true, 30), monitor.NewRing(time.Second)
 	earlier := frameAt(ago(1), true)
 	earlier.Sample.Detail = &triage.Detail{Misses: &triage.KeyMisses{Span: time.Second, Top: []triage.MissedKey{{Key: "user:9", Misses: 7, Recent: 5, First: ago(3)}}}}
 	earlier.Sample.Nodes[0].Refusals = []triage.ErrorRate{{Error: "MISCONF", Rate: 8}}

@@ -16,7 +16,6 @@ import (
 	"github.com/cachetriage/cachetriage/ui/internal/dialog"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 	"github.com/cachetriage/cachetriage/ui/internal/pane"
-	"github.com/cachetriage/cachetriage/ui/internal/terminal"
 )
 
 // tick asks for a new frame because time has passed.
@@ -59,7 +58,7 @@ type model struct {
 	zoom     time.Duration // 0 until the operator chooses
 	selected string        // a finding's ID
 	dialog   dialog.Dialog
-	replies  terminal.ReplyFilter
+	replies  replyFilter
 
 	notice      pane.Notice
 	noticeEnd   time.Time

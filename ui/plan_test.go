@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/triage"
-	"github.com/cachetriage/cachetriage/ui/internal/terminal"
 )
 
 func (r *rig) shows(t *testing.T, want ...string) {
@@ -189,7 +188,7 @@ func TestUnderGNUScreenCopyingPointsToPrinting(t *testing.T) {
 		{map[string]string{"TERM": "screen", "TMUX": "/tmp/tmux-0/default"}, true},
 	} {
 		r := incident("c")(80, 24)
-		r.noClipboard = terminal.IsGNUScreen(func(name string) string { return c.env[name] })
+		r.noClipboard = isGNUScreen(func(name string) string { return c.env[name] })
 		r.keys("y").shows(t, map[bool]string{true: "Sent to the clipboard", false: "Press p"}[c.copies])
 		if strings.Contains(r.world.sent, "\x1b]52;") != c.copies {
 			t.Errorf("with %v it sent %q", c.env, r.world.sent)

@@ -17,7 +17,7 @@ import (
 	"github.com/charmbracelet/x/vt"
 	"pgregory.net/rapid"
 
-	"github.com/cachetriage/cachetriage/collectors"
+	"github.com/cachetriage/cachetriage/internal/monitor"
 	"github.com/cachetriage/cachetriage/internal/triage"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
@@ -68,7 +68,7 @@ func TestAnyScreenFitsAndHoldsOnlyText(t *testing.T) {
 		poison(reflect.ValueOf(r.shown()), text, number)
 		if r.live.History != nil {
 			totals := r.live.Totals
-			r.live.History.(*collectors.Ring).Add(r.live.Frame, totals)
+			r.live.History.(*monitor.Ring).Add(r.live.Frame, totals)
 		}
 		r.world.amend = func(p *triage.Plan) {
 			poison(reflect.ValueOf(p), text, number)
@@ -151,7 +151,7 @@ func advance(s *triage.Snapshot) *triage.Snapshot {
 	next := *s
 	next.Frame.Sample = frameAt(s.Frame.Sample.At.Add(time.Second), true).Sample
 	next.Totals = next.Frame.Sample.Totals()
-	s.History.(*collectors.Ring).Add(next.Frame, next.Totals)
+	s.History.(*monitor.Ring).Add(next.Frame, next.Totals)
 	return &next
 }
 

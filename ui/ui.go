@@ -23,7 +23,6 @@ import (
 	"github.com/cachetriage/cachetriage/internal/text"
 	"github.com/cachetriage/cachetriage/internal/triage"
 	"github.com/cachetriage/cachetriage/themes"
-	"github.com/cachetriage/cachetriage/ui/internal/terminal"
 )
 
 // Options says what the dashboard shows and what its keys may do.
@@ -48,7 +47,7 @@ type Options struct {
 }
 
 // ErrNoTerminal is Run's answer when its input or output is not a terminal.
-var ErrNoTerminal = terminal.ErrNotATerminal
+var ErrNoTerminal = ErrNotATerminal
 
 // Run shows the dashboard until the operator quits, ctx ends or the terminal goes away, none of
 // which is an error. It restores the terminal, waiting a second at most for one that has stopped reading.
@@ -58,12 +57,12 @@ func Run(ctx context.Context, o Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	t, err := terminal.Open(o.Input, o.Output, &o.Theme, cancel)
+	t, err := openTerminal(o.Input, o.Output, &o.Theme, cancel)
 	if err != nil {
 		return err
 	}
 	m := newModel(ctx, o, t)
-	m.noClipboard = terminal.IsGNUScreen(os.Getenv)
+	m.noClipboard = isGNUScreen(os.Getenv)
 	defer func() { t.Close(m.keptCode()) }() // also on a panic, so that its trace can be read
 
 	resized := make(chan os.Signal, 1)
@@ -81,7 +80,7 @@ func Run(ctx context.Context, o Options) error {
 }
 
 // feed passes on what happens outside the keyboard. Snapshots keep the clock moving; a tick stands in when they are late.
-func feed(ctx context.Context, program *tea.Program, snapshots <-chan triage.Snapshot, resized <-chan os.Signal, t *terminal.Terminal) {
+func feed(ctx context.Context, program *tea.Program, snapshots <-chan triage.Snapshot, resized <-chan os.Signal, t *terminal) {
 	late := time.NewTimer(time.Second)
 	defer late.Stop()
 	for {

@@ -18,8 +18,8 @@ import (
 
 const generous = 30 * time.Second
 
-// leaveScreen undoes every mode that the dashboard sets, and gives the title back.
-const leaveScreen = "\x1b[0m\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l\x1b]2;\a\x1b[23;0t"
+// wantLeaving undoes every mode that the dashboard sets, and gives the title back.
+const wantLeaving = "\x1b[0m\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l\x1b]2;\a\x1b[23;0t"
 
 // session is Run on a pseudo-terminal, which is read only on request.
 type session struct {
@@ -109,7 +109,7 @@ func TestEveryExitRestoresTheTerminal(t *testing.T) {
 			s := start(t)
 			s.await("Waiting for the first poll") // before any sample
 			exit(s)
-			s.await(leaveScreen)
+			s.await(wantLeaving)
 			s.ends()
 			s.restored()
 		})
@@ -124,7 +124,7 @@ func TestKeptCodeIsPrintedOnExit(t *testing.T) {
 	s.press("p")
 	s.await("printed")
 	s.press("\x03")
-	s.await(leaveScreen + "// Load rebuilds a key once.\r\nfunc Load() {")
+	s.await(wantLeaving + "// Load rebuilds a key once.\r\nfunc Load() {")
 	s.ends()
 }
 

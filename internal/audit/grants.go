@@ -9,7 +9,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/cachetriage/cachetriage/internal/conn"
-	"github.com/cachetriage/cachetriage/internal/grants"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -108,9 +107,9 @@ func lackedCommands(ctx context.Context, p primary, keys []string) (lacking []st
 func (a *auditor) mysqlGrants(ctx context.Context) []Line {
 	target := a.servers.targets.MySQL[0]
 	db, err := a.servers.mysql(ctx)
-	var kill grants.Kill
+	var kill conn.KillRight
 	if err == nil {
-		kill, err = grants.ToKill(ctx, db)
+		kill, err = conn.RightToKill(ctx, db)
 	}
 	if err != nil {
 		return []Line{a.unread(target.Addr(), target.Explain(err), "")}
@@ -133,7 +132,7 @@ func (a *auditor) mysqlGrants(ctx context.Context) []Line {
 			}
 			fix := triage.M("audit.grants.query.fix")
 			if schema := target.Database(); schema != "" && (db.NoDatabase || conn.Classify(err) == conn.Forbidden) {
-				fix = triage.M("remedy.run", triage.Name(grants.Select(db.Account, "`"+strings.ReplaceAll(schema, "`", "``")+"`.*")))
+				fix = triage.M("remedy.run", triage.Name(conn.SelectGrant(db.Account, "`"+strings.ReplaceAll(schema, "`", "``")+"`.*")))
 			}
 			lines = append(lines, warn(family.Glob(), triage.M("audit.grants.query", triage.Pattern(family.Glob()), triage.ErrorText(target.Explain(err))), fix))
 			break

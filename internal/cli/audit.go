@@ -12,7 +12,6 @@ import (
 	"github.com/cachetriage/cachetriage/internal/audit"
 	"github.com/cachetriage/cachetriage/internal/monitor"
 	"github.com/cachetriage/cachetriage/internal/outage"
-	"github.com/cachetriage/cachetriage/internal/printout"
 	"github.com/cachetriage/cachetriage/internal/record"
 	"github.com/cachetriage/cachetriage/internal/session"
 	"github.com/cachetriage/cachetriage/internal/triage"
@@ -67,9 +66,9 @@ func runAudit(cmd *cobra.Command, watch time.Duration, asJSON bool) error {
 		return err
 	}
 	if asJSON {
-		err = printout.WriteAuditJSON(cmd.OutOrStdout(), s.cfg.Redact, s.cfg.Name, report)
+		err = writeAuditJSON(cmd.OutOrStdout(), s.cfg.Redact, s.cfg.Name, report)
 	} else {
-		_, err = io.WriteString(cmd.OutOrStdout(), printout.Audit(s.printer, report))
+		_, err = io.WriteString(cmd.OutOrStdout(), auditPage(s.printer, report))
 	}
 	switch {
 	case err != nil:

@@ -15,7 +15,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/conn"
 	"github.com/cachetriage/cachetriage/internal/demo"
 	"github.com/cachetriage/cachetriage/internal/record"
-	"github.com/cachetriage/cachetriage/internal/replay"
+	"github.com/cachetriage/cachetriage/internal/session"
 	"github.com/cachetriage/cachetriage/internal/text"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -115,7 +115,7 @@ func replayDemo(cmd *cobra.Command, cfg *config.Config) error {
 	if err != nil {
 		return err
 	}
-	player := replay.NewPlayer(archive, first, last, first)
+	player := session.NewPlayer(archive, first, last, first)
 	player.Loop = true
 	return showReplay(cmd, cfg, player, archive.Redacted)
 }

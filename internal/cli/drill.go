@@ -13,7 +13,6 @@ import (
 
 	"github.com/cachetriage/cachetriage/internal/drill"
 	"github.com/cachetriage/cachetriage/internal/monitor"
-	"github.com/cachetriage/cachetriage/internal/printout"
 	"github.com/cachetriage/cachetriage/internal/session"
 	"github.com/cachetriage/cachetriage/internal/text"
 	"github.com/cachetriage/cachetriage/internal/triage"
@@ -115,7 +114,7 @@ func (r *drillRun) perform(ctx context.Context) error {
 		return err
 	}
 	defer d.Close()
-	plan := printout.DrillPlan(r.printer, r.opts.Kind, d.Plan)
+	plan := drillPlanPage(r.printer, r.opts.Kind, d.Plan)
 	if _, err := io.WriteString(r.page, plan); err != nil {
 		return err
 	}
@@ -127,7 +126,7 @@ func (r *drillRun) perform(ctx context.Context) error {
 		result = drill.Result{Kind: r.opts.Kind}
 	}
 	if r.asJSON {
-		err = errors.Join(err, printout.WriteDrillJSON(r.cmd.OutOrStdout(), r.env.Config.Redact, d.Plan, result))
+		err = errors.Join(err, writeDrillJSON(r.cmd.OutOrStdout(), r.env.Config.Redact, d.Plan, result))
 	}
 	switch {
 	case err != nil:
@@ -142,13 +141,13 @@ func (r *drillRun) perform(ctx context.Context) error {
 
 func (r *drillRun) load(ctx context.Context, d *drill.Drill) (drill.Result, error) {
 	_, _ = io.WriteString(r.page, "\n"+r.printer.T("drill.watching")+"\n")
-	heading := "\n" + printout.DrillHeading(r.printer, r.opts.Kind)
+	heading := "\n" + drillHeading(r.printer, r.opts.Kind)
 	result, err := d.Run(ctx, func(s drill.Step) {
-		_, _ = io.WriteString(r.page, heading+printout.DrillRow(r.printer, s))
+		_, _ = io.WriteString(r.page, heading+drillRow(r.printer, s))
 		heading = ""
 	})
 	if err == nil {
-		_, err = io.WriteString(r.page, printout.DrillResult(r.printer, result))
+		_, err = io.WriteString(r.page, drillResultPage(r.printer, result))
 	}
 	return result, err
 }

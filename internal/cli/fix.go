@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cachetriage/cachetriage/internal/mitigate"
-	"github.com/cachetriage/cachetriage/internal/printout"
 	"github.com/cachetriage/cachetriage/internal/session"
 	"github.com/cachetriage/cachetriage/internal/text"
 	"github.com/cachetriage/cachetriage/internal/triage"
@@ -158,7 +157,7 @@ func runCure(cmd *cobra.Command, offer triage.Offer, args []string) error {
 		return err
 	}
 	if plan.Blocked.Empty() || len(plan.Steps) > 0 && plan.Source == "" {
-		if _, err := io.WriteString(out, printout.CurePlan(s.printer, plan)); err != nil {
+		if _, err := io.WriteString(out, curePlanPage(s.printer, plan)); err != nil {
 			return err
 		}
 	}
@@ -178,7 +177,7 @@ func runCure(cmd *cobra.Command, offer triage.Offer, args []string) error {
 	if err := cmp.Or(cmd.Context().Err(), curer.Apply(plan.ID)); err != nil {
 		return err
 	}
-	return printout.FollowCure(cmd.Context(), out, s.printer, curer)
+	return followCure(cmd.Context(), out, s.printer, curer)
 }
 
 func firstField(items []string) string {

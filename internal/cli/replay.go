@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cachetriage/cachetriage/internal/config"
-	"github.com/cachetriage/cachetriage/internal/replay"
+	"github.com/cachetriage/cachetriage/internal/session"
 	"github.com/cachetriage/cachetriage/ui"
 )
 
@@ -18,7 +18,7 @@ import (
 const historyLead = 5 * time.Minute
 
 func replayCommand() *cobra.Command {
-	var when replay.Period
+	var when session.Period
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "replay [FILE]",
@@ -37,12 +37,12 @@ Without FILE it plays the history, from five minutes before its end.`,
 	return cmd
 }
 
-func runReplay(cmd *cobra.Command, args []string, when replay.Period, asJSON bool) error {
+func runReplay(cmd *cobra.Command, args []string, when session.Period, asJSON bool) error {
 	cfg, err := loadConfig(cmd)
 	if err != nil {
 		return err
 	}
-	selected, err := replay.Select(cfg, args, when)
+	selected, err := session.Select(cfg, args, when)
 	if err != nil {
 		return err
 	}
@@ -50,10 +50,10 @@ func runReplay(cmd *cobra.Command, args []string, when replay.Period, asJSON boo
 		return selected.WriteJSON(cmd.Context(), cmd.OutOrStdout(), cfg.Redact)
 	}
 	selected.DefaultTo(historyLead)
-	return showReplay(cmd, cfg, replay.NewPlayer(selected.Archive, selected.First, selected.To, selected.From), selected.Redacted)
+	return showReplay(cmd, cfg, session.NewPlayer(selected.Archive, selected.First, selected.To, selected.From), selected.Redacted)
 }
 
-func showReplay(cmd *cobra.Command, cfg *config.Config, player *replay.Player, redacted bool) error {
+func showReplay(cmd *cobra.Command, cfg *config.Config, player *session.Player, redacted bool) error {
 	printer, theme, err := loadDisplay(cfg)
 	if err != nil {
 		return err
@@ -72,7 +72,7 @@ func showReplay(cmd *cobra.Command, cfg *config.Config, player *replay.Player, r
 	return cmp.Or(err, damage)
 }
 
-func addPeriodFlags(cmd *cobra.Command, p *replay.Period) {
+func addPeriodFlags(cmd *cobra.Command, p *session.Period) {
 	cmd.Flags().StringVar(&p.From, "from", "", "begin at `TIME`: 14:02, '2026-01-05 14:02', RFC 3339, or 2h for that long before the end")
 	cmd.Flags().StringVar(&p.To, "to", "", "end at `TIME`, written as for --from")
 }

@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cachetriage/cachetriage/internal/replay"
 	"github.com/cachetriage/cachetriage/internal/report"
+	"github.com/cachetriage/cachetriage/internal/session"
 )
 
 func reportCommand() *cobra.Command {
-	var when replay.Period
+	var when session.Period
 	var html bool
 	cmd := &cobra.Command{
 		Use:   "report [FILE]",
@@ -31,7 +31,7 @@ history. Times are in this machine's zone; set TZ for another.`,
 	return cmd
 }
 
-func runReport(cmd *cobra.Command, args []string, when replay.Period, html bool) error {
+func runReport(cmd *cobra.Command, args []string, when session.Period, html bool) error {
 	cfg, err := loadConfig(cmd)
 	if err != nil {
 		return err
@@ -39,7 +39,7 @@ func runReport(cmd *cobra.Command, args []string, when replay.Period, html bool)
 	if html && len(args) > 0 && strings.HasSuffix(args[0], ".html") {
 		return errors.New("FILE is the recording to read, and --html takes no value; write --html > report.html")
 	}
-	selected, err := replay.Select(cfg, args, when)
+	selected, err := session.Select(cfg, args, when)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func runReport(cmd *cobra.Command, args []string, when replay.Period, html bool)
 		Name: selected.Name, Interval: selected.Interval, From: selected.From, To: selected.To, Printer: printer, Frames: selected.Frames,
 	})
 	if errors.Is(err, report.ErrNoFrames) {
-		return replay.ErrNothingThen
+		return session.ErrNothingThen
 	}
 	if err != nil {
 		return err
@@ -64,7 +64,7 @@ func runReport(cmd *cobra.Command, args []string, when replay.Period, html bool)
 		err = postMortem.WriteMarkdown(cmd.OutOrStdout())
 	}
 	if damage := postMortem.Damage(); err == nil && len(damage) > 0 {
-		return replay.Partly(damage[0])
+		return session.Partly(damage[0])
 	}
 	return err
 }

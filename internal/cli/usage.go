@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/cachetriage/cachetriage/internal/config"
-	"github.com/cachetriage/cachetriage/internal/spelling"
 )
 
 // helpWidth is where the help of a flag wraps.
@@ -95,7 +94,7 @@ func flagHint(cmd *cobra.Command, name, fallback string) string {
 		return "it belongs to cachetriage " + strings.Join(owners, ", ")
 	}
 	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
-	if near := spelling.Nearest(name, names); near != "" {
+	if near := config.NearestSpelling(name, names); near != "" {
 		return "did you mean --" + near + "?"
 	}
 	return fallback
@@ -113,7 +112,7 @@ func noArguments(cmd *cobra.Command, args []string) error {
 			names = append(names, sub.Name())
 		}
 	}
-	switch near := spelling.Nearest(args[0], names); {
+	switch near := config.NearestSpelling(args[0], names); {
 	case near != "":
 		return fmt.Errorf("unknown command %q; did you mean %s?", args[0], near)
 	case args[0] == "version":

@@ -5,8 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/cachetriage/cachetriage/internal/spelling"
 )
 
 // fileVersion is the format that this release reads. A file without a version is of version 1.
@@ -89,7 +87,7 @@ func lookUp(table []setting, e entry) (setting, error) {
 	hint := "cachetriage --help lists the settings"
 	outer, inner, nested := strings.Cut(e.key, ".")
 	isTopLevel := func(s setting) bool { return s.key() == inner || strings.HasPrefix(inner, "shed.") }
-	switch near := spelling.Nearest(e.key, append(keys, "cache")); {
+	switch near := NearestSpelling(e.key, append(keys, "cache")); {
 	case e.key == "shed":
 		hint = `write shed = { key = "flags:degrade", value = "1" }`
 	case nested && slices.ContainsFunc(new(Config).settings(), isTopLevel):

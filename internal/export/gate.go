@@ -4,7 +4,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/summary"
 	"github.com/cachetriage/cachetriage/internal/text"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -26,9 +25,9 @@ type Gate struct {
 
 	total, unseen, busy time.Duration
 	withBoth            time.Duration
-	times               summary.StateTimes
-	extremes            summary.Extremes
-	episodes            summary.Episodes
+	times               StateTimes
+	extremes            Extremes
+	episodes            Episodes
 	met                 triage.Msg // the first thing that met failOn
 	whyBlind            triage.Msg
 	gaps                []triage.Gap // of the latest frame
@@ -36,7 +35,7 @@ type Gate struct {
 
 // NewGate fails on triage.Incident, on triage.Warning and worse, or, given no state, never.
 func NewGate(failOn triage.State, interval time.Duration) *Gate {
-	return &Gate{failOn: failOn, interval: interval, times: summary.StateTimes{}, episodes: summary.Episodes{Limit: 20}}
+	return &Gate{failOn: failOn, interval: interval, times: StateTimes{}, episodes: Episodes{Limit: 20}}
 }
 
 // Add counts a frame.
@@ -115,9 +114,9 @@ func (g *Gate) Summary(p text.Printer) string {
 	var b strings.Builder
 	line := func(indent, s string) { b.WriteString(indent + s + "\n") }
 	line("", p.T("gate.watched", triage.Duration(g.total), g.times.Arg()))
-	for i, m := range summary.Headline {
+	for i, m := range Headline {
 		if s := g.extremes[i]; s.Count > 0 {
-			line("  ", p.T("gate.metric", triage.Sub(summary.Titles[m]), triage.Measure(m, s.Mean().V), triage.Measure(m, s.Worst(m).V)))
+			line("  ", p.T("gate.metric", triage.Sub(Titles[m]), triage.Measure(m, s.Mean().V), triage.Measure(m, s.Worst(m).V)))
 		}
 	}
 	for _, ep := range g.episodes.List {

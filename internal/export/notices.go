@@ -8,7 +8,6 @@ import (
 
 	"github.com/cachetriage/cachetriage/internal/keyname"
 	"github.com/cachetriage/cachetriage/internal/lists"
-	"github.com/cachetriage/cachetriage/internal/summary"
 	"github.com/cachetriage/cachetriage/internal/text"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -155,7 +154,7 @@ func (th *thread) step(present []trouble, now time.Time) noticeEvent {
 		th.times++
 	}
 	th.ids, th.seen = lists.Map(present, func(t trouble) string { return t.id }), now
-	if th.told == "" || t.finding == nil || th.finding == nil || !summary.Milder(*t.finding, *th.finding) {
+	if th.told == "" || t.finding == nil || th.finding == nil || !Milder(*t.finding, *th.finding) {
 		if th.told != "" && th.since.Before(t.since) {
 			t.since = th.since
 		}

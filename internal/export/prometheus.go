@@ -15,7 +15,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/cachetriage/cachetriage/internal/lists"
-	"github.com/cachetriage/cachetriage/internal/summary"
 	"github.com/cachetriage/cachetriage/internal/text"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -144,7 +143,7 @@ func (c *collector) Collect(metrics chan<- prometheus.Metric) {
 }
 
 func (e exposition) verdict(v triage.Verdict) {
-	for _, s := range summary.States {
+	for _, s := range States {
 		e.gauge("state", "1 for the present state, 0 for the others.", one(s == v.State), "state", string(s))
 	}
 	for _, cause := range causes {

@@ -11,15 +11,15 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/cachetriage/cachetriage/internal/footprint"
-	"github.com/cachetriage/cachetriage/internal/nullmarker"
+	"github.com/cachetriage/cachetriage/internal/recipes"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
 // UsualMarkers are what applications and their libraries cache for "no such row".
-var UsualMarkers = nullmarker.Usual()
+var UsualMarkers = recipes.UsualMarkers()
 
 // NamesMarker reports whether a key is a marker by its name, whatever it holds.
-func NamesMarker(key string) bool { return strings.HasSuffix(key, nullmarker.KeySuffix) }
+func NamesMarker(key string) bool { return strings.HasSuffix(key, recipes.MarkerKeySuffix) }
 
 // Markers tells null markers from values. A marker's short TTL is all that lets a new row appear, so no cure lengthens it.
 type Markers struct {

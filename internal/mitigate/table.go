@@ -6,14 +6,8 @@ import (
 	"github.com/cachetriage/cachetriage/internal/config"
 	"github.com/cachetriage/cachetriage/internal/mitigate/cure"
 	"github.com/cachetriage/cachetriage/internal/mitigate/cures/bloom"
-	"github.com/cachetriage/cachetriage/internal/mitigate/cures/code"
 	"github.com/cachetriage/cachetriage/internal/mitigate/cures/hold"
-	"github.com/cachetriage/cachetriage/internal/mitigate/cures/jitter"
 	"github.com/cachetriage/cachetriage/internal/mitigate/cures/kill"
-	"github.com/cachetriage/cachetriage/internal/mitigate/cures/null"
-	"github.com/cachetriage/cachetriage/internal/mitigate/cures/shed"
-	"github.com/cachetriage/cachetriage/internal/mitigate/cures/trace"
-	"github.com/cachetriage/cachetriage/internal/mitigate/cures/undo"
 	"github.com/cachetriage/cachetriage/internal/mitigate/cures/warm"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -33,11 +27,11 @@ var cures = []cure.Cure{{
 }, {
 	Action: triage.Jitter, Key: "j", Helps: triage.HelpsNextTime,
 	Redis:   "pexpireat",
-	Options: jitter.Options, Unfit: jitter.Unfit, Plan: jitter.Plan,
+	Options: hold.JitterOptions, Unfit: hold.JitterUnfit, Plan: hold.PlanJitter,
 }, {
 	Action: triage.Null, Key: "n", Helps: triage.HelpsIfAppReads,
 	Redis:   "get hgetall set setrange pexpireat unlink",
-	Options: null.Options, Unfit: null.Unfit, Plan: null.Plan,
+	Options: nullOptions, Unfit: nullUnfit, Plan: planNull,
 }, {
 	Action: triage.Bloom, Key: "b", Helps: triage.HelpsIfAppReads,
 	Redis:    "get hgetall set getrange setrange getbit setbit bitcount pexpireat persist rename unlink",
@@ -46,18 +40,18 @@ var cures = []cure.Cure{{
 }, {
 	Action: triage.Shed, Key: "s", Helps: triage.HelpsIfAppReads,
 	Redis:   "get set setrange pexpireat",
-	Options: shed.Options, Unfit: shed.Unfit, Plan: shed.Plan,
+	Options: shedOptions, Unfit: shedUnfit, Plan: planShed,
 }, {
 	Action: triage.Trace, Key: "t", Helps: triage.HelpsDiagnosis,
-	Options: trace.Options, Unfit: trace.Unfit, Plan: trace.Plan,
+	Options: traceOptions, Unfit: traceUnfit, Plan: planTrace,
 }, {
 	Action: triage.Code, Key: "c", Helps: triage.HelpsAfterDeploy,
-	Options: code.Options, Plan: code.Plan,
+	Options: codeOptions, Plan: planCode,
 }, {
 	Action: triage.Undo, Key: "u", Helps: triage.HelpsNow,
 	Redis:    "get hgetall getrange set setrange unlink",
 	RedisToo: redisForBF,
-	Options:  undo.Options, Plan: undo.Plan,
+	Options:  undoOptions, Plan: planUndo,
 }}
 
 // redisForBF is what a BF.* filter needs as well.

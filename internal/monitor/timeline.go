@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/collectors"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -23,7 +22,7 @@ const (
 type Timeline struct {
 	name     string
 	interval time.Duration
-	ring     *collectors.Ring // nil if nothing is drawn
+	ring     *Ring // nil if nothing is drawn
 	frame    triage.Frame
 	totals   triage.Metrics
 	detail   triage.Detail
@@ -36,7 +35,7 @@ type Timeline struct {
 
 // NewTimeline returns an empty timeline for the servers of this name, polled once each interval.
 func NewTimeline(name string, interval time.Duration) *Timeline {
-	return &Timeline{name: name, interval: interval, ring: collectors.NewRing(interval)}
+	return &Timeline{name: name, interval: interval, ring: NewRing(interval)}
 }
 
 // Add folds in the next frame, in a few microseconds.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cachetriage/cachetriage/collectors"
+	"github.com/cachetriage/cachetriage/internal/monitor"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -14,7 +14,7 @@ var start = time.Date(2026, 1, 5, 14, 0, 0, 0, time.UTC)
 
 // estimate plays so many seconds of traffic. A poll with negative reads is one in which MySQL was not seen.
 func estimate(seconds int, detail triage.Detail, traffic func(second int) poll) (Estimate, bool) {
-	ring := collectors.NewRing(time.Second)
+	ring := monitor.NewRing(time.Second)
 	for i := 1; i <= seconds; i++ {
 		var totals triage.Metrics
 		p := traffic(i)

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cachetriage/cachetriage/collectors"
+	"github.com/cachetriage/cachetriage/internal/monitor"
 	"github.com/cachetriage/cachetriage/internal/triage"
 	"github.com/cachetriage/cachetriage/tools/accuracy/score"
 )
@@ -22,7 +22,7 @@ func againstTheLoss(t *testing.T, recording string) float64 {
 		t.Fatal(err)
 	}
 	loss := slices.IndexFunc(frames, func(f triage.Frame) bool { return f.Sample.At.After(truth.Faults[0].Onset) })
-	history := collectors.NewRing(time.Second)
+	history := monitor.NewRing(time.Second)
 	for _, f := range frames[:loss] {
 		history.Add(f, f.Sample.Totals())
 	}

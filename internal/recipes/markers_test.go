@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/cachetriage/cachetriage/internal/nullmarker"
 )
 
 // A marker that is not in the list would be held and jittered like a value, and so hide a new row for longer.
@@ -14,9 +12,9 @@ func TestEveryMarkerThatAPrintedFixWritesIsInTheList(t *testing.T) {
 	written := map[Target]struct{ code, stored string }{
 		Go:        {`"__NULL__"`, "__NULL__"},
 		Java:      {`"__NULL__"`, "__NULL__"},
-		WordPress: {`$marker = "$key` + nullmarker.KeySuffix + `"`, ""},
+		WordPress: {`$marker = "$key` + MarkerKeySuffix + `"`, ""},
 		Laravel:   {"serialize(null)", "N;"},
-		Django:    {`marker = f"{key}` + nullmarker.KeySuffix + `"`, "\x80\x05N."},
+		Django:    {`marker = f"{key}` + MarkerKeySuffix + `"`, "\x80\x05N."},
 		GoZero:    {"", "*"}, // its own placeholder
 		Spring:    {"NullValue", "\xac\xed\x00\x05sr\x00+org.springframework.cache.support.NullValue\x00\x00\x00\x00\x00\x00\x00\x01\x02\x00\x00xp"},
 	}
@@ -31,7 +29,7 @@ func TestEveryMarkerThatAPrintedFixWritesIsInTheList(t *testing.T) {
 		if err != nil || !known || !strings.Contains(source, marker.code) {
 			t.Errorf("%s: say here what its fix caches for an absent row (%v)", fix.Target, err)
 		}
-		if !slices.Contains(nullmarker.Usual(), marker.stored) {
+		if !slices.Contains(UsualMarkers(), marker.stored) {
 			t.Errorf("%s: %q is not in the list", fix.Target, marker.stored)
 		}
 	}

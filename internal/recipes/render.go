@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/cachetriage/cachetriage/internal/nullmarker"
 )
 
 //go:embed aside.go strings.go hashes.go validate.go uuid.go null.go filter.go lock.go singleflight.go logical.go jitter.go local.go breaker.go
@@ -75,7 +73,7 @@ func (p Params) blanks(quote func(string) string) ([]string, error) {
 		"@SUFFIX@", quote(suffix),
 		"@CACHE@", quote(strings.TrimRight(cacheName, ":")),
 		"@QUERY@", quote(cmp.Or(p.Query, "SELECT ... WHERE id = ?")),
-		"@NULL@", quote(cmp.Or(p.Null, nullmarker.Plain)),
+		"@NULL@", quote(cmp.Or(p.Null, PlainMarker)),
 		"@BLOOM@", quote(bloom),
 		"@BUILDING@", quote(building),
 		"@TTL@", seconds(min(ttl, math.MaxInt32*time.Second)),

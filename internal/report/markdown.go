@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cachetriage/cachetriage/internal/export"
 	"github.com/cachetriage/cachetriage/internal/lists"
-	"github.com/cachetriage/cachetriage/internal/summary"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -77,7 +77,7 @@ func (m *markdown) charts(p *plot, metrics []triage.Metric, _ []triage.Event) {
 		top := axisTop(metric, overall[i].High)
 		var line []rune
 		for chunk := range slices.Chunk(p.buckets, (len(p.buckets)+width-1)/width) {
-			var s summary.Spread
+			var s export.Spread
 			for _, b := range chunk {
 				s.Merge(b.values[i])
 			}
@@ -87,7 +87,7 @@ func (m *markdown) charts(p *plot, metrics []triage.Metric, _ []triage.Event) {
 			}
 			line = append(line, bar)
 		}
-		lines = append(lines, string(line)+"  "+m.Printer.Msg(summary.Titles[metric]))
+		lines = append(lines, string(line)+"  "+m.Printer.Msg(export.Titles[metric]))
 	}
 	if len(lines) > 1 {
 		m.block(append(lines, "```")...)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/summary"
+	"github.com/cachetriage/cachetriage/internal/export"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -19,7 +19,7 @@ type plot struct {
 }
 
 type bucket struct {
-	values, usual summary.Extremes
+	values, usual export.Extremes
 	state         triage.State // the gravest; empty without a frame
 }
 
@@ -39,7 +39,7 @@ func (p *plot) add(f *triage.Frame, totals *triage.Metrics) {
 	b := &p.buckets[int(math.Round(p.place(f.Sample.At)*float64(len(p.buckets)-1)))]
 	b.values.Add(totals)
 	b.usual.Add(&f.Verdict.Usual)
-	if rank := slices.Index(summary.States, f.Verdict.State); rank >= 0 && (b.state == "" || rank < slices.Index(summary.States, b.state)) {
+	if rank := slices.Index(export.States, f.Verdict.State); rank >= 0 && (b.state == "" || rank < slices.Index(export.States, b.state)) {
 		b.state = f.Verdict.State
 	}
 }
@@ -49,7 +49,7 @@ func (p *plot) bridges(i, j int) bool {
 	return j-i == 1 || p.to.Sub(p.from)/time.Duration(len(p.buckets)-1)*time.Duration(j-i) <= 5*p.interval/2
 }
 
-func (p *plot) overall() (all summary.Extremes) {
+func (p *plot) overall() (all export.Extremes) {
 	for _, b := range p.buckets {
 		for i := range all {
 			all[i].Merge(b.values[i])

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/summary"
+	"github.com/cachetriage/cachetriage/internal/export"
 	"github.com/cachetriage/cachetriage/internal/text"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -45,10 +45,10 @@ type Report struct {
 	Options
 	frames        int
 	last          time.Time
-	times         summary.StateTimes
+	times         export.StateTimes
 	plot          *plot
-	zooms         map[*summary.Episode]*plot
-	episodes      summary.Episodes
+	zooms         map[*export.Episode]*plot
+	episodes      export.Episodes
 	events        []triage.Event
 	droppedEvents int
 	runs          []*markedRun
@@ -61,7 +61,7 @@ type Report struct {
 type markedRun struct {
 	label    string
 	from, to time.Time
-	extremes summary.Extremes
+	extremes export.Extremes
 	kinds    []triage.Kind
 }
 
@@ -75,8 +75,8 @@ type gapTime struct {
 // New reads the period, in bounded memory.
 func New(ctx context.Context, o Options) (*Report, error) {
 	r := &Report{
-		Options: o, times: summary.StateTimes{}, plot: newPlot(o.From, o.To, o.Interval), zooms: map[*summary.Episode]*plot{},
-		episodes: summary.Episodes{Limit: maxFindings}, gaps: map[triage.Sight]*gapTime{},
+		Options: o, times: export.StateTimes{}, plot: newPlot(o.From, o.To, o.Interval), zooms: map[*export.Episode]*plot{},
+		episodes: export.Episodes{Limit: maxFindings}, gaps: map[triage.Sight]*gapTime{},
 	}
 	for f, err := range o.Frames(o.From, o.To) {
 		switch {
@@ -192,13 +192,13 @@ func (r *Report) addGap(g triage.Gap, span time.Duration) {
 }
 
 // detailed returns the findings that get a section, in the order of time.
-func (r *Report) detailed() []*summary.Episode {
+func (r *Report) detailed() []*export.Episode {
 	chosen := slices.Clone(r.episodes.List)
-	slices.SortStableFunc(chosen, func(a, b *summary.Episode) int {
-		return slices.Index(summary.States, a.Worst.Severity()) - slices.Index(summary.States, b.Worst.Severity())
+	slices.SortStableFunc(chosen, func(a, b *export.Episode) int {
+		return slices.Index(export.States, a.Worst.Severity()) - slices.Index(export.States, b.Worst.Severity())
 	})
 	chosen = chosen[:min(len(chosen), maxDetailed)]
-	return slices.DeleteFunc(slices.Clone(r.episodes.List), func(ep *summary.Episode) bool { return !slices.Contains(chosen, ep) })
+	return slices.DeleteFunc(slices.Clone(r.episodes.List), func(ep *export.Episode) bool { return !slices.Contains(chosen, ep) })
 }
 
 // zoom reads the time around each finding again, where the overview is too coarse to show it.

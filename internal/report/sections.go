@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cachetriage/cachetriage/internal/export"
 	"github.com/cachetriage/cachetriage/internal/lists"
-	"github.com/cachetriage/cachetriage/internal/summary"
 	"github.com/cachetriage/cachetriage/internal/text"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -113,9 +113,9 @@ func (w writer) lead() {
 	w.page.list(facts)
 }
 
-func (w writer) number(ep *summary.Episode) int { return slices.Index(w.episodes.List, ep) + 1 }
+func (w writer) number(ep *export.Episode) int { return slices.Index(w.episodes.List, ep) + 1 }
 
-func (w writer) lasted(ep *summary.Episode) string {
+func (w writer) lasted(ep *export.Episode) string {
 	if ep.StillOpen {
 		return w.t("report.still-open", triage.Duration(ep.To.Sub(ep.From)))
 	}
@@ -130,7 +130,7 @@ func (w writer) findings() {
 	}
 	detailed := w.detailed()
 	head := []string{"#", w.t("report.began"), w.t("report.lasted"), w.t("report.severity"), w.t("report.what"), w.t("report.where"), w.t("report.peak")}
-	w.page.table(head, lists.Map(w.episodes.List, func(ep *summary.Episode) []string {
+	w.page.table(head, lists.Map(w.episodes.List, func(ep *export.Episode) []string {
 		f := ep.Worst
 		number := fmt.Sprint(w.number(ep))
 		if slices.Contains(detailed, ep) {
@@ -147,7 +147,7 @@ func (w writer) findings() {
 		case len(f.Queries) > 0 && f.Queries[0].Table != "":
 			where = code(w.p.Words(f.Queries[0].Table))
 		}
-		peak := ep.Extremes[slices.Index(summary.Headline[:], triage.DBReads)].Worst(triage.DBReads)
+		peak := ep.Extremes[slices.Index(export.Headline[:], triage.DBReads)].Worst(triage.DBReads)
 		return []string{number, w.stamp(ep.From), w.lasted(ep), w.tag(f.Severity()), w.p.Title(f), where, w.p.Measure(triage.DBReads, peak)}
 	}))
 	if n := w.episodes.Dropped; n > 0 {
@@ -160,17 +160,17 @@ func (w writer) findings() {
 
 func (w writer) overview() {
 	w.page.heading(2, "", w.t("report.overview"))
-	w.page.charts(w.plot, summary.Headline[:], w.events)
+	w.page.charts(w.plot, export.Headline[:], w.events)
 	var rows [][]string
 	for i, s := range w.plot.overall() {
-		if m := summary.Headline[i]; s.Count > 0 {
-			rows = append(rows, []string{w.msg(summary.Titles[m]), w.p.Measure(m, triage.Of(s.Low)), w.p.Measure(m, s.Mean()), w.p.Measure(m, triage.Of(s.High))})
+		if m := export.Headline[i]; s.Count > 0 {
+			rows = append(rows, []string{w.msg(export.Titles[m]), w.p.Measure(m, triage.Of(s.Low)), w.p.Measure(m, s.Mean()), w.p.Measure(m, triage.Of(s.High))})
 		}
 	}
 	w.page.table([]string{w.t("report.metric"), w.t("report.lowest"), w.t("report.mean"), w.t("report.highest")}, rows)
 }
 
-func (w writer) finding(ep *summary.Episode) {
+func (w writer) finding(ep *export.Episode) {
 	f := ep.Worst
 	w.page.heading(2, fmt.Sprint("finding-", w.number(ep)), fmt.Sprintf("%d. %s", w.number(ep), w.p.Title(f)))
 	when := w.t("report.when", triage.Name(w.stamp(ep.From)), triage.Name(w.stamp(ep.To)), triage.Name(w.lasted(ep)), triage.Sub(triage.Term(f.Confidence)))
@@ -183,7 +183,7 @@ func (w writer) finding(ep *summary.Episode) {
 	}
 	w.page.paragraph(w.brief(f.Summary))
 	if zoom := w.zooms[ep]; zoom != nil {
-		w.page.charts(zoom, summary.Headline[:2], w.events)
+		w.page.charts(zoom, export.Headline[:2], w.events)
 	}
 	w.section(w.t("report.evidence.at-worst"), lists.Distinct(f.Evidence, w.msg))
 	w.section(w.t("report.named"), w.named(f))
@@ -191,9 +191,9 @@ func (w writer) finding(ep *summary.Episode) {
 	w.section(w.t("report.cures"), w.curesOf(ep))
 
 	var impact [][]string
-	for i, m := range summary.Headline {
+	for i, m := range export.Headline {
 		if s := ep.Extremes[i]; s.Count > 0 {
-			impact = append(impact, []string{w.msg(summary.Titles[m]), w.p.Measure(m, ep.Usual[m]), w.p.Measure(m, s.Worst(m))})
+			impact = append(impact, []string{w.msg(export.Titles[m]), w.p.Measure(m, ep.Usual[m]), w.p.Measure(m, s.Worst(m))})
 		}
 	}
 	if len(impact) > 0 && f.Kind != triage.ExpiryWave {
@@ -251,11 +251,11 @@ func (w writer) queries(queries []triage.Query) {
 }
 
 // curesOf goes by time as well, since a cure from a script or a second process knows another id, or none.
-func (w writer) curesOf(ep *summary.Episode) (items []string) {
+func (w writer) curesOf(ep *export.Episode) (items []string) {
 	var applied []string
 	for _, e := range w.events {
 		ours := e.Finding == ep.Worst.ID
-		if !ours && !slices.ContainsFunc(w.episodes.List, func(other *summary.Episode) bool { return other.Worst.ID == e.Finding }) {
+		if !ours && !slices.ContainsFunc(w.episodes.List, func(other *export.Episode) bool { return other.Worst.ID == e.Finding }) {
 			ours = !e.At.Before(ep.From) && !e.At.After(ep.To) || e.Kind == triage.Proved && slices.Contains(applied, e.Label)
 		}
 		if !isCure(e) || !ours {
@@ -293,11 +293,11 @@ func (w writer) runTable() {
 		return []string{w.p.Words(l.label), w.stamp(l.from), w.p.Duration(l.to.Sub(l.from))}
 	})
 	overall := w.plot.overall()
-	for i, m := range summary.Headline {
+	for i, m := range export.Headline {
 		if overall[i].Count == 0 {
 			continue
 		}
-		head = append(head, w.msg(summary.Titles[m]))
+		head = append(head, w.msg(export.Titles[m]))
 		for row, l := range w.runs {
 			rows[row] = append(rows[row], fmt.Sprintf("%s (%s)", w.p.Measure(m, l.extremes[i].Mean()), w.p.Measure(m, l.extremes[i].Worst(m))))
 		}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cachetriage/cachetriage/internal/export"
 	"github.com/cachetriage/cachetriage/internal/lists"
-	"github.com/cachetriage/cachetriage/internal/summary"
 	"github.com/cachetriage/cachetriage/internal/text"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -50,7 +50,7 @@ func (h *htmlPage) charts(p *plot, metrics []triage.Metric, events []triage.Even
 		top = flagsHeight
 	}
 	bottom := top + stripHeight + len(rows)*(rowTitle+rowHeight)
-	titles := lists.Map(rows, func(i int) string { return h.Printer.Msg(summary.Titles[metrics[i]]) })
+	titles := lists.Map(rows, func(i int) string { return h.Printer.Msg(export.Titles[metrics[i]]) })
 	h.printf("<figure>\n<div class=\"scroll\"><svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s\">\n", svgWidth, bottom+axisHeight, html.EscapeString(strings.Join(titles, ", ")))
 	f.states(top, bottom)
 	f.timeAxis(top+stripHeight, bottom)
@@ -123,7 +123,7 @@ func (f figure) timeAxis(top, bottom int) {
 }
 
 func (f figure) row(i int, title string, top int) {
-	m := summary.Headline[i]
+	m := export.Headline[i]
 	var high float64
 	for _, b := range f.buckets {
 		high = max(high, b.values[i].High, b.usual[i].High)
@@ -195,7 +195,7 @@ func (f figure) flags(events []triage.Event, bottom int) {
 
 func (f figure) legend() {
 	f.printf("<figcaption>")
-	for _, s := range summary.States {
+	for _, s := range export.States {
 		if slices.ContainsFunc(f.buckets, func(b bucket) bool { return b.state == s }) {
 			f.printf(`<span><i class="swatch %s"></i>%s</span> `, s, text.Word(f.Printer, s))
 		}

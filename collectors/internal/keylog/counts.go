@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/collectors/internal/bounded"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
+	"github.com/cachetriage/cachetriage/internal/lists"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -31,7 +31,7 @@ const (
 // foremost returns the first n items in the given order.
 func foremost[T any](items []T, n int, order func(a, b T) int) []T {
 	slices.SortFunc(items, order)
-	return bounded.First(items, n)
+	return lists.First(items, n)
 }
 
 func countWrites(families []family) *triage.Writes {
@@ -124,7 +124,7 @@ func (f family) misses() (count triage.FamilyMisses, repeated []triage.MissedKey
 	if len(unfilled) == 0 {
 		unfilled = filled
 	}
-	count.Examples, count.Filled = bounded.First(unfilled, missedPerFamily), len(waits)
+	count.Examples, count.Filled = lists.First(unfilled, missedPerFamily), len(waits)
 	if slices.Sort(waits); len(waits) > 0 {
 		count.Wait = waits[len(waits)/2]
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachetriage/cachetriage/collectors/internal/bounded"
+	"github.com/cachetriage/cachetriage/internal/lists"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -31,7 +31,7 @@ func MergeProcesses(a, b *triage.Processes) *triage.Processes {
 			}
 		}
 	}
-	piles := bounded.MergeBy(slices.Concat(a.Running, b.Running), pileKey, func(into, p *triage.Pile) {
+	piles := lists.MergeBy(slices.Concat(a.Running, b.Running), pileKey, func(into, p *triage.Pile) {
 		into.Count, into.Locked, into.Oldest = into.Count+p.Count, into.Locked+p.Locked, max(into.Oldest, p.Oldest)
 		into.Began, into.Hosts = earliest(into.Began, p.Began), mergeHosts(into.Hosts, p.Hosts, maxPileHosts)
 	})
@@ -39,12 +39,12 @@ func MergeProcesses(a, b *triage.Processes) *triage.Processes {
 		piles[i].ShapeCount = shapes[piles[i].Shape]
 	}
 	slices.SortStableFunc(piles, comparePiles)
-	return &triage.Processes{Running: bounded.First(piles, maxPiles), Hosts: mergeHosts(a.Hosts, b.Hosts, maxHosts)}
+	return &triage.Processes{Running: lists.First(piles, maxPiles), Hosts: mergeHosts(a.Hosts, b.Hosts, maxHosts)}
 }
 
 func mergeHosts(a, b []triage.Host, limit int) []triage.Host {
 	name := func(h *triage.Host) string { return h.Name }
-	return largestHosts(bounded.MergeBy(slices.Concat(a, b), name, func(into, h *triage.Host) { into.Count += h.Count }), limit)
+	return largestHosts(lists.MergeBy(slices.Concat(a, b), name, func(into, h *triage.Host) { into.Count += h.Count }), limit)
 }
 
 // BalanceShapes keeps as many of each shape as it can, so that a busy statement does not crowd out the rest.
@@ -75,7 +75,7 @@ func pileKey(p *triage.Pile) string { return p.Shape + "\x00" + strings.Join(p.V
 // busiest merges the statements of one shape, and keeps those with the most calls and those with the most time.
 func busiest(list []triage.Statement) []triage.Statement {
 	spent := func(s triage.Statement) float64 { return s.Calls * float64(s.Latency) }
-	list = bounded.MergeBy(list, func(s *triage.Statement) string { return s.Shape }, func(into, s *triage.Statement) {
+	list = lists.MergeBy(list, func(s *triage.Statement) string { return s.Shape }, func(into, s *triage.Statement) {
 		into.Latency = time.Duration((spent(*into) + spent(*s)) / (into.Calls + s.Calls))
 		into.Calls, into.Rows, into.Prepared = into.Calls+s.Calls, into.Rows+s.Rows, into.Prepared || s.Prepared
 		into.Example, into.Schema = cmp.Or(into.Example, s.Example), cmp.Or(into.Schema, s.Schema)
@@ -86,5 +86,5 @@ func busiest(list []triage.Statement) []triage.Statement {
 	if len(list) > maxStatements {
 		slices.SortStableFunc(list[maxStatements*2/3:], func(a, b triage.Statement) int { return cmp.Compare(spent(b), spent(a)) })
 	}
-	return bounded.First(list, maxStatements)
+	return lists.First(list, maxStatements)
 }

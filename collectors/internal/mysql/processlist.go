@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachetriage/cachetriage/collectors/internal/bounded"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
-	"github.com/cachetriage/cachetriage/internal/grants"
+	"github.com/cachetriage/cachetriage/internal/conn"
+	"github.com/cachetriage/cachetriage/internal/lists"
 	"github.com/cachetriage/cachetriage/internal/sqltext"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -86,7 +86,7 @@ func (t nameCounts) largest(limit int) (hosts []triage.Host) {
 
 func largestHosts(hosts []triage.Host, limit int) []triage.Host {
 	slices.SortFunc(hosts, func(a, b triage.Host) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Name, b.Name)) })
-	return bounded.First(hosts, limit)
+	return lists.First(hosts, limit)
 }
 
 func (s *session) newLook() *look {
@@ -148,7 +148,7 @@ func (l *look) processes() (*triage.Processes, [][]uint64) {
 		}
 	}
 	slices.SortFunc(piles, func(a, b *pile) int { return cmp.Compare(a.Example, b.Example) })
-	piles = bounded.MergeBy(piles, func(p **pile) uint64 { return (*p).call }, func(into, p **pile) { (*into).absorb(*p) })
+	piles = lists.MergeBy(piles, func(p **pile) uint64 { return (*p).call }, func(into, p **pile) { (*into).absorb(*p) })
 	for _, p := range piles {
 		p.ShapeCount = shapes[p.Shape]
 	}
@@ -226,8 +226,8 @@ func (list *processList) finishedSlow(running map[uint64]triage.SlowQuery, now t
 	}
 	list.slow = running
 	slices.SortFunc(ended, func(a, b triage.SlowQuery) int { return cmp.Or(cmp.Compare(b.Took, a.Took), cmp.Compare(a.SQL, b.SQL)) })
-	ended = bounded.MergeBy(ended, func(q *triage.SlowQuery) string { return sqltext.Parse(q.SQL).Shape }, func(_, _ *triage.SlowQuery) {})
-	ended = bounded.First(ended, source.MaxSlow)
+	ended = lists.MergeBy(ended, func(q *triage.SlowQuery) string { return sqltext.Parse(q.SQL).Shape }, func(_, _ *triage.SlowQuery) {})
+	ended = lists.First(ended, source.MaxSlow)
 	for i := range ended {
 		ended[i].SQL = sqltext.Keep(ended[i].SQL)
 	}
@@ -247,7 +247,7 @@ func (s *session) processGaps(sh *source.Env, gaps []triage.Gap) []triage.Gap {
 	case s.processes.Denied():
 		return s.processes.Note(gaps)
 	case !s.seesOthers():
-		gap.Why, gap.Remedy = triage.M("gap.own-threads"), triage.M("remedy.run", triage.Name(grants.Process(s.Account)))
+		gap.Why, gap.Remedy = triage.M("gap.own-threads"), triage.M("remedy.run", triage.Name(conn.ProcessGrant(s.Account)))
 	case s.settings.cutsProcesses && s.processes.sawLong:
 		gap.Partial, gap.Why = true, triage.M("gap.processlist-cut")
 		gap.Remedy = triage.M("remedy.run", triage.Name("SET PERSIST performance_schema_show_processlist = OFF"))

@@ -8,7 +8,6 @@ import (
 
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/internal/conn"
-	"github.com/cachetriage/cachetriage/internal/grants"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -45,7 +44,7 @@ func (s *session) readSettings(now time.Time) error {
 		row:     set.parseVariable,
 		lookups: 5,
 	}
-	var rights grants.Rights
+	var rights conn.Rights
 	granted := &query{text: "SHOW GRANTS", row: func(c []sql.RawBytes) { rights.Add(string(c[0])) }}
 	batch := []*query{variables, granted}
 	consumers := &query{text: "SELECT NAME, ENABLED FROM performance_schema.setup_consumers", row: set.parseConsumer}
@@ -102,7 +101,7 @@ const retrySlow = 30 * time.Second
 func (s *session) rest(p *source.Permit, sight triage.Sight, what string, err error) {
 	switch conn.Classify(err) {
 	case conn.Forbidden:
-		grant := triage.Name(grants.Select(s.Account, "performance_schema.*"))
+		grant := triage.Name(conn.SelectGrant(s.Account, "performance_schema.*"))
 		p.Deny(triage.Gap{Sight: sight, Why: triage.M("gap.forbidden-table", triage.Name(what)), Remedy: triage.M("remedy.run", grant)}, source.RetryForbidden)
 	case conn.Unsupported:
 		p.Deny(triage.Gap{Sight: sight, Why: triage.M("gap.unsupported", triage.Name(what))}, source.RetryForbidden)

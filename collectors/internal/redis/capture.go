@@ -11,12 +11,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cachetriage/cachetriage/collectors/internal/bounded"
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/collectors/internal/stream"
 	"github.com/cachetriage/cachetriage/internal/conn"
 	"github.com/cachetriage/cachetriage/internal/keyname"
+	"github.com/cachetriage/cachetriage/internal/lists"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -217,7 +217,7 @@ func (t *tally) busiest() []*tallied {
 	slices.SortFunc(list, func(a, b *tallied) int {
 		return cmp.Or(cmp.Compare(b.Reads+b.Writes, a.Reads+a.Writes), cmp.Compare(a.Key, b.Key))
 	})
-	return bounded.First(list, maxCaptured)
+	return lists.First(list, maxCaptured)
 }
 
 // addExpiries asks on the node's own connection, so that the lookups are subtracted like the rest.

@@ -9,12 +9,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cachetriage/cachetriage/collectors/internal/bounded"
 	"github.com/cachetriage/cachetriage/collectors/internal/keylog"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/collectors/internal/stream"
 	"github.com/cachetriage/cachetriage/internal/conn"
 	"github.com/cachetriage/cachetriage/internal/keyname"
+	"github.com/cachetriage/cachetriage/internal/lists"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -50,7 +50,7 @@ func NewFleet(s *source.Env, targets []*conn.Redis, maxCommands int) *Fleet {
 func (f *Fleet) AskAll(ctx context.Context, r *source.Round) (events keylog.Interval, asked []triage.Lookup) {
 	events = f.keys.Take(r.At, f.load.reads)
 	f.patterns = events.Patterns
-	keys := bounded.First(slices.Concat(r.Want.Keys, f.load.absent), maxLookups)
+	keys := lists.First(slices.Concat(r.Want.Keys, f.load.absent), maxLookups)
 	next := job{Round: r, patterns: events.Patterns, lookups: f.keys.Recall(keys, cmp.Or(r.Want.VanishedAt, f.load.pileBegan))}
 	var members []*node
 	for _, c := range f.caches {

@@ -6,22 +6,22 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachetriage/cachetriage/collectors/internal/bounded"
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
+	"github.com/cachetriage/cachetriage/internal/lists"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
 // Hottest adds up a key's shares on a primary and its replicas.
 func Hottest(hot []triage.HotKey) []triage.HotKey {
-	hot = bounded.MergeBy(hot, func(h *triage.HotKey) string { return h.Key }, func(into, h *triage.HotKey) {
+	hot = lists.MergeBy(hot, func(h *triage.HotKey) string { return h.Key }, func(into, h *triage.HotKey) {
 		into.Share.V += h.Share.V
 		into.Expires, into.Bytes = cmp.Or(into.Expires, h.Expires), cmp.Or(into.Bytes, h.Bytes)
 	})
 	slices.SortStableFunc(hot, func(a, b triage.HotKey) int {
 		return cmp.Or(cmp.Compare(b.Share.V, a.Share.V), cmp.Compare(b.Freq.V, a.Freq.V))
 	})
-	return bounded.First(hot, maxHot)
+	return lists.First(hot, maxHot)
 }
 
 const (

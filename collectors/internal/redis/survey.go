@@ -6,11 +6,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cachetriage/cachetriage/collectors/internal/bounded"
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/internal/keyname"
 	"github.com/cachetriage/cachetriage/internal/keyspace"
+	"github.com/cachetriage/cachetriage/internal/lists"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -61,7 +61,7 @@ type keySpace struct {
 	keys    float64 // now
 	usual   float64 // the count over the time that the sample was taken in
 	cursor  keyspace.Cursor
-	sampled bounded.Queue[sampledKey]
+	sampled lists.Queue[sampledKey]
 }
 
 // sampledKey has times in Unix nanoseconds.
@@ -183,7 +183,7 @@ func (s *survey) arrange(databases []database, size, drift float64) {
 			space = s.spaces[at]
 		}
 		if leap := max(keys, space.usual) - min(keys, space.usual); leap > 100 && leap > space.usual/5 {
-			space.usual, space.sampled, s.ready = keys, bounded.Queue[sampledKey]{}, false
+			space.usual, space.sampled, s.ready = keys, lists.Queue[sampledKey]{}, false
 		}
 		space.keys, space.usual = keys, space.usual+(keys-space.usual)*drift
 		// Holding no more than there are keeps a small database's keys from being counted twice.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/collectors/internal/bounded"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/internal/keyname"
+	"github.com/cachetriage/cachetriage/internal/lists"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -134,8 +134,8 @@ func estimate(result *triage.Survey, families map[string]*familySample) {
 		return cmp.Or(cmp.Compare(b.Keys, a.Keys), cmp.Compare(a.Family, b.Family), a.From.Compare(b.From))
 	})
 	slices.SortFunc(result.Big, func(a, b triage.BigKey) int { return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Key, b.Key)) })
-	result.Big = bounded.First(slices.Compact(result.Big), maxBig)
-	result.Families, result.Cohorts = bounded.First(result.Families, maxListedFamilies), bounded.First(result.Cohorts, maxCohorts)
+	result.Big = lists.First(slices.Compact(result.Big), maxBig)
+	result.Families, result.Cohorts = lists.First(result.Families, maxListedFamilies), lists.First(result.Cohorts, maxCohorts)
 }
 
 // cohorts finds the densest windows among the expiries to come, which it sorts.

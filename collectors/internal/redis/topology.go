@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cachetriage/cachetriage/collectors/internal/bounded"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/internal/conn"
+	"github.com/cachetriage/cachetriage/internal/lists"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -119,7 +119,7 @@ func (c *cache) apply(t conn.Topology) {
 
 // byAddress lists each address once. A cloud's proxy gives its own address for every node of a cluster.
 func byAddress(nodes []conn.Node) []conn.Node {
-	return bounded.MergeBy(slices.Clone(nodes), func(n *conn.Node) string { return n.Addr }, func(into, n *conn.Node) {
+	return lists.MergeBy(slices.Clone(nodes), func(n *conn.Node) string { return n.Addr }, func(into, n *conn.Node) {
 		slots := slices.Concat(into.Slots, n.Slots)
 		if into.Role == conn.Replica || into.Failed {
 			*into = *n

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/collectors/internal/bounded"
 	"github.com/cachetriage/cachetriage/collectors/internal/keylog"
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
 	"github.com/cachetriage/cachetriage/collectors/internal/stream"
+	"github.com/cachetriage/cachetriage/internal/lists"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -42,7 +42,7 @@ type tracker struct {
 func (t *tracker) gaps(gaps []triage.Gap, watchers float64) []triage.Gap {
 	all := t.listener.gaps(gaps, triage.SightKeyWrites, watchers)
 	if len(all) == len(gaps) && t.prefixes != nil {
-		why := triage.M("gap.tracking-narrowed", triage.List(triage.Pattern, bounded.First(t.dropped, 4)))
+		why := triage.M("gap.tracking-narrowed", triage.List(triage.Pattern, lists.First(t.dropped, 4)))
 		return append(gaps, triage.Gap{Sight: triage.SightKeyWrites, Partial: true, Why: why})
 	}
 	return all

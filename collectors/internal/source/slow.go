@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/cachetriage/cachetriage/collectors/internal/bounded"
+	"github.com/cachetriage/cachetriage/internal/lists"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
@@ -25,7 +25,7 @@ func (w *Worker) PostSlow(commands []triage.SlowCommand, queries []triage.SlowQu
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.slow.SlowRedis = Slowest(append(w.slow.SlowRedis, commands...))
-	w.slow.SlowSQL = bounded.First(append(w.slow.SlowSQL, queries...), MaxSlow)
+	w.slow.SlowSQL = lists.First(append(w.slow.SlowSQL, queries...), MaxSlow)
 }
 
 // MaxSlow is how many slow commands, and how many slow statements, a sample holds.

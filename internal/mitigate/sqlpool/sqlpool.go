@@ -12,7 +12,6 @@ import (
 
 	"github.com/cachetriage/cachetriage/internal/conn"
 	"github.com/cachetriage/cachetriage/internal/footprint"
-	"github.com/cachetriage/cachetriage/internal/grants"
 	"github.com/cachetriage/cachetriage/internal/sqltext"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -241,5 +240,5 @@ func (db *Session) WithGrant(err error, table string) error {
 	if !strings.Contains(table, ".") {
 		table = QuoteName(db.schema) + "." + table
 	}
-	return triage.Refuse("cure.no.grant", triage.Name(grants.Select(db.Account, table)))
+	return triage.Refuse("cure.no.grant", triage.Name(conn.SelectGrant(db.Account, table)))
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/cachetriage/cachetriage/internal/keyspace"
 	"github.com/cachetriage/cachetriage/internal/mitigate/backfill"
 	"github.com/cachetriage/cachetriage/internal/mitigate/cure"
-	"github.com/cachetriage/cachetriage/internal/mitigate/framework"
 	"github.com/cachetriage/cachetriage/internal/mitigate/journal"
 	"github.com/cachetriage/cachetriage/internal/mitigate/proof"
 	"github.com/cachetriage/cachetriage/internal/triage"
@@ -36,7 +35,7 @@ func Unfit(e *cure.Env, f triage.Finding) triage.Msg {
 		return triage.M("cure.no.deleted")
 	case len(f.Keys) > 0 && e.Guarded(f.Keys[0]):
 		return triage.M("cure.no.sensitive", triage.Key(f.Keys[0]))
-	case len(f.Keys) > 0 && framework.Of(e, f).DatesValues():
+	case len(f.Keys) > 0 && cure.FrameworkOf(e, f).DatesValues():
 		return triage.M("cure.no.own-deadline", triage.Key(f.Keys[0]))
 	}
 	return triage.Msg{}

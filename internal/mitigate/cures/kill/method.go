@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/cachetriage/cachetriage/internal/grants"
+	"github.com/cachetriage/cachetriage/internal/conn"
 	"github.com/cachetriage/cachetriage/internal/mitigate/sqlpool"
 	"github.com/cachetriage/cachetriage/internal/triage"
 )
@@ -34,11 +34,11 @@ func findKillMethod(ctx context.Context, db *sqlpool.Session, user string) (kill
 	if strings.Contains(comment.Scalar(), "ProxySQL") {
 		return 0, triage.Refuse("cure.no.kill-proxy", triage.Name(db.Target.Addr()))
 	}
-	var right grants.Kill
+	var right conn.KillRight
 	if !strings.HasPrefix(db.Account, user+"@") {
 		ctx, cancel := context.WithTimeout(ctx, 2*sqlpool.StatementLimit)
 		defer cancel()
-		right, err = grants.ToKill(ctx, db.Pinned)
+		right, err = conn.RightToKill(ctx, db.Pinned)
 	}
 	switch {
 	case err != nil:
@@ -57,7 +57,7 @@ func findKillMethod(ctx context.Context, db *sqlpool.Session, user string) (kill
 func (m killMethod) shown() triage.Msg {
 	switch m {
 	case byProcedure:
-		return triage.M("cure.cmd.kill-call", triage.Name(grants.RDSKillQuery))
+		return triage.M("cure.cmd.kill-call", triage.Name(conn.RDSKillQuery))
 	case byQueryID:
 		return triage.M("cure.cmd.kill-id")
 	default:
@@ -68,7 +68,7 @@ func (m killMethod) shown() triage.Msg {
 func (m killMethod) command(s statement) string {
 	switch m {
 	case byProcedure:
-		return fmt.Sprintf("CALL %s(%d)", grants.RDSKillQuery, s.id)
+		return fmt.Sprintf("CALL %s(%d)", conn.RDSKillQuery, s.id)
 	case byQueryID:
 		return fmt.Sprintf("KILL QUERY ID %d", s.queryID)
 	default:
@@ -95,9 +95,9 @@ func killIfStill(ctx context.Context, db *sqlpool.Session, method killMethod, s 
 		case 1094, 1957: // It has gone.
 			return false, nil
 		case 1095:
-			return false, triage.Refuse("cure.no.system-user", triage.Name(s.user), triage.Name(grants.Quote(db.Account)))
+			return false, triage.Refuse("cure.no.system-user", triage.Name(s.user), triage.Name(conn.QuoteAccount(db.Account)))
 		case 1370:
-			return false, triage.Refuse("cure.no.grant", triage.Name("GRANT EXECUTE ON PROCEDURE "+grants.RDSKillQuery+" TO "+grants.Quote(db.Account)))
+			return false, triage.Refuse("cure.no.grant", triage.Name("GRANT EXECUTE ON PROCEDURE "+conn.RDSKillQuery+" TO "+conn.QuoteAccount(db.Account)))
 		}
 	}
 	return err == nil, err

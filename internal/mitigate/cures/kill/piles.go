@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/conn"
-	"github.com/cachetriage/cachetriage/internal/grants"
 	"github.com/cachetriage/cachetriage/internal/mitigate/cure"
 	"github.com/cachetriage/cachetriage/internal/mitigate/sqlpool"
 	"github.com/cachetriage/cachetriage/internal/sqltext"
@@ -135,7 +134,7 @@ func findWriters(ctx context.Context, db *sqlpool.Session) (map[uint64]bool, err
 		r, err := db.Query(ctx, "SELECT trx_mysql_thread_id, trx_query LIKE '%"+nonce+"%',"+
 			" trx_rows_modified + trx_rows_locked + trx_lock_structs + trx_tables_locked FROM information_schema.INNODB_TRX")
 		if conn.Classify(err) == conn.Forbidden {
-			return nil, triage.Refuse("cure.no.grant", triage.Name(grants.Process(db.Account)))
+			return nil, triage.Refuse("cure.no.grant", triage.Name(conn.ProcessGrant(db.Account)))
 		} else if err != nil {
 			return nil, err
 		}
