@@ -21,7 +21,7 @@ BEYOND_APT := $(server)|/$(server)|//$(server)
 # Most tests wait on servers, so more packages run at once than there are cores. Those in e2e judge
 # live verdicts, which a starved application would change, so they have the machine to themselves.
 # The slowest start first, so that none runs alone at the end.
-SLOWEST := ./internal/mitigate ./tools/accuracy/play ./collectors
+SLOWEST := ./internal/act/mitigate ./tools/accuracy/play ./collectors
 define run-tests
 go test -vet=off -p 4 $(1) $(SLOWEST) $$(go list ./... | grep -v '/e2e$$')
 go test -vet=off $(1) ./e2e
@@ -66,11 +66,11 @@ compat: ## Run watching and the cures on each supported server
 
 soak: ## Poll 100,000 times while the servers fail, and check that nothing leaks
 	@$(NEED) redis mariadb >/dev/null
-	go test -tags soak -run Soak -timeout 60m -v ./internal/monitor $(ARGS)
+	go test -tags soak -run Soak -timeout 60m -v ./internal/watch/monitor $(ARGS)
 
 demo-recording: build ## Remake the recording that the demo replays where there is no server
 	@$(NEED) redis sql >/dev/null
-	go run ./internal/demo/recorder
+	go run ./tools/recorder
 
 pictures: build ## Remake the manual's pictures on the demo; ARGS='-only breakdown' for one scene
 	@$(NEED) redis sql >/dev/null

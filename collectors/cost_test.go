@@ -11,7 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
-	"github.com/cachetriage/cachetriage/internal/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
 )
 

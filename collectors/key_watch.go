@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/redis"
-	"github.com/cachetriage/cachetriage/internal/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
 )
 
 // KeyWatch counts the changes of one key.

@@ -7,8 +7,8 @@ import (
 	"github.com/cachetriage/cachetriage/collectors/internal/mysql"
 	"github.com/cachetriage/cachetriage/collectors/internal/redis"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
-	"github.com/cachetriage/cachetriage/internal/lists"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // reports are the nodes' reports on one round, to be merged into a sample.

@@ -12,11 +12,11 @@ import (
 
 	"github.com/cachetriage/cachetriage/collectors/internal/keylog"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
-	"github.com/cachetriage/cachetriage/internal/conn"
-	"github.com/cachetriage/cachetriage/internal/sqltext"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/testbed"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
-	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
 // NAME is a keyword, which a digest spells in capitals.

@@ -11,8 +11,8 @@ import (
 	"github.com/cachetriage/cachetriage/collectors/internal/mysql"
 	"github.com/cachetriage/cachetriage/collectors/internal/redis"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
-	"github.com/cachetriage/cachetriage/internal/conn"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 const (

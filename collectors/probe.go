@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
-	"github.com/cachetriage/cachetriage/internal/lists"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 const (

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
-	"github.com/cachetriage/cachetriage/internal/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/testbed"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
-	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
 func TestOurOwnRedisCommandsDoNotShow(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
-	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
 // releasedACL is the least that the first release documented, with the optional +monitor.

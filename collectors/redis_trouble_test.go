@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
-	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
 func TestRefusedWritesAreCountedByError(t *testing.T) {

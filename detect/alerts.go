@@ -2,7 +2,7 @@ package detect
 
 import (
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // crossing counts the polls for which a threshold has been on its present side.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // Every rate here follows traffic that swings threefold, and no name is in a list of guarded words.

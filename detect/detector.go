@@ -11,7 +11,7 @@ import (
 	"github.com/cachetriage/cachetriage/detect/internal/rules"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/detect/internal/track"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 const (

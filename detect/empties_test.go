@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // uncounted plays a server that counts no empty results, while a scan reads so many rows a second.

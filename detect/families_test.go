@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/keyname"
-	"github.com/cachetriage/cachetriage/internal/sqltext"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
+	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 func learnedFrom(form string) keyname.Set {

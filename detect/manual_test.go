@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/detect"
-	"github.com/cachetriage/cachetriage/internal/export"
-	"github.com/cachetriage/cachetriage/internal/text"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/export"
+	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/tools/accuracy/score"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/cachetriage/cachetriage/detect"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/tools/accuracy/score"
 )
 

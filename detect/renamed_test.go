@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/cachetriage/cachetriage/detect"
-	"github.com/cachetriage/cachetriage/internal/keyname"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/tools/accuracy/score"
 )
 

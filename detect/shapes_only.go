@@ -3,7 +3,7 @@ package detect
 import (
 	"strconv"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // ShapesOnly names faults as a person does from two charts. It is the yardstick for Detector.

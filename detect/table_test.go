@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/cachetriage/cachetriage/detect/internal/rules"
-	"github.com/cachetriage/cachetriage/internal/text"
+	"github.com/cachetriage/cachetriage/internal/show/text"
 )
 
 func TestTheManualShowsTheRowsThatRun(t *testing.T) {

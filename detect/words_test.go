@@ -8,8 +8,8 @@ import (
 
 	"github.com/cachetriage/cachetriage/detect"
 	"github.com/cachetriage/cachetriage/detect/internal/rules"
-	"github.com/cachetriage/cachetriage/internal/text"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/tools/accuracy/score"
 )
 

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/demo"
-	"github.com/cachetriage/cachetriage/internal/demo/demotest"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
+	"github.com/cachetriage/cachetriage/internal/testbed/demotest"
 )
 
 func TestFixAndUndoFromAScript(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	// Imported so that go test reuses no result after the program has changed.
 	_ "github.com/cachetriage/cachetriage/internal/cli"
-	"github.com/cachetriage/cachetriage/internal/earlyterm"
+	"github.com/cachetriage/cachetriage/internal/shared/earlyterm"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
 )
 

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/demo"
-	"github.com/cachetriage/cachetriage/internal/demo/demotest"
 	"github.com/cachetriage/cachetriage/internal/testbed"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
+	"github.com/cachetriage/cachetriage/internal/testbed/demotest"
 )
 
 // lightRate is enough requests a second for a verdict, and leaves the cores to other tests.

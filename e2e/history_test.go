@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/demo"
-	"github.com/cachetriage/cachetriage/internal/record"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
+	"github.com/cachetriage/cachetriage/internal/watch/record"
 )
 
 // receiver gathers the bodies posted to it, one a line.

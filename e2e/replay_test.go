@@ -9,7 +9,7 @@ import (
 // withSample gives a user a recording in the first format, made of a real breakdown.
 func withSample(t *testing.T) (u *user, data string) {
 	t.Helper()
-	sample, err := os.ReadFile("../internal/record/testdata/v1.ctr")
+	sample, err := os.ReadFile("../internal/watch/record/testdata/v1.ctr")
 	must(t, err)
 	u = newUser(t)
 	u.write("run.ctr", string(sample))

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden screens")

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/monitor"
-	"github.com/cachetriage/cachetriage/internal/text"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
+	"github.com/cachetriage/cachetriage/internal/watch/monitor"
 	"github.com/cachetriage/cachetriage/ui/internal/pane"
 )
 

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/monitor"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/watch/monitor"
 )
 
 // showsRow checks that a row of the screen has these cells side by side.

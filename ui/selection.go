@@ -3,7 +3,7 @@ package ui
 import (
 	"slices"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/ui/internal/pane"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
 

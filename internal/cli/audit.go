@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cachetriage/cachetriage/internal/audit"
-	"github.com/cachetriage/cachetriage/internal/monitor"
-	"github.com/cachetriage/cachetriage/internal/outage"
-	"github.com/cachetriage/cachetriage/internal/record"
+	"github.com/cachetriage/cachetriage/internal/act/audit"
 	"github.com/cachetriage/cachetriage/internal/session"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/outage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/watch/monitor"
+	"github.com/cachetriage/cachetriage/internal/watch/record"
 )
 
 func auditCommand() *cobra.Command {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cachetriage/cachetriage/internal/mitigate"
+	"github.com/cachetriage/cachetriage/internal/act/mitigate"
 	"github.com/cachetriage/cachetriage/internal/session"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/ui"
 )
 

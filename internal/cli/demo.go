@@ -11,13 +11,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/cachetriage/cachetriage/internal/config"
-	"github.com/cachetriage/cachetriage/internal/conn"
 	"github.com/cachetriage/cachetriage/internal/demo"
-	"github.com/cachetriage/cachetriage/internal/record"
 	"github.com/cachetriage/cachetriage/internal/session"
-	"github.com/cachetriage/cachetriage/internal/text"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/config"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
+	"github.com/cachetriage/cachetriage/internal/watch/record"
 )
 
 // demoFlags are the shared flags that mean something on the demo's own servers.

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/cachetriage/cachetriage/internal/config"
-	"github.com/cachetriage/cachetriage/internal/text"
+	"github.com/cachetriage/cachetriage/internal/shared/config"
+	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/themes"
 	"github.com/cachetriage/cachetriage/ui"
 )

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cachetriage/cachetriage/internal/drill"
-	"github.com/cachetriage/cachetriage/internal/monitor"
+	"github.com/cachetriage/cachetriage/internal/act/drill"
 	"github.com/cachetriage/cachetriage/internal/session"
-	"github.com/cachetriage/cachetriage/internal/text"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
+	"github.com/cachetriage/cachetriage/internal/watch/monitor"
 )
 
 // drillInterval is the longest between two polls in a drill, whose guards act on them.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cachetriage/cachetriage/internal/mitigate"
+	"github.com/cachetriage/cachetriage/internal/act/mitigate"
 	"github.com/cachetriage/cachetriage/internal/session"
-	"github.com/cachetriage/cachetriage/internal/text"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
 )
 
 // fixUsage is what each cure takes as arguments, and the fields that they fill in turn.

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/audit"
-	"github.com/cachetriage/cachetriage/internal/lists"
-	"github.com/cachetriage/cachetriage/internal/text"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/act/audit"
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
 )
 
 var aboutFamilies = []audit.Check{audit.TTLSpread, audit.Waves, audit.HotKeys, audit.BigKeys, audit.NoTTL, audit.Locks, audit.NullMarkers}

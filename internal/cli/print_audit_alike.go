@@ -3,8 +3,8 @@ package cli
 import (
 	"slices"
 
-	"github.com/cachetriage/cachetriage/internal/audit"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/act/audit"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // minAlike lines that differ only in their subjects and figures are printed as one. Two are as short printed whole.

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cachetriage/cachetriage/internal/audit"
-	"github.com/cachetriage/cachetriage/internal/text"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/act/audit"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
 )
 
 func TestRedactedAuditHidesNamesInFamiliesButNotAddresses(t *testing.T) {

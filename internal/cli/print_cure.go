@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/text"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
 )
 
 // curePlanPage lays a plan out as the dashboard does.

@@ -5,10 +5,10 @@ import (
 	"math"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/drill"
-	"github.com/cachetriage/cachetriage/internal/lists"
-	"github.com/cachetriage/cachetriage/internal/text"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/act/drill"
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
 )
 
 type drillJSON struct {

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cachetriage/cachetriage/internal/drill"
-	"github.com/cachetriage/cachetriage/internal/text"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/act/drill"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
 )
 
 func TestAPlanAbridgesAKeyThatIsAStatement(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cachetriage/cachetriage/internal/config"
 	"github.com/cachetriage/cachetriage/internal/session"
+	"github.com/cachetriage/cachetriage/internal/shared/config"
 	"github.com/cachetriage/cachetriage/ui"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cachetriage/cachetriage/internal/report"
 	"github.com/cachetriage/cachetriage/internal/session"
+	"github.com/cachetriage/cachetriage/internal/show/report"
 )
 
 func reportCommand() *cobra.Command {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cachetriage/cachetriage/internal/mitigate"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/act/mitigate"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 func undoCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/cachetriage/cachetriage/internal/config"
+	"github.com/cachetriage/cachetriage/internal/shared/config"
 )
 
 // helpWidth is where the help of a flag wraps.

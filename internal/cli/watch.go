@@ -13,11 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cachetriage/cachetriage/internal/config"
-	"github.com/cachetriage/cachetriage/internal/export"
 	"github.com/cachetriage/cachetriage/internal/session"
-	"github.com/cachetriage/cachetriage/internal/text"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/config"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/export"
+	"github.com/cachetriage/cachetriage/internal/show/text"
 )
 
 // watchRecall is enough history for the usual levels and an open incident. watch draws no charts.

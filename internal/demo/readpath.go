@@ -10,7 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/time/rate"
 
-	"github.com/cachetriage/cachetriage/internal/recipes"
+	"github.com/cachetriage/cachetriage/internal/act/recipes"
 )
 
 type product struct {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/demo"
-	"github.com/cachetriage/cachetriage/internal/record"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/watch/record"
 )
 
 // A recording holds its verdicts, so it goes stale when the detector's words change. `make demo-recording` mends that.

@@ -11,9 +11,9 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/cachetriage/cachetriage/internal/demo"
-	"github.com/cachetriage/cachetriage/internal/demo/demotest"
 	"github.com/cachetriage/cachetriage/internal/testbed"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
+	"github.com/cachetriage/cachetriage/internal/testbed/demotest"
 )
 
 func TestMain(m *testing.M) { bedtest.Main(m) }

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // closeLimit is how long the child may take to tidy up. Should it be killed, its servers still go by themselves.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/config"
-	"github.com/cachetriage/cachetriage/internal/mitigate"
-	"github.com/cachetriage/cachetriage/internal/monitor"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/act/mitigate"
+	"github.com/cachetriage/cachetriage/internal/shared/config"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/watch/monitor"
 )
 
 // Measure is AttachCurer for a single cure without a session: it feeds the curer frames until stop is called.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/cachetriage/cachetriage/internal/config"
-	"github.com/cachetriage/cachetriage/internal/monitor"
+	"github.com/cachetriage/cachetriage/internal/shared/config"
+	"github.com/cachetriage/cachetriage/internal/watch/monitor"
 )
 
 // NewMonitor returns a monitor of the targets, within the limits that the settings put on watching.

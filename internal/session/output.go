@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/monitor"
-	"github.com/cachetriage/cachetriage/internal/record"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/watch/monitor"
+	"github.com/cachetriage/cachetriage/internal/watch/record"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/config"
-	"github.com/cachetriage/cachetriage/internal/record"
+	"github.com/cachetriage/cachetriage/internal/shared/config"
+	"github.com/cachetriage/cachetriage/internal/watch/record"
 )
 
 const historyHint = "the dashboard and watch keep one as they run; or give a FILE made with --record"

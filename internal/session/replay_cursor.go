@@ -6,8 +6,8 @@ import (
 	"iter"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/monitor"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/watch/monitor"
 )
 
 // cursor is a timeline, and the frames that are still to be folded into it.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // jump turns the request for another incident into a seek. With none that way, it stays.

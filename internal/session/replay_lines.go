@@ -8,8 +8,8 @@ import (
 	"iter"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/export"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/export"
 )
 
 // WriteJSON prints the selection as the lines of watch --json, all at once.

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/record"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/watch/record"
 )
 
 const (

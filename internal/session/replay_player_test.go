@@ -7,8 +7,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/record"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/watch/record"
 )
 
 // watched is a history of 1,500 seconds, a hole, and 100 seconds more, with incidents at 100, 1,200 and 9,050.

@@ -9,13 +9,13 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/accesslog"
-	"github.com/cachetriage/cachetriage/internal/config"
-	"github.com/cachetriage/cachetriage/internal/export"
-	"github.com/cachetriage/cachetriage/internal/monitor"
-	"github.com/cachetriage/cachetriage/internal/record"
-	"github.com/cachetriage/cachetriage/internal/text"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/config"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/export"
+	"github.com/cachetriage/cachetriage/internal/show/text"
+	"github.com/cachetriage/cachetriage/internal/watch/accesslog"
+	"github.com/cachetriage/cachetriage/internal/watch/monitor"
+	"github.com/cachetriage/cachetriage/internal/watch/record"
 )
 
 // gcPercent is how far, in percent, garbage may grow the heap. Watching makes so little that collecting early costs next to nothing.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/cachetriage/cachetriage/internal/monitor"
+	"github.com/cachetriage/cachetriage/internal/watch/monitor"
 )
 
 // PauseOnCtrlZ closes the streams from Redis before Ctrl-Z stops the process:

@@ -12,7 +12,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/cachetriage/cachetriage/internal/record"
+	"github.com/cachetriage/cachetriage/internal/watch/record"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cachetriage/cachetriage/internal/lists"
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
 )
 
 // part is one measurement, and the rows that it gives the table.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/record"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/watch/record"
 )
 
 func (s *site) measureReplay(ctx context.Context, r *results) error {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/record"
+	"github.com/cachetriage/cachetriage/internal/watch/record"
 )
 
 // serverTime is time that the servers have spent on the watcher, in seconds or as a share of a core.

@@ -15,8 +15,8 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/cachetriage/cachetriage/internal/demo"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/testbed"
-	"github.com/cachetriage/cachetriage/internal/triage"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/text"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
 )
 
 // glance is the time from one look at the screen to the next, and so from one frame of a film to the next.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // bench is a log whose streams are listening, with a clock in milliseconds.

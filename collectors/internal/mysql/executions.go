@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
-	"github.com/cachetriage/cachetriage/internal/sqltext"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/lists"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // MergeStatements adds up two servers' statements, and changes neither.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // pileTiming asks how long the piled-up statements have run, which the processlist gives only in seconds.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
-	"github.com/cachetriage/cachetriage/internal/sqltext"
+	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
 )
 
 var processColumns = []string{"Id", "User", "Host", "db", "Command", "Time", "State", "Info"}

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
-	"github.com/cachetriage/cachetriage/internal/conn"
-	"github.com/cachetriage/cachetriage/internal/sqltext"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // ownUse is our own part in a server's counters.

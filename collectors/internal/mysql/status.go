@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // The numbers read from the global status.

@@ -12,10 +12,10 @@ import (
 	"github.com/cachetriage/cachetriage/collectors/internal/keylog"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/collectors/internal/stream"
-	"github.com/cachetriage/cachetriage/internal/conn"
-	"github.com/cachetriage/cachetriage/internal/keyname"
-	"github.com/cachetriage/cachetriage/internal/lists"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // maxLookups bounds the keys that one poll asks about by name.

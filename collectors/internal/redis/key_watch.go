@@ -10,7 +10,7 @@ import (
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/collectors/internal/stream"
-	"github.com/cachetriage/cachetriage/internal/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
 )
 
 const (

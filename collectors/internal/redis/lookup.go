@@ -8,8 +8,8 @@ import (
 
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
-	"github.com/cachetriage/cachetriage/internal/conn"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // maxLookupDatabases bounds the search for a key, whose events do not say which database it is in.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
 	"github.com/cachetriage/cachetriage/collectors/internal/stream"
-	"github.com/cachetriage/cachetriage/internal/keyname"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 func parsed(text string) *reading {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // leastPileUp is how many identical statements at once may be a stampede.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/cachetriage/cachetriage/internal/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
 )
 
 // place is where a node stands in its cache's topology.

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // ownUse is our own part in a node's counters.

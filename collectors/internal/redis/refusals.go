@@ -1,8 +1,8 @@
 package redis
 
 import (
-	"github.com/cachetriage/cachetriage/internal/conn"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // refused explains a command that the server forbids or lacks.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // maxSlowRead is the default length of the log. A stall is followed by many lesser entries, which must not hide it.

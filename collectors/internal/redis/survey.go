@@ -8,10 +8,10 @@ import (
 
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
-	"github.com/cachetriage/cachetriage/internal/keyname"
-	"github.com/cachetriage/cachetriage/internal/keyspace"
-	"github.com/cachetriage/cachetriage/internal/lists"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/act/keyspace"
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"github.com/cachetriage/cachetriage/collectors/internal/keylog"
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
 	"github.com/cachetriage/cachetriage/collectors/internal/stream"
-	"github.com/cachetriage/cachetriage/internal/lists"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/conn"
-	"github.com/cachetriage/cachetriage/internal/keyname"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 )
 
 const (

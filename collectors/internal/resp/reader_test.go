@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cachetriage/cachetriage/internal/keyname"
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 )
 
 func FuzzReaderStaysSmall(f *testing.F) {

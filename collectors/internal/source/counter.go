@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // HostOf is a client's address without its port.

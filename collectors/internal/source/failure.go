@@ -3,8 +3,8 @@ package source
 import (
 	"errors"
 
-	"github.com/cachetriage/cachetriage/internal/conn"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // unmeasured keeps what a node is, and drops what its last poll measured.

@@ -3,7 +3,7 @@ package source
 import (
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // RetryForbidden is how long a refused command is left alone: each refusal is logged on the server.

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/conn"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // ConnectPatience is how long a node may be shown as connecting before it counts as silent.

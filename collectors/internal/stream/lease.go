@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
-	"github.com/cachetriage/cachetriage/internal/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
 )
 
 // Redis keeps what a client has not read in the memory that the cache needs, and a watcher can be frozen

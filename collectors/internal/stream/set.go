@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
-	"github.com/cachetriage/cachetriage/internal/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
 )
 
 // ErrSuspended refuses a stream while the process is about to stop.

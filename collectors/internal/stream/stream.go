@@ -11,7 +11,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
-	"github.com/cachetriage/cachetriage/internal/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
 )
 
 // maxLag is how late the end of a lease may be read. After that the events' times mean nothing.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // leastKilled statements must be running for a kill to be worth its risk.

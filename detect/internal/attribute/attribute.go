@@ -11,7 +11,7 @@ import (
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/rules"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // Attributor remembers the ids of a penetration and the keys that have had stampedes. The zero value is ready.

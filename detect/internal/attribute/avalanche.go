@@ -6,7 +6,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 func (s scene) avalanche(f *triage.Finding) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 const (

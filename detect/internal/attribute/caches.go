@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
-	"github.com/cachetriage/cachetriage/internal/keyname"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // noteCaches tells the profile which of a finding's families it shows to be filled from the database.

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/detect/internal/rules"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 func (s scene) database(f *triage.Finding) {

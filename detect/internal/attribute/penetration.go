@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
-	"github.com/cachetriage/cachetriage/internal/sqltext"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 func (s scene) penetration(f *triage.Finding) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
-	"github.com/cachetriage/cachetriage/internal/sqltext"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // Pile is the statement of which most more than usual are running.

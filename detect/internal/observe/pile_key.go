@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
-	"github.com/cachetriage/cachetriage/internal/keyname"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // KeyClue is what ties a key to a pile-up.

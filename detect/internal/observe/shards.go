@@ -7,7 +7,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // Shard is one part of the cache, and who serves it.

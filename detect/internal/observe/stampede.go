@@ -8,8 +8,8 @@ import (
 
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
-	"github.com/cachetriage/cachetriage/internal/keyname"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // Stampede is the key that most requests may have rebuilt at once, as Redis saw it.

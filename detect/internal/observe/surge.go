@@ -8,7 +8,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // A window is two of these halves. The longer ones are for low rates, where a second holds too little to judge by.

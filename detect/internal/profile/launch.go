@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // A fault that is under way at the launch is learned as usual. So the first levels are held against what no

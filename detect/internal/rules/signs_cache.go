@@ -6,7 +6,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // Signs of what the cache has lost, and of how it is being asked and filled.

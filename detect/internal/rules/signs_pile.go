@@ -8,7 +8,7 @@ import (
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // Signs of statements that pile up in MySQL, and of one key that many rebuild.

@@ -2,7 +2,7 @@ package rules
 
 import (
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // Signs of a Redis that does not serve, or is not asked.

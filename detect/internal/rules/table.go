@@ -3,7 +3,7 @@ package rules
 import (
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 type signs = []Sign

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 func TestRowsOfOneKindStandTogether(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/keyname"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // Statements returns each statement's mean rates, and the seconds for which the server gave any.

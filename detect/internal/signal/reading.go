@@ -4,7 +4,7 @@ package signal
 import (
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // Signal is a metric, or something worked out from several.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // curve is how far a signal has been from its usual level, towards trouble, oldest first.

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 func TestCurveShapes(t *testing.T) {

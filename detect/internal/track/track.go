@@ -11,7 +11,7 @@ import (
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/rules"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // longestSeriesHold keeps a key's repeated stampedes one finding, and still lets it close within ten seconds.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/tools/accuracy/forum"
 	"github.com/cachetriage/cachetriage/tools/accuracy/score"
 )

@@ -3,7 +3,7 @@ package play
 import (
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // Case is a fault, or a disturbance that is none.

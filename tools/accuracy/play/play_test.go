@@ -9,8 +9,8 @@ import (
 
 	"github.com/redis/go-redis/v9/logging"
 
-	"github.com/cachetriage/cachetriage/internal/record"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/watch/record"
 )
 
 func TestCasesAreWhole(t *testing.T) {

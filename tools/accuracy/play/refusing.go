@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // spareClients is how many more connections Redis takes than it has in calm.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // framework returns the application of a case that only the frameworks play.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/conn"
-	"github.com/cachetriage/cachetriage/internal/monitor"
-	"github.com/cachetriage/cachetriage/internal/record"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/watch/monitor"
+	"github.com/cachetriage/cachetriage/internal/watch/record"
 	"github.com/cachetriage/cachetriage/tools/accuracy/score"
 )
 

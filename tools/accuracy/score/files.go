@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/record"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/watch/record"
 )
 
 // A run is kept as two files with one stem: a recording that `cachetriage replay` opens, and the ground

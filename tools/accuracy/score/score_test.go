@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/record"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/watch/record"
 	"github.com/cachetriage/cachetriage/tools/accuracy/score"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // Ratio counts right answers.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // traced are the metrics that a trace prints, under short names.

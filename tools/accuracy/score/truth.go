@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 const truthVersion = 1

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cachetriage/cachetriage/internal/recipes"
+	"github.com/cachetriage/cachetriage/internal/act/recipes"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
 	"github.com/cachetriage/cachetriage/tools/lab"
 )

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/recipes"
+	"github.com/cachetriage/cachetriage/internal/act/recipes"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
 	"github.com/cachetriage/cachetriage/tools/lab"
 )

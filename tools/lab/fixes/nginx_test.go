@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/recipes"
+	"github.com/cachetriage/cachetriage/internal/act/recipes"
 	"github.com/cachetriage/cachetriage/internal/testbed"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/cachetriage/cachetriage/internal/recipes"
+	"github.com/cachetriage/cachetriage/internal/act/recipes"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
 

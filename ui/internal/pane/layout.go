@@ -7,7 +7,7 @@ package pane
 import (
 	"slices"
 
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/themes"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cachetriage/cachetriage/internal/text"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
 )
 
 func TestBigLettersSpellEveryWord(t *testing.T) {

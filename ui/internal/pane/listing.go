@@ -1,7 +1,7 @@
 package pane
 
 import (
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/themes"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )

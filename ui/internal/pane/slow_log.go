@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/text"
-	"github.com/cachetriage/cachetriage/internal/triage"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/themes"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )

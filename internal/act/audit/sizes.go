@@ -1,0 +1,59 @@
+package audit
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+)
+
+const (
+	// Redis serves nobody else while it copies or frees a value. A megabyte also takes 8 ms of a gigabit link,
+	bigKey = 1 << 20
+	// and a tenth of that fills the link at some 1,200 reads a second.
+	bigHotKey = 100 << 10
+)
+
+// noteBig keeps the largest keys of every survey, since each samples other keys.
+func (s *seen) noteBig(found []triage.BigKey) {
+	for _, k := range found {
+		s.big = append(slices.DeleteFunc(s.big, func(old triage.BigKey) bool { return old.Key == k.Key }), k)
+	}
+	slices.SortStableFunc(s.big, func(a, b triage.BigKey) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	s.big = s.big[:min(len(s.big), shownItems)]
+}
+
+func hasSizes(survey *triage.Survey) bool {
+	return slices.ContainsFunc(survey.Families, func(f triage.Family) bool { return f.Bytes.OK })
+}
+
+// awaitsSizes reports whether the survey has none and no reason is given yet. The reason can come a poll after the survey.
+func (s *seen) awaitsSizes() bool {
+	explained := slices.ContainsFunc(s.frame.Sample.Optional, func(g triage.Gap) bool { return g.Sight == triage.SightSizes })
+	return s.survey != nil && len(s.survey.Families) > 0 && !hasSizes(s.survey) && !explained
+}
+
+// bigKeys only warns, since a large key that is read in parts, such as a filter or a queue, does no harm.
+func (a *auditor) bigKeys() []Line {
+	if _, none := a.families(); none != nil {
+		return none
+	}
+	survey := a.seen.survey
+	if !hasSizes(survey) {
+		return []Line{a.seen.lacking(triage.SightSizes)}
+	}
+	var lines []Line
+	var named []string
+	for _, k := range a.seen.hot {
+		if isHot(k) && k.Bytes.V >= bigHotKey {
+			named = append(named, k.Key)
+			lines = append(lines, warn(a.familyOf(k.Key), triage.M("audit.big.hot", triage.Key(k.Key), triage.Bytes(k.Bytes.V)), triage.M("audit.big.hot.fix")))
+		}
+	}
+	for _, k := range a.seen.big {
+		if k.Bytes >= bigKey && !slices.Contains(named, k.Key) {
+			lines = append(lines, warn(a.familyOf(k.Key), triage.M("audit.big", triage.Key(k.Key), triage.Bytes(k.Bytes)), triage.M("audit.big.fix")))
+		}
+	}
+	return orElse(lines[:min(len(lines), shownItems)], triage.M("audit.big.none", triage.Count(survey.Sampled), triage.About(survey.Keys), triage.Bytes(bigKey)))
+}

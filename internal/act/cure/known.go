@@ -1,0 +1,47 @@
+package cure
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cachetriage/cachetriage/internal/act/keyspace"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+)
+
+// The switches by which an operator who knows better lengthens a TTL that would be refused.
+var (
+	OptAllowGuarded = Option{Name: "allow-guarded", Switch: true}
+	OptNoMarkers    = Option{Name: "no-markers", Switch: true}
+)
+
+// KnownFamily reports whether a pattern is that of a cache: configured, or seen to be filled after reads of the database.
+// No cure lengthens any other TTL unless the operator spells out the name.
+func (e *Env) KnownFamily(pattern string) bool {
+	named, err := e.FamilyNamed(pattern)
+	configured := err == nil && slices.ContainsFunc(e.Configured(), func(f Family) bool { return f.Key == named.Key })
+	return configured || slices.Contains(e.Frames.Latest().Verdict.Caches, pattern)
+}
+
+// KnownKey is KnownFamily for a key.
+func (e *Env) KnownKey(key string) bool {
+	own := e.FamilyOf(key)
+	pattern, _ := e.Frames.Patterns().Of(key)
+	return slices.ContainsFunc(e.Configured(), func(f Family) bool { return f.Key == own.Key }) || e.KnownFamily(pattern)
+}
+
+// CheckGuarded refuses a name that reads like a lock, a login or a rate limit, even one that the operator spelt out.
+func (p *Planner) CheckGuarded(name string, shown triage.Arg) error {
+	if !p.Guarded(name) || p.Switch(OptAllowGuarded) {
+		return nil
+	}
+	return triage.Refuse("cure.no.guarded", shown)
+}
+
+// RequireMarkers is FindMarkers, but refuses if values cannot be read, since markers would then be lengthened too.
+func (p *Planner) RequireMarkers(ctx context.Context, key string) (keyspace.Markers, error) {
+	m, err := p.FindMarkers(ctx, key)
+	if err != nil || m.Reader != "" || p.Switch(OptNoMarkers) {
+		return m, err
+	}
+	return m, triage.Refuse("cure.no.markers-unseen", triage.Name(p.Fleet.Caches[0].Target.User()))
+}

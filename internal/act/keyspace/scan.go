@@ -1,0 +1,123 @@
+package keyspace
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"golang.org/x/time/rate"
+
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
+)
+
+const (
+	// ScanCount keys cost a server about a millisecond, so scansPerSecond take a tenth of it at most.
+	ScanCount      = 1000
+	scansPerSecond = 100
+)
+
+// Cursor is a place in a walk over one database's keys, for a caller that sends the commands itself. The zero value is at the start.
+type Cursor struct {
+	Glob string // "" for every key
+	at   string
+}
+
+// Command returns the SCAN for about count more keys.
+func (c *Cursor) Command(count int) []string {
+	command := []string{"SCAN", "0", "COUNT", strconv.Itoa(count)}
+	if c.at != "" {
+		command[1] = c.at
+	}
+	if c.Glob != "" {
+		command = append(command, "MATCH", c.Glob)
+	}
+	return command
+}
+
+// Advance takes the cursor of SCAN's reply.
+func (c *Cursor) Advance(next string) { c.at = next }
+
+// Wrapped reports whether the walk has passed every key. The next command begins it again.
+func (c *Cursor) Wrapped() bool { return c.at == "0" }
+
+// ErrEnough, from a visitor, ends a scan early and is no failure.
+var ErrEnough = errors.New("enough")
+
+// Scan hands over the keys that match, a page at a time, at a pace that spares the server. A key may come twice,
+// and a page may be empty. It reports whether it passed every key.
+func Scan(ctx context.Context, client *redis.Client, glob string, visit func(keys []string) error) (whole bool, err error) {
+	pace := rate.NewLimiter(scansPerSecond, scansPerSecond/4)
+	cursor := Cursor{Glob: glob}
+	for !cursor.Wrapped() && err == nil {
+		if err = pace.Wait(ctx); err != nil {
+			return false, err
+		}
+		var args []any
+		for _, word := range cursor.Command(ScanCount) {
+			args = append(args, word)
+		}
+		call, cancel := context.WithTimeout(ctx, ReadLimit)
+		page := redis.NewScanCmd(call, nil, args...)
+		if err = client.Process(call, page); err == nil {
+			keys, next := page.Val()
+			cursor.Advance(strconv.FormatUint(next, 10))
+			err = visit(keys)
+		}
+		cancel()
+	}
+	if errors.Is(err, ErrEnough) {
+		err = nil
+	}
+	return cursor.Wrapped(), err
+}
+
+// Scan is Scan on one primary. It returns the share of the primary's keys that it passed.
+func (n *Primary) Scan(ctx context.Context, glob string, visit func([]Location) error) (float64, error) {
+	var visitErr error
+	pages := 0
+	whole, err := Scan(ctx, n.Client(), glob, func(keys []string) error {
+		locations := make([]Location, len(keys))
+		for i, key := range keys {
+			locations[i] = Location{n, key}
+		}
+		pages, visitErr = pages+1, visit(locations)
+		return visitErr
+	})
+	if visitErr == nil {
+		err = n.Explain(err)
+	}
+	if whole {
+		return 1, err
+	}
+	return min(1, float64(pages*ScanCount)/max(n.keyCount, 1)), err
+}
+
+// Sample gathers about most of the keys that match and that keep accepts, from every
+// primary alike, for a few seconds at most. It returns the share of all keys that it passed.
+func (f *Fleet) Sample(ctx context.Context, glob string, most int, keep func(key string) bool) (found []Location, share float64, err error) {
+	const limit = 3 * time.Second
+	nodes := f.Reachable()
+	for _, n := range nodes {
+		seen := map[string]bool{}
+		until := time.Now().Add(limit / time.Duration(len(nodes)))
+		passed, err := n.Scan(ctx, glob, func(page []Location) error {
+			for _, s := range page {
+				if !seen[s.Key] && len(s.Key) < keyname.MaxKey && keep(s.Key) {
+					seen[s.Key] = true
+					found = append(found, s)
+				}
+			}
+			if len(seen)*len(nodes) >= most || time.Now().After(until) {
+				return ErrEnough
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, 0, err
+		}
+		share += passed
+	}
+	return found, share / float64(max(len(nodes), 1)), nil
+}

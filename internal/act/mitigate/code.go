@@ -1,0 +1,104 @@
+package mitigate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/cachetriage/cachetriage/internal/act/cure"
+	"github.com/cachetriage/cachetriage/internal/act/recipes"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+)
+
+var codeOptions = []cure.Option{optKind, optIn, cure.OptFamily, optIDForm, optReads, optPath, optPerClient}
+
+var (
+	optKind      = cure.Option{Name: "kind"}
+	optIn        = cure.Option{Name: "in"}
+	optIDForm    = cure.Option{Name: "id-form"}
+	optReads     = cure.Option{Name: "reads"}
+	optPath      = cure.Option{Name: "path"}
+	optPerClient = cure.Option{Name: "per-client"}
+)
+
+const maxPerClient = 1_000_000
+
+func planCode(_ context.Context, p *cure.Planner) error {
+	f, badFamily := codeFamilyOf(p)
+	// Without a server, `fix code KIND` prints Go whatever the keys look like.
+	application := recipes.Go
+	if p.Frames.Watched() {
+		application = cmp.Or(f.told.Name, application)
+	}
+	if given, _ := p.Given(optIn); slices.Contains(recipes.Applications(), recipes.Target(given)) {
+		application = recipes.Target(given)
+	}
+
+	kind := chooseKind(p, application, f)
+	if kind == recipes.KindRateLimit {
+		return planRateLimit(p)
+	}
+	p.Text(optIn, string(application), fixNames(recipes.Applications())...)
+	p.ShowField(cure.OptFamily, f.name)
+	p.Title("cure.code.title", triage.Name(string(kind)), triage.Name(string(application)))
+	if badFamily != nil {
+		return badFamily
+	}
+	fix, ok := recipes.Find(kind, application)
+	if !ok {
+		return triage.Refuse("cure.code.no.fix", triage.Name(string(kind)), triage.Name(string(application)), triage.List(triage.Name, fixNames(kindsFor(application))))
+	}
+	params, err := f.fill(p, fix)
+	if err == nil {
+		err = writeFix(p, fix, params)
+	}
+	explainFix(p, f.told, application)
+	return err
+}
+
+// explainFix says from what the framework was told, or that it was not.
+func explainFix(p *cure.Planner, told cure.Framework, chosen recipes.Target) {
+	reasons := triage.Arg{Kind: triage.ArgList}
+	for _, key := range told.Keys {
+		reasons.List = append(reasons.List, triage.Sub(triage.M("cure.code.from.key", triage.Key(key))))
+	}
+	if told.SQL {
+		reasons.List = append(reasons.List, triage.Sub(triage.M("cure.code.from.sql")))
+	}
+	switch given, _ := p.Given(optIn); {
+	case told.Name == chosen:
+		p.Step("cure.code.told", triage.Name(string(told.Name)), reasons)
+	case told.Name != "":
+		p.Step("cure.code.told.other", triage.Name(string(told.Name)), reasons)
+	case given == "" && p.Frames.Watched():
+		p.Step("cure.code.untold")
+	}
+}
+
+// writeFix puts the source in the plan, with what the fix does, what it does not, and how it was checked.
+func writeFix(p *cure.Planner, fix recipes.Fix, params recipes.Params) error {
+	target, kind := string(fix.Target), string(fix.Kind)
+	if fix.Support == recipes.Already {
+		return triage.Needless("cure.code." + target + "." + kind)
+	}
+	source, err := fix.Render(params)
+	if misfit, ok := errors.AsType[recipes.Misfit](err); ok {
+		return triage.Refuse("cure.code.no."+string(misfit), triage.Name(kind), triage.Name(target), triage.Pattern(params.Key))
+	}
+	p.Sheet.Source = source
+	p.Step("cure.code.does." + kind)
+	if fix.Support != "" {
+		p.Step("cure.code.support."+string(fix.Support), triage.Name(target), triage.Sub(triage.Msg{ID: "cure.code." + target + "." + kind}))
+	}
+	p.Step("cure.code.check."+string(fix.Check), triage.Sub(triage.Msg{ID: "cure.code.with." + target}))
+	p.Risk("cure.code.limit." + kind)
+	return err
+}
+
+func fixNames[T ~string](items []T) (words []string) {
+	for _, item := range items {
+		words = append(words, string(item))
+	}
+	return words
+}

@@ -1,0 +1,147 @@
+package mitigate
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/act/cure"
+	"github.com/cachetriage/cachetriage/internal/act/recipes"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
+)
+
+func TestTheManualFollowsTheTable(t *testing.T) {
+	want := []string{recipes.BloomCheckLua, recipes.BloomAddLua, recipes.BloomRemoveLua, "| all | `" + cure.ACLRules(cure.RedisForAll) + "` |"}
+	all, keys := cure.RedisForAll, map[string]bool{}
+	for _, row := range cures {
+		same(t, "the key "+row.Key+" is taken", keys[row.Key], false)
+		keys[row.Key], all = true, all+" "+row.Redis
+		want = append(want, fmt.Sprintf("| `%s` | [%s](", row.Key, row.Action), fmt.Sprintf("#%s) | %s |", row.Action, english.Msg(row.Offer(triage.Msg{}).Help)))
+		if row.Redis != "" {
+			want = append(want, fmt.Sprintf("| %s | `%s` |", row.Action, cure.ACLRules(row.Redis)))
+		}
+	}
+	for _, part := range append(want, "~* "+cure.ACLRules(strings.Join(cure.Distinct(strings.Fields(all)), " "))+"\n") {
+		if !strings.Contains(manual(t), part) {
+			t.Errorf("docs/cures.md lacks:\n%s", part)
+		}
+	}
+}
+
+func TestEverySentenceIsInBothLanguages(t *testing.T) {
+	var sources []string
+	for _, pattern := range []string{"*.go", "*/*.go", "cures/*/*.go", "../keyspace/*.go"} {
+		sources = append(sources, get(filepath.Glob(pattern))(t)...)
+	}
+	for _, row := range cures {
+		offer := row.Offer(triage.Msg{})
+		said := []triage.Msg{offer.Label, offer.Help}
+		for _, o := range row.Options {
+			said = append(said, triage.Msg{ID: "cure.field." + o.Name})
+		}
+		for _, m := range said {
+			same(t, m.ID+" is defined", english.Msg(m) != m.ID, true)
+		}
+	}
+	for _, path := range sources {
+		for _, m := range regexp.MustCompile(`"(cure\.[a-z.-]*[a-z])"`).FindAllSubmatch(get(os.ReadFile(path))(t), -1) {
+			for _, lang := range []text.Lang{text.English, text.Chinese} {
+				if id := string(m[1]); (text.Printer{Lang: lang}).T(id) == id {
+					t.Errorf("%s: %s is not defined", path, id)
+				}
+			}
+		}
+	}
+}
+
+func TestEachCureRunsOnItsOwnGrantsAlone(t *testing.T) {
+	l := newLab(t)
+	l.cache(1, 20, 10*time.Minute)
+	for _, request := range [][]string{
+		{"jitter", "pattern", "product:*", "spread", "10m"}, {"hold", "keys", key(1)}, {"warm", "keys", key(50)}, {"undo"},
+		{"null", "keys", key(9000)}, {"undo"}, {"shed"}, {"undo"}, {"bloom", "pattern", "product:*"}, {"undo"},
+	} {
+		row, _ := cureOf(triage.Action(request[0]))
+		l.do("ACL SETUSER cachetriage -@all " + cure.ACLRules(cure.RedisForAll+" "+row.Redis))
+		if row.Helps == triage.HelpsNextTime {
+			l.do("ACL SETUSER cachetriage +getrange")
+		}
+		want := applied
+		if row.Action == triage.Undo {
+			want = triage.Worked
+		}
+		l.apply(l.plan(row.Action, request[1:]...), want)
+	}
+	l.cache(2, 2, 10*time.Minute)
+	// Redis 7 can be asked beforehand.
+	if plan := l.plan(triage.Hold, "keys", key(2)); plan.Blocked.Empty() {
+		l.apply(plan, triage.Failed, "+pexpireat")
+	} else {
+		l.blocked(plan, "ACL SETUSER cachetriage +pexpireat")
+	}
+	l.do("ACL SETUSER cachetriage -eval")
+	l.blocked(l.plan(triage.Hold, "keys", key(2)), "+eval")
+}
+
+func TestPlansWriteNothingAndReadOnlyAllowsNone(t *testing.T) {
+	l := newLab(t)
+	l.cache(1, 20, 10*time.Minute)
+	changes := func() string {
+		return regexp.MustCompile(`rdb_changes_since_last_save:\d+`).FindString(l.redis.Info(l.ctx).Val())
+	}
+	before := changes()
+	for _, l.Config.ReadOnly = range []bool{false, true} {
+		for _, offer := range l.Actions() {
+			plan := l.plan(offer.Action, "keys", "product:1 product:9000", "pattern", "product:*", "match", "no such text")
+			if offer.Action == triage.Code {
+				l.holds(plan.Source, "package cache", `"product:"`, productQuery)
+			} else if l.Config.ReadOnly {
+				l.blocked(plan, "--read-only")
+				l.holds(english.Msg(offer.Unavailable), "--read-only")
+			}
+		}
+	}
+	same(t, "changes", changes(), before)
+	same(t, "journal entries", len(l.journal()), 0)
+}
+
+func TestOffers(t *testing.T) {
+	l := newLab(t)
+	l.Observe(triage.Frame{})
+	all := []triage.Action{triage.Null, triage.Kill, triage.Hold, triage.Jitter, triage.Shed, triage.Code}
+	for want, f := range map[string]triage.Finding{
+		"n x h j s c":      {},
+		"x h j s c !n":     {Variant: triage.RandomIDs},
+		"n x j s c !h":     {Variant: triage.Deleted},
+		"n h j s c !x":     {Queries: []triage.Query{{Example: productQuery, Running: 40}}},
+		"n s c !x !h !j":   {Kind: triage.Avalanche, Cause: triage.Eviction},
+		"c !n !x !h !j !s": {Kind: triage.Avalanche, Cause: triage.RedisDown},
+		"n x s c !h !j":    {Keys: []string{"lock:order:7"}, Wave: &triage.Cohort{Family: "session:*"}},
+		"n x j s c !h ":    {Keys: []string{"SELECT p.id FROM p WHERE p.id = ? -- PARAMETERS: [7]"}}, // TypeORM dates its values
+	} {
+		f.Actions = all
+		var got []string
+		for _, offer := range l.Offers(f) {
+			got = append(got, map[bool]string{false: "!"}[offer.Unavailable.Empty()]+offer.Key)
+		}
+		same(t, "the offers", strings.Join(got, " "), strings.TrimSpace(want))
+	}
+}
+
+func TestAFilterThatNoApplicationIsSaidToReadComesAfterTheCode(t *testing.T) {
+	l := newLab(t)
+	offers := func() (said string) {
+		for _, offer := range l.Offers(triage.Finding{Actions: []triage.Action{triage.Bloom, triage.Code}}) {
+			said += fmt.Sprintf("[%s] %s ", offer.Key, offer.Helps)
+		}
+		return said
+	}
+	same(t, "with a filter in the config", offers(), "[b] if-app-reads [c] after-deploy ")
+	l.Config.Caches = nil
+	same(t, "with none", offers(), "[c] after-deploy [b] after-deploy ")
+}

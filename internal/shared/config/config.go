@@ -1,0 +1,131 @@
+// Package config gathers the settings from flags, CACHETRIAGE_* variables and
+// the TOML file, in that order of strength, and turns them into targets.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
+)
+
+// Config is every setting. Each field's flag, variable and key is in settings.go.
+type Config struct {
+	File string // the config file that was read, if any
+	Name string // shown in the header and in every plan
+
+	// Redis and MySQL are addresses as typed. They may hold passwords: show the targets instead.
+	Redis, MySQL []string
+	Access       Access
+
+	Probe     string
+	Headers   http.Header // sent with the probe, and with each request to the application
+	AccessLog string      // of the web server
+	Interval  time.Duration
+	// RedisMaxCommands is how many commands a second watching may send to each Redis node; 0 is no bound.
+	RedisMaxCommands int
+
+	Record    string
+	NoHistory bool
+	StateDir  string // holds the history and the journal of cures
+	ReadOnly  bool
+	Redact    bool
+	Theme     string // "" to choose by the terminal
+	Lang      string // "en" or "zh"; "" to choose by the locale
+
+	Thresholds Thresholds
+
+	// These belong to watch.
+	JSON    bool
+	For     time.Duration
+	FailOn  string // "", "warning" or "incident"
+	Listen  string
+	Webhook Webhook
+
+	Shed   Shed
+	Caches []Cache
+}
+
+// Access is how to log in, where the addresses do not say.
+type Access struct {
+	RedisTLS, MySQLTLS              conn.TLSFiles
+	Redis, Sentinel, MySQL          Password
+	MySQLDefaultsFile, MySQLSSLMode string
+	AskPassword                     bool
+}
+
+// Password is a secret given directly, or the file that holds it.
+type Password struct{ Text, File string }
+
+// String keeps the secret out of any formatted Config.
+func (Password) String() string { return "***" }
+
+// Thresholds raise a warning when crossed. Zero turns one off.
+type Thresholds struct {
+	MinHitRate  float64 // from 0 to 1
+	MaxDBReads  float64 // per second
+	MaxProbeP99 time.Duration
+}
+
+// Webhook says where findings are posted, and how.
+type Webhook struct {
+	URL        string // may hold a token: never show it
+	Template   string // path of a file with the body
+	Unredacted bool
+	Mute       []string // the known waves not to post
+}
+
+// Shed is the flag that makes the application degrade. An empty Key means that there is none.
+type Shed struct{ Key, Value string }
+
+// HasServer reports whether the user named any server.
+func (c *Config) HasServer() bool {
+	return len(c.Redis) > 0 || len(c.MySQL) > 0 || c.Access.MySQLDefaultsFile != ""
+}
+
+// HistoryDir is the folder of the history of these servers under this name.
+func (c *Config) HistoryDir(t Targets) (string, error) { return c.stateDir("history", t) }
+
+// JournalDir is the folder of the journal of cures applied to these servers under this name.
+func (c *Config) JournalDir(t Targets) (string, error) { return c.stateDir("journal", t) }
+
+// StateRoot is the folder under which every history and journal lies. It is not created.
+func (c *Config) StateRoot() (string, error) {
+	if c.StateDir != "" {
+		return c.StateDir, nil
+	}
+	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "cachetriage"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", errors.New("there is no home folder to keep the history and the journal in; pass --state-dir")
+	}
+	return filepath.Join(home, ".local", "state", "cachetriage"), nil
+}
+
+// stateDir counts the name in, since tunnels to different sites all read 127.0.0.1.
+func (c *Config) stateDir(kind string, t Targets) (string, error) {
+	root, err := c.StateRoot()
+	if err != nil {
+		return "", err
+	}
+	var servers []string
+	for _, r := range t.Redis {
+		servers = append(servers, "redis "+r.String())
+	}
+	for _, m := range t.MySQL {
+		servers = append(servers, "mysql "+m.Addr())
+	}
+	slices.Sort(servers)
+	id := xxhash.Sum64String(c.Name + "\n" + strings.Join(servers, "\n"))
+	return filepath.Join(root, kind, fmt.Sprintf("%016x", id)), nil
+}

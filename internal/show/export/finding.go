@@ -1,0 +1,27 @@
+package export
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
+)
+
+func idsOf(p text.Printer, f triage.Finding) []string {
+	return slices.DeleteFunc(lists.Distinct(f.IDs, p.ID), func(id string) bool { return id == "?" })
+}
+
+// explain is the lines that follow a finding's summary in a log or a chat.
+func explain(p text.Printer, f triage.Finding) []string {
+	lines := lists.Distinct(f.Evidence, p.Msg)
+	lines = append(lines, lists.Distinct(f.Queries, func(q triage.Query) string { return p.SQL(q.Shape) })...)
+	if len(f.Actions) > 0 {
+		actions := lists.Map(f.Actions, func(a triage.Action) string { return string(a) })
+		lines = append(lines, p.T("out.cures", triage.List(triage.Name, actions)))
+	}
+	return lines
+}
+
+func stateWord(p text.Printer, s triage.State) string { return strings.ToUpper(text.Word(p, s)) }

@@ -1,0 +1,87 @@
+package export
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
+)
+
+// PlainLines prints the lines of watch: one for each change, and nothing while nothing changes.
+type PlainLines struct {
+	out     io.Writer
+	printer text.Printer
+	state   triage.State
+	gaps    map[triage.Sight]string // the id of the reason last printed
+}
+
+// NewPlainLines prints to w, with at most one write for each frame.
+func NewPlainLines(w io.Writer, p text.Printer) *PlainLines {
+	return &PlainLines{out: w, printer: p, gaps: map[triage.Sight]string{}}
+}
+
+// Write prints what has changed since the frame before.
+func (l *PlainLines) Write(f triage.Frame) error {
+	l.printer.Families = f.Sample.Patterns()
+	changes := slices.Concat(l.events(f), l.losses(f.Sample.Missing))
+	if v := f.Verdict; v.State != l.state {
+		l.state = v.State
+		if why := l.printer.Msg(v.Why); why != "" || len(changes) == 0 {
+			changes = slices.Insert(changes, 0, why)
+		}
+	}
+	if len(changes) == 0 {
+		return nil
+	}
+	lead := l.printer.In(f.Sample.At).Format(time.DateTime) + "  " + stateWord(l.printer, l.state) + "  "
+	var b strings.Builder
+	for _, change := range changes {
+		b.WriteString(strings.TrimRight(lead+change, " ") + "\n")
+	}
+	_, err := io.WriteString(l.out, b.String())
+	return err
+}
+
+func (l *PlainLines) events(f triage.Frame) (lines []string) {
+	p := l.printer
+	for _, e := range f.Events {
+		i := slices.IndexFunc(f.Verdict.Findings, func(found triage.Finding) bool { return found.ID == e.Finding })
+		switch {
+		case e.Kind == triage.StateChanged: // every line has the state
+		case i >= 0 && (e.Kind == triage.Opened || e.Kind == triage.Changed):
+			found := f.Verdict.Findings[i]
+			lead := p.T("out.finding", triage.Sub(found.Title()), triage.Sub(triage.Term(found.Confidence)), triage.Sub(found.Summary))
+			lines = append(lines, strings.Join(append([]string{lead}, explain(p, found)...), " | "))
+		default:
+			lines = append(lines, p.Msg(e.Text))
+		}
+	}
+	return lines
+}
+
+// losses names each missing kind of evidence once for each reason, so that one which comes and goes fills no log.
+func (l *PlainLines) losses(gaps []triage.Gap) (lines []string) {
+	for i, g := range gaps {
+		again := slices.ContainsFunc(gaps[:i], func(other triage.Gap) bool { return other.Sight == g.Sight })
+		if !again && l.gaps[g.Sight] != g.Why.ID {
+			l.gaps[g.Sight] = g.Why.ID
+			lines = append(lines, gapLine(l.printer, g))
+		}
+	}
+	return lines
+}
+
+func gapLine(p text.Printer, g triage.Gap) string {
+	sight, why := triage.Sub(triage.Term(g.Sight)), triage.Sub(g.Why)
+	line := p.T("out.gap", sight, why)
+	if g.Partial {
+		line = p.T("out.gap.partial", sight, why)
+	}
+	if g.Remedy.Empty() {
+		return line
+	}
+	return line + " | " + p.Msg(g.Remedy)
+}

@@ -1,0 +1,180 @@
+package monitor
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+)
+
+// The oldest are dropped at these limits.
+const (
+	maxEvents   = 500
+	maxEpisodes = 100
+	maxSlow     = 64
+	// answerSpan is how long an answer to the detector's request stays on show.
+	answerSpan = time.Minute
+)
+
+// Timeline folds frames into snapshots. It polls nothing, so a replay uses it
+// as the live loop does; to go back in time, fold into a new one. Its methods
+// are for one goroutine, but its snapshots may be read from any.
+type Timeline struct {
+	name     string
+	interval time.Duration
+	ring     *Ring // nil if nothing is drawn
+	frame    triage.Frame
+	totals   triage.Metrics
+	detail   triage.Detail
+	answered struct{ lookups, hot, executions time.Time }
+	events   []triage.Event
+	open     []triage.Finding // each at its worst so far
+	past     []triage.Episode
+	laps     laps
+}
+
+// NewTimeline returns an empty timeline for the servers of this name, polled once each interval.
+func NewTimeline(name string, interval time.Duration) *Timeline {
+	return &Timeline{name: name, interval: interval, ring: NewRing(interval)}
+}
+
+// Add folds in the next frame, in a few microseconds.
+func (t *Timeline) Add(f triage.Frame) { t.add(f, f.Events) }
+
+// add applies only the given events, since the live loop shows the operator's at once.
+func (t *Timeline) add(f triage.Frame, events []triage.Event) {
+	for _, e := range events {
+		t.apply(e)
+	}
+	t.follow(f.Verdict.Findings)
+	t.frame, t.totals = f, f.Sample.Totals()
+	if t.ring != nil {
+		t.ring.Add(f, t.totals)
+	}
+	t.laps.add(&t.frame, &t.totals)
+	t.keepDetail(f.Sample)
+}
+
+// Snapshot returns the state after the latest frame. Later frames change nothing in it but its History.
+func (t *Timeline) Snapshot() triage.Snapshot {
+	return triage.Snapshot{
+		Name:     t.name,
+		Interval: t.interval,
+		Frame:    t.frame,
+		Totals:   t.totals,
+		Detail:   t.detail,
+		Events:   slices.Clip(t.events),
+		Past:     slices.Clip(t.past),
+		Laps:     t.laps.list(),
+		History:  t.ring,
+	}
+}
+
+func (t *Timeline) apply(e triage.Event) {
+	t.events = appendBounded(t.events, maxEvents, e)
+	switch e.Kind {
+	case triage.Marked:
+		t.laps.mark(e.Label, e.At)
+	case triage.Acknowledged:
+		t.past = slices.Clone(t.past)
+		for i := range t.past {
+			t.past[i].Acknowledged = true
+		}
+	default:
+	}
+}
+
+// follow turns the findings that have gone into episodes.
+func (t *Timeline) follow(findings []triage.Finding) {
+	t.open = slices.DeleteFunc(t.open, func(worst triage.Finding) bool {
+		if indexOf(findings, worst.ID) >= 0 {
+			return false
+		}
+		end := worst.Until
+		if end.IsZero() {
+			end = t.frame.Sample.At
+		}
+		t.past = appendBounded(t.past, maxEpisodes, triage.Episode{Finding: worst, End: end})
+		return true
+	})
+	for _, f := range findings {
+		i := indexOf(t.open, f.ID)
+		switch {
+		case i < 0:
+			t.open = append(t.open, f)
+			// A fault that outlasts a restart of the tool is one episode.
+			same := func(e triage.Episode) bool { return e.Finding.ID == f.ID }
+			if slices.ContainsFunc(t.past, same) {
+				t.past = slices.DeleteFunc(slices.Clone(t.past), same)
+			}
+		case supersedes(&f, &t.open[i]):
+			t.open[i] = f
+		default:
+			t.open[i].Until = f.Until
+		}
+	}
+}
+
+// supersedes prefers the graver account of a fault, then the one that names more, then the heavier.
+func supersedes(f, worst *triage.Finding) bool {
+	rank := func(f *triage.Finding) (n int) {
+		for _, holds := range [...]bool{f.Felt, f.Cause != "", len(f.Keys) > 0, f.Variant != "", len(f.Queries) > 0} {
+			if n *= 2; holds {
+				n++
+			}
+		}
+		return n
+	}
+	if a, b := rank(f), rank(worst); a != b {
+		return a > b
+	}
+	return f.ExtraReads >= worst.ExtraReads
+}
+
+func indexOf(findings []triage.Finding, id string) int {
+	for i := range findings {
+		if findings[i].ID == id {
+			return i
+		}
+	}
+	return -1
+}
+
+// keepDetail holds the latest of each part, until its source is lost.
+func (t *Timeline) keepDetail(s triage.Sample) {
+	kept, fresh := &t.detail, s.Detail
+	if fresh == nil {
+		fresh = &triage.Detail{}
+	}
+	keepPart(&kept.Writes, fresh.Writes, s.Lacks(triage.SightKeyWrites))
+	if s.Detail != nil {
+		kept.Patterns = fresh.Patterns
+	}
+	keepPart(&kept.Misses, fresh.Misses, slices.ContainsFunc(s.Optional, func(g triage.Gap) bool { return g.Sight == triage.SightMisses }))
+	keepPart(&kept.Survey, fresh.Survey, s.Lacks(triage.SightSurvey))
+	keepPart(&kept.Statements, fresh.Statements, s.Lacks(triage.SightStatements))
+	keepPart(&kept.Processes, fresh.Processes, s.Lacks(triage.SightProcesslist))
+	keepAnswer(&kept.Lookups, fresh.Lookups, &t.answered.lookups, s.At)
+	keepAnswer(&kept.Hot, fresh.Hot, &t.answered.hot, s.At)
+	keepAnswer(&kept.Executions, fresh.Executions, &t.answered.executions, s.At)
+	kept.SlowRedis = appendBounded(kept.SlowRedis, maxSlow, fresh.SlowRedis...)
+	kept.SlowSQL = appendBounded(kept.SlowSQL, maxSlow, fresh.SlowSQL...)
+}
+
+func keepPart[T any](kept **T, fresh *T, lost bool) {
+	if fresh != nil || lost {
+		*kept = fresh
+	}
+}
+
+func keepAnswer[T any](kept *[]T, fresh []T, since *time.Time, now time.Time) {
+	if len(fresh) > 0 || now.Sub(*since).Abs() > answerSpan {
+		*kept, *since = fresh, now
+	}
+}
+
+// appendBounded never writes where an earlier result can see.
+func appendBounded[T any](list []T, limit int, more ...T) []T {
+	list = append(list, more...)
+	return list[max(0, len(list)-limit):]
+}
