@@ -35,7 +35,7 @@ func TestTheManualFollowsTheTable(t *testing.T) {
 
 func TestEverySentenceIsInBothLanguages(t *testing.T) {
 	var sources []string
-	for _, pattern := range []string{"*.go", "*/*.go", "cures/*/*.go", "../keyspace/*.go"} {
+	for _, pattern := range []string{"../*/*.go", "*/*.go"} {
 		sources = append(sources, get(filepath.Glob(pattern))(t)...)
 	}
 	for _, row := range cures {
@@ -97,7 +97,7 @@ func TestPlansWriteNothingAndReadOnlyAllowsNone(t *testing.T) {
 	before := changes()
 	for _, l.Config.ReadOnly = range []bool{false, true} {
 		for _, offer := range l.Actions() {
-			plan := l.plan(offer.Action, "keys", "product:1 product:9000", "pattern", "product:*", "match", "no such text")
+			plan := l.plan(offer.Action, "keys", "product:1 product:9000", "pattern", "product:*", "match", "no such text", "id-form", "number")
 			if offer.Action == triage.Code {
 				l.holds(plan.Source, "package cache", `"product:"`, productQuery)
 			} else if l.Config.ReadOnly {
