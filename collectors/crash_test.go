@@ -19,7 +19,7 @@ func TestWatchingGoesOnAfterAPanic(t *testing.T) {
 	c := bedtest.Client(t, server)
 	r := watch(t, server.URL(), db.URLAs(db.Watcher(t)))
 	for place, spoil := range map[string]func(){
-		"a worker":   func() { r.mysql[0].Do(t.Context(), func() { panic("errand") }) },
+		"a worker":   func() { r.mysql[0].Do(t.Context(), func() { panic("request") }) },
 		"the poller": func() { r.mysql = append(r.mysql, nil) },
 	} {
 		r.untilMeasured(triage.DBReads)

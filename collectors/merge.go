@@ -25,13 +25,13 @@ func (all reports) nodes() []triage.Node {
 }
 
 // provider says which nodes supply a kind of evidence.
-func provider(sight triage.Sight) (kind triage.Source, primariesOnly bool) {
-	switch sight {
-	case triage.SightKeyWrites, triage.SightSurvey, triage.SightSizes:
+func provider(evidence triage.Evidence) (kind triage.Source, primariesOnly bool) {
+	switch evidence {
+	case triage.EvidenceKeyWrites, triage.EvidenceSurvey, triage.EvidenceSizes:
 		return triage.Redis, true
-	case triage.SightRedis, triage.SightSlowLog, triage.SightMisses:
+	case triage.EvidenceRedis, triage.EvidenceSlowLog, triage.EvidenceMisses:
 		return triage.Redis, false
-	case triage.SightProbe:
+	case triage.EvidenceProbe:
 		return triage.Probe, false
 	default:
 		return triage.MySQL, false
@@ -39,10 +39,10 @@ func provider(sight triage.Sight) (kind triage.Source, primariesOnly bool) {
 }
 
 // gaps gives each reason once. Evidence is wholly missing only if every node that could supply it withholds it.
-func (all reports) gaps(sights []triage.Sight) []triage.Gap {
+func (all reports) gaps(kinds []triage.Evidence) []triage.Gap {
 	var gaps []triage.Gap
-	for _, sight := range sights {
-		kind, primariesOnly := provider(sight)
+	for _, evidence := range kinds {
+		kind, primariesOnly := provider(evidence)
 		from, configured, supplied := len(gaps), false, false
 		for i := range all {
 			r := &all[i]
@@ -50,7 +50,7 @@ func (all reports) gaps(sights []triage.Sight) []triage.Gap {
 			if r.Node.Source != kind || primariesOnly && r.Node.Replica {
 				continue
 			}
-			g, ok := gapOf(r, sight)
+			g, ok := gapOf(r, evidence)
 			supplied = supplied || !ok || g.Partial
 			if ok && !slices.ContainsFunc(gaps[from:], func(seen triage.Gap) bool { return seen.Why.ID == g.Why.ID }) {
 				gaps = append(gaps, g)
@@ -61,31 +61,31 @@ func (all reports) gaps(sights []triage.Sight) []triage.Gap {
 		}
 		switch {
 		case !configured:
-			gaps = append(gaps, triage.Gap{Sight: sight, Why: triage.M("gap.not-given"), Remedy: triage.M("remedy.flag", triage.Name("--"+string(kind)))})
+			gaps = append(gaps, triage.Gap{Evidence: evidence, Why: triage.M("gap.not-given"), Remedy: triage.M("remedy.flag", triage.Name("--"+string(kind)))})
 		case !supplied && len(gaps) == from:
-			gaps = append(gaps, triage.Gap{Sight: sight, Why: triage.M("gap.no-primary"), Remedy: triage.M("remedy.primary")})
+			gaps = append(gaps, triage.Gap{Evidence: evidence, Why: triage.M("gap.no-primary"), Remedy: triage.M("remedy.primary")})
 		}
 	}
 	return gaps
 }
 
-func gapOf(r *source.Report, sight triage.Sight) (triage.Gap, bool) {
+func gapOf(r *source.Report, evidence triage.Evidence) (triage.Gap, bool) {
 	for _, g := range r.Gaps {
-		if g.Sight == sight {
+		if g.Evidence == evidence {
 			return g, true
 		}
 	}
 	n := &r.Node
-	counters := string(sight) == string(n.Source)
+	counters := string(evidence) == string(n.Source)
 	switch {
 	case n.Status == triage.Up, n.Status == triage.Loading && counters, n.Source == triage.Probe:
 		return triage.Gap{}, false
 	case counters && !n.Problem.Empty():
-		return triage.Gap{Sight: sight, Why: triage.M("gap.node-problem", triage.Name(n.Addr), triage.Sub(n.Problem))}, true
+		return triage.Gap{Evidence: evidence, Why: triage.M("gap.node-problem", triage.Name(n.Addr), triage.Sub(n.Problem))}, true
 	case n.Status == triage.NoStats && r.Gaps != nil: // it has said what else it lacks
 		return triage.Gap{}, false
 	}
-	return triage.Gap{Sight: sight, Why: triage.M("gap.node", triage.Name(n.Addr), triage.Sub(triage.Term(n.Status)))}, true
+	return triage.Gap{Evidence: evidence, Why: triage.M("gap.node", triage.Name(n.Addr), triage.Sub(triage.Term(n.Status)))}, true
 }
 
 func (all reports) detail(asked []triage.Lookup, events keylog.Interval, survey *triage.Survey) *triage.Detail {

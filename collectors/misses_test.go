@@ -33,11 +33,11 @@ func (r *rig) untilMissed(c redis.Cmdable, key string) {
 	})
 }
 
-func (r *rig) untilOptional(sight triage.Sight, words string) {
+func (r *rig) untilOptional(evidence triage.Evidence, words string) {
 	r.t.Helper()
 	r.until(words, func(s triage.Sample) bool {
 		return slices.ContainsFunc(s.Optional, func(g triage.Gap) bool {
-			return g.Sight == sight && strings.Contains(english(g.Why)+english(g.Remedy), words)
+			return g.Evidence == evidence && strings.Contains(english(g.Why)+english(g.Remedy), words)
 		})
 	})
 }
@@ -47,13 +47,13 @@ func TestMissEventsAreUsedWhileTheyAreOn(t *testing.T) {
 	server := bedtest.Redis(t)
 	c := bedtest.Client(t, server)
 	r := watch(t, server.URL())
-	if r.untilOptional(triage.SightMisses, "fix trace"); r.last.Detail.Misses != nil || r.last.Lacks(triage.SightMisses) {
+	if r.untilOptional(triage.EvidenceMisses, "fix trace"); r.last.Detail.Misses != nil || r.last.Lacks(triage.EvidenceMisses) {
 		t.Errorf("while they are off: %s", describe(r.last))
 	}
 	must(c.ConfigSet(t.Context(), "notify-keyspace-events", "Emxe").Result())
 	r.untilMissed(c, "product:1")
 	must(c.ConfigSet(t.Context(), "notify-keyspace-events", "").Result())
-	r.untilOptional(triage.SightMisses, "fix trace")
+	r.untilOptional(triage.EvidenceMisses, "fix trace")
 	r.until("no count of misses", func(s triage.Sample) bool { return s.Detail.Misses == nil })
 }
 
@@ -71,7 +71,7 @@ func TestMissesWithTheEventsOffOpenNoConnections(t *testing.T) {
 		}
 		return steady == 10
 	})
-	r.untilOptional(triage.SightMisses, "fix trace")
+	r.untilOptional(triage.EvidenceMisses, "fix trace")
 }
 
 func TestAStampedeIsCountedFromItsMisses(t *testing.T) {
@@ -128,7 +128,7 @@ func TestMissesAreHeardOnAClustersReplica(t *testing.T) {
 	r := watch(t, cluster.URL())
 	r.untilMissed(replica, key)
 	bedtest.Eventually(t, "a lease on the replica", func() bool { return strings.Contains(replica.ClientList(t.Context()).Val(), "cmd=xread") })
-	r.untilGap(triage.SightMisses, "gap.misses-off") // on the other nodes
+	r.untilGap(triage.EvidenceMisses, "gap.misses-off") // on the other nodes
 	quiet := 0
 	r.until("ten intervals without a miss", func(s triage.Sample) bool {
 		if misses := s.Totals()[triage.Misses]; misses.V > 0 {
@@ -147,8 +147,8 @@ func TestTheReleasedACLIsToldWhatMoreItCouldSee(t *testing.T) {
 	fill(t, c, "product:", 300, lasts(time.Hour))
 	must(c.ACLSetUser(t.Context(), "u", releasedACL...).Result())
 	r := watch(t, "redis://u:pw@"+server.Addr)
-	r.untilOptional(triage.SightMisses, "&__keyevent@*__:*")
-	r.untilOptional(triage.SightSizes, "+memory|usage")
+	r.untilOptional(triage.EvidenceMisses, "&__keyevent@*__:*")
+	r.untilOptional(triage.EvidenceSizes, "+memory|usage")
 	survey := r.until("a survey", func(s triage.Sample) bool { return s.Detail.Survey != nil }).Detail.Survey
 	if survey.Families[0].Bytes.OK {
 		t.Errorf("%+v", survey.Families[0])

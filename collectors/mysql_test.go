@@ -200,7 +200,7 @@ func testDigests(t *testing.T, db *bedtest.Database, url string) {
 		once.Close()
 	})
 	if db.Server.Version < "9" || db.Server.Flavor == testbed.FlavorMariaDB {
-		if gap, _ := r.untilGap(triage.SightStatements, "gap.prepared-short"); !gap.Partial {
+		if gap, _ := r.untilGap(triage.EvidenceStatements, "gap.prepared-short"); !gap.Partial {
 			t.Error("prepared statements hide every digest")
 		}
 	}
@@ -245,7 +245,7 @@ func testDigestOverflow(t *testing.T, db *bedtest.Database, url string) {
 
 func testWithoutSchema(t *testing.T, _ *bedtest.Database, url string) {
 	r := watch(t, url)
-	gap, words := r.untilGap(triage.SightStatements, "gap.schema-off")
+	gap, words := r.untilGap(triage.EvidenceStatements, "gap.schema-off")
 	contains(t, words, "performance_schema = ON")
 	if s := r.untilMeasured(triage.DBReads); gap.Partial || s.Detail.Statements != nil || s.Totals()[triage.DBRowsSent].OK {
 		t.Errorf("empty tables were taken for no queries: %s", describe(s))
@@ -255,9 +255,9 @@ func testWithoutSchema(t *testing.T, _ *bedtest.Database, url string) {
 func testWithoutGrants(t *testing.T, db *bedtest.Database, _ string) {
 	url := db.URLAs(db.User(t))
 	r := watch(t, url)
-	r.untilGap(triage.SightProcesslist, "gap.own-threads")
+	r.untilGap(triage.EvidenceProcesslist, "gap.own-threads")
 	s := r.untilMeasured(triage.DBReads)
-	if s.Detail.Processes != nil || !s.Lacks(triage.SightStatements) || s.Totals()[triage.Running].V != 0 {
+	if s.Detail.Processes != nil || !s.Lacks(triage.EvidenceStatements) || s.Totals()[triage.Running].V != 0 {
 		t.Errorf("%v running, %s", s.Totals()[triage.Running], describe(s))
 	}
 	for _, gap := range s.Missing {
@@ -437,6 +437,6 @@ func testCutProcesses(t *testing.T, db *bedtest.Database, url string) {
 			_, _ = db.DB.Exec("SELECT " + strings.Repeat("name, ", 200) + "SLEEP(0.2) FROM products WHERE id = 1")
 		}
 	})
-	_, told := r.untilGap(triage.SightProcesslist, "gap.processlist-cut")
+	_, told := r.untilGap(triage.EvidenceProcesslist, "gap.processlist-cut")
 	contains(t, told, "performance_schema_show_processlist = OFF")
 }

@@ -83,7 +83,7 @@ func (s *sources) end() {
 
 // Poll takes one sample, with the evidence that is wanted. It returns as soon as
 // every node has answered, and within four fifths of the interval whatever they do.
-func (p *Poller) Poll(ctx context.Context, want triage.Evidence) triage.Sample {
+func (p *Poller) Poll(ctx context.Context, want triage.Wanted) triage.Sample {
 	now := time.Now()
 	sample := triage.Sample{At: now.Round(0), Span: p.advance(now)}
 	if crash := source.Catch(func() { sample = p.take(ctx, sample, now, want) }); crash != nil {
@@ -113,7 +113,7 @@ func (p *Poller) startAfresh(crash *source.Crash) (nodes []triage.Node) {
 }
 
 // take fills in the sample.
-func (p *Poller) take(ctx context.Context, sample triage.Sample, now time.Time, want triage.Evidence) triage.Sample {
+func (p *Poller) take(ctx context.Context, sample triage.Sample, now time.Time, want triage.Wanted) triage.Sample {
 	r := source.NewRound(p.seq, now, now.Add(min(p.env.Interval*4/5, maxWait)), want)
 	for _, s := range p.mysql {
 		s.Ask(r)
@@ -132,15 +132,15 @@ func (p *Poller) take(ctx context.Context, sample triage.Sample, now time.Time, 
 		found = append(found, p.probe.Collect(time.Now()))
 	}
 	all := reports(found)
-	sample.Nodes, sample.Missing = all.nodes(), append(all.gaps(triage.Sights()), gaps...)
-	for _, g := range all.gaps(triage.OptionalSights()) {
-		if g.Partial && g.Sight == triage.SightMisses && events.Misses != nil {
+	sample.Nodes, sample.Missing = all.nodes(), append(all.gaps(triage.UsualEvidence()), gaps...)
+	for _, g := range all.gaps(triage.OptionalEvidence()) {
+		if g.Partial && g.Evidence == triage.EvidenceMisses && events.Misses != nil {
 			sample.Missing = append(sample.Missing, g)
 		} else {
 			sample.Optional = append(sample.Optional, g)
 		}
 	}
-	if sample.Lacks(triage.SightKeyWrites) {
+	if sample.Lacks(triage.EvidenceKeyWrites) {
 		events.Writes = nil
 	}
 	sample.Detail = all.detail(asked, events, p.redis.Survey(now))

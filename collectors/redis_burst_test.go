@@ -84,8 +84,8 @@ func TestWhereMemoryIsShortOnlyKeyEventsRunAndThenNone(t *testing.T) {
 	leaveFree(t, c, 40<<20)
 	r := watch(t, server.URL())
 	r.untilHeard(c, "k:1", "k:*")
-	r.untilGap(triage.SightKeyWrites, "gap.tracking-windowed-memory")
-	r.untilOptional(triage.SightMisses, "keep 64")
+	r.untilGap(triage.EvidenceKeyWrites, "gap.tracking-windowed-memory")
+	r.untilOptional(triage.EvidenceMisses, "keep 64")
 	if _, err := r.Capture(t.Context()); err == nil || !strings.Contains(err.Error(), "keep 64 MB free") {
 		t.Errorf("capture: %v", err)
 	}
@@ -94,12 +94,12 @@ func TestWhereMemoryIsShortOnlyKeyEventsRunAndThenNone(t *testing.T) {
 	}
 
 	leaveFree(t, c, 1<<20)
-	if gap, _ := r.untilGap(triage.SightKeyWrites, "gap.tracking-memory"); gap.Partial || gap.Remedy.Empty() {
+	if gap, _ := r.untilGap(triage.EvidenceKeyWrites, "gap.tracking-memory"); gap.Partial || gap.Remedy.Empty() {
 		t.Error(describe(r.last))
 	}
 	must(c.ConfigSet(t.Context(), "maxmemory", "200mb").Result())
 	r.untilMissed(c, "k:2")
-	r.until("key events under the cut-off", func(triage.Sample) bool { return clientsShow(t, c, "sub=1") && !r.last.Lacks(triage.SightKeyWrites) })
+	r.until("key events under the cut-off", func(triage.Sample) bool { return clientsShow(t, c, "sub=1") && !r.last.Lacks(triage.EvidenceKeyWrites) })
 }
 
 func TestAFullCacheIsHeardForAHundredthOfItsKeys(t *testing.T) {
@@ -113,7 +113,7 @@ func TestAFullCacheIsHeardForAHundredthOfItsKeys(t *testing.T) {
 	r := watch(t, server.URL())
 	hammer(t, func() { c.Set(t.Context(), "k:1", "v", 0) })
 	r.untilHeard(c, "k:1", "k:*")
-	r.untilGap(triage.SightKeyWrites, "gap.tracking-windowed-memory")
+	r.untilGap(triage.EvidenceKeyWrites, "gap.tracking-windowed-memory")
 }
 
 func TestTheWatchOfOneKeyEndsByItself(t *testing.T) {

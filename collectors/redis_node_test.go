@@ -21,7 +21,7 @@ func TestOurOwnRedisCommandsDoNotShow(t *testing.T) {
 	c := bedtest.Client(t, server)
 	fill(t, c, "product:", 3000, lasts(time.Hour))
 	r := watch(t, server.URL())
-	r.want = triage.Evidence{Keys: []string{"product:1", "absent:1"}, HotKeys: true, Survey: true}
+	r.want = triage.Wanted{Keys: []string{"product:1", "absent:1"}, HotKeys: true, Survey: true}
 	var surveyed, looked bool
 	measured := 0
 	r.until("ten idle intervals with all evidence", func(s triage.Sample) bool {
@@ -130,7 +130,7 @@ func TestRedisKilledAndRestarted(t *testing.T) {
 	before := r.untilMeasured(triage.Hits).Nodes[0]
 	server.Kill()
 	down := r.untilStatus(triage.Down)
-	if down.Identity != before.Identity || down.Metrics[triage.Keys].OK || !r.last.Lacks(triage.SightRedis) || !r.last.Lacks(triage.SightKeyWrites) {
+	if down.Identity != before.Identity || down.Metrics[triage.Keys].OK || !r.last.Lacks(triage.EvidenceRedis) || !r.last.Lacks(triage.EvidenceKeyWrites) {
 		t.Errorf("down as %s", describe(r.last))
 	}
 	if err := server.Restart(t.Context()); err != nil {
@@ -152,7 +152,7 @@ func TestFrozenNodeDelaysNoOther(t *testing.T) {
 	r.untilMeasured(triage.Hits)
 	frozen.Freeze()
 	r.until("rates from the other node", func(s triage.Sample) bool {
-		return s.Nodes[0].Status == triage.Silent && s.Totals()[triage.Hits].OK && !s.Lacks(triage.SightRedis)
+		return s.Nodes[0].Status == triage.Silent && s.Totals()[triage.Hits].OK && !s.Lacks(triage.EvidenceRedis)
 	})
 	frozen.Thaw()
 	if up := r.untilStatus(triage.Up); up.Restarted || up.Metrics[triage.Hits].OK {
@@ -187,7 +187,7 @@ func TestAddressThatRotates(t *testing.T) {
 	if n.Restarted || n.Metrics[triage.Fills].OK {
 		t.Errorf("another server read as %+v", n)
 	}
-	r.untilGap(triage.SightRedis, "gap.rotates")
+	r.untilGap(triage.EvidenceRedis, "gap.rotates")
 }
 
 func TestBusyLoadingAndFull(t *testing.T) {
@@ -212,13 +212,13 @@ func TestBusyLoadingAndFull(t *testing.T) {
 			continue
 		}
 	}()
-	if r.untilStatus(triage.Loading); r.last.Lacks(triage.SightRedis) || !r.last.Lacks(triage.SightSurvey) {
+	if r.untilStatus(triage.Loading); r.last.Lacks(triage.EvidenceRedis) || !r.last.Lacks(triage.EvidenceSurvey) {
 		t.Errorf("loading as %s", describe(r.last))
 	}
 	bedtest.Eventually(t, "a write between loads", func() bool { return c.Set(t.Context(), "stop", 1, 0).Err() == nil })
 	<-reloaded
 	r.want.Survey = true
-	r.until("a survey after loading", func(s triage.Sample) bool { return s.Detail.Survey != nil && !s.Lacks(triage.SightSurvey) })
+	r.until("a survey after loading", func(s triage.Sample) bool { return s.Detail.Survey != nil && !s.Lacks(triage.EvidenceSurvey) })
 
 	must(c.ConfigSet(t.Context(), "maxclients", "1").Result())
 	late := watch(t, server.URL())
@@ -261,8 +261,8 @@ func TestRestrictedRedisUsers(t *testing.T) {
 
 	r := as("bare", "+info", "+ping")
 	var grants []string
-	for _, sight := range []triage.Sight{triage.SightKeyWrites, triage.SightSurvey, triage.SightSlowLog} {
-		gap, _ := r.untilGap(sight, "gap.forbidden")
+	for _, evidence := range []triage.Evidence{triage.EvidenceKeyWrites, triage.EvidenceSurvey, triage.EvidenceSlowLog} {
+		gap, _ := r.untilGap(evidence, "gap.forbidden")
 		grants = append(grants, gap.Remedy.Args[0].S)
 	}
 	for range 10 {
@@ -279,15 +279,15 @@ func TestRestrictedRedisUsers(t *testing.T) {
 	}
 	r = watch(t, "redis://bare:pw@"+server.Addr)
 	s := r.until("everything, with the grants that were named", func(s triage.Sample) bool { return s.Detail.Survey != nil && s.Detail.Writes != nil })
-	if s.Lacks(triage.SightSlowLog) || s.Detail.Survey.Families[0].Type != "string" {
+	if s.Lacks(triage.EvidenceSlowLog) || s.Detail.Survey.Families[0].Type != "string" {
 		t.Errorf("still lacking: %s", describe(s))
 	}
 
 	r = as("safe", "~*", "&*", "+@all", "-@dangerous")
 	contains(t, english(r.untilStatus(triage.NoStats).Problem), "ACL SETUSER safe +info")
 	r.until("what is allowed", func(s triage.Sample) bool { return s.Detail.Survey != nil && s.Detail.Survey.Keys == 100 })
-	r.untilGap(triage.SightKeyWrites, "gap.stream-memory-unknown")
-	if r.Refusal() != nil || !r.last.Lacks(triage.SightRedis) {
+	r.untilGap(triage.EvidenceKeyWrites, "gap.stream-memory-unknown")
+	if r.Refusal() != nil || !r.last.Lacks(triage.EvidenceRedis) {
 		t.Errorf("without INFO: %v, %s", r.Refusal(), describe(r.last))
 	}
 }
@@ -302,8 +302,8 @@ func TestRenamedCommands(t *testing.T) {
 	c := bedtest.Client(t, server)
 	fill(t, c, "k:", 10, lasts(0))
 	r := watch(t, server.URL())
-	for _, sight := range []triage.Sight{triage.SightKeyWrites, triage.SightSurvey, triage.SightSlowLog} {
-		r.untilGap(sight, "gap.unsupported")
+	for _, evidence := range []triage.Evidence{triage.EvidenceKeyWrites, triage.EvidenceSurvey, triage.EvidenceSlowLog} {
+		r.untilGap(evidence, "gap.unsupported")
 	}
 	refusals := func() string { return c.Info(t.Context(), "errorstats").Val() }
 	before := refusals()
@@ -323,7 +323,7 @@ func TestWatchingOnKvrocks(t *testing.T) {
 	server := bedtest.Kvrocks(t)
 	fill(t, bedtest.Client(t, server), "k:", 10, lasts(time.Hour))
 	r := watch(t, server.URL())
-	r.untilGap(triage.SightSurvey, "gap.survey-no-count")
+	r.untilGap(triage.EvidenceSurvey, "gap.survey-no-count")
 	n := r.untilMeasured(triage.Hits).Nodes[0]
 	if !strings.HasPrefix(n.Product, "Kvrocks") || n.Metrics[triage.Keys].OK || n.Metrics[triage.Expired].OK || n.Metrics[triage.Born].OK {
 		t.Errorf("read as %+v", n)
@@ -369,7 +369,7 @@ func TestProxiesAreNotDown(t *testing.T) {
 		}))
 		contains(t, english(r.untilStatus(triage.NoStats).Problem), "no statistics", "behind it")
 		for range 5 {
-			if s := r.poll(); s.Nodes[0].Status == triage.Down || !s.Lacks(triage.SightRedis) || r.Refusal() != nil {
+			if s := r.poll(); s.Nodes[0].Status == triage.Down || !s.Lacks(triage.EvidenceRedis) || r.Refusal() != nil {
 				t.Errorf("%s: %v, %s", name, r.Refusal(), describe(s))
 			}
 		}

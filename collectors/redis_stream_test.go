@@ -49,7 +49,7 @@ func TestWithoutALeaseNoStreamRuns(t *testing.T) {
 	c := bedtest.Client(t, server)
 	must(c.ACLSetUser(t.Context(), "u", releasedACL...).Result())
 	r := watch(t, "redis://u:pw@"+server.Addr)
-	gap, told := r.untilGap(triage.SightKeyWrites, "gap.stream-needs-lease")
+	gap, told := r.untilGap(triage.EvidenceKeyWrites, "gap.stream-needs-lease")
 	if contains(t, told, "ACL SETUSER u +wait"); gap.Partial || !clientsShow(t, c, "tracking_clients:0") {
 		t.Errorf("%+v: %s", gap, c.ClientList(t.Context()).Val())
 	}
@@ -59,7 +59,7 @@ func TestWithoutALeaseNoStreamRuns(t *testing.T) {
 
 	must(c.ACLSetUser(t.Context(), "u", "+wait").Result())
 	r = watch(t, "redis://u:pw@"+server.Addr)
-	if r.untilHeard(c, "k:1", "k:*"); slices.ContainsFunc(r.last.Missing, func(g triage.Gap) bool { return g.Sight == triage.SightKeyWrites }) {
+	if r.untilHeard(c, "k:1", "k:*"); slices.ContainsFunc(r.last.Missing, func(g triage.Gap) bool { return g.Evidence == triage.EvidenceKeyWrites }) {
 		t.Error(describe(r.last))
 	}
 	must(r.Capture(t.Context()))
@@ -123,7 +123,7 @@ func TestCommandsKeepWithinTheQuota(t *testing.T) {
 	fill(t, c, "product:", 5000, lasts(time.Hour))
 	const perSecond, interval = 20, 200 * time.Millisecond
 	r := watchWith(t, Options{Interval: interval, MaxCommands: perSecond}, server.URL())
-	r.want = triage.Evidence{Keys: []string{"product:1", "product:2", "product:3"}, HotKeys: true, Survey: true}
+	r.want = triage.Wanted{Keys: []string{"product:1", "product:2", "product:3"}, HotKeys: true, Survey: true}
 	c.ConfigResetStat(t.Context())
 	began := time.Now()
 	for range 15 {
@@ -135,7 +135,7 @@ func TestCommandsKeepWithinTheQuota(t *testing.T) {
 	if most := perSecond * (time.Since(began) + 5*time.Second).Seconds(); sent > most {
 		t.Errorf("%v commands, where %v were allowed", sent, most)
 	}
-	_, told := r.untilGap(triage.SightSurvey, "gap.quota")
+	_, told := r.untilGap(triage.EvidenceSurvey, "gap.quota")
 	contains(t, told, "20 commands a second", "--redis-max-commands")
 	r.untilMeasured(triage.Fills)
 }

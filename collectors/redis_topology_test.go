@@ -47,7 +47,7 @@ func TestClusterThroughAFailover(t *testing.T) {
 		n := nodeAt(s, heir.Addr)
 		return !n.Replica && n.Status == triage.Up && nodeAt(s, lost.Addr).Replica
 	})
-	if nodeAt(s, heir.Addr).Shard != shard || nodeAt(s, lost.Addr).Status != triage.Down || s.Lacks(triage.SightRedis) {
+	if nodeAt(s, heir.Addr).Shard != shard || nodeAt(s, lost.Addr).Status != triage.Down || s.Lacks(triage.EvidenceRedis) {
 		t.Error(describe(s))
 	}
 }

@@ -21,7 +21,7 @@ func TestMain(m *testing.M) { bedtest.Main(m) }
 type rig struct {
 	*Poller
 	t    testing.TB
-	want triage.Evidence
+	want triage.Wanted
 	last triage.Sample
 }
 
@@ -96,11 +96,11 @@ func (r *rig) across(m triage.Metric, act func()) triage.Metrics {
 }
 
 // untilGap returns the gap's reason and remedy in English.
-func (r *rig) untilGap(sight triage.Sight, id string) (triage.Gap, string) {
+func (r *rig) untilGap(evidence triage.Evidence, id string) (triage.Gap, string) {
 	r.t.Helper()
 	var at int
 	s := r.until("the gap "+id, func(s triage.Sample) bool {
-		at = slices.IndexFunc(s.Missing, func(g triage.Gap) bool { return g.Sight == sight && g.Why.ID == id })
+		at = slices.IndexFunc(s.Missing, func(g triage.Gap) bool { return g.Evidence == evidence && g.Why.ID == id })
 		return at >= 0
 	})
 	return s.Missing[at], english(s.Missing[at].Why) + "; " + english(s.Missing[at].Remedy)
@@ -119,7 +119,7 @@ func describe(s triage.Sample) string {
 		fmt.Fprintf(&b, "%s %s shard=%q replica=%t %s\n", n.Addr, n.Status, n.Shard, n.Replica, english(n.Problem))
 	}
 	for _, g := range s.Missing {
-		fmt.Fprintf(&b, "gap in %s: %s\n", g.Sight, english(g.Why))
+		fmt.Fprintf(&b, "gap in %s: %s\n", g.Evidence, english(g.Why))
 	}
 	if d := s.Detail; d != nil {
 		fmt.Fprintf(&b, "%+v\n%+v\n%+v\n%+v", *d, d.Writes, d.Statements, d.Processes)

@@ -19,7 +19,7 @@ func NewShapesOnly() *ShapesOnly { return &ShapesOnly{d: New()} }
 // Step judges the next sample.
 func (s *ShapesOnly) Step(sample triage.Sample) triage.Verdict {
 	facts := s.d.observe(sample)
-	f := triage.Finding{Since: sample.At, Felt: true, Confidence: triage.Low}
+	f := triage.Finding{Since: sample.At, HasImpact: true, Confidence: triage.Low}
 	switch curves := facts.Curves; {
 	case facts.Outage != nil:
 		f.Kind, f.Cause = triage.Avalanche, triage.RedisDown

@@ -30,7 +30,7 @@ func (d *Detector) verdict(facts *observe.Facts) triage.Verdict {
 	learning := !facts.Learned
 
 	switch blind := d.blindness(facts); {
-	case len(v.Findings) > 0 && v.Findings[0].Felt:
+	case len(v.Findings) > 0 && v.Findings[0].HasImpact:
 		v.State = triage.Incident
 	case !blind.Empty():
 		v.State, v.Why = triage.Blind, blind

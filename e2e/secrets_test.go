@@ -155,7 +155,7 @@ func TestAPasswordInAnOldRecordingIsNotShown(t *testing.T) {
 	must(t, w.Write(triage.Frame{
 		Sample: triage.Sample{At: at, Span: time.Second},
 		Verdict: triage.Verdict{State: triage.Incident, Findings: []triage.Finding{
-			{ID: "a", Kind: triage.Database, Felt: true, Since: at, Queries: []triage.Query{query}},
+			{ID: "a", Kind: triage.Database, HasImpact: true, Since: at, Queries: []triage.Query{query}},
 		}},
 	}))
 	must(t, w.Close())

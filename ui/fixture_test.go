@@ -97,7 +97,7 @@ func snapshot(faulty bool, seconds int) *triage.Snapshot {
 			SlowSQL:   []triage.SlowQuery{{At: ago(3), SQL: "SELECT id, name, price FROM products WHERE id = 10086", Host: "10.0.3.17", Took: 11 * time.Second}},
 		},
 		Events: []triage.Event{{At: ago(200), Kind: triage.Marked, Label: "deploy", Text: say("mark: deploy")}},
-		Past: []triage.Episode{{End: ago(39100), Finding: triage.Finding{ID: "a1", Kind: triage.Avalanche, Cause: triage.MassExpiry, Confidence: triage.High, Felt: true,
+		Past: []triage.Episode{{End: ago(39100), Finding: triage.Finding{ID: "a1", Kind: triage.Avalanche, Cause: triage.MassExpiry, Confidence: triage.High, HasImpact: true,
 			Since: ago(39148), Summary: say("Many product:* keys expired together at 03:10:03.")}}},
 	}
 	calm := frameAt(ago(300), false)
@@ -120,7 +120,7 @@ func snapshot(faulty bool, seconds int) *triage.Snapshot {
 	v.Shapes = triage.Shapes{HitRate: triage.SlowDecline, DBReads: triage.BroadClimb}
 	v.Watched = []triage.WatchedKey{{Key: "product:10086", Stampedes: 1, Last: ago(14), Rebuilders: 118, Missing: true}, {Key: "product:42", Stampedes: 3, Last: ago(40), Rebuilders: 12, Expires: ago(-20)}}
 	v.Findings = []triage.Finding{{
-		ID: "b1", Kind: triage.Breakdown, Variant: triage.Starved, Confidence: triage.High, Since: ago(14), Felt: true,
+		ID: "b1", Kind: triage.Breakdown, Variant: triage.Starved, Confidence: triage.High, Since: ago(14), HasImpact: true,
 		Summary:  say("product:10086 expired at 14:02:17 and is still missing; 118 requests are rebuilding it."),
 		Evidence: []triage.Msg{say("DB reads 410 to 2,900/s"), say("118 identical reads running"), say("a rebuild takes over 14 s")},
 		Table: []triage.Check{
@@ -133,7 +133,7 @@ func snapshot(faulty bool, seconds int) *triage.Snapshot {
 		Queries: []triage.Query{{Shape: byID, Example: "SELECT id, name, price FROM products WHERE id = 10086", Running: 118, Oldest: 14 * time.Second}},
 		Actions: []triage.Action{triage.Warm, triage.Kill, triage.Hold, triage.Code},
 	}, {
-		ID: "p1", Kind: triage.Penetration, Variant: triage.RandomIDs, Confidence: triage.Medium, Since: ago(117), Felt: true,
+		ID: "p1", Kind: triage.Penetration, Variant: triage.RandomIDs, Confidence: triage.Medium, Since: ago(117), HasImpact: true,
 		Summary: say("Cache misses read products at 1,300/s and find no row."), IDs: []string{"99999"},
 		Actions: []triage.Action{triage.Bloom, triage.Shed, triage.Code},
 	}}
@@ -145,8 +145,8 @@ func learning() *triage.Snapshot {
 	s.Events, s.Past, s.Laps, s.Detail = nil, nil, nil, triage.Detail{}
 	s.Frame.Verdict = triage.Verdict{State: triage.Learning}
 	s.Frame.Sample.Missing = []triage.Gap{
-		{Sight: triage.SightProcesslist, Why: say("user mon cannot see other sessions"), Remedy: say("GRANT PROCESS ON *.* TO 'mon'@'%'")},
-		{Sight: triage.SightKeyWrites, Partial: true, Why: say("sampled, since Redis takes 90,000 writes a second")},
+		{Evidence: triage.EvidenceProcesslist, Why: say("user mon cannot see other sessions"), Remedy: say("GRANT PROCESS ON *.* TO 'mon'@'%'")},
+		{Evidence: triage.EvidenceKeyWrites, Partial: true, Why: say("sampled, since Redis takes 90,000 writes a second")},
 	}
 	return s
 }

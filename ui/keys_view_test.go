@@ -50,8 +50,8 @@ func TestMissingOptionalEvidenceIsSaidOnceAndNotOnTheOverview(t *testing.T) {
 	newRig(s, 200, 50).keys("2").shows(t, "not Most missed", "not Big keys") // as in a recording of the first release
 
 	s.Frame.Sample.Optional = []triage.Gap{
-		{Sight: triage.SightMisses, Why: say("none are published"), Remedy: say("fix trace")},
-		{Sight: triage.SightSizes, Why: say("forbidden"), Remedy: say("+memory|usage")},
+		{Evidence: triage.EvidenceMisses, Why: say("none are published"), Remedy: say("fix trace")},
+		{Evidence: triage.EvidenceSizes, Why: say("forbidden"), Remedy: say("+memory|usage")},
 	}
 	r := newRig(s, 200, 50)
 	r.shows(t, "not fix trace", "not +memory|usage")

@@ -136,7 +136,7 @@ func (m *model) refuse(why triage.Msg) {
 }
 
 func (m *model) isNewIncident(f triage.Finding) bool {
-	return f.Felt && !slices.ContainsFunc(m.live.Frame.Verdict.Findings, func(old triage.Finding) bool { return old.Felt && old.ID == f.ID })
+	return f.HasImpact && !slices.ContainsFunc(m.live.Frame.Verdict.Findings, func(old triage.Finding) bool { return old.HasImpact && old.ID == f.ID })
 }
 
 // announce rings for each new incident, and keeps the state in the terminal's title.

@@ -14,7 +14,7 @@ func TestAHealthyScreenSaysOnceWhatAProbeWouldAdd(t *testing.T) {
 	newRig(s, 80, 24).shows(t, "not --probe")
 	sample := &s.Frame.Sample
 	sample.Nodes = sample.Nodes[:2]
-	sample.Missing = []triage.Gap{{Sight: triage.SightProbe, Why: triage.M("gap.not-given"), Remedy: triage.M("remedy.flag", triage.Name("--probe"))}}
+	sample.Missing = []triage.Gap{{Evidence: triage.EvidenceProbe, Why: triage.M("gap.not-given"), Remedy: triage.M("remedy.flag", triage.Name("--probe"))}}
 	for _, size := range [][2]int{{80, 24}, {200, 50}} {
 		if screen := newRig(s, size[0], size[1]).screen(); strings.Count(screen, "--probe") != 1 || !strings.Contains(screen, "Pages may still be slow") {
 			t.Errorf("got:\n%s", screen)
@@ -133,7 +133,7 @@ func TestWhereNoCureHelpsTheNextStepIsAtTheFaultAndNotAtItsVictims(t *testing.T)
 func TestTheBannerCountsFromTheOldestFault(t *testing.T) {
 	s := snapshot(true, 30)
 	second := &s.Frame.Verdict.Findings[1]
-	second.Since, second.Felt = ago(50), true
+	second.Since, second.HasImpact = ago(50), true
 	newRig(s, 80, 24).shows(t, "breakdown + penetration   for 50 s")
 }
 

@@ -19,7 +19,7 @@ func watched(t *testing.T, at func(int) time.Time) *record.Archive {
 	for n := 0; n < 9100 && err == nil; n++ {
 		f := triage.Frame{Sample: triage.Sample{At: at(n), Span: time.Second}, Verdict: triage.Verdict{State: triage.Healthy}}
 		if began := n / 50 * 50; n-began < 10 && (began == 100 || began == 1200 || began == 9050) {
-			f.Verdict = triage.Verdict{State: triage.Incident, Findings: []triage.Finding{{ID: fmt.Sprint(began), Kind: triage.Breakdown, Felt: true}}}
+			f.Verdict = triage.Verdict{State: triage.Incident, Findings: []triage.Finding{{ID: fmt.Sprint(began), Kind: triage.Breakdown, HasImpact: true}}}
 		}
 		if n < 1500 || n >= 9000 {
 			err = h.Write(f)

@@ -67,7 +67,7 @@ func gapsOf(frames []triage.Frame) []triage.Gap {
 	var gaps []triage.Gap
 	for _, frame := range frames {
 		for _, gap := range frame.Sample.Missing {
-			if gap.Sight != triage.SightProbe && !slices.ContainsFunc(gaps, func(g triage.Gap) bool { return g.Why.ID == gap.Why.ID }) {
+			if gap.Evidence != triage.EvidenceProbe && !slices.ContainsFunc(gaps, func(g triage.Gap) bool { return g.Why.ID == gap.Why.ID }) {
 				gaps = append(gaps, gap)
 			}
 		}

@@ -228,14 +228,14 @@ func (s *session) finishDigestRead(round *source.Round, c *digestRead, metrics *
 		st.noSample = true
 		return nil
 	case err != nil:
-		s.rest(&st.Permit, triage.SightStatements, "events_statements_summary_by_digest", err)
+		s.rest(&st.Permit, triage.EvidenceStatements, "events_statements_summary_by_digest", err)
 		st.at = time.Time{}
 		return nil
 	}
 	st.Grant()
 	st.prepared.totals = c.open
 	if c.instances.err != nil {
-		s.rest(&st.prepared.Permit, triage.SightStatements, "prepared_statements_instances", c.instances.err)
+		s.rest(&st.prepared.Permit, triage.EvidenceStatements, "prepared_statements_instances", c.instances.err)
 	}
 	if !c.instances.ran && st.prepared.open {
 		st.prepared.totals = nil // whatever is open has counts from before
@@ -273,7 +273,7 @@ func (s *session) finishDigestRead(round *source.Round, c *digestRead, metrics *
 
 func (s *session) statementGaps(sh *source.Env, gaps []triage.Gap) []triage.Gap {
 	st := &s.statements
-	gap := triage.Gap{Sight: triage.SightStatements, Partial: true}
+	gap := triage.Gap{Evidence: triage.EvidenceStatements, Partial: true}
 	unseen := time.Since(st.unseenAt) < blindNotice
 	switch every := st.Every(source.Fraction(sh.Period(), statementsBudget)); {
 	case s.settings.schema.Denied():

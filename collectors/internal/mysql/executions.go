@@ -92,7 +92,7 @@ func (s *session) executions(sh *source.Env, round *source.Round, r *historyRead
 	switch {
 	case r == nil:
 	case r.err != nil:
-		s.rest(&h.Permit, triage.SightStatements, "events_statements_history", r.err)
+		s.rest(&h.Permit, triage.EvidenceStatements, "events_statements_history", r.err)
 	default:
 		h.Pacer.Ran(round.Seq, r.cost)
 		h.newest, found = r.newest, r.found

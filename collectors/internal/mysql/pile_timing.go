@@ -73,7 +73,7 @@ func (s *session) finishTiming(round *source.Round, t *pileTiming, seen *triage.
 	var cost time.Duration
 	for _, q := range t.queries {
 		if cost += q.cost; q.err != nil {
-			s.rest(&list.timing, triage.SightProcesslist, "events_statements_current", q.err)
+			s.rest(&list.timing, triage.EvidenceProcesslist, "events_statements_current", q.err)
 			return seen
 		}
 	}

@@ -192,7 +192,7 @@ func isMonitoring(shape string) bool {
 func (s *session) finishLook(round *source.Round, l *look, into *triage.Detail) {
 	list := &s.processes
 	if l.err != nil {
-		s.rest(&list.Permit, triage.SightProcesslist, "SHOW PROCESSLIST", l.err)
+		s.rest(&list.Permit, triage.EvidenceProcesslist, "SHOW PROCESSLIST", l.err)
 	}
 	if !l.ran {
 		return
@@ -242,7 +242,7 @@ func (s *session) daemons() int {
 }
 
 func (s *session) processGaps(sh *source.Env, gaps []triage.Gap) []triage.Gap {
-	gap := triage.Gap{Sight: triage.SightProcesslist}
+	gap := triage.Gap{Evidence: triage.EvidenceProcesslist}
 	switch every := s.processes.Every(source.Fraction(sh.Period(), processBudget)); {
 	case s.processes.Denied():
 		return s.processes.Note(gaps)

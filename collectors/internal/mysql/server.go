@@ -238,14 +238,14 @@ func (m *Server) readCounters(round *source.Round) (rep source.Report, err error
 func (s *session) noteRowsSent(q *query, budget time.Duration) {
 	switch {
 	case q.err != nil:
-		s.rest(&s.rowsSent, triage.SightMySQL, "performance_schema", q.err)
+		s.rest(&s.rowsSent, triage.EvidenceMySQL, "performance_schema", q.err)
 		s.rowsSent.Gap.Partial = true
 	case !q.ran:
 	default:
 		s.rowsSent.Grant()
 		// It is of use only when read with each status, so it rests for a while instead of being spaced out.
 		if s.rowsCost.Add(q.cost); s.rowsCost.N >= len(s.rowsCost.Recent) && s.rowsCost.Least() > budget {
-			s.rowsSent.Deny(triage.Gap{Sight: triage.SightMySQL, Partial: true, Why: triage.M("gap.rows-sent-costly")}, retrySlow)
+			s.rowsSent.Deny(triage.Gap{Evidence: triage.EvidenceMySQL, Partial: true, Why: triage.M("gap.rows-sent-costly")}, retrySlow)
 		}
 	}
 }

@@ -57,11 +57,11 @@ func (s *session) readSettings(now time.Time) error {
 	set.seesOthers = rights.SeesOthers() || !granted.ran
 	switch {
 	case !set.schemaOn:
-		set.schema.Deny(triage.Gap{Sight: triage.SightStatements, Why: triage.M("gap.schema-off"), Remedy: triage.M("remedy.schema")}, time.Hour)
+		set.schema.Deny(triage.Gap{Evidence: triage.EvidenceStatements, Why: triage.M("gap.schema-off"), Remedy: triage.M("remedy.schema")}, time.Hour)
 	case consumers.ran:
 		set.schema.Grant()
 	case consumers.err != nil:
-		s.rest(&set.schema, triage.SightStatements, "performance_schema", consumers.err)
+		s.rest(&set.schema, triage.EvidenceStatements, "performance_schema", consumers.err)
 	}
 	return nil
 }
@@ -98,15 +98,15 @@ func (set *settings) parseConsumer(cells []sql.RawBytes) {
 const retrySlow = 30 * time.Second
 
 // rest leaves a source alone after it failed, and says why.
-func (s *session) rest(p *source.Permit, sight triage.Sight, what string, err error) {
+func (s *session) rest(p *source.Permit, evidence triage.Evidence, what string, err error) {
 	switch conn.Classify(err) {
 	case conn.Forbidden:
 		grant := triage.Name(conn.SelectGrant(s.Account, "performance_schema.*"))
-		p.Deny(triage.Gap{Sight: sight, Why: triage.M("gap.forbidden-table", triage.Name(what)), Remedy: triage.M("remedy.run", grant)}, source.RetryForbidden)
+		p.Deny(triage.Gap{Evidence: evidence, Why: triage.M("gap.forbidden-table", triage.Name(what)), Remedy: triage.M("remedy.run", grant)}, source.RetryForbidden)
 	case conn.Unsupported:
-		p.Deny(triage.Gap{Sight: sight, Why: triage.M("gap.unsupported", triage.Name(what))}, source.RetryForbidden)
+		p.Deny(triage.Gap{Evidence: evidence, Why: triage.M("gap.unsupported", triage.Name(what))}, source.RetryForbidden)
 	default:
-		p.Deny(triage.Gap{Sight: sight, Why: triage.M("gap.failed", triage.ErrorText(err))}, retrySlow)
+		p.Deny(triage.Gap{Evidence: evidence, Why: triage.M("gap.failed", triage.ErrorText(err))}, retrySlow)
 	}
 }
 

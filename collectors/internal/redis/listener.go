@@ -35,10 +35,10 @@ type attempt struct {
 
 // streamKind is what sets one kind of stream apart from another when it is refused.
 type streamKind struct {
-	sight   triage.Sight
-	command string
-	rules   string      // of the ACL, that allow it
-	need    stream.Room // the least in which it is safe
+	evidence triage.Evidence
+	command  string
+	rules    string      // of the ACL, that allow it
+	need     stream.Room // the least in which it is safe
 }
 
 func (l *listener) close() {
@@ -60,11 +60,11 @@ func (n *node) maintain(l *listener, kind streamKind, t stream.Terms, now time.T
 	switch {
 	case cramped:
 	case !n.quota.allowsStreams():
-		why = n.quota.gap(kind.sight)
+		why = n.quota.gap(kind.evidence)
 	default:
 		return l.attempt == nil && l.Allowed(now) && l.allowance.Standing().Solvent && n.streams.Allowed()
 	}
-	why.Sight, why.Partial = kind.sight, false
+	why.Evidence, why.Partial = kind.evidence, false
 	l.close()
 	l.Deny(why, 0)
 	return false
@@ -89,7 +89,7 @@ func (n *node) follow(l *listener, kind streamKind) {
 }
 
 func (n *node) explainEnd(l *listener, kind streamKind, err error) {
-	failed := triage.Gap{Sight: kind.sight, Why: triage.M("gap.failed", source.Reason(n.target.Explain(n.addr, err)))}
+	failed := triage.Gap{Evidence: kind.evidence, Why: triage.M("gap.failed", source.Reason(n.target.Explain(n.addr, err)))}
 	_, isReply := errors.AsType[conn.Reply](err)
 	_, noLease := errors.AsType[stream.NoLease](err)
 	switch class := conn.Classify(err); {
@@ -97,11 +97,11 @@ func (n *node) explainEnd(l *listener, kind streamKind, err error) {
 	case errors.Is(err, errNoMissEvents):
 		l.Deny(missEventsOff(), retryMisses)
 	case errors.Is(err, stream.ErrBehind):
-		l.Deny(triage.Gap{Sight: kind.sight, Why: triage.M("gap.tracking-behind")}, lagPause)
+		l.Deny(triage.Gap{Evidence: kind.evidence, Why: triage.M("gap.tracking-behind")}, lagPause)
 	case noLease && isReply && willRepeat(err):
-		l.Deny(n.leaseRefused(kind.sight, err), source.RetryForbidden)
+		l.Deny(n.leaseRefused(kind.evidence, err), source.RetryForbidden)
 	case isReply && willRepeat(err):
-		l.Deny(n.refused(kind.sight, kind.command, kind.rules, err), source.RetryForbidden)
+		l.Deny(n.refused(kind.evidence, kind.command, kind.rules, err), source.RetryForbidden)
 	case class == conn.Full, class == conn.Timeout:
 		l.Deny(failed, lagPause)
 	default:
@@ -109,12 +109,12 @@ func (n *node) explainEnd(l *listener, kind streamKind, err error) {
 	}
 }
 
-func (n *node) leaseRefused(sight triage.Sight, refusal error) triage.Gap {
+func (n *node) leaseRefused(evidence triage.Evidence, refusal error) triage.Gap {
 	command, rules := "WAIT", stream.Rules
 	if n.node.Replica {
 		command, rules = "XREAD", "+xread"
 	}
-	gap := n.refused(sight, command, rules, refusal)
+	gap := n.refused(evidence, command, rules, refusal)
 	gap.Why = triage.M("gap.stream-needs-lease", triage.Sub(gap.Why))
 	return gap
 }
@@ -148,8 +148,8 @@ func (n *node) listen(ctx context.Context, s *stream.Stream) (err error) {
 }
 
 // gaps adds what the stream leaves unheard.
-func (l *listener) gaps(gaps []triage.Gap, sight triage.Sight, watchers float64) []triage.Gap {
-	gap := triage.Gap{Sight: sight, Partial: true}
+func (l *listener) gaps(gaps []triage.Gap, evidence triage.Evidence, watchers float64) []triage.Gap {
+	gap := triage.Gap{Evidence: evidence, Partial: true}
 	switch standing := l.allowance.Standing(); {
 	case l.Denied():
 		return l.Note(gaps)

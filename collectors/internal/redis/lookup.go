@@ -126,7 +126,7 @@ func (n *node) readSelect(db int) bool {
 	}
 	err := n.link.Value().Refusal()
 	if willRepeat(err) {
-		n.lookup.selecting.Deny(n.refused(triage.SightSurvey, "SELECT", "+select", err), source.RetryForbidden)
+		n.lookup.selecting.Deny(n.refused(triage.EvidenceSurvey, "SELECT", "+select", err), source.RetryForbidden)
 	}
 	return err == nil
 }
@@ -167,7 +167,7 @@ func (n *node) readType() string {
 // patterns counts too, since each one is an entry in the server's ACL LOG.
 func (n *node) noteRefusal(p *source.Permit, r resp.Reply, command string) {
 	if err := r.Refusal(); conn.Classify(err) == conn.Forbidden || conn.Classify(err) == conn.Unsupported {
-		p.Deny(n.refused(triage.SightSurvey, command, surveyRules, err), source.RetryForbidden)
+		p.Deny(n.refused(triage.EvidenceSurvey, command, surveyRules, err), source.RetryForbidden)
 	}
 }
 

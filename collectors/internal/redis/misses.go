@@ -26,7 +26,7 @@ const (
 
 // No lease ends inside a command, and one MGET or script can miss any number of keys. So only the cut-off bounds these events.
 var missKind = streamKind{
-	sight: triage.SightMisses, command: "SUBSCRIBE", rules: "+subscribe +unsubscribe +ping &__keyevent@*__:* " + stream.Rules, need: stream.CutOff,
+	evidence: triage.EvidenceMisses, command: "SUBSCRIBE", rules: "+subscribe +unsubscribe +ping &__keyevent@*__:* " + stream.Rules, need: stream.CutOff,
 }
 
 var errNoMissEvents = errors.New("the server publishes no miss events")
@@ -80,7 +80,7 @@ func (m *missListener) addDatabases(home int, all []database) bool {
 }
 
 func missEventsOff() triage.Gap {
-	return triage.Gap{Sight: triage.SightMisses, Why: triage.M("gap.misses-off"), Remedy: triage.M("remedy.trace")}
+	return triage.Gap{Evidence: triage.EvidenceMisses, Why: triage.M("gap.misses-off"), Remedy: triage.M("remedy.trace")}
 }
 
 // missedKeys is the topic of the keyspace events that say a key was missed, expired or evicted.

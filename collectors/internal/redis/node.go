@@ -173,7 +173,7 @@ func (n *node) read(j job) (source.Report, error) {
 	l.Queue("INFO")
 	n.own.infos++
 	if !n.quota.allowsEachPoll(2, n.Interval) {
-		gap := n.quota.gap(triage.SightRedis)
+		gap := n.quota.gap(triage.EvidenceRedis)
 		gap.Partial = true
 		n.commands.Deny(gap, source.RetryForbidden)
 	}
@@ -201,7 +201,7 @@ func (n *node) read(j job) (source.Report, error) {
 	n.readExtras(extras, &rep)
 	switch kind := conn.Classify(refusal); {
 	case kind == conn.Forbidden || kind == conn.Unsupported:
-		n.info.Deny(n.refused(triage.SightRedis, "INFO", "+info", refusal), source.RetryForbidden)
+		n.info.Deny(n.refused(triage.EvidenceRedis, "INFO", "+info", refusal), source.RetryForbidden)
 		return n.read(j)
 	case refusal != nil:
 		return rep, refusal
@@ -229,7 +229,7 @@ func (n *node) readCommands(into *reading, infoWorks bool) {
 	if into.parse(head.Text); into.hasCommands {
 		n.commands.Grant()
 	} else if infoWorks && n.link.Err == nil {
-		n.commands.Deny(triage.Gap{Sight: triage.SightRedis, Partial: true, Why: triage.M("gap.no-commandstats")}, source.RetryForbidden)
+		n.commands.Deny(triage.Gap{Evidence: triage.EvidenceRedis, Partial: true, Why: triage.M("gap.no-commandstats")}, source.RetryForbidden)
 	}
 	n.link.Skip(head.Items())
 }
@@ -242,7 +242,7 @@ type extras struct {
 
 func (n *node) queueExtras(j job) (e extras) {
 	if !n.quota.allowsEachPoll(3, n.Interval) {
-		n.slowLog.Deny(n.quota.gap(triage.SightSlowLog), source.RetryForbidden)
+		n.slowLog.Deny(n.quota.gap(triage.EvidenceSlowLog), source.RetryForbidden)
 	}
 	if e.slowLog = n.slowLog.Allowed(j.At); e.slowLog {
 		n.link.Queue("SLOWLOG", "GET", "1")
@@ -308,13 +308,13 @@ func (n *node) forget() {
 
 func (n *node) gaps(status triage.Status) (gaps []triage.Gap) {
 	if !n.rotatedAt.IsZero() && time.Since(n.rotatedAt) < rotationNotice {
-		gaps = append(gaps, triage.Gap{Sight: triage.SightRedis, Partial: true, Why: triage.M("gap.rotates", triage.Name(n.addr)), Remedy: triage.M("remedy.nodes")})
+		gaps = append(gaps, triage.Gap{Evidence: triage.EvidenceRedis, Partial: true, Why: triage.M("gap.rotates", triage.Name(n.addr)), Remedy: triage.M("remedy.nodes")})
 	}
 	gaps = n.commands.Note(n.info.Note(gaps))
 	if status == triage.Loading {
 		return gaps
 	}
-	gaps = n.lookup.size.Note(n.misses.gaps(gaps, triage.SightMisses, n.watchers))
+	gaps = n.lookup.size.Note(n.misses.gaps(gaps, triage.EvidenceMisses, n.watchers))
 	return n.slowLog.Note(n.surveyGaps(n.tracker.gaps(gaps, n.watchers)))
 }
 

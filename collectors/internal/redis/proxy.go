@@ -9,7 +9,7 @@ import (
 )
 
 func proxyGap() triage.Gap {
-	return triage.Gap{Sight: triage.SightRedis, Why: triage.M("gap.proxy"), Remedy: triage.M("remedy.nodes")}
+	return triage.Gap{Evidence: triage.EvidenceRedis, Why: triage.M("gap.proxy"), Remedy: triage.M("remedy.nodes")}
 }
 
 // behindProxy reports whether INFO is unknown here, rather than forbidden. A proxy may hang up on anything but PING.
@@ -67,7 +67,7 @@ func (n *node) readWithoutInfo(j job) (rep source.Report, err error) {
 		rep.Gaps = n.gaps(triage.NoStats)
 		return rep, l.Err
 	}
-	for _, gap.Sight = range []triage.Sight{triage.SightRedis, triage.SightKeyWrites, triage.SightSurvey, triage.SightSlowLog} {
+	for _, gap.Evidence = range []triage.Evidence{triage.EvidenceRedis, triage.EvidenceKeyWrites, triage.EvidenceSurvey, triage.EvidenceSlowLog} {
 		rep.Gaps = append(rep.Gaps, gap)
 	}
 	return rep, l.Err
@@ -77,7 +77,7 @@ func (n *node) readWithoutInfo(j job) (rep source.Report, err error) {
 func (n *node) readKeyCount() {
 	size := n.link.Value()
 	if err := size.Refusal(); willRepeat(err) {
-		n.survey.Deny(n.refused(triage.SightSurvey, "INFO", "+info", err), source.RetryForbidden)
+		n.survey.Deny(n.refused(triage.EvidenceSurvey, "INFO", "+info", err), source.RetryForbidden)
 	}
 	n.reading = reading{}
 	if n.reading.hasKeyspace = size.Kind == ':'; size.N > 0 {

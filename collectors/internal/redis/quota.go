@@ -53,6 +53,6 @@ func (q *quota) allowsStreams() bool {
 	return q.perSecond == 0 || q.perSecond >= leastForStreams && q.left > -q.perSecond*quotaSpan.Seconds()/2
 }
 
-func (q *quota) gap(sight triage.Sight) triage.Gap {
-	return triage.Gap{Sight: sight, Why: triage.M("gap.quota", triage.Count(q.perSecond)), Remedy: triage.M("remedy.quota")}
+func (q *quota) gap(evidence triage.Evidence) triage.Gap {
+	return triage.Gap{Evidence: evidence, Why: triage.M("gap.quota", triage.Count(q.perSecond)), Remedy: triage.M("remedy.quota")}
 }

@@ -6,14 +6,14 @@ import (
 )
 
 // refused explains a command that the server forbids or lacks.
-func (n *node) refused(sight triage.Sight, command, rules string, err error) triage.Gap {
+func (n *node) refused(evidence triage.Evidence, command, rules string, err error) triage.Gap {
 	switch kind := conn.Classify(err); {
 	case kind == conn.Forbidden:
-		return triage.Gap{Sight: sight, Why: triage.M("gap.forbidden", triage.Name(command)), Remedy: n.grant(rules)}
-	case sight == triage.SightRedis:
+		return triage.Gap{Evidence: evidence, Why: triage.M("gap.forbidden", triage.Name(command)), Remedy: n.grant(rules)}
+	case evidence == triage.EvidenceRedis:
 		return proxyGap()
 	}
-	return triage.Gap{Sight: sight, Why: triage.M("gap.unsupported", triage.Name(command))}
+	return triage.Gap{Evidence: evidence, Why: triage.M("gap.unsupported", triage.Name(command))}
 }
 
 // grant is the remedy that adds rules to our account.

@@ -14,7 +14,7 @@ func (n *node) queueSize(key string) { n.link.Queue("MEMORY", "USAGE", key) }
 func (n *node) readSize() triage.Value {
 	size := n.link.Value()
 	if err := size.Refusal(); willRepeat(err) {
-		n.lookup.size.Deny(n.refused(triage.SightSizes, "MEMORY USAGE", "+memory|usage", err), source.RetryForbidden)
+		n.lookup.size.Deny(n.refused(triage.EvidenceSizes, "MEMORY USAGE", "+memory|usage", err), source.RetryForbidden)
 	} else if err == nil {
 		n.lookup.size.Grant()
 		n.lookup.sizeWorks = true

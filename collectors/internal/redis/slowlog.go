@@ -32,7 +32,7 @@ func (n *node) readSlowLog() []triage.SlowCommand {
 	s := &n.slowLog
 	head := n.link.Result(0)
 	if err := head.Refusal(); willRepeat(err) {
-		s.Deny(n.refused(triage.SightSlowLog, "SLOWLOG GET", "+slowlog|get", err), source.RetryForbidden)
+		s.Deny(n.refused(triage.EvidenceSlowLog, "SLOWLOG GET", "+slowlog|get", err), source.RetryForbidden)
 	} else if head.Kind == '*' {
 		s.Grant()
 	}

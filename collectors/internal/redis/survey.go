@@ -92,7 +92,7 @@ func (s *survey) patterns(known keyname.Set) (list []string) {
 }
 
 func (n *node) surveyGaps(gaps []triage.Gap) []triage.Gap {
-	gap := triage.Gap{Sight: triage.SightSurvey, Partial: true}
+	gap := triage.Gap{Evidence: triage.EvidenceSurvey, Partial: true}
 	keys, _ := n.reading.keys()
 	switch unread := len(n.reading.databases) - len(n.databases(maxSurveyDatabases)); {
 	case n.survey.Denied():
@@ -104,7 +104,7 @@ func (n *node) surveyGaps(gaps []triage.Gap) []triage.Gap {
 	case unread > 0:
 		gap.Why, gap.Remedy = triage.M("gap.survey-databases", triage.Count(unread)), n.lookup.selecting.Gap.Remedy
 	case !n.quota.allowsEachPoll(commandsPerKey*surveySize/int(surveySpan/time.Second), time.Second):
-		gap = n.quota.gap(triage.SightSurvey)
+		gap = n.quota.gap(triage.EvidenceSurvey)
 		gap.Partial = n.survey.ready
 	case n.survey.slowed:
 		gap.Why = triage.M("gap.survey-slowed")
@@ -261,7 +261,7 @@ func (n *node) surveyRound(space *keySpace, keys []string, count int) (next []st
 	if count > 0 {
 		var err error
 		if next, err = n.readScan(space, bracket); willRepeat(err) {
-			s.Deny(n.refused(triage.SightSurvey, "SCAN", surveyRules, err), source.RetryForbidden)
+			s.Deny(n.refused(triage.EvidenceSurvey, "SCAN", surveyRules, err), source.RetryForbidden)
 		}
 		ok = ok && err == nil
 	}

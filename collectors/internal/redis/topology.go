@@ -197,7 +197,7 @@ func (c *cache) collect(r *source.Round, reports []source.Report) []source.Repor
 
 func (c *cache) gaps(gaps []triage.Gap) []triage.Gap {
 	if err := c.lastError(); err != nil && len(c.members) > 0 && c.mode != "" && c.mode != conn.Standalone {
-		return append(gaps, triage.Gap{Sight: triage.SightRedis, Partial: true, Why: triage.M("gap.topology", source.Reason(err))})
+		return append(gaps, triage.Gap{Evidence: triage.EvidenceRedis, Partial: true, Why: triage.M("gap.topology", source.Reason(err))})
 	}
 	return gaps
 }

@@ -25,7 +25,7 @@ const (
 )
 
 var trackingKind = streamKind{
-	sight: triage.SightKeyWrites, command: "CLIENT TRACKING", rules: "+client|tracking +ping " + stream.Rules, need: stream.LeastRoom,
+	evidence: triage.EvidenceKeyWrites, command: "CLIENT TRACKING", rules: "+client|tracking +ping " + stream.Rules, need: stream.LeastRoom,
 }
 
 // tracker keeps a node's stream of changed keys within its budget: whole if it
@@ -40,10 +40,10 @@ type tracker struct {
 }
 
 func (t *tracker) gaps(gaps []triage.Gap, watchers float64) []triage.Gap {
-	all := t.listener.gaps(gaps, triage.SightKeyWrites, watchers)
+	all := t.listener.gaps(gaps, triage.EvidenceKeyWrites, watchers)
 	if len(all) == len(gaps) && t.prefixes != nil {
 		why := triage.M("gap.tracking-narrowed", triage.List(triage.Pattern, lists.First(t.dropped, 4)))
-		return append(gaps, triage.Gap{Sight: triage.SightKeyWrites, Partial: true, Why: why})
+		return append(gaps, triage.Gap{Evidence: triage.EvidenceKeyWrites, Partial: true, Why: why})
 	}
 	return all
 }

@@ -35,14 +35,14 @@ func (f *fragile) Reset()         { f.spoilt = false }
 func (f *fragile) Close()         {}
 
 func TestAPanicCostsOnePoll(t *testing.T) {
-	for _, place := range []string{"poll", "between", "errand"} {
+	for _, place := range []string{"poll", "between", "request"} {
 		ctx, stop := context.WithCancel(t.Context())
 		env, f := &Env{Ctx: ctx}, &fragile{panicsIn: place}
 		f.Start(env, triage.Node{}, f)
-		f.Do(ctx, func() { f.step("errand") })
+		f.Do(ctx, func() { f.step("request") })
 		var lost []triage.Node
 		for seq := range uint64(4) {
-			r := NewRound(seq+1, time.Now(), time.Now().Add(time.Minute), triage.Evidence{})
+			r := NewRound(seq+1, time.Now(), time.Now().Add(time.Minute), triage.Wanted{})
 			f.Ask(r)
 			r.Wait(ctx)
 			if node := f.Collect(r).Node; node.Status != triage.Up {

@@ -26,13 +26,13 @@ func (s *Env) Period() time.Duration { return max(s.Interval, time.Second) }
 type Round struct {
 	Seq          uint64
 	At, Deadline time.Time
-	Want         triage.Evidence
+	Want         triage.Wanted
 	waiting      atomic.Int32
 	done         chan struct{}
 }
 
 // NewRound returns a round that no node has been asked yet.
-func NewRound(seq uint64, at, deadline time.Time, want triage.Evidence) *Round {
+func NewRound(seq uint64, at, deadline time.Time, want triage.Wanted) *Round {
 	r := &Round{Seq: seq, At: at, Deadline: deadline, Want: want, done: make(chan struct{})}
 	r.waiting.Store(1) // until every node has been asked
 	return r

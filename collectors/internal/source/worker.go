@@ -21,10 +21,10 @@ type task struct {
 // Worker is the goroutine that owns one node's connection, so that a node is
 // asked one thing at a time and a slow one holds up no other.
 type Worker struct {
-	jobs    chan task
-	errands chan func()
-	Stop    context.CancelFunc
-	started time.Time
+	jobs     chan task
+	requests chan func()
+	Stop     context.CancelFunc
+	started  time.Time
 
 	mu        sync.Mutex
 	busy      bool   // a job has been handed over and not finished
@@ -54,15 +54,15 @@ type Source interface {
 func (w *Worker) Start(s *Env, node triage.Node, src Source) context.Context {
 	ctx, stop := context.WithCancel(s.Ctx)
 	node.Status = triage.Connecting
-	w.jobs, w.errands, w.Stop, w.latest.Node = make(chan task, 1), make(chan func()), stop, node
+	w.jobs, w.requests, w.Stop, w.latest.Node = make(chan task, 1), make(chan func()), stop, node
 	s.Running.Go(func() {
 		defer w.Guard(src.Close)
 		for {
 			select {
 			case <-ctx.Done():
 				return
-			case errand := <-w.errands:
-				w.run(src, errand)
+			case request := <-w.requests:
+				w.run(src, request)
 			case j := <-w.jobs:
 				w.run(src, func() { src.Poll(j.Round) })
 				w.finish(j)
@@ -133,10 +133,10 @@ func (w *Worker) Ask(r *Round) {
 	w.jobs <- j
 }
 
-// Do has the worker run errand between two rounds, unless ctx ends first. It does not wait for the errand.
-func (w *Worker) Do(ctx context.Context, errand func()) {
+// Do has the worker run request between two rounds, unless ctx ends first. It does not wait for the request.
+func (w *Worker) Do(ctx context.Context, request func()) {
 	select {
-	case w.errands <- errand:
+	case w.requests <- request:
 	case <-ctx.Done():
 	}
 }

@@ -18,7 +18,7 @@ import (
 type Attributor struct {
 	ids     absentIDs
 	watched signal.Table[watchedKey]
-	want    triage.Evidence
+	want    triage.Wanted
 	sampled time.Duration // when executions were last asked for in calm, by the clock
 }
 
@@ -37,7 +37,7 @@ func (a *Attributor) Describe(m rules.Match, facts *observe.Facts, p *profile.Pr
 		Kind: m.Row.Kind, Cause: m.Row.Cause, Variant: m.Row.Variant, Confidence: m.Confidence, Table: m.Checks,
 		Since: s.onset(), ExtraReads: m.Explains.Reads,
 	}
-	f.Summary, f.Felt = f.Title(), s.felt(f.ExtraReads)
+	f.Summary, f.HasImpact = f.Title(), s.felt(f.ExtraReads)
 	switch f.Kind {
 	case triage.Avalanche:
 		s.avalanche(&f)
@@ -112,7 +112,7 @@ func (s scene) loadEvidence() (list []triage.Msg) {
 }
 
 // Want returns the costly evidence for the next poll. Call it once a poll, after Describe.
-func (a *Attributor) Want(f *observe.Facts, p *profile.Profile) triage.Evidence {
+func (a *Attributor) Want(f *observe.Facts, p *profile.Profile) triage.Wanted {
 	const (
 		suspicious   = 2.5 // standard deviations
 		sampleEvery  = time.Minute
@@ -121,7 +121,7 @@ func (a *Attributor) Want(f *observe.Facts, p *profile.Profile) triage.Evidence 
 	)
 	a.followWatched(f)
 	want := a.want
-	a.want = triage.Evidence{}
+	a.want = triage.Wanted{}
 	// Where the digests miss the reads, single executions are all that shows what is usual.
 	calmSample := f.Clock < launchSample && !p.Trusted || f.Clock-a.sampled >= sampleEvery
 	if calmSample {

@@ -80,7 +80,7 @@ func (s scene) lostKeys(f *triage.Finding) {
 
 func (s scene) outage(f *triage.Finding) {
 	shard := s.Outage.Down[0]
-	f.Since, f.Felt, f.Earlier = s.Outage.Since, true, !shard.Seen
+	f.Since, f.HasImpact, f.Earlier = s.Outage.Since, true, !shard.Seen
 	for _, one := range s.Outage.Down {
 		f.Nodes = append(f.Nodes, one.Primary.Addr)
 	}
@@ -110,8 +110,8 @@ func (s scene) outage(f *triage.Finding) {
 func (s scene) failover(f *triage.Finding) {
 	change := triage.Sub(triage.M("failover.change", triage.Name(s.Failover.Shard), triage.Name(s.Failover.From), triage.Name(s.Failover.To)))
 	f.Since, f.Nodes = s.Failover.Began, []string{s.Failover.From, s.Failover.To}
-	f.Felt = s.Later.Work().Clear(4, 10) || s.strained() || s.earlier != nil && s.earlier.Felt
-	if f.Summary = triage.M("failover.unfelt", change); f.Felt {
+	f.HasImpact = s.Later.Work().Clear(4, 10) || s.strained() || s.earlier != nil && s.earlier.HasImpact
+	if f.Summary = triage.M("failover.unfelt", change); f.HasImpact {
 		f.Summary = triage.M("failover.exposed", change, triage.Duration(s.At.Sub(f.Since).Round(time.Second)))
 	}
 }
@@ -121,7 +121,7 @@ func (s scene) refusing(f *triage.Finding) {
 	metric := map[bool]triage.Metric{true: triage.RefusedWrites, false: triage.RedisRejected}[writes]
 	worst := slices.MaxFunc(s.Recent.Newest().Nodes, func(a, b triage.Node) int { return int(a.Metrics[metric].V - b.Metrics[metric].V) })
 	node, rate := triage.Name(worst.Addr), triage.Rate(worst.Metrics[metric].V)
-	f.Nodes, f.Felt = []string{worst.Addr}, true
+	f.Nodes, f.HasImpact = []string{worst.Addr}, true
 	switch limit := worst.Metrics[triage.RedisMaxClients]; {
 	case writes && len(worst.Refusals) > 0:
 		f.Summary = triage.M("refusing.writes", node, rate, triage.Name(worst.Refusals[0].Error))

@@ -37,7 +37,7 @@ func (s scene) breakdown(f *triage.Finding) {
 		key, went = cmp.Or(burst.Key, key), cmp.Or(burst.Went, went)
 		addBurst(f, burst)
 	}
-	f.Since, f.Felt = went, true
+	f.Since, f.HasImpact = went, true
 	if len(f.Queries) == 0 {
 		f.Queries = s.rebuildQuery(key)
 	}

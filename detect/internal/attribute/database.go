@@ -18,7 +18,7 @@ func (s scene) database(f *triage.Finding) {
 	case pile != nil && pile.Age >= time.Second:
 		what = triage.M("database.stuck", triage.Count(pile.All), triage.Duration(pile.Longest()))
 	}
-	f.Since, f.Felt = s.Recent.Polls(2)[0].Began(), true
+	f.Since, f.HasImpact = s.Recent.Polls(2)[0].Began(), true
 	if pile != nil {
 		f.Since, f.Queries = pile.Since, []triage.Query{pileQuery(pile, pile.All)}
 		f.Evidence = []triage.Msg{triage.M("evidence.state", triage.Name(pile.State))}
@@ -33,7 +33,7 @@ func (s scene) database(f *triage.Finding) {
 
 func (s scene) load(f *triage.Finding) {
 	from, to := triage.Rate(s.Reads.Before()), triage.Rate(s.Reads.Now)
-	f.Queries, f.Felt, f.Summary = s.risingQueries(f.ExtraReads), s.strained(), triage.M("load.uncached", from, to)
+	f.Queries, f.HasImpact, f.Summary = s.risingQueries(f.ExtraReads), s.strained(), triage.M("load.uncached", from, to)
 	if f.Variant != triage.ColdKeys {
 		return
 	}
@@ -45,7 +45,7 @@ func (s scene) load(f *triage.Finding) {
 
 func (s scene) wave(f *triage.Finding) {
 	w, _ := rules.Wave(rules.Case{Facts: s.Facts, Open: s.earlier != nil})
-	f.Since, f.Felt, f.Families, f.Wave = s.At, false, []string{w.Family}, &w.Cohort
+	f.Since, f.HasImpact, f.Families, f.Wave = s.At, false, []string{w.Family}, &w.Cohort
 	f.Summary = triage.M("wave.summary", triage.About(w.Keys), triage.Pattern(w.Family), triage.Clock(w.From), triage.Duration(w.From.Sub(s.At).Round(time.Second)))
 	f.Evidence = []triage.Msg{
 		triage.M("evidence.cohort", triage.Percent(min(1, w.Keys/max(1, w.FamilyKeys))), triage.Duration(max(time.Second, w.To.Sub(w.From).Round(time.Second)))),

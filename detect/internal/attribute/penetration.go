@@ -30,7 +30,7 @@ func (s scene) penetration(f *triage.Finding) {
 		s.ids = absentIDs{}
 	}
 	s.noteIDs(f)
-	f.Variant, f.IDs, f.Felt = s.ids.variant, s.ids.examples(), s.felt(rate)
+	f.Variant, f.IDs, f.HasImpact = s.ids.variant, s.ids.examples(), s.felt(rate)
 
 	what := triage.M("penetration.summary", triage.Rate(rate))
 	switch table := first(f.Queries).Table; {

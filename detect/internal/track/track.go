@@ -84,7 +84,7 @@ func (t *Tracker) renew(m rules.Match, facts *observe.Facts, p *profile.Profile)
 	if old == nil {
 		old = t.begin(f, facts, p)
 	}
-	f.ID, f.Since, f.Earlier, f.Until, f.Felt = old.ID, old.Since, old.Earlier, facts.At, f.Felt || old.Felt
+	f.ID, f.Since, f.Earlier, f.Until, f.HasImpact = old.ID, old.Since, old.Earlier, facts.At, f.HasImpact || old.HasImpact
 	if confidences := []triage.Confidence{triage.Low, triage.Medium, triage.High}; slices.Index(confidences, old.Confidence) > slices.Index(confidences, f.Confidence) {
 		f.Confidence = old.Confidence
 	}
@@ -139,7 +139,7 @@ func (t *Tracker) Findings() (list []triage.Finding) {
 	}
 	kinds := rules.Kinds()
 	rank := func(f triage.Finding) int {
-		if f.Felt {
+		if f.HasImpact {
 			return slices.Index(kinds, f.Kind)
 		}
 		return len(kinds) + slices.Index(kinds, f.Kind)

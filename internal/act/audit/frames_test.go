@@ -69,7 +69,7 @@ func TestTTLSpread(t *testing.T) {
 	a.seen.survey.Keys = 0
 	want(t, a.ttlSpread(), NotCheckable, "holds no keys")
 	a.seen.survey = nil
-	a.seen.frame.Sample.Missing = []triage.Gap{{Sight: triage.SightSurvey, Remedy: triage.M("remedy.run", triage.Name("+scan"))}}
+	a.seen.frame.Sample.Missing = []triage.Gap{{Evidence: triage.EvidenceSurvey, Remedy: triage.M("remedy.run", triage.Name("+scan"))}}
 	want(t, a.ttlSpread(), NotCheckable, "+scan")
 	want(t, a.waves(), NotCheckable, "+scan")
 	want(t, a.noTTL(t.Context()), NotCheckable, "+scan")
@@ -226,8 +226,8 @@ func TestConnections(t *testing.T) {
 func TestEvidence(t *testing.T) {
 	want(t, seeing().evidence(), NotCheckable, "both servers")
 	a := seeing(node(triage.Redis, "", nil), node(triage.MySQL, "", nil))
-	a.seen.frame.Sample.Missing = []triage.Gap{{Sight: triage.SightProbe}, {Sight: triage.SightKeyWrites, Partial: true}}
+	a.seen.frame.Sample.Missing = []triage.Gap{{Evidence: triage.EvidenceProbe}, {Evidence: triage.EvidenceKeyWrites, Partial: true}}
 	want(t, a.evidence(), Pass, "all the evidence")
-	a.seen.frame.Sample.Missing = []triage.Gap{{Sight: triage.SightSlowLog}}
+	a.seen.frame.Sample.Missing = []triage.Gap{{Evidence: triage.EvidenceSlowLog}}
 	want(t, a.evidence(), Warn, "Redis slow log")
 }

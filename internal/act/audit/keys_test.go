@@ -68,7 +68,7 @@ func TestTheAuditWaitsToHearWhyThereAreNoSizes(t *testing.T) {
 	if !s.awaited() {
 		t.Error("it would judge before the refusal is known")
 	}
-	if s.frame.Sample.Optional = []triage.Gap{{Sight: triage.SightSizes}}; s.awaited() {
+	if s.frame.Sample.Optional = []triage.Gap{{Evidence: triage.EvidenceSizes}}; s.awaited() {
 		t.Error("it would wait for sizes that are refused")
 	}
 }

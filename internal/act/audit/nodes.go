@@ -116,8 +116,8 @@ func (a *auditor) connections() []Line {
 	for _, n := range nodes {
 		lines = append(lines, connectionsOf(n))
 	}
-	if a.seen.processes == nil || a.seen.frame.Sample.Lacks(triage.SightProcesslist) {
-		return append(lines, a.seen.lacking(triage.SightProcesslist))
+	if a.seen.processes == nil || a.seen.frame.Sample.Lacks(triage.EvidenceProcesslist) {
+		return append(lines, a.seen.lacking(triage.EvidenceProcesslist))
 	}
 	if hosts := a.seen.processes.Hosts; len(hosts) > 0 {
 		lines = append(lines, pools(hosts, a.seen.frame.Sample.Totals()))
@@ -155,14 +155,14 @@ func pools(hosts []triage.Host, totals triage.Metrics) Line {
 func (a *auditor) evidence() []Line {
 	var lines []Line
 	for _, g := range a.seen.frame.Sample.Missing {
-		if g.Sight == triage.SightProbe || g.Partial && g.Remedy.Empty() {
+		if g.Evidence == triage.EvidenceProbe || g.Partial && g.Remedy.Empty() {
 			continue
 		}
 		fix := g.Remedy
 		if fix.Empty() {
 			fix = triage.M("audit.evidence.no-remedy")
 		}
-		lines = append(lines, warn(string(g.Sight), triage.M("audit.evidence", triage.Sub(triage.Term(g.Sight)), triage.Sub(g.Why)), fix))
+		lines = append(lines, warn(string(g.Evidence), triage.M("audit.evidence", triage.Sub(triage.Term(g.Evidence)), triage.Sub(g.Why)), fix))
 	}
 	if len(lines) == 0 && (len(a.seen.up(triage.Redis)) == 0 || len(a.seen.up(triage.MySQL)) == 0) {
 		return []Line{unknown("", triage.M("audit.faults.unknown"), triage.M("audit.faults.unknown.fix"))}

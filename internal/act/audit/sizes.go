@@ -29,7 +29,7 @@ func hasSizes(survey *triage.Survey) bool {
 
 // awaitsSizes reports whether the survey has none and no reason is given yet. The reason can come a poll after the survey.
 func (s *seen) awaitsSizes() bool {
-	explained := slices.ContainsFunc(s.frame.Sample.Optional, func(g triage.Gap) bool { return g.Sight == triage.SightSizes })
+	explained := slices.ContainsFunc(s.frame.Sample.Optional, func(g triage.Gap) bool { return g.Evidence == triage.EvidenceSizes })
 	return s.survey != nil && len(s.survey.Families) > 0 && !hasSizes(s.survey) && !explained
 }
 
@@ -40,7 +40,7 @@ func (a *auditor) bigKeys() []Line {
 	}
 	survey := a.seen.survey
 	if !hasSizes(survey) {
-		return []Line{a.seen.lacking(triage.SightSizes)}
+		return []Line{a.seen.lacking(triage.EvidenceSizes)}
 	}
 	var lines []Line
 	var named []string

@@ -66,7 +66,7 @@ func (a *auditor) families() ([]triage.Family, []Line) {
 	case len(a.seen.up(triage.Redis)) == 0:
 		return nil, without(triage.Redis)
 	case survey == nil:
-		return nil, []Line{a.seen.lacking(triage.SightSurvey)}
+		return nil, []Line{a.seen.lacking(triage.EvidenceSurvey)}
 	case survey.Keys == 0:
 		return nil, []Line{unknown("", triage.M("audit.empty"), triage.M("audit.empty.fix"))}
 	default:

@@ -115,9 +115,9 @@ func (s *seen) awaited() bool {
 	sample := s.frame.Sample
 	return len(sample.Nodes) == 0 ||
 		slices.ContainsFunc(sample.Nodes, func(n triage.Node) bool { return n.Status == triage.Connecting }) ||
-		len(s.up(triage.Redis)) > 0 && s.survey == nil && !sample.Lacks(triage.SightSurvey) ||
+		len(s.up(triage.Redis)) > 0 && s.survey == nil && !sample.Lacks(triage.EvidenceSurvey) ||
 		len(s.up(triage.Redis)) > 0 && s.awaitsSizes() ||
-		len(s.up(triage.MySQL)) > 0 && s.processes == nil && !sample.Lacks(triage.SightProcesslist)
+		len(s.up(triage.MySQL)) > 0 && s.processes == nil && !sample.Lacks(triage.EvidenceProcesslist)
 }
 
 func (s *seen) up(source triage.Source) []triage.Node {
@@ -160,13 +160,13 @@ func without(source triage.Source) []Line {
 }
 
 // lacking is the line of a check whose evidence is missing.
-func (s *seen) lacking(sight triage.Sight) Line {
-	text := triage.M("audit.lacking", triage.Sub(triage.Term(sight)))
+func (s *seen) lacking(evidence triage.Evidence) Line {
+	text := triage.M("audit.lacking", triage.Sub(triage.Term(evidence)))
 	for _, g := range slices.Concat(s.frame.Sample.Missing, s.frame.Sample.Optional) {
-		if g.Sight == sight && !g.Remedy.Empty() {
+		if g.Evidence == evidence && !g.Remedy.Empty() {
 			return unknown("", text, g.Remedy)
 		}
-		if g.Sight == sight && g.Why.ID == "gap.unsupported" { // watching for longer would not help
+		if g.Evidence == evidence && g.Why.ID == "gap.unsupported" { // watching for longer would not help
 			return unknown("", text, triage.M("audit.console"))
 		}
 	}

@@ -95,7 +95,7 @@ func fixHelps(fix recipes.Fix, finding triage.Finding, f codeFamily) bool {
 		// These two count in Redis.
 		return finding.Cause != triage.RedisDown || fix.Target != recipes.Laravel && fix.Target != recipes.GoZero
 	case recipes.KindTimeout:
-		return !finding.Felt // or else the application already goes on to MySQL
+		return !finding.HasImpact // or else the application already goes on to MySQL
 	}
 	return true
 }

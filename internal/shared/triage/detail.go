@@ -11,18 +11,18 @@ type Detail struct {
 	Patterns   keyname.Set // the families learned so far, by which this sample counts its keys
 	Writes     *Writes
 	Misses     *KeyMisses // only where the server publishes miss events
-	Lookups    []Lookup   // answers to Evidence.Keys and Evidence.VanishedAt
-	Hot        []HotKey   // answers to Evidence.HotKeys, hottest first, at most 16
+	Lookups    []Lookup   // answers to Wanted.Keys and Wanted.VanishedAt
+	Hot        []HotKey   // answers to Wanted.HotKeys, hottest first, at most 16
 	Survey     *Survey    // only in the polls that renew it
 	Statements *Statements
-	Executions []Execution // answers to Evidence.Executions, at most 64
+	Executions []Execution // answers to Wanted.Executions, at most 64
 	Processes  *Processes
 	SlowRedis  []SlowCommand // new since the last poll, at most 16
 	SlowSQL    []SlowQuery   // new since the last poll, at most 16
 }
 
-// Evidence is the costly evidence that the detector wants in the next sample.
-type Evidence struct {
+// Wanted is the costly evidence that the detector wants in the next sample.
+type Wanted struct {
 	Keys []string `holds:"key"` // to look up, at most 64
 	// VanishedAt asks for lookups of the keys, at most 32, whose latest event
 	// lies nearest to this time and within a second of it.

@@ -81,7 +81,7 @@ type Finding struct {
 	Since      time.Time
 	Until      time.Time // when its signs were last seen; it stays open a few seconds more
 	Earlier    bool      // it began before the watching did
-	Felt       bool      // it is loading MySQL: an incident, not a warning
+	HasImpact  bool      `cbor:"Felt"` // it is loading MySQL: an incident, not a warning
 	Summary    Msg
 	Evidence   []Msg
 	Table      []Check // the decision table's column for Kind
@@ -156,7 +156,7 @@ type Verdict struct {
 	Watched  []WatchedKey // keys rebuilt lately, with their countdown; at most 16
 	// Caches are the sorted patterns, at most 128, that were seen to be filled after reads of the database. The config may name more.
 	Caches   []string `holds:"family"`
-	Want     Evidence
+	Want     Wanted
 	Accepted Msg // says that a new level has been taken for the usual one, in the poll in which it was
 }
 
@@ -188,9 +188,9 @@ func (f Finding) Title() Msg {
 	return M("title.detail", Sub(Term(f.Kind)), Sub(detail))
 }
 
-// Severity is the state that a finding amounts to: an incident if MySQL feels it, else a warning.
+// Severity is the state that a finding amounts to: an incident if it has an impact on MySQL, else a warning.
 func (f Finding) Severity() State {
-	if f.Felt {
+	if f.HasImpact {
 		return Incident
 	}
 	return Warning

@@ -51,6 +51,6 @@ func (s Sample) WithoutMissEvents() Sample {
 		detail := *s.Detail
 		detail.Misses, s.Detail = nil, &detail
 	}
-	s.Missing = slices.DeleteFunc(slices.Clone(s.Missing), func(g Gap) bool { return g.Sight == SightMisses })
+	s.Missing = slices.DeleteFunc(slices.Clone(s.Missing), func(g Gap) bool { return g.Evidence == EvidenceMisses })
 	return s
 }

@@ -102,7 +102,7 @@ func Measure(m Metric, v float64) Arg {
 	return Arg{Kind: kinds[m.Unit()], N: v}
 }
 
-// Term is the word for a state, kind, cause, variant, confidence, shape, status or sight.
+// Term is the word for a state, kind, cause, variant, confidence, shape, status or kind of evidence.
 func Term[T ~string](term T) Msg {
 	if term == "" {
 		return Msg{}

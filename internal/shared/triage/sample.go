@@ -77,43 +77,43 @@ type Lifetime struct {
 	DBReads Value // Com_select / Uptime
 }
 
-// Sight is a kind of evidence that a server may withhold.
-type Sight string
+// Evidence is a kind of evidence that a server may withhold.
+type Evidence string
 
 // The kinds of evidence.
 const (
-	SightRedis       Sight = "redis"
-	SightMySQL       Sight = "mysql"
-	SightProbe       Sight = "probe"
-	SightKeyWrites   Sight = "key-writes"
-	SightMisses      Sight = "miss-events"
-	SightSizes       Sight = "key-sizes"
-	SightSurvey      Sight = "survey"
-	SightSlowLog     Sight = "slow-log"
-	SightProcesslist Sight = "processlist"
-	SightStatements  Sight = "statements"
+	EvidenceRedis       Evidence = "redis"
+	EvidenceMySQL       Evidence = "mysql"
+	EvidenceProbe       Evidence = "probe"
+	EvidenceKeyWrites   Evidence = "key-writes"
+	EvidenceMisses      Evidence = "miss-events"
+	EvidenceSizes       Evidence = "key-sizes"
+	EvidenceSurvey      Evidence = "survey"
+	EvidenceSlowLog     Evidence = "slow-log"
+	EvidenceProcesslist Evidence = "processlist"
+	EvidenceStatements  Evidence = "statements"
 )
 
-// Sights lists every kind of evidence, in the order to show them.
-func Sights() []Sight {
-	return []Sight{SightRedis, SightKeyWrites, SightSurvey, SightSlowLog, SightMySQL, SightProcesslist, SightStatements, SightProbe}
+// UsualEvidence lists every kind of evidence, in the order to show them.
+func UsualEvidence() []Evidence {
+	return []Evidence{EvidenceRedis, EvidenceKeyWrites, EvidenceSurvey, EvidenceSlowLog, EvidenceMySQL, EvidenceProcesslist, EvidenceStatements, EvidenceProbe}
 }
 
-// OptionalSights lists the evidence whose absence is no fault.
-func OptionalSights() []Sight { return []Sight{SightMisses, SightSizes} }
+// OptionalEvidence lists the evidence whose absence is no fault.
+func OptionalEvidence() []Evidence { return []Evidence{EvidenceMisses, EvidenceSizes} }
 
 // Gap is evidence that is missing, for as long as it is.
 type Gap struct {
-	Sight   Sight
-	Partial bool // narrowed, sampled or slowed, but not lost
-	Why     Msg
-	Remedy  Msg // the grant, setting or flag that would supply it; may be empty
+	Evidence Evidence `cbor:"Sight"`
+	Partial  bool     // narrowed, sampled or slowed, but not lost
+	Why      Msg
+	Remedy   Msg // the grant, setting or flag that would supply it; may be empty
 }
 
 // Lacks reports whether the evidence is wholly missing.
-func (s Sample) Lacks(sight Sight) bool {
+func (s Sample) Lacks(evidence Evidence) bool {
 	for _, g := range s.Missing {
-		if g.Sight == sight && !g.Partial {
+		if g.Evidence == evidence && !g.Partial {
 			return true
 		}
 	}

@@ -74,7 +74,7 @@ func (g *Gate) meets(v *triage.Verdict) triage.Msg {
 		return triage.Msg{}
 	}
 	for _, found := range v.Findings {
-		if found.Felt || g.failOn == triage.Warning {
+		if found.HasImpact || g.failOn == triage.Warning {
 			return found.Title()
 		}
 	}
@@ -131,7 +131,7 @@ func (g *Gate) Summary(p text.Printer) string {
 		line("  ", p.T("out.dropped", triage.Count(n)))
 	}
 	for _, gap := range g.gaps {
-		if !gap.Partial && gap.Sight != triage.SightProbe {
+		if !gap.Partial && gap.Evidence != triage.EvidenceProbe {
 			line("  ", gapLine(p, gap))
 		}
 	}

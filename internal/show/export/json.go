@@ -111,10 +111,10 @@ type jsonNode struct {
 }
 
 type jsonGap struct {
-	Evidence triage.Sight `json:"evidence"`
-	Partial  bool         `json:"partial"`
-	Why      string       `json:"why"`
-	Remedy   string       `json:"remedy,omitempty"`
+	Evidence triage.Evidence `json:"evidence"`
+	Partial  bool            `json:"partial"`
+	Why      string          `json:"why"`
+	Remedy   string          `json:"remedy,omitempty"`
 }
 
 // Write prints the line of one frame.
@@ -140,7 +140,7 @@ func (j *JSONLines) Write(f triage.Frame) error {
 		Nodes: lists.Map(s.Nodes, func(n triage.Node) jsonNode {
 			return jsonNode{n.Source, p.Words(n.Addr), p.Words(n.Product), n.Replica, n.Status, p.Msg(n.Problem)}
 		}),
-		Missing: lists.Map(s.Missing, func(g triage.Gap) jsonGap { return jsonGap{g.Sight, g.Partial, p.Msg(g.Why), p.Msg(g.Remedy)} }),
+		Missing: lists.Map(s.Missing, func(g triage.Gap) jsonGap { return jsonGap{g.Evidence, g.Partial, p.Msg(g.Why), p.Msg(g.Remedy)} }),
 	})
 }
 

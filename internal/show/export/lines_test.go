@@ -82,7 +82,7 @@ func TestPlainLinesTellOnlyWhatChanged(t *testing.T) {
 	frames := []triage.Frame{exporttest.Frame(0), exporttest.Frame(1), exporttest.Frame(2, found), exporttest.Frame(3, found), exporttest.Frame(4), exporttest.Frame(5), exporttest.Frame(6), exporttest.Frame(7), exporttest.Blind(8)}
 	frames[2].Events = []triage.Event{{Kind: triage.Opened, Finding: "b1"}, {Kind: triage.StateChanged}}
 	frames[4].Events = []triage.Event{{Kind: triage.Closed, Finding: "b1", Text: exporttest.Words(triage.Name("the end"))}}
-	gap := []triage.Gap{{Sight: triage.SightSurvey, Why: exporttest.Words(triage.Name("SCAN")), Remedy: exporttest.Words(triage.Name("+scan"))}}
+	gap := []triage.Gap{{Evidence: triage.EvidenceSurvey, Why: exporttest.Words(triage.Name("SCAN")), Remedy: exporttest.Words(triage.Name("+scan"))}}
 	frames[5].Sample.Missing, frames[7].Sample.Missing = gap, gap
 	var b strings.Builder
 	lines := NewPlainLines(&b, text.Printer{Zone: time.UTC})

@@ -208,13 +208,13 @@ func (n *notifier) likeness(f *triage.Finding) string {
 	return string(f.Kind) + " " + what
 }
 
-// mutes silences a known wave, coming or breaking, for as long as MySQL barely feels it.
+// mutes silences a known wave, coming or breaking, for as long as it has little impact on MySQL.
 func (n *notifier) mutes(f *triage.Finding) bool {
 	families := f.Families
 	if f.Wave != nil {
 		families = []string{f.Wave.Family}
 	}
-	if f.Felt || f.Kind != triage.ExpiryWave && f.Cause != triage.MassExpiry || len(families) == 0 {
+	if f.HasImpact || f.Kind != triage.ExpiryWave && f.Cause != triage.MassExpiry || len(families) == 0 {
 		return false
 	}
 	return !slices.ContainsFunc(families, func(family string) bool {

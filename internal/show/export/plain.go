@@ -15,12 +15,12 @@ type PlainLines struct {
 	out     io.Writer
 	printer text.Printer
 	state   triage.State
-	gaps    map[triage.Sight]string // the id of the reason last printed
+	gaps    map[triage.Evidence]string // the id of the reason last printed
 }
 
 // NewPlainLines prints to w, with at most one write for each frame.
 func NewPlainLines(w io.Writer, p text.Printer) *PlainLines {
-	return &PlainLines{out: w, printer: p, gaps: map[triage.Sight]string{}}
+	return &PlainLines{out: w, printer: p, gaps: map[triage.Evidence]string{}}
 }
 
 // Write prints what has changed since the frame before.
@@ -65,9 +65,9 @@ func (l *PlainLines) events(f triage.Frame) (lines []string) {
 // losses names each missing kind of evidence once for each reason, so that one which comes and goes fills no log.
 func (l *PlainLines) losses(gaps []triage.Gap) (lines []string) {
 	for i, g := range gaps {
-		again := slices.ContainsFunc(gaps[:i], func(other triage.Gap) bool { return other.Sight == g.Sight })
-		if !again && l.gaps[g.Sight] != g.Why.ID {
-			l.gaps[g.Sight] = g.Why.ID
+		again := slices.ContainsFunc(gaps[:i], func(other triage.Gap) bool { return other.Evidence == g.Evidence })
+		if !again && l.gaps[g.Evidence] != g.Why.ID {
+			l.gaps[g.Evidence] = g.Why.ID
 			lines = append(lines, gapLine(l.printer, g))
 		}
 	}
@@ -75,10 +75,10 @@ func (l *PlainLines) losses(gaps []triage.Gap) (lines []string) {
 }
 
 func gapLine(p text.Printer, g triage.Gap) string {
-	sight, why := triage.Sub(triage.Term(g.Sight)), triage.Sub(g.Why)
-	line := p.T("out.gap", sight, why)
+	evidence, why := triage.Sub(triage.Term(g.Evidence)), triage.Sub(g.Why)
+	line := p.T("out.gap", evidence, why)
 	if g.Partial {
-		line = p.T("out.gap.partial", sight, why)
+		line = p.T("out.gap.partial", evidence, why)
 	}
 	if g.Remedy.Empty() {
 		return line

@@ -63,7 +63,7 @@ func (p *Prometheus) Write(f triage.Frame) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, found := range f.Verdict.Findings {
-		if !slices.ContainsFunc(c.frame.Verdict.Findings, func(old triage.Finding) bool { return old.ID == found.ID && old.Felt == found.Felt }) {
+		if !slices.ContainsFunc(c.frame.Verdict.Findings, func(old triage.Finding) bool { return old.ID == found.ID && old.HasImpact == found.HasImpact }) {
 			c.opened[classOf(found)]++
 		}
 	}
@@ -183,8 +183,8 @@ func (e exposition) sample(p text.Printer, s triage.Sample) {
 			e.gauge("node_up", "1 if the node answered the latest poll and serves.", one(n.Status == triage.Up), "source", id[0], "addr", id[1])
 		}
 	}
-	for _, sight := range triage.Sights() {
-		e.gauge("evidence_missing", "1 while this kind of evidence cannot be read.", one(s.Lacks(sight)), "evidence", string(sight))
+	for _, evidence := range triage.UsualEvidence() {
+		e.gauge("evidence_missing", "1 while this kind of evidence cannot be read.", one(s.Lacks(evidence)), "evidence", string(evidence))
 	}
 }
 

@@ -53,7 +53,7 @@ func (e *Episodes) Add(f *triage.Frame, totals *triage.Metrics) {
 
 func (e *Episodes) begin(ep *Episode) {
 	if len(e.List) >= e.Limit {
-		drop := slices.IndexFunc(e.List, func(ep *Episode) bool { return !ep.StillOpen && !ep.Worst.Felt })
+		drop := slices.IndexFunc(e.List, func(ep *Episode) bool { return !ep.StillOpen && !ep.Worst.HasImpact })
 		if drop < 0 {
 			drop = slices.IndexFunc(e.List, func(ep *Episode) bool { return !ep.StillOpen })
 		}
@@ -65,11 +65,11 @@ func (e *Episodes) begin(ep *Episode) {
 	e.List, e.open = append(e.List, ep), append(e.open, ep)
 }
 
-// Milder compares two findings. The graver is the one that MySQL feels, then the one that names more,
+// Milder compares two findings. The graver is the one with an impact on MySQL, then the one that names more,
 // then the one that costs more reads.
 func Milder(f, than triage.Finding) bool {
-	if f.Felt != than.Felt {
-		return than.Felt
+	if f.HasImpact != than.HasImpact {
+		return than.HasImpact
 	}
 	if a, b := named(f), named(than); a != b {
 		return a < b

@@ -53,7 +53,7 @@ func TestWhatIsPosted(t *testing.T) {
 			"0 breakdown opened 1, 5 breakdown closed 1, 600 breakdown opened 1, 605 breakdown closed 1"},
 		"growing": {func(n int) triage.Frame {
 			f := exporttest.Breakdown("b1", 10, "product:7")
-			f.Felt = n >= 20 && n%2 == 0
+			f.HasImpact = n >= 20 && n%2 == 0
 			return within(n, 10, 40, f)
 		}, "10 breakdown opened 1, 20 breakdown escalated 1, 40 breakdown closed 1"},
 		"blind": {func(n int) triage.Frame {
@@ -72,7 +72,7 @@ func TestWhatIsPosted(t *testing.T) {
 		"a muted wave": {func(n int) triage.Frame { return within(n, 0, 9, exporttest.Wave("report:*")) }, ""},
 		"another wave": {func(n int) triage.Frame { return within(n, 0, 9, exporttest.Wave("product:*")) }, "0 expiry-wave opened 1, 9 expiry-wave closed 1"},
 		"a muted wave that begins to hurt": {func(n int) triage.Frame {
-			known.Felt = n >= 5 && n < 7
+			known.HasImpact = n >= 5 && n < 7
 			return within(n, 0, 9, known)
 		}, "5 avalanche opened 1, 9 avalanche closed 1"},
 	} {

@@ -53,7 +53,7 @@ type Report struct {
 	droppedEvents int
 	runs          []*markedRun
 	nodes         []triage.Node
-	gaps          map[triage.Sight]*gapTime
+	gaps          map[triage.Evidence]*gapTime
 	damage        []error
 }
 
@@ -76,7 +76,7 @@ type gapTime struct {
 func New(ctx context.Context, o Options) (*Report, error) {
 	r := &Report{
 		Options: o, times: export.StateTimes{}, plot: newPlot(o.From, o.To, o.Interval), zooms: map[*export.Episode]*plot{},
-		episodes: export.Episodes{Limit: maxFindings}, gaps: map[triage.Sight]*gapTime{},
+		episodes: export.Episodes{Limit: maxFindings}, gaps: map[triage.Evidence]*gapTime{},
 	}
 	for f, err := range o.Frames(o.From, o.To) {
 		switch {
@@ -178,13 +178,13 @@ func (r *Report) addNode(n *triage.Node) {
 }
 
 func (r *Report) addGap(g triage.Gap, span time.Duration) {
-	l := r.gaps[g.Sight]
+	l := r.gaps[g.Evidence]
 	if l == nil {
-		if !slices.Contains(triage.Sights(), g.Sight) {
+		if !slices.Contains(triage.UsualEvidence(), g.Evidence) {
 			return
 		}
 		l = &gapTime{}
-		r.gaps[g.Sight] = l
+		r.gaps[g.Evidence] = l
 	}
 	if !l.last.Equal(r.last) {
 		l.gap, l.time, l.last = g, l.time+span, r.last

@@ -173,7 +173,7 @@ func TestAWeekOfTroubleMakesABoundedReport(t *testing.T) {
 	const week, step = 7 * 86400, 60
 	r, markdown, page := reportOn(t, text.Printer{Zone: time.UTC}, "", week, step, func(n int) triage.Frame {
 		found := exporttest.Breakdown(fmt.Sprint(n), n, "product:7")
-		found.Felt = n == step
+		found.HasImpact = n == step
 		f := exporttest.Frame(n, found)
 		f.Events = []triage.Event{{At: exporttest.Second(n), Kind: triage.Opened, Finding: found.ID}}
 		if n == 0 {

@@ -324,10 +324,10 @@ func (w writer) timeline() {
 
 func (w writer) limits() {
 	var rows [][]string
-	for _, sight := range triage.Sights() {
+	for _, evidence := range triage.UsualEvidence() {
 		// A poll or two without evidence is how every run begins.
-		if l := w.gaps[sight]; l != nil && l.time > 2*w.Interval {
-			rows = append(rows, []string{text.Word(w.p, sight), w.p.Duration(l.time), w.msg(l.gap.Why), w.msg(l.gap.Remedy)})
+		if l := w.gaps[evidence]; l != nil && l.time > 2*w.Interval {
+			rows = append(rows, []string{text.Word(w.p, evidence), w.p.Duration(l.time), w.msg(l.gap.Why), w.msg(l.gap.Remedy)})
 		}
 	}
 	if len(rows) > 0 {

@@ -4,7 +4,7 @@ import "github.com/cachetriage/cachetriage/internal/shared/triage"
 
 // Term is a word of the shared vocabulary.
 type Term interface {
-	triage.State | triage.Kind | triage.Cause | triage.Variant | triage.Confidence | triage.Shape | triage.Status | triage.Sight
+	triage.State | triage.Kind | triage.Cause | triage.Variant | triage.Confidence | triage.Shape | triage.Status | triage.Evidence
 }
 
 // Word translates a term.

@@ -34,7 +34,7 @@ func Frame(n int, findings ...triage.Finding) triage.Frame {
 		if v.State != triage.Incident {
 			v.State = f.Severity()
 		}
-		if f.Felt {
+		if f.HasImpact {
 			redis.Metrics[triage.Hits], redis.Metrics[triage.Misses] = triage.Of(600), triage.Of(400)
 			mysql.Metrics[triage.DBReads] = triage.Of(2900)
 		}
@@ -55,7 +55,7 @@ func Breakdown(id string, since int, key string) triage.Finding {
 	family, _ := keyname.Guess(key)
 	example := "SELECT name FROM products WHERE id = '" + strings.TrimPrefix(key, "product:") + "'"
 	return triage.Finding{
-		ID: id, Kind: triage.Breakdown, Confidence: triage.High, Felt: true, Since: Second(since),
+		ID: id, Kind: triage.Breakdown, Confidence: triage.High, HasImpact: true, Since: Second(since),
 		Summary:  Words(triage.Key(key)),
 		Evidence: []triage.Msg{Words(triage.SQLText(example))},
 		Table:    []triage.Check{{Question: Words(triage.Name("which key")), Seen: Words(triage.Key(key)), Support: triage.For}},

@@ -47,7 +47,7 @@ type Limits struct {
 // Monitor watches one set of servers. Its methods are safe for concurrent use.
 type Monitor struct {
 	interval   time.Duration
-	always     triage.Evidence
+	always     triage.Wanted
 	configured func(keyOrPattern string) bool // may be nil
 	poller     *collectors.Poller
 	snapshots  chan triage.Snapshot
@@ -72,7 +72,7 @@ func New(o Options) *Monitor {
 	o.Interval = cmp.Or(o.Interval, time.Second)
 	m := &Monitor{
 		interval:   o.Interval,
-		always:     triage.Evidence{HotKeys: o.HotKeys, Executions: o.Executions},
+		always:     triage.Wanted{HotKeys: o.HotKeys, Executions: o.Executions},
 		poller:     collectors.NewPoller(collectors.Options{Redis: o.Redis, MySQL: o.MySQL, Probe: o.Probe, Headers: o.Headers, Interval: o.Interval, MaxCommands: o.MaxCommands}),
 		configured: o.Configured,
 		snapshots:  make(chan triage.Snapshot, 1),
@@ -132,7 +132,7 @@ func (m *Monitor) turn(ctx context.Context) error {
 	return nil
 }
 
-func (m *Monitor) want() triage.Evidence {
+func (m *Monitor) want() triage.Wanted {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	want := m.previous.Verdict.Want

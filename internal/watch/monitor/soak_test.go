@@ -57,7 +57,7 @@ func TestSoak(t *testing.T) {
 	poll := func() triage.Sample {
 		want := m.want()
 		if done%20 == 0 {
-			want = triage.Evidence{Keys: []string{"product:1"}, VanishedAt: time.Now(), HotKeys: true, Executions: done%200 == 0, Survey: true}
+			want = triage.Wanted{Keys: []string{"product:1"}, VanishedAt: time.Now(), HotKeys: true, Executions: done%200 == 0, Survey: true}
 		}
 		s := m.poller.Poll(ctx, want)
 		done, clock = done+1, clock.Add(pollSpan)

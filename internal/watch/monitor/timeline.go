@@ -118,7 +118,7 @@ func (t *Timeline) follow(findings []triage.Finding) {
 // supersedes prefers the graver account of a fault, then the one that names more, then the heavier.
 func supersedes(f, worst *triage.Finding) bool {
 	rank := func(f *triage.Finding) (n int) {
-		for _, holds := range [...]bool{f.Felt, f.Cause != "", len(f.Keys) > 0, f.Variant != "", len(f.Queries) > 0} {
+		for _, holds := range [...]bool{f.HasImpact, f.Cause != "", len(f.Keys) > 0, f.Variant != "", len(f.Queries) > 0} {
 			if n *= 2; holds {
 				n++
 			}
@@ -146,14 +146,14 @@ func (t *Timeline) keepDetail(s triage.Sample) {
 	if fresh == nil {
 		fresh = &triage.Detail{}
 	}
-	keepPart(&kept.Writes, fresh.Writes, s.Lacks(triage.SightKeyWrites))
+	keepPart(&kept.Writes, fresh.Writes, s.Lacks(triage.EvidenceKeyWrites))
 	if s.Detail != nil {
 		kept.Patterns = fresh.Patterns
 	}
-	keepPart(&kept.Misses, fresh.Misses, slices.ContainsFunc(s.Optional, func(g triage.Gap) bool { return g.Sight == triage.SightMisses }))
-	keepPart(&kept.Survey, fresh.Survey, s.Lacks(triage.SightSurvey))
-	keepPart(&kept.Statements, fresh.Statements, s.Lacks(triage.SightStatements))
-	keepPart(&kept.Processes, fresh.Processes, s.Lacks(triage.SightProcesslist))
+	keepPart(&kept.Misses, fresh.Misses, slices.ContainsFunc(s.Optional, func(g triage.Gap) bool { return g.Evidence == triage.EvidenceMisses }))
+	keepPart(&kept.Survey, fresh.Survey, s.Lacks(triage.EvidenceSurvey))
+	keepPart(&kept.Statements, fresh.Statements, s.Lacks(triage.EvidenceStatements))
+	keepPart(&kept.Processes, fresh.Processes, s.Lacks(triage.EvidenceProcesslist))
 	keepAnswer(&kept.Lookups, fresh.Lookups, &t.answered.lookups, s.At)
 	keepAnswer(&kept.Hot, fresh.Hot, &t.answered.hot, s.At)
 	keepAnswer(&kept.Executions, fresh.Executions, &t.answered.executions, s.At)

@@ -30,9 +30,9 @@ func TestEpisodeStandsAtItsWorstUntilAcknowledged(t *testing.T) {
 	line := NewTimeline("PROD", time.Second)
 	for n, f := range []triage.Finding{
 		{ExtraReads: 900},
-		{ExtraReads: 500, Felt: true, Keys: []string{"product:1"}},
-		{ExtraReads: 800, Felt: true, Keys: []string{"product:1"}},
-		{ExtraReads: 10, Felt: true, Keys: []string{"product:1"}},
+		{ExtraReads: 500, HasImpact: true, Keys: []string{"product:1"}},
+		{ExtraReads: 800, HasImpact: true, Keys: []string{"product:1"}},
+		{ExtraReads: 10, HasImpact: true, Keys: []string{"product:1"}},
 	} {
 		f.ID, f.Until = "b1", second(n)
 		line.Add(frameAt(n, 0, f))
@@ -80,7 +80,7 @@ func TestDetailIsKeptUntilItsSourceIsLost(t *testing.T) {
 		t.Errorf("%+v", d)
 	}
 	f = frameAt(100, 0)
-	f.Sample.Missing = []triage.Gap{{Sight: triage.SightSurvey}}
+	f.Sample.Missing = []triage.Gap{{Evidence: triage.EvidenceSurvey}}
 	line.Add(f)
 	if d := line.Snapshot().Detail; d.Survey != nil || d.Hot != nil || len(d.SlowSQL) != 1 {
 		t.Errorf("%+v", d)

@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"flag"
@@ -40,7 +41,7 @@ func storedFields() (lines []string) {
 		case !seen[t]:
 			seen[t] = true
 			for f := range t.Fields() {
-				lines = append(lines, fmt.Sprintf("%s.%s %s", t.Name(), f.Name, describe(f.Type)))
+				lines = append(lines, fmt.Sprintf("%s.%s %s", t.Name(), cmp.Or(f.Tag.Get("cbor"), f.Name), describe(f.Type)))
 			}
 		}
 		return t.Name()

@@ -96,7 +96,7 @@ func (t *thinner) thin(f triage.Frame) triage.Frame {
 	if s.At.Sub(t.usualAt).Abs() >= usualEvery || len(f.Events) > 0 {
 		t.usual, t.usualAt = roundMetrics(v.Usual), s.At
 	}
-	v.Usual, v.Want = t.usual, triage.Evidence{}
+	v.Usual, v.Want = t.usual, triage.Wanted{}
 
 	t.gather(s.Detail)
 	s.Detail = nil

@@ -93,7 +93,7 @@ func (t *tracer) totals(frame triage.Frame) {
 func (t *tracer) evidence(frame triage.Frame) {
 	var gaps []string
 	for _, g := range frame.Sample.Missing {
-		gaps = append(gaps, string(g.Sight)+": "+g.Why.ID)
+		gaps = append(gaps, string(g.Evidence)+": "+g.Why.ID)
 	}
 	if now := strings.Join(gaps, ", "); now != t.gaps {
 		t.gaps = now

@@ -68,11 +68,11 @@ func (s *Scene) bannerRemark() string {
 	}
 }
 
-// longestOfTheWorst is the finding that tells how long the state has held: the first, or an older one that MySQL also feels.
+// longestOfTheWorst is the finding that tells how long the state has held: the first, or an older one that also has an impact.
 func (s *Scene) longestOfTheWorst() *triage.Finding {
 	longest := &s.verdict.Findings[0]
 	for i := range s.verdict.Findings {
-		if f := &s.verdict.Findings[i]; f.Felt && !s.easing(f) && f.Since.Before(longest.Since) {
+		if f := &s.verdict.Findings[i]; f.HasImpact && !s.easing(f) && f.Since.Before(longest.Since) {
 			longest = f
 		}
 	}

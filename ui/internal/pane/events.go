@@ -15,7 +15,7 @@ func (s *Scene) unacknowledged() []*triage.Episode {
 	for i := range slices.Backward(s.Past) {
 		switch e := &s.Past[i]; {
 		case e.Acknowledged:
-		case e.Finding.Felt:
+		case e.Finding.HasImpact:
 			incidents = append(incidents, e)
 		default:
 			warnings = append(warnings, e)

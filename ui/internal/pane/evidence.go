@@ -22,11 +22,11 @@ func (s *Scene) evidenceSummary(w, h int) []grid.Line {
 		}
 	}
 	for _, g := range s.sample.Missing {
-		if g.Sight == triage.SightProbe { // probeOffer and probeNote say more
+		if g.Evidence == triage.EvidenceProbe { // probeOffer and probeNote say more
 			continue
 		}
 		full = append(full, s.gapLines(g, w)...)
-		brief = append(brief, grid.Concat(s.gapSign(g), grid.Plain(text.Word(s.Printer, g.Sight))))
+		brief = append(brief, grid.Concat(s.gapSign(g), grid.Plain(text.Word(s.Printer, g.Evidence))))
 	}
 	problems = grid.AtMost(problems, max(h/2, 1), s.Glyphs.Cut)
 	if rows := slices.Concat(problems, grid.Flow(seen, w, 3), full); len(rows) <= h {
@@ -41,18 +41,18 @@ func (s *Scene) evidenceSummary(w, h int) []grid.Line {
 
 func (s *Scene) availableEvidence() []grid.Line {
 	var seen []grid.Line
-	for _, sight := range triage.Sights() {
-		if _, lacking := s.gapIn(sight); !lacking && s.watches(sight) {
-			seen = append(seen, grid.Concat(grid.Styled(themes.Good, s.Glyphs.Yes), grid.Muted(" "+text.Word(s.Printer, sight))))
+	for _, evidence := range triage.UsualEvidence() {
+		if _, lacking := s.gapIn(evidence); !lacking && s.watches(evidence) {
+			seen = append(seen, grid.Concat(grid.Styled(themes.Good, s.Glyphs.Yes), grid.Muted(" "+text.Word(s.Printer, evidence))))
 		}
 	}
 	return seen
 }
 
 // gapIn returns why a kind of evidence is missing, if it is.
-func (s *Scene) gapIn(sight triage.Sight) (triage.Gap, bool) {
+func (s *Scene) gapIn(evidence triage.Evidence) (triage.Gap, bool) {
 	for _, g := range s.allGaps() {
-		if g.Sight == sight {
+		if g.Evidence == evidence {
 			return g, true
 		}
 	}
@@ -68,12 +68,12 @@ func (s *Scene) gapSays(problem triage.Msg) bool {
 }
 
 // watches reports whether a server that could give this evidence answers.
-func (s *Scene) watches(sight triage.Sight) bool {
+func (s *Scene) watches(evidence triage.Evidence) bool {
 	source := triage.Redis
-	switch sight {
-	case triage.SightMySQL, triage.SightProcesslist, triage.SightStatements:
+	switch evidence {
+	case triage.EvidenceMySQL, triage.EvidenceProcesslist, triage.EvidenceStatements:
 		source = triage.MySQL
-	case triage.SightProbe:
+	case triage.EvidenceProbe:
 		source = triage.Probe
 	}
 	return slices.ContainsFunc(s.sample.Nodes, func(n triage.Node) bool { return n.Source == source && n.Status.Answers() })
@@ -81,7 +81,7 @@ func (s *Scene) watches(sight triage.Sight) bool {
 
 func (s *Scene) gapSign(g triage.Gap) grid.Line {
 	role := themes.Caution
-	if slices.Contains(triage.OptionalSights(), g.Sight) {
+	if slices.Contains(triage.OptionalEvidence(), g.Evidence) {
 		role = themes.Muted
 	}
 	if g.Partial {
@@ -91,7 +91,7 @@ func (s *Scene) gapSign(g triage.Gap) grid.Line {
 }
 
 func (s *Scene) gapLines(g triage.Gap, w int) []grid.Line {
-	words := grid.Join(grid.Muted(s.T("screen.gap.because")), grid.Plain(text.Word(s.Printer, g.Sight)), grid.Muted(s.Msg(g.Why)))
+	words := grid.Join(grid.Muted(s.T("screen.gap.because")), grid.Plain(text.Word(s.Printer, g.Evidence)), grid.Muted(s.Msg(g.Why)))
 	return grid.Hang(s.gapSign(g), grid.Join(grid.Muted(s.T("screen.gap.so")), words, grid.Styled(themes.Curve, s.Msg(g.Remedy))), w)
 }
 

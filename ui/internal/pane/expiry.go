@@ -15,7 +15,7 @@ func (s *Scene) histogram(b grid.Box) {
 	b.Top(1).Put(0, 0, s.heading(s.T("screen.expiry.title"), s.surveyed(), b.W))
 	survey := s.Detail.Survey
 	if survey == nil {
-		if g, lacking := s.gapIn(triage.SightSurvey); lacking {
+		if g, lacking := s.gapIn(triage.EvidenceSurvey); lacking {
 			b.Lines(s.gapLines(g, b.W))
 		} else {
 			b.Lines(grid.Muted(s.T("screen.keys.survey.none")).Wrap(b.W))

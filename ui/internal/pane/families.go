@@ -82,7 +82,7 @@ func (s *Scene) familyTable(w int, title string, families []triage.Family, all [
 			rows[i] = append(rows[i], s.orNone(c.cell(f)))
 		}
 	}
-	words := caption{title: title, remark: s.surveyed(), evidence: triage.SightSurvey, ifEmpty: s.T("screen.keys.survey.none")}
+	words := caption{title: title, remark: s.surveyed(), evidence: triage.EvidenceSurvey, ifEmpty: s.T("screen.keys.survey.none")}
 	if s.Detail.Survey != nil {
 		words.ifEmpty = s.T("screen.keys.empty")
 	}

@@ -47,7 +47,7 @@ func (s *Scene) rebuiltKeys(w int) []grid.Line {
 		}
 		rows = append(rows, []grid.Line{grid.Strong(s.Key(k.Key)), left, count(k.Rebuilders), count(k.Stampedes), grid.Muted(s.timeOfDay(k.Last))})
 	}
-	return s.listing(w, caption{title: s.T("screen.keys.rebuilt"), evidence: triage.SightKeyWrites, ifEmpty: s.T("screen.keys.rebuilt.none")},
+	return s.listing(w, caption{title: s.T("screen.keys.rebuilt"), evidence: triage.EvidenceKeyWrites, ifEmpty: s.T("screen.keys.rebuilt.none")},
 		[]grid.Column{s.keyColumn(), grid.Numbers(s.T("screen.col.expires")), grid.Numbers(s.T("screen.col.rebuilders")), grid.Numbers(s.T("screen.col.stampedes")), grid.Numbers(s.T("screen.col.last"))}, rows)
 }
 
@@ -68,10 +68,10 @@ func (s *Scene) missedKeys(w int) []grid.Line {
 		}
 	}
 	// The history keeps no single keys of a quiet time, so an empty list from the past says nothing.
-	if _, lacking := s.gapIn(triage.SightMisses); !lacking && len(rows) == 0 && (misses == nil || s.past()) {
+	if _, lacking := s.gapIn(triage.EvidenceMisses); !lacking && len(rows) == 0 && (misses == nil || s.past()) {
 		return nil
 	}
-	words := caption{title: s.T("screen.keys.missed"), evidence: triage.SightMisses, ifEmpty: s.T("screen.keys.missed.none")}
+	words := caption{title: s.T("screen.keys.missed"), evidence: triage.EvidenceMisses, ifEmpty: s.T("screen.keys.missed.none")}
 	if len(rows) > 0 {
 		words.remark = s.T("screen.keys.missed.since")
 	} else if misses == nil {
@@ -119,10 +119,10 @@ func (s *Scene) bigKeys(w int) []grid.Line {
 			rows = append(rows, []grid.Line{grid.Plain(s.Key(k.Key)), grid.Plain(text.Bytes(k.Bytes))})
 		}
 	}
-	words := caption{title: s.T("screen.keys.big"), evidence: triage.SightSizes}
+	words := caption{title: s.T("screen.keys.big"), evidence: triage.EvidenceSizes}
 	if len(rows) > 0 {
 		words.remark = s.T("screen.keys.big.sampled")
-	} else if _, lacking := s.gapIn(triage.SightSizes); !lacking {
+	} else if _, lacking := s.gapIn(triage.EvidenceSizes); !lacking {
 		return nil
 	}
 	return s.listing(w, words, []grid.Column{s.keyColumn(), grid.Numbers(s.T("screen.col.size"))}, rows)

@@ -9,7 +9,7 @@ import (
 // caption is the words around a table.
 type caption struct {
 	title, remark string
-	evidence      triage.Sight // what the rows come from, if it can be missing
+	evidence      triage.Evidence // what the rows come from, if it can be missing
 	ifEmpty       string
 }
 

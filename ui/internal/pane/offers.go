@@ -32,7 +32,7 @@ func (s *Scene) cureLines(f *triage.Finding, w int) (rows []grid.Line, helpless 
 		return nil, false
 	}
 	offers := slices.DeleteFunc(slices.Clone(s.Curer.Offers(*f)), func(o triage.Offer) bool { return !o.Unavailable.Empty() })
-	helpless = f.Felt
+	helpless = f.HasImpact
 	var groups []grid.Line
 	for i, best := range offers {
 		when := best.Helps

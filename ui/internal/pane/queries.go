@@ -58,7 +58,7 @@ func (s *Scene) statements(w int) []grid.Line {
 			rows = append(rows, []grid.Line{grid.Strong(text.Rate(st.Calls)), empty, grid.Plain(s.Duration(st.Latency)), s.statement(st.Shape, st.Shape), grid.Muted(s.Words(st.Schema))})
 		}
 	}
-	return s.listing(w, caption{title: s.T("screen.queries.statements"), evidence: triage.SightStatements, ifEmpty: none}, []grid.Column{
+	return s.listing(w, caption{title: s.T("screen.queries.statements"), evidence: triage.EvidenceStatements, ifEmpty: none}, []grid.Column{
 		grid.Numbers(s.T("screen.col.rate")), grid.Numbers(s.T("screen.col.empty")), grid.Numbers(s.T("screen.col.latency")), s.statementColumn(), {Title: s.T("screen.col.schema")},
 	}, rows)
 }
@@ -77,7 +77,7 @@ func (s *Scene) runningNow(w int) []grid.Line {
 				state.Cut(20, s.Glyphs.Cut), s.hosts(p.Hosts).Cut(28, s.Glyphs.Cut)})
 		}
 	}
-	out := s.listing(w, caption{title: s.T("screen.queries.running"), evidence: triage.SightProcesslist, ifEmpty: none}, []grid.Column{
+	out := s.listing(w, caption{title: s.T("screen.queries.running"), evidence: triage.EvidenceProcesslist, ifEmpty: none}, []grid.Column{
 		grid.Numbers(s.T("screen.col.count")), grid.Numbers(s.T("screen.col.oldest")), s.statementColumn(), {Title: s.T("screen.col.state")}, {Title: s.T("screen.col.from")},
 	}, rows)
 	// Statements come and go each second; what stands below should not jump with them.
@@ -123,7 +123,7 @@ func addHosts(hosts, more []triage.Host) []triage.Host {
 
 func (s *Scene) clientHosts(w int) []grid.Line {
 	now := s.Detail.Processes
-	if now == nil || len(now.Hosts) == 0 || s.sample.Lacks(triage.SightProcesslist) {
+	if now == nil || len(now.Hosts) == 0 || s.sample.Lacks(triage.EvidenceProcesslist) {
 		return nil
 	}
 	var rows [][]grid.Line

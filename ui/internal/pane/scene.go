@@ -122,7 +122,7 @@ func KindsOf(p text.Printer, findings []triage.Finding) string {
 }
 
 func severityRole(f *triage.Finding) themes.Role {
-	if f.Felt {
+	if f.HasImpact {
 		return themes.Critical
 	}
 	return themes.Caution

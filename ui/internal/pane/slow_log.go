@@ -19,7 +19,7 @@ const (
 )
 
 func (s *Scene) slowLog(w int) []grid.Line {
-	return s.slowCommands(w, text.Word(s.Printer, triage.SightSlowLog), triage.SightSlowLog, s.Detail.SlowRedis)
+	return s.slowCommands(w, text.Word(s.Printer, triage.EvidenceSlowLog), triage.EvidenceSlowLog, s.Detail.SlowRedis)
 }
 
 // stalls repeats the worst of the slow log, where it needs no scrolling.
@@ -31,7 +31,7 @@ func (s *Scene) stalls(w int) []grid.Line {
 	return s.slowCommands(w, s.T("screen.keys.stalls"), "", stalls[max(len(stalls)-5, 0):])
 }
 
-func (s *Scene) slowCommands(w int, title string, source triage.Sight, commands []triage.SlowCommand) []grid.Line {
+func (s *Scene) slowCommands(w int, title string, source triage.Evidence, commands []triage.SlowCommand) []grid.Line {
 	columns := []grid.Column{
 		{Title: s.T("screen.col.time")}, grid.Numbers(s.T("screen.col.took")), {Title: s.T("screen.col.command"), Shrinks: true}, {Title: s.T("screen.col.node")},
 	}
