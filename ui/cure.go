@@ -90,7 +90,8 @@ func (m *model) followCure() tea.Cmd {
 	if latest.ID != p.run.ID || latest.Outcome != p.run.Outcome {
 		p.changed = m.now()
 	}
-	if p.run = latest; !p.working() || p.ticking || m.now().Sub(p.changed) > time.Minute {
+	p.run = latest
+	if !p.working() || p.ticking || m.now().Sub(p.changed) > time.Minute {
 		return nil
 	}
 	p.ticking = true

@@ -96,7 +96,7 @@ func (m *model) press(k tea.KeyMsg) tea.Cmd {
 	if k.Type == tea.KeyCtrlC {
 		return tea.Quit
 	}
-	if m.replies.Swallows(k, m.now()) {
+	if m.replies.swallows(k, m.now()) {
 		return nil
 	}
 	m.noticeEnd = time.Time{}

@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -22,9 +21,9 @@ const (
 	enterScreen = "\x1b[22;0t\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h"
 	leaveScreen = "\x1b[0m\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l\x1b]2;\a\x1b[23;0t"
 
-	terminalPatience = time.Second // how long to wait for a terminal that has stopped reading
-	maxSide          = 1000        // cells; a terminal that claims more is used in part
-	maxSequences     = 256 << 10   // bytes of bells, titles and copied code that wait for such a terminal; more are dropped
+	stallTimeout = time.Second // how long to wait for a terminal that has stopped reading
+	maxSide      = 1000        // cells; a terminal that claims more is used in part
+	maxSequences = 256 << 10   // bytes of bells, titles and copied code that wait for such a terminal; more are dropped
 )
 
 // terminal writes from its own goroutine and keeps only the newest frame, so a frozen link stalls nothing.
@@ -35,11 +34,16 @@ type terminal struct {
 	gone    func()
 	wake    chan struct{}
 
-	mu        sync.Mutex
+	mu sync.Mutex
+	pending
+	writing time.Time // when the write in progress began
+}
+
+// pending is what waits to be written.
+type pending struct {
 	next      *grid.Grid
 	sequences string
 	whole     bool          // what is on the screen is unknown, so the next frame is written whole
-	writing   time.Time     // when the write in progress began
 	flushed   chan struct{} // closed once all the above is written
 }
 
@@ -48,13 +52,13 @@ func openTerminal(input io.Reader, output io.Writer, theme *themes.Theme, gone f
 	in, _ := input.(*os.File)
 	out, _ := output.(*os.File)
 	if in == nil || out == nil || !term.IsTerminal(int(in.Fd())) || !term.IsTerminal(int(out.Fd())) {
-		return nil, ErrNotATerminal
+		return nil, ErrNoTerminal
 	}
 	cooked, err := term.MakeRaw(int(in.Fd()))
 	if err != nil {
 		return nil, fmt.Errorf("cannot take over the terminal: %w; `cachetriage watch` needs none", err)
 	}
-	t := &terminal{in: in, out: out, theme: theme, cooked: cooked, gone: gone, wake: make(chan struct{}, 1), sequences: enterScreen}
+	t := &terminal{in: in, out: out, theme: theme, cooked: cooked, gone: gone, wake: make(chan struct{}, 1), pending: pending{sequences: enterScreen}}
 	go t.write()
 	return t, nil
 }
@@ -102,7 +106,7 @@ func isGNUScreen(getenv func(string) string) bool {
 func (t *terminal) Behind() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return !t.writing.IsZero() && time.Since(t.writing) > terminalPatience
+	return !t.writing.IsZero() && time.Since(t.writing) > stallTimeout
 }
 
 func (t *terminal) write() {
@@ -115,7 +119,8 @@ func (t *terminal) write() {
 		if t.whole {
 			shown = nil
 		}
-		t.next, t.flushed, t.sequences, t.whole, t.writing = nil, nil, "", false, time.Now()
+		t.pending = pending{}
+		t.writing = time.Now()
 		t.mu.Unlock()
 
 		if next != nil {
@@ -142,7 +147,7 @@ func (t *terminal) leave(parting string) {
 	t.change(func() { t.next, t.flushed, t.sequences = nil, flushed, t.sequences+leaveScreen+parting })
 	select {
 	case <-flushed:
-	case <-time.After(terminalPatience):
+	case <-time.After(stallTimeout):
 	}
 }
 
@@ -161,7 +166,7 @@ func (t *terminal) Suspend() {
 	_ = syscall.Kill(0, syscall.SIGTSTP)
 	select {
 	case <-continued:
-	case <-time.After(terminalPatience): // with no shell to resume it, the job is not stopped at all
+	case <-time.After(stallTimeout): // with no shell to resume it, the job is not stopped at all
 	}
 	if _, err := term.MakeRaw(int(t.in.Fd())); err != nil {
 		t.gone()
@@ -185,6 +190,3 @@ func (h hangUp) Read(p []byte) (int, error) {
 	}
 	return n, err
 }
-
-// ErrNotATerminal is the answer of Open when its input or output is not a terminal.
-var ErrNotATerminal = errors.New("the dashboard needs a terminal; `cachetriage watch` needs none (over SSH, use ssh -t)")

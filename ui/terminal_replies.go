@@ -21,10 +21,11 @@ const (
 	replyLimit   = 2 * time.Second // after which an answer that never ended was no answer
 )
 
-// Swallows reports whether k is part of such an answer.
-func (f *replyFilter) Swallows(k tea.KeyMsg, now time.Time) bool {
+// swallows reports whether k is part of such an answer.
+func (f *replyFilter) swallows(k tea.KeyMsg, now time.Time) bool {
 	escaped := k.Alt || now.Sub(f.escape) < 250*time.Millisecond
-	if f.escape = (time.Time{}); k.Type == tea.KeyEsc {
+	f.escape = time.Time{}
+	if k.Type == tea.KeyEsc {
 		f.escape = now
 	}
 	runes := k.Runes

@@ -11,6 +11,7 @@ package ui
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -47,7 +48,7 @@ type Options struct {
 }
 
 // ErrNoTerminal is Run's answer when its input or output is not a terminal.
-var ErrNoTerminal = ErrNotATerminal
+var ErrNoTerminal = errors.New("the dashboard needs a terminal; `cachetriage watch` needs none (over SSH, use ssh -t)")
 
 // Run shows the dashboard until the operator quits, ctx ends or the terminal goes away, none of
 // which is an error. It restores the terminal, waiting a second at most for one that has stopped reading.

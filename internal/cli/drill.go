@@ -119,7 +119,8 @@ func (r *drillRun) perform(ctx context.Context) error {
 		return err
 	}
 	var result drill.Result
-	if err = r.confirm(ctx, plan); err == nil {
+	err = r.confirm(ctx, plan)
+	if err == nil {
 		result, err = r.load(ctx, d)
 	}
 	if err != nil {

@@ -124,17 +124,25 @@ func cureRequest(cmd *cobra.Command, action triage.Action, args []string) (triag
 	return request, nil
 }
 
+// cureSettings leaves out the servers for printing code, which needs none.
+func cureSettings(cmd *cobra.Command, action triage.Action) (s settings, err error) {
+	if action != triage.Code {
+		return loadServers(cmd)
+	}
+	s.cfg, err = loadConfig(cmd)
+	if err != nil {
+		return s, err
+	}
+	s.printer, _, err = loadDisplay(s.cfg)
+	return s, err
+}
+
 func runCure(cmd *cobra.Command, offer triage.Offer, args []string) error {
 	request, err := cureRequest(cmd, offer.Action, args)
 	if err != nil {
 		return err
 	}
-	var s settings
-	if offer.Action != triage.Code {
-		s, err = loadServers(cmd)
-	} else if s.cfg, err = loadConfig(cmd); err == nil { // printing code needs no server
-		s.printer, _, err = loadDisplay(s.cfg)
-	}
+	s, err := cureSettings(cmd, offer.Action)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,8 @@ import (
 func curePlanPage(p text.Printer, plan triage.Plan) string {
 	var b strings.Builder
 	part := func(label string, lines ...triage.Msg) {
-		if lines = slices.DeleteFunc(slices.Clone(lines), triage.Msg.Empty); len(lines) > 0 {
+		lines = slices.DeleteFunc(slices.Clone(lines), triage.Msg.Empty)
+		if len(lines) > 0 {
 			b.WriteString(label + ":\n")
 		}
 		for _, line := range lines {

@@ -30,7 +30,8 @@ type settings struct {
 // loadServers gathers the settings and the servers, at least one, asking for passwords
 // if told to. It connects to nothing. The caller closes the targets.
 func loadServers(cmd *cobra.Command) (s settings, err error) {
-	if s.cfg, err = loadConfig(cmd); err != nil {
+	s.cfg, err = loadConfig(cmd)
+	if err != nil {
 		return s, err
 	}
 	if !s.cfg.HasServer() {
@@ -43,7 +44,8 @@ func loadServers(cmd *cobra.Command) (s settings, err error) {
 	if err != nil {
 		return s, err
 	}
-	if s.printer, s.theme, err = loadDisplay(s.cfg); err != nil {
+	s.printer, s.theme, err = loadDisplay(s.cfg)
+	if err != nil {
 		s.targets.Close()
 	}
 	return s, err

@@ -58,7 +58,8 @@ func (p *pileUp) enter() (stuck bool) {
 	defer p.mu.Unlock()
 	p.running++
 	p.lastArrival = time.Now()
-	if stuck = p.running >= stampede && p.admitted < p.size; stuck {
+	stuck = p.running >= stampede && p.admitted < p.size
+	if stuck {
 		p.admitted++
 		p.stuck++
 	}

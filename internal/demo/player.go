@@ -81,7 +81,8 @@ func (p player) play(ctx context.Context, name Scenario, cue *Cue) error {
 	if cue.Tour {
 		playing.Until = time.Now().Add(sc.length)
 	}
-	if p.await(ctx, playing, cue); ctx.Err() != nil {
+	p.await(ctx, playing, cue)
+	if ctx.Err() != nil {
 		return nil
 	}
 	if err := p.shop.Stop(ctx, name); err != nil {

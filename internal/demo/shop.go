@@ -98,8 +98,11 @@ func (s *Shop) connect() error {
 	patient, hasty := *s.opts.Redis, *s.opts.Redis
 	patient.ReadTimeout, patient.WriteTimeout, patient.ContextTimeoutEnabled = time.Minute, time.Minute, true
 	timeout := cmp.Or(s.opts.RedisTimeout, redisTimeout)
-	hasty.DialTimeout, hasty.ReadTimeout, hasty.WriteTimeout, hasty.PoolTimeout = timeout, timeout, timeout, timeout
-	hasty.MaxRetries, hasty.DialerRetries, hasty.ContextTimeoutEnabled, hasty.PoolSize = -1, 1, true, 32
+	hasty.DialTimeout, hasty.PoolTimeout = timeout, timeout
+	hasty.ReadTimeout, hasty.WriteTimeout = timeout, timeout
+	hasty.ContextTimeoutEnabled = true
+	hasty.MaxRetries, hasty.DialerRetries = -1, 1
+	hasty.PoolSize = 32
 	s.cache, s.backstageRedis = redis.NewUniversalClient(&hasty), redis.NewUniversalClient(&patient)
 	return nil
 }
@@ -111,7 +114,8 @@ func (s *Shop) open(ctx context.Context) (err error) {
 		return err
 	}
 	if s.opts.Prepared {
-		if s.statement, err = s.db.PrepareContext(ctx, Query); err != nil {
+		s.statement, err = s.db.PrepareContext(ctx, Query)
+		if err != nil {
 			return err
 		}
 	}

@@ -53,7 +53,8 @@ func Launch(ctx context.Context, child *exec.Cmd, first Cue) (*Stage, error) {
 
 	select {
 	case first := <-opened:
-		if s.Venue = first.Venue; first.Failure == "" {
+		s.Venue = first.Venue
+		if first.Failure == "" {
 			return s, nil
 		}
 		err = errors.New(first.Failure)

@@ -144,7 +144,8 @@ func (s *Shop) buildFilter(ctx context.Context, products []product) error {
 	}
 	home := s.backstageRedis
 	if cluster, ok := home.(*redis.ClusterClient); ok {
-		if home, err = cluster.MasterForKey(ctx, FilterKey); err != nil {
+		home, err = cluster.MasterForKey(ctx, FilterKey)
+		if err != nil {
 			return err
 		}
 	}

@@ -26,7 +26,8 @@ func Measure(ctx context.Context, cfg *config.Config, targets config.Targets, cu
 			if !started && !frame.Sample.Totals()[triage.DBReads].OK {
 				continue
 			}
-			if curer.Observe(frame); !started {
+			curer.Observe(frame)
+			if !started {
 				started = true
 				close(measured)
 			}

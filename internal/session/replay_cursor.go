@@ -54,7 +54,8 @@ func (p *Player) play(ctx context.Context, c *cursor, to time.Time) bool {
 func (p *Player) advance(c *cursor) {
 	for {
 		var err error
-		if c.next, err, c.more = c.pull(); err == nil {
+		c.next, err, c.more = c.pull()
+		if err == nil {
 			return
 		}
 		p.damage = cmp.Or(p.damage, err)

@@ -18,7 +18,8 @@ func (p Period) within(first, last time.Time, zone *time.Location) (from, to tim
 	end := last.In(zone)
 	var unit time.Duration
 	if p.To != "" {
-		if to, unit, err = parseTime(p.To, end, end); err != nil {
+		to, unit, err = parseTime(p.To, end, end)
+		if err != nil {
 			return from, to, fmt.Errorf("--to: %w", err)
 		}
 	}
@@ -28,7 +29,8 @@ func (p Period) within(first, last time.Time, zone *time.Location) (from, to tim
 		if p.To != "" && !timeOfDay.MatchString(p.To) {
 			anchor = to.Add(unit).In(zone)
 		}
-		if from, _, err = parseTime(p.From, end, anchor); err != nil {
+		from, _, err = parseTime(p.From, end, anchor)
+		if err != nil {
 			return from, to, fmt.Errorf("--from: %w", err)
 		}
 	}

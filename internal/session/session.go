@@ -45,7 +45,8 @@ func New(cfg *config.Config, targets config.Targets, o Options) (*Session, error
 	var accessLog *accesslog.Watcher
 	if cfg.AccessLog != "" {
 		var err error
-		if accessLog, err = accesslog.Open(cfg.AccessLog); err != nil {
+		accessLog, err = accesslog.Open(cfg.AccessLog)
+		if err != nil {
 			return nil, err
 		}
 	}

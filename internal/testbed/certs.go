@@ -58,15 +58,17 @@ func newCerts(dir string, newKey keyMaker) (*Certs, error) {
 
 	// A Redis replica presents its server certificate as a client.
 	usage := []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth}
-	if _, err = newKey.issue(&x509.Certificate{
+	_, err = newKey.issue(&x509.Certificate{
 		Subject: pkix.Name{CommonName: "localhost"}, KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: usage,
 		DNSNames: []string{"localhost"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-	}, &ca, c.ServerCert, c.ServerKey); err != nil {
+	}, &ca, c.ServerCert, c.ServerKey)
+	if err != nil {
 		return nil, err
 	}
-	if c.client, err = newKey.issue(&x509.Certificate{
+	c.client, err = newKey.issue(&x509.Certificate{
 		Subject: pkix.Name{CommonName: "client"}, KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: usage[1:],
-	}, &ca, c.ClientCert, c.ClientKey); err != nil {
+	}, &ca, c.ClientCert, c.ClientKey)
+	if err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -94,8 +96,11 @@ func (newKey keyMaker) issue(template *x509.Certificate, ca *tls.Certificate, ce
 	keyBlock := &pem.Block{Type: "PRIVATE KEY"}
 	if rsaKey, ok := key.(*rsa.PrivateKey); ok {
 		keyBlock = &pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(rsaKey)}
-	} else if keyBlock.Bytes, err = x509.MarshalPKCS8PrivateKey(key); err != nil {
-		return tls.Certificate{}, err
+	} else {
+		keyBlock.Bytes, err = x509.MarshalPKCS8PrivateKey(key)
+		if err != nil {
+			return tls.Certificate{}, err
+		}
 	}
 	for file, block := range map[string]*pem.Block{
 		certFile: {Type: "CERTIFICATE", Bytes: certDER},

@@ -60,7 +60,8 @@ type MySQL struct {
 func StartMySQL(ctx context.Context, opts MySQLOptions) (*MySQL, error) {
 	var err error
 	if opts.Program == "" {
-		if opts.Program, err = FindMySQL(opts.Flavor); err != nil {
+		opts.Program, err = FindMySQL(opts.Flavor)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -69,7 +70,8 @@ func StartMySQL(ctx context.Context, opts MySQLOptions) (*MySQL, error) {
 		return nil, err
 	}
 	m := &MySQL{opts: opts, Flavor: flavorOf(version), Version: version[:strings.IndexAny(version+" ", " -")]}
-	if m.sandbox, err = newSandbox("mysql"); err != nil {
+	m.sandbox, err = newSandbox("mysql")
+	if err != nil {
 		return nil, err
 	}
 	m.Socket = m.path("s")
@@ -103,7 +105,8 @@ func (m *MySQL) start(ctx context.Context) error {
 	if _, err := m.Admin.ExecContext(ctx, "DROP USER IF EXISTS 'root'@'127.0.0.1', 'root'@'::1'"); err != nil {
 		return err
 	}
-	if m.Root, err = m.CreateUser(ctx, "admin"); err != nil {
+	m.Root, err = m.CreateUser(ctx, "admin")
+	if err != nil {
 		return err
 	}
 	_, err = m.Admin.ExecContext(ctx, "GRANT ALL ON *.* TO 'admin'@'%' WITH GRANT OPTION")
@@ -197,7 +200,9 @@ func (m *MySQL) URL(u User, database string) string {
 // Config returns the driver's settings for a database, with its logging off.
 func (m *MySQL) Config(u User, database string) *mysql.Config {
 	cfg := mysql.NewConfig()
-	cfg.User, cfg.Passwd, cfg.Net, cfg.Addr, cfg.DBName = u.Name, u.Password, "tcp", m.Addr, database
+	cfg.User, cfg.Passwd = u.Name, u.Password
+	cfg.Net, cfg.Addr = "tcp", m.Addr
+	cfg.DBName = database
 	cfg.Logger = &mysql.NopLogger{}
 	return cfg
 }

@@ -104,7 +104,8 @@ func (p *Proxy) serve(client net.Conn) {
 	}
 	defer server.Close()
 	p.change(func() {
-		if refused = p.refusing; !refused {
+		refused = p.refusing
+		if !refused {
 			p.open[client], p.open[server] = true, true
 		}
 	})

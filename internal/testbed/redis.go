@@ -42,18 +42,21 @@ type Redis struct {
 func StartRedis(ctx context.Context, opts RedisOptions) (*Redis, error) {
 	var err error
 	if opts.Program == "" {
-		if opts.Program, err = FindRedis(); err != nil {
+		opts.Program, err = FindRedis()
+		if err != nil {
 			return nil, err
 		}
 	}
 	r := &Redis{opts: opts}
-	if r.sandbox, err = newSandbox("redis"); err != nil {
+	r.sandbox, err = newSandbox("redis")
+	if err != nil {
 		return nil, err
 	}
 	err = onFreePort(func(port int) (err error) {
 		r.Port, r.Addr = port, loopback(port)
 		if opts.cluster {
-			if r.busPort, err = FreePort(); err != nil {
+			r.busPort, err = FreePort()
+			if err != nil {
 				return err
 			}
 		}

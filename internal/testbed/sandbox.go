@@ -67,7 +67,8 @@ func newSandbox(kind string) (*sandbox, error) {
 	s := &sandbox{dir: dir, janitor: exec.Command("/bin/sh", "-c", janitorScript, "janitor", dir)}
 	s.janitor.Env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
 	s.janitor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if s.notes, err = s.janitor.StdinPipe(); err == nil {
+	s.notes, err = s.janitor.StdinPipe()
+	if err == nil {
 		err = s.janitor.Start()
 	}
 	if err != nil {
@@ -257,7 +258,8 @@ func FreePort() (int, error) {
 	for range 100 {
 		port := first + rand.IntN(count)
 		var l net.Listener
-		if l, err = net.Listen("tcp", loopback(port)); err == nil {
+		l, err = net.Listen("tcp", loopback(port))
+		if err == nil {
 			return port, l.Close()
 		}
 	}

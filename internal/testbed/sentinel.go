@@ -43,10 +43,12 @@ func StartSentinel(ctx context.Context, opts SentinelOptions) (*Sentinel, error)
 
 func (s *Sentinel) start(ctx context.Context, opts SentinelOptions) (err error) {
 	node := opts.Node.replicated()
-	if s.Primary, err = StartRedis(ctx, node); err != nil {
+	s.Primary, err = StartRedis(ctx, node)
+	if err != nil {
 		return err
 	}
-	if s.Replicas, err = startAll(ctx, max(opts.Replicas, 1), node.following(s.Primary)); err != nil {
+	s.Replicas, err = startAll(ctx, max(opts.Replicas, 1), node.following(s.Primary))
+	if err != nil {
 		return err
 	}
 	// A sentinel asks the primary for its replicas at once, and then only every 10 s.
@@ -67,7 +69,8 @@ func (s *Sentinel) start(ctx context.Context, opts SentinelOptions) (err error) 
 	if node.TLS != nil {
 		conf += "tls-replication yes\n"
 	}
-	if s.Sentinels, err = startAll(ctx, n, RedisOptions{Program: node.Program, TLS: node.TLS, Password: opts.Password, sentinel: conf}); err != nil {
+	s.Sentinels, err = startAll(ctx, n, RedisOptions{Program: node.Program, TLS: node.TLS, Password: opts.Password, sentinel: conf})
+	if err != nil {
 		return err
 	}
 	return waitFor(ctx, "the sentinels to know every server", func() (bool, error) {

@@ -41,7 +41,8 @@ func (s *site) settledRedisCPU(ctx context.Context, beforeWatching func() error)
 	without := make([]turn, s.rounds)
 	for i := range without {
 		var err error
-		if without[i], err = s.steadyTurn(ctx); err != nil {
+		without[i], err = s.steadyTurn(ctx)
+		if err != nil {
 			return estimate{}, err
 		}
 	}

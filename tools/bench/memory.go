@@ -50,7 +50,8 @@ func (s *site) measureMemory(ctx context.Context, r *results) error {
 	if err != nil {
 		return err
 	}
-	if r.fullDashboard, err = s.filled(ctx, state, largeScreen); err != nil {
+	r.fullDashboard, err = s.filled(ctx, state, largeScreen)
+	if err != nil {
 		return err
 	}
 	r.fullWatch, err = s.filled(ctx, state, nil, "watch")
@@ -71,7 +72,8 @@ func (s *site) filled(ctx context.Context, state string, terminal *pty.Winsize, 
 
 // dayOfHistory returns a state folder whose history is the recording, repeated up to now.
 func (s *site) dayOfHistory(ctx context.Context) (state string, err error) {
-	if state, err = s.scratch(); err != nil {
+	state, err = s.scratch()
+	if err != nil {
 		return "", err
 	}
 	// The tool itself names the history's folder.

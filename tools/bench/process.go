@@ -52,24 +52,26 @@ func (s *site) tool(ctx context.Context, terminal *pty.Winsize, args ...string) 
 }
 
 func (p *process) start(terminal *pty.Winsize) error {
-	var screen *os.File
-	var err error
 	if terminal == nil {
 		p.cmd.Stdout = p
-		err = p.cmd.Start()
-	} else if screen, err = pty.StartWithSize(p.cmd, terminal); err == nil {
+		if err := p.cmd.Start(); err != nil {
+			return err
+		}
+	} else {
+		screen, err := pty.StartWithSize(p.cmd, terminal)
+		if err != nil {
+			return err
+		}
 		go func() {
 			defer screen.Close()
 			_, _ = io.Copy(p, screen) // It ends with an error when the program does.
 		}()
 	}
-	if err == nil {
-		go func() {
-			_ = p.cmd.Wait()
-			close(p.ended)
-		}()
-	}
-	return err
+	go func() {
+		_ = p.cmd.Wait()
+		close(p.ended)
+	}()
+	return nil
 }
 
 func (p *process) Write(output []byte) (int, error) {

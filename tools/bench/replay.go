@@ -34,7 +34,8 @@ func (s *site) measureReplay(ctx context.Context, r *results) error {
 	}
 	<-p.ended
 	state := p.cmd.ProcessState
-	if r.replay, r.replayCPU = time.Since(began), state.UserTime()+state.SystemTime(); !state.Success() {
+	r.replay, r.replayCPU = time.Since(began), state.UserTime()+state.SystemTime()
+	if !state.Success() {
 		return p.died()
 	}
 	return nil

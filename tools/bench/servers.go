@@ -97,7 +97,8 @@ func (s *site) readAccounts(ctx context.Context) (accounts, error) {
 		if err := rows.Scan(&thread); err != nil {
 			return a, err
 		}
-		if a.threads[thread], err = threadTime(s.db.PID(), thread); err != nil {
+		a.threads[thread], err = threadTime(s.db.PID(), thread)
+		if err != nil {
 			return a, err
 		}
 	}

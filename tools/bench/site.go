@@ -68,7 +68,8 @@ func openSite(ctx context.Context, o options, l load) (*site, error) {
 }
 
 func (s *site) open(ctx context.Context) (err error) {
-	if s.cache, err = testbed.StartRedis(ctx, testbed.RedisOptions{}); err != nil {
+	s.cache, err = testbed.StartRedis(ctx, testbed.RedisOptions{})
+	if err != nil {
 		return err
 	}
 	s.client = s.cache.NewClient()
@@ -78,7 +79,8 @@ func (s *site) open(ctx context.Context) (err error) {
 	if s.tenfold {
 		args = append(args, tenfoldSettings()...)
 	}
-	if s.db, err = testbed.StartMySQL(ctx, testbed.MySQLOptions{Flavor: cmp.Or(s.load.flavor, s.flavor), Args: args, CacheDataDir: true}); err != nil {
+	s.db, err = testbed.StartMySQL(ctx, testbed.MySQLOptions{Flavor: cmp.Or(s.load.flavor, s.flavor), Args: args, CacheDataDir: true})
+	if err != nil {
 		return err
 	}
 	s.onClose(s.db.Stop)
@@ -86,10 +88,12 @@ func (s *site) open(ctx context.Context) (err error) {
 	if err := s.db.CreateDatabase(ctx, database); err != nil {
 		return err
 	}
-	if s.watcher, err = s.db.CreateUser(ctx, watcherName, testbed.WatchGrant); err != nil {
+	s.watcher, err = s.db.CreateUser(ctx, watcherName, testbed.WatchGrant)
+	if err != nil {
 		return err
 	}
-	if s.scraper, err = s.db.CreateUser(ctx, "exporter", "PROCESS, REPLICATION CLIENT, SELECT ON *.*"); err != nil {
+	s.scraper, err = s.db.CreateUser(ctx, "exporter", "PROCESS, REPLICATION CLIENT, SELECT ON *.*")
+	if err != nil {
 		return err
 	}
 	if s.tenfold {
@@ -97,10 +101,11 @@ func (s *site) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if s.shop, err = demo.Open(ctx, demo.Options{
+	s.shop, err = demo.Open(ctx, demo.Options{
 		Redis: &redis.UniversalOptions{Addrs: []string{s.cache.Addr}}, MySQL: s.db.Config(s.db.Root, database),
 		Rate: s.rate, Noise: s.load.noise, TTL: s.load.ttl, EditShare: s.load.editShare,
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	s.onClose(s.shop.Close)

@@ -37,7 +37,8 @@ func dump(ctx context.Context, db *sql.DB, database string) ([]byte, error) {
 func literals(row []sql.NullString) string {
 	values := make([]string, len(row))
 	for i, value := range row {
-		if values[i] = "NULL"; value.Valid {
+		values[i] = "NULL"
+		if value.Valid {
 			values[i] = fmt.Sprintf("UNHEX('%x')", value.String)
 		}
 	}

@@ -37,7 +37,8 @@ func installWiki(ctx context.Context, db *sql.DB, settings Settings) error {
 	if err := SetWikiBacklog(ctx, db, 0); err != nil {
 		return err
 	}
-	if statements, err = dump(ctx, db, wikiName); err != nil {
+	statements, err = dump(ctx, db, wikiName)
+	if err != nil {
 		return err
 	}
 	if err := os.WriteFile(kept+".partial", statements, 0o644); err != nil {

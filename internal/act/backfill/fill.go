@@ -87,7 +87,8 @@ func (f *Filler) Fill(ctx context.Context, keys []string) (raced []string, err e
 		}
 		if len(batch) > 0 && (i == len(locations)-1 || size > maxBatchBytes || time.Since(began) > readingTime) {
 			more, err := f.place(ctx, batch, size, time.Since(began))
-			if raced = append(raced, more...); err != nil {
+			raced = append(raced, more...)
+			if err != nil {
 				return raced, err
 			}
 			batch, size, began = nil, 0, time.Now()
@@ -151,7 +152,8 @@ func (f *Filler) Confirm(ctx context.Context, batch []Pending, placed keyspace.A
 	tidy, cancel := cure.CleanupContext(ctx)
 	defer cancel()
 	_, err = f.Run.Fleet.Write(tidy, remove...)
-	if err = cmp.Or(failure, err); err != nil {
+	err = cmp.Or(failure, err)
+	if err != nil {
 		return raced, err
 	}
 	if err := f.Run.Entry.Record(changes); err != nil {

@@ -85,7 +85,8 @@ func (l *IDList) countIDs(ctx context.Context, db *sqlpool.Session, table string
 			return err
 		}
 		n, _ := strconv.Atoi(r.Scalar())
-		if l.Count += n; n < page {
+		l.Count += n
+		if n < page {
 			return nil
 		}
 		after = &r.Rows[0][1].String
@@ -175,7 +176,8 @@ func draftIDs(f cure.Family, q triage.Query) string {
 	}
 	table, column := sqltext.Source(f.Query)
 	if table == "" || column == "" {
-		if table, _ = sqltext.Source(cmp.Or(q.Example, q.Shape)); table == "" || q.Column == "" {
+		table, _ = sqltext.Source(cmp.Or(q.Example, q.Shape))
+		if table == "" || q.Column == "" {
 			return ""
 		}
 		column = q.Column

@@ -29,7 +29,8 @@ type LiveKeys struct {
 func SampleLiveKeys(ctx context.Context, p *cure.Planner, f cure.Family) (LiveKeys, error) {
 	var k LiveKeys
 	var err error
-	if k.Locations, _, err = p.Fleet.Sample(ctx, f.Glob(), keysSampled, f.Has); err != nil {
+	k.Locations, _, err = p.Fleet.Sample(ctx, f.Glob(), keysSampled, f.Has)
+	if err != nil {
 		return k, err
 	}
 	ttls, err := p.Fleet.TTLs(ctx, k.Locations[:min(len(k.Locations), keysSampled)])

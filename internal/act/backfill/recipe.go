@@ -59,7 +59,8 @@ func NewRecipe(ctx context.Context, db *sqlpool.Session, query, encoding string)
 		r.Integer = isInteger(empty.Columns[r.idAt])
 		return r, nil
 	}
-	if empty, err = db.Query(ctx, r.spellingQuery(), nil); err != nil {
+	empty, err = db.Query(ctx, r.spellingQuery(), nil)
+	if err != nil {
 		return nil, triage.Refuse("cure.bad.id-column", triage.Name(r.Column))
 	}
 	r.Integer = isInteger(empty.Columns[0])

@@ -91,7 +91,8 @@ func (e *Env) Configured() []Family {
 func (e *Env) FamilyOf(key string) Family {
 	body, java := keyname.Unwrap(key)
 	for _, f := range e.Configured() {
-		if f.Java = java; f.Has(key) {
+		f.Java = java
+		if f.Has(key) {
 			return f
 		}
 	}
@@ -159,7 +160,8 @@ func (p *Planner) FamilyOfKeys(keys []string) (Family, error) {
 			p.ShowField(OptFamily, pattern)
 			return f, err
 		}
-		if _, named.Java = keyname.Unwrap(keys[0]); named.Has(keys[0]) {
+		_, named.Java = keyname.Unwrap(keys[0])
+		if named.Has(keys[0]) {
 			f = named
 		}
 	}

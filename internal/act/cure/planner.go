@@ -49,17 +49,19 @@ func (c *Cure) NewPlan(ctx context.Context, e *Env, r triage.Request) *Planner {
 		p.Finding = *r.Finding
 		var latest triage.Finding
 		// In its first seconds a finding may not have its statement yet.
-		if latest, p.wasOpen = e.Frames.Latest().Finding(p.Finding.ID); len(p.Finding.Queries) == 0 {
+		latest, p.wasOpen = e.Frames.Latest().Finding(p.Finding.ID)
+		if len(p.Finding.Queries) == 0 {
 			p.Finding.Queries = latest.Queries
 		}
 	}
-	if p.Sheet.Blocked = c.Unavailable(e, p.Finding); !p.Sheet.Blocked.Empty() {
+	p.Sheet.Blocked = c.Unavailable(e, p.Finding)
+	if !p.Sheet.Blocked.Empty() {
 		return p
 	}
 	ctx, cancel := context.WithTimeout(ctx, planLimit)
 	defer cancel()
 	err := c.Plan(ctx, p)
-	if err = cmp.Or(p.badField, err); err != nil {
+	if err := cmp.Or(p.badField, err); err != nil {
 		why, _ := errors.AsType[triage.Refusal](err)
 		p.Sheet.Blocked, p.Sheet.Needless, p.Apply = c.explain(err), why.Needless, nil
 	}

@@ -56,7 +56,8 @@ func (r *Run) carryOut(applying, measuring context.Context) (triage.Outcome, tri
 		return triage.EndedByItself, triage.M("cure.proof.over-before")
 	}
 	var err error
-	if r.Entry, err = r.beginEntry(); err != nil {
+	r.Entry, err = r.beginEntry()
+	if err != nil {
 		return triage.Failed, triage.M("cure.no.journal", triage.ErrorText(err))
 	}
 	judge, err := r.apply(applying)

@@ -103,7 +103,9 @@ func Begin(dir string, b Beginning, redact bool) (*Entry, error) {
 	for _, old := range paths[min(len(paths), MaxEntries-1):] {
 		_ = os.Remove(old) // another operator may have been first
 	}
-	if b.Version, b.Who, b.When = 1, whoAmI(), time.Now(); redact || b.Action == triage.Trace {
+	b.Who, b.When = whoAmI(), time.Now()
+	b.Version = 1
+	if redact || b.Action == triage.Trace {
 		b.Version = Version
 	}
 	e := &Entry{Beginning: b, redacts: redact, path: filepath.Join(dir, b.When.UTC().Format("20060102T150405.000000Z-")+b.ID+suffix)}
@@ -147,7 +149,8 @@ func (e *Entry) Record(changes []Change) error {
 	for i := 0; e.redacts && i < len(changes); i++ {
 		l.Changes[i].Key, l.Changes[i].Hint = nil, new(hintOf(string(changes[i].Key)))
 	}
-	if e.Changes = append(e.Changes, changes...); len(e.Changes) > MaxChanges {
+	e.Changes = append(e.Changes, changes...)
+	if len(e.Changes) > MaxChanges {
 		e.Changes, e.TooMany, l = nil, true, line{TooMany: true}
 	}
 	if err := e.append(l); err != nil {

@@ -87,7 +87,8 @@ func planNull(ctx context.Context, p *cure.Planner) error {
 	if err := checkNullQuery(ctx, p, recipe, f, k, query == f.Query); err != nil {
 		return err
 	}
-	if keys, err = absentKeys(ctx, p, recipe, f, keys); err != nil {
+	keys, err = absentKeys(ctx, p, recipe, f, keys)
+	if err != nil {
 		return err
 	}
 

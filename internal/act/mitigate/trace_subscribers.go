@@ -19,7 +19,8 @@ func otherSubscribers(ctx context.Context, n tracedNode, added eventFlags) (said
 	var patterns int64
 	var channels []string
 	err := n.use(ctx, func(ctx context.Context, client *redis.Client) (err error) {
-		if patterns, err = client.PubSubNumPat(ctx).Result(); err == nil {
+		patterns, err = client.PubSubNumPat(ctx).Result()
+		if err == nil {
 			channels, err = affectedChannels(ctx, client, n.flags, added)
 		}
 		return err

@@ -29,7 +29,8 @@ func (c Client) Read(ctx context.Context, address string, most int64) ([]byte, e
 		case answer.Status/100 != 3 || answer.location == "" || hops == maxRedirects:
 			return nil, fmt.Errorf("HTTP %d", answer.Status)
 		}
-		if address, err = c.redirected(address, answer.location); err != nil {
+		address, err = c.redirected(address, answer.location)
+		if err != nil {
 			return nil, err
 		}
 	}

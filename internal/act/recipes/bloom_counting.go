@@ -21,7 +21,8 @@ const (
 // SizeDeletableBloom is SizeBloom for a filter with counters.
 func SizeDeletableBloom(n uint64, p float64) (Bloom, error) {
 	b, err := SizeBloom(n, p)
-	if b.Deletable = true; err == nil && b.Len()+SealLen > maxString {
+	b.Deletable = true
+	if err == nil && b.Len()+SealLen > maxString {
 		return Bloom{}, fmt.Errorf("%d ids at an error rate of %v need more than the 512 MB that a Redis string holds: allow a higher rate, or leave out --deletable", n, p)
 	}
 	return b, err

@@ -34,7 +34,8 @@ func (c *Config) addCache(line int, entries []entry) error {
 func (c *Cache) settings() []setting {
 	return []setting{
 		{name: "cache.key", set: func(v string) error {
-			if c.Key = v; strings.Count(v, placeholder) != 1 || v == placeholder {
+			c.Key = v
+			if strings.Count(v, placeholder) != 1 || v == placeholder {
 				return errors.New(`must hold {id} once, beside some fixed text, such as "product:{id}"`)
 			}
 			return nil

@@ -76,7 +76,8 @@ func (c *Config) parseFile(content string, found map[string]given) error {
 func lookUp(table []setting, e entry) (setting, error) {
 	var keys []string
 	for _, s := range table {
-		switch keys = append(keys, s.key()); {
+		keys = append(keys, s.key())
+		switch {
 		case s.key() != e.key || e.opens:
 		case e.array && s.form != list:
 			return s, fmt.Errorf("%d: %s takes one value, not a list", e.line, e.key)

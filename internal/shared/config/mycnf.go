@@ -37,7 +37,8 @@ func (u unobeyedOption) String() string {
 }
 
 func (o *optionFiles) read(name string, depth int) error {
-	if o.files++; depth > maxIncludeDepth || o.files > maxOptionFiles {
+	o.files++
+	if depth > maxIncludeDepth || o.files > maxOptionFiles {
 		return fmt.Errorf("%s: too many !include steps; check that no file includes itself", name)
 	}
 	// Anyone could point such a file at a server of their own, so the mysql client skips it too.
@@ -57,7 +58,8 @@ func (o *optionFiles) parse(name, content string, depth int) error {
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content), "\n") {
 		var problem string
 		place := fmt.Sprintf("%s line %d", name, i+1)
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case line == "", line[0] == '#', line[0] == ';':
 		case line[0] == '!':
 			if err := o.include(line, filepath.Dir(name), depth+1); err != nil {
@@ -65,7 +67,8 @@ func (o *optionFiles) parse(name, content string, depth int) error {
 			}
 		case line[0] == '[':
 			inside, _, closed := strings.Cut(line[1:], "]")
-			if group = strings.ToLower(strings.TrimSpace(inside)); !closed || group == "" {
+			group = strings.ToLower(strings.TrimSpace(inside))
+			if !closed || group == "" {
 				problem = "a group is written [client], with both brackets"
 			}
 		case group == "":
@@ -115,14 +118,13 @@ type fileOption struct {
 	on          bool
 }
 
-// cutOption reads name[=value]. A # outside quotes starts a comment, and matching quotes come off.
-func cutOption(line string) fileOption {
+// withoutComment cuts a line at the first # outside quotes.
+func withoutComment(line string) string {
 	var quote rune
 	escaped := false
 	for i, r := range line {
 		if quote == 0 && r == '#' {
-			line = line[:i]
-			break
+			return line[:i]
 		}
 		if (r == '"' || r == '\'') && !escaped {
 			switch quote {
@@ -134,7 +136,12 @@ func cutOption(line string) fileOption {
 		}
 		escaped = quote != 0 && r == '\\' && !escaped
 	}
-	name, value, hasValue := strings.Cut(line, "=")
+	return line
+}
+
+// cutOption reads name[=value]. Matching quotes come off the value.
+func cutOption(line string) fileOption {
+	name, value, hasValue := strings.Cut(withoutComment(line), "=")
 	name = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "_", "-")
 	value = strings.TrimSpace(value)
 	if n := len(value); n > 1 && (value[0] == '"' || value[0] == '\'') && value[n-1] == value[0] {

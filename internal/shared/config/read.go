@@ -80,7 +80,8 @@ func (p Password) read(flag string) (string, error) {
 		return "", fmt.Errorf("%s: %w", flag, err)
 	}
 	lines := strings.FieldsFunc(content, func(r rune) bool { return r == '\r' || r == '\n' })
-	switch lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" }); len(lines) {
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" })
+	switch len(lines) {
 	case 0:
 		return "", fmt.Errorf("%s: %s is empty; write the password in it", flag, p.File)
 	case 1:

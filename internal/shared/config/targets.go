@@ -36,7 +36,8 @@ func (c *Config) Targets(ask Prompt) (t Targets, err error) {
 	if !c.Access.AskPassword {
 		ask = func(string) (string, error) { return "", nil }
 	}
-	if t.Redis, err = c.redisTargets(ask); err != nil {
+	t.Redis, err = c.redisTargets(ask)
+	if err != nil {
 		return t, err
 	}
 	t.MySQL, t.Warnings, err = c.mysqlTargets(ask)
@@ -48,10 +49,12 @@ func (c *Config) redisTargets(ask Prompt) (targets []*conn.Redis, err error) {
 		return nil, nil
 	}
 	shared := conn.RedisOptions{TLS: c.Access.RedisTLS}
-	if shared.Password, shared.PasswordSource, err = c.Access.Redis.open("--redis-password-file"); err != nil {
+	shared.Password, shared.PasswordSource, err = c.Access.Redis.open("--redis-password-file")
+	if err != nil {
 		return nil, err
 	}
-	if shared.SentinelPassword, shared.SentinelPasswordSource, err = c.Access.Sentinel.open("--sentinel-password-file"); err != nil {
+	shared.SentinelPassword, shared.SentinelPasswordSource, err = c.Access.Sentinel.open("--sentinel-password-file")
+	if err != nil {
 		return nil, err
 	}
 	if !c.Access.AskPassword {
@@ -97,7 +100,8 @@ func (c *Config) mysqlTargets(ask Prompt) (targets []*conn.MySQL, warnings []str
 		o := shared.MySQLOptions
 		m, err := conn.NewMySQL(address, o)
 		if err == nil && !m.HasPassword() {
-			if o.Password, err = ask("mysql " + m.User() + "@" + m.Addr()); o.Password != "" {
+			o.Password, err = ask("mysql " + m.User() + "@" + m.Addr())
+			if o.Password != "" {
 				m, err = conn.NewMySQL(address, o)
 			}
 		}

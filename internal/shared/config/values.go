@@ -31,7 +31,8 @@ func text(to *string) func(string) error {
 
 func appendTo(to *[]string) func(string) error {
 	return func(v string) error {
-		if v = strings.TrimSpace(v); v == "" {
+		v = strings.TrimSpace(v)
+		if v == "" {
 			return errors.New("is empty; if it comes from a shell variable, check that the variable is set")
 		}
 		*to = append(*to, v)
@@ -172,7 +173,8 @@ func share(to *float64) func(string) error {
 
 func webURL(to *string) func(string) error {
 	return func(v string) error {
-		if v = strings.TrimSpace(v); v != "" {
+		v = strings.TrimSpace(v)
+		if v != "" {
 			u, err := url.Parse(strings.ReplaceAll(v, placeholder, "1"))
 			if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
 				return errors.New("must be a URL that starts with http:// or https://, with any password in it percent-encoded")
@@ -203,7 +205,8 @@ func header(to *http.Header) func(string) error {
 // listenAddress reads a bare port as one on the loopback, which exposes nothing unasked.
 func listenAddress(to *string) func(string) error {
 	return func(v string) error {
-		if v = strings.TrimSpace(v); v != "" {
+		v = strings.TrimSpace(v)
+		if v != "" {
 			if !strings.Contains(v, ":") {
 				v = "127.0.0.1:" + v
 			}

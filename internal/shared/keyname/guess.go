@@ -38,7 +38,8 @@ func WithID(example, id string) (string, bool) {
 }
 
 func replaced(body string, java bool, s span, id string) string {
-	if body = body[:s.from] + id + body[s.to:]; java {
+	body = body[:s.from] + id + body[s.to:]
+	if java {
 		return Wrap(body)
 	}
 	return body
@@ -120,13 +121,16 @@ func isWord(part string, last bool) bool {
 			return false
 		}
 	}
-	if token := letters >= 16 && capitals*3 > letters && capitals < letters; token {
+	mixedCase := capitals*3 > letters && capitals < letters
+	if letters >= 16 && mixedCase { // a random token
 		return false
 	}
 	if digits == 0 {
 		return letters > 0
 	}
-	return !last && digits <= 2 && (letters >= 3 && part[0] > '9' || letters == 1 && part[0] == 'v')
+	numberedWord := letters >= 3 && part[0] > '9'
+	version := letters == 1 && part[0] == 'v'
+	return !last && digits <= 2 && (numberedWord || version)
 }
 
 func endsInWord(rest string) bool { return isWord(rest, true) && strings.Trim(rest, "abcdef-") != "" }

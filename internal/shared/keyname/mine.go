@@ -99,7 +99,8 @@ func (b branch) split() []branch {
 		}
 		if len(branches) == 0 || branches[i].token != next.token {
 			var known bool
-			if i, known = index[next.token]; !known {
+			i, known = index[next.token]
+			if !known {
 				i, index[next.token] = len(branches), len(branches)
 				branches = append(branches, next)
 			}
@@ -162,7 +163,8 @@ func (p prefix) unshared(branches []branch) []branch {
 func (b branch) opensPhrases() bool {
 	n := 0
 	for _, c := range b.keys {
-		if c.at += len(b.token); strings.Trim(outline(c), "#-_. ") != "" {
+		c.at += len(b.token)
+		if strings.Trim(outline(c), "#-_. ") != "" {
 			n++
 		}
 	}
@@ -219,7 +221,8 @@ func (t template) family() Pattern {
 		for _, c := range t.keys {
 			kind, values[c.value(star)] = max(kind, starFor(c.value(star))), true
 		}
-		if f.Stars += string(kind); 5*len(values) >= 4*most {
+		f.Stars += string(kind)
+		if 5*len(values) >= 4*most {
 			f.ID, most = star, max(most, len(values))
 		}
 	}

@@ -128,8 +128,10 @@ func isCompound(word string) bool {
 	isStem := func(s string) bool { return len(s) >= shortestStem && (isCommonWord(s) || isSpelt(s)) }
 	for i := 1; i < len(word); i++ {
 		head, tail := word[:i], word[i:]
-		lettered := len(head) == 1 && len(tail) >= shortestStem && isCommonWord(tail)
-		if lettered || isStem(head) && (isStem(tail) || isCommonWord(tail)) || isCommonWord(head) && isStem(tail) {
+		switch {
+		case len(head) == 1 && len(tail) >= shortestStem && isCommonWord(tail),
+			isStem(head) && (isStem(tail) || isCommonWord(tail)),
+			isCommonWord(head) && isStem(tail):
 			return true
 		}
 	}

@@ -46,7 +46,8 @@ func cutURLs(text string, show func(segment string) string) string {
 	}
 	return webURL.ReplaceAllStringFunc(text, func(address string) string {
 		m := webURL.FindStringSubmatch(address)
-		scheme, login, host, path, query := m[1], m[2], m[3], strings.Split(m[4], "/"), m[5]
+		scheme, login, host := m[1], m[2], m[3]
+		path, query := strings.Split(m[4], "/"), m[5]
 		if login != "" {
 			login = "***@"
 		}

@@ -37,7 +37,8 @@ func RedactPattern(pattern string) string {
 		}
 		return "*"
 	})
-	if body = stars.ReplaceAllString(body, "*"); java {
+	body = stars.ReplaceAllString(body, "*")
+	if java {
 		return JavaGlob + body
 	}
 	return body

@@ -35,7 +35,10 @@ func (s *sample) add(key string, limit int) bool {
 		s.has = map[string]bool{}
 	}
 	key = strings.Clone(key)
-	s.keys, s.has[key], s.bytes, s.grew = append(s.keys, key), true, s.bytes+len(key), true
+	s.keys = append(s.keys, key)
+	s.has[key] = true
+	s.bytes += len(key)
+	s.grew = true
 	return true
 }
 
@@ -44,7 +47,8 @@ func (s *sample) mine(poll, longestRest int) []template {
 		return nil
 	}
 	found := mine(s.keys)
-	if s.grew = false; len(s.keys) > quickKeys {
+	s.grew = false
+	if len(s.keys) > quickKeys {
 		s.rest = min(max(restPolls, 2*s.rest), longestRest)
 		s.due = poll + s.rest
 	}

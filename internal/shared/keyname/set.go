@@ -144,10 +144,12 @@ func starAt(key string, at int, star byte, glob string) (valueEnd, end int, rest
 	}
 	for at < len(key) {
 		var c class
-		if at, c = tokenAt(key, at); c == separator || star == starNumber && c != number || star == starID && !c.isID() {
+		at, c = tokenAt(key, at)
+		if c == separator || star == starNumber && c != number || star == starID && !c.isID() {
 			break
 		}
-		if end, rest, ok = literalAt(key, at, glob); ok && (rest != "" || end == len(key)) {
+		end, rest, ok = literalAt(key, at, glob)
+		if ok && (rest != "" || end == len(key)) {
 			return at, end, rest, true
 		}
 		if star != starText {

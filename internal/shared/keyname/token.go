@@ -30,14 +30,21 @@ func isDigit(c byte) bool  { return c >= '0' && c <= '9' }
 func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
 func isHex(c byte) bool    { return isDigit(c) || c|0x20 >= 'a' && c|0x20 <= 'f' }
 
+// isMinusSign reports whether key[at] begins a negative number, and is no hyphen between two parts.
+func isMinusSign(key string, at int) bool {
+	if key[at] != '-' || at+1 == len(key) || !isDigit(key[at+1]) {
+		return false
+	}
+	return at == 0 || separators[key[at-1]] || key[at-1] == '_'
+}
+
 // tokenAt returns the end and the class of the token that begins at key[at].
 func tokenAt(key string, at int) (end int, c class) {
 	first := key[at]
-	negative := first == '-' && at+1 < len(key) && isDigit(key[at+1]) && (at == 0 || separators[key[at-1]] || key[at-1] == '_')
 	switch {
 	case separators[first]:
 		return at + 1, separator
-	case negative:
+	case isMinusSign(key, at):
 		return tokenAt(key, at+1)
 	case first >= ' ' && first <= '~' && !isLetter(first) && !isDigit(first):
 		return at + 1, joiner

@@ -62,7 +62,8 @@ func (p prefix) star(keys []cursor, minOthers int, end func(cursor) int) []templ
 	}
 	var found []template
 	for _, t := range (prefix{p.glob + "*", p.stars + 1}).mine(past) {
-		if t.keys = enough(t.keys); t.saysSomething() {
+		t.keys = enough(t.keys)
+		if t.saysSomething() {
 			found = append(found, t)
 		}
 	}

@@ -40,13 +40,20 @@ func readsPerMiss(polls []poll) (perMiss float64, measured bool) {
 	n := float64(len(polls))
 	var mean poll
 	for _, p := range polls {
-		mean.hits, mean.misses, mean.reads = mean.hits+p.hits/n, mean.misses+p.misses/n, mean.reads+p.reads/n
+		mean.hits += p.hits / n
+		mean.misses += p.misses / n
+		mean.reads += p.reads / n
 	}
-	var ll, lm, lr, mm, mr, rr float64 // sums of products of the deviations
+	var ll, lm, lr, mm, mr, rr float64 // sums of products of the deviations of lookups, misses and reads
 	for _, p := range polls {
 		m, r := p.misses-mean.misses, p.reads-mean.reads
 		l := p.hits - mean.hits + m
-		ll, lm, lr, mm, mr, rr = ll+l*l, lm+l*m, lr+l*r, mm+m*m, mr+m*r, rr+r*r
+		ll += l * l
+		lm += l * m
+		lr += l * r
+		mm += m * m
+		mr += m * r
+		rr += r * r
 	}
 	if ll > 0 { // Take out what the lookups explain.
 		mm, mr, rr = mm-lm*lm/ll, mr-lm*lr/ll, rr-lr*lr/ll

@@ -15,7 +15,8 @@ const (
 // If the statement is long enough for its digest to be cut, head is how its shape begins.
 func parseLong(text string) (sql SQL, head string) {
 	if len(text) <= MaxText {
-		if sql = Parse(text); len(sql.Shape) < minCut {
+		sql = Parse(text)
+		if len(sql.Shape) < minCut {
 			return sql, ""
 		}
 		return sql, sql.Shape
@@ -46,7 +47,8 @@ func (ts tokens) selectListTail() (comma, from int) {
 			depth--
 		case depth > 0:
 		case t.is(","):
-			if items++; items == keptItems {
+			items++
+			if items == keptItems {
 				comma = i
 			}
 		case t.is("FROM") && ts.get(0).is("SELECT"):

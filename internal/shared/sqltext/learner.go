@@ -51,7 +51,8 @@ func (l *Learner) Observe(text string) SQL {
 	defer l.mu.Unlock()
 	seen := l.touch(sql.Shape)
 	seen.head = head
-	if seen.count(sql); seen.id != "" {
+	seen.count(sql)
+	if seen.id != "" {
 		sql.Column = seen.id
 	}
 	return sql
@@ -83,7 +84,8 @@ func (l *Learner) forgetOldest() {
 }
 
 func (s *seenShape) count(sql SQL) {
-	if s.calls++; s.calls%countOver == 0 {
+	s.calls++
+	if s.calls%countOver == 0 {
 		s.columns = nil
 	}
 	for i, name := range sql.Columns {

@@ -50,7 +50,11 @@ func Parse(text string) SQL {
 	return sql
 }
 
-func (s *SQL) hideValues() { s.Private, s.Text, s.Values, s.Columns = true, s.Shape, nil, nil }
+func (s *SQL) hideValues() {
+	s.Private = true
+	s.Text = s.Shape
+	s.Values, s.Columns = nil, nil
+}
 
 // Keep returns what may be shown and stored of a statement: its text if it is
 // a read that can carry no secret, and otherwise only its shape.
@@ -113,7 +117,8 @@ func (ts tokens) table() int {
 		if !t.is("FROM") {
 			continue
 		}
-		if i++; ts.get(i+1).is(".") && i+2 < len(ts) {
+		i++
+		if ts.get(i+1).is(".") && i+2 < len(ts) {
 			i += 2
 		}
 		if ts.get(i).kind == name {

@@ -29,7 +29,8 @@ func isSecretName(name string) bool {
 		if slices.Contains(secretWords, strings.ToLower(name[from:i])) {
 			return true
 		}
-		if from = i; !letter {
+		from = i
+		if !letter {
 			from++
 		}
 	}

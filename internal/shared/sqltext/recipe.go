@@ -10,7 +10,8 @@ import (
 func Source(query string) (table, column string) {
 	ts := scan(query).tokens
 	if i := ts.table(); i >= 0 {
-		if table = ts[i].raw; ts[i-1].is(".") {
+		table = ts[i].raw
+		if ts[i-1].is(".") {
 			table = ts[i-2].raw + "." + table
 		}
 	}

@@ -73,7 +73,8 @@ func newWebhook(o WebhookOptions, pauses []time.Duration) (*Webhook, error) {
 	}
 	if o.Template != "" {
 		var err error
-		if w.template, err = loadTemplate(o.Template); err != nil {
+		w.template, err = loadTemplate(o.Template)
+		if err != nil {
 			return nil, err
 		}
 	}

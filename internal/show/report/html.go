@@ -91,7 +91,8 @@ func wrap(format string, items []string) string {
 func markUp(s string) string {
 	var b strings.Builder
 	spans(s, func(kind, run string) {
-		switch run = html.EscapeString(run); kind {
+		run = html.EscapeString(run)
+		switch kind {
 		case codeSpan:
 			b.WriteString("<code>" + run + "</code>")
 		case linkSpan:

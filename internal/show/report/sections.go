@@ -262,7 +262,8 @@ func (w writer) curesOf(ep *export.Episode) (items []string) {
 			continue
 		}
 		items = append(items, w.stamp(e.At)+" "+w.msg(e.Text))
-		if applied = slices.DeleteFunc(applied, func(label string) bool { return label == e.Label }); e.Kind == triage.Cured {
+		applied = slices.DeleteFunc(applied, func(label string) bool { return label == e.Label })
+		if e.Kind == triage.Cured {
 			applied = append(applied, e.Label)
 		}
 	}

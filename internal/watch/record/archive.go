@@ -157,13 +157,19 @@ func (a *Archive) frames(parts []part, from, to time.Time, how reading) iter.Seq
 				r := index.twin()
 				for s := range index.stretches {
 					early := !s.last.IsZero() && s.last.Add(time.Millisecond).Before(from)
-					if !early && (s.eventful || !how.eventfulOnly) && !u.frames(r, s, within) || past {
+					if early || how.eventfulOnly && !s.eventful {
+						continue
+					}
+					if !u.frames(r, s, within) || past {
 						return
 					}
 				}
 			})
 			// The writer of a history may have just made the file, or just removed it.
-			if err != nil && !(a.mixed && (errors.Is(err, errUnwritten) || errors.Is(err, fs.ErrNotExist))) {
+			if a.mixed && (errors.Is(err, errUnwritten) || errors.Is(err, fs.ErrNotExist)) {
+				continue
+			}
+			if err != nil {
 				more = yield(triage.Frame{}, err)
 			}
 		}

@@ -218,7 +218,8 @@ func (u *unpacker) frames(r *reader, s stretch, yield func(triage.Frame, error) 
 			skip, firstOnly := u.skims(h)
 			for plain := u.plain; err == nil && len(plain) > 0 && !skip; skip = firstOnly {
 				var f triage.Frame
-				if f, plain, err = decodeFrame(plain, u.noDetail); err == nil && !yield(f, nil) {
+				f, plain, err = decodeFrame(plain, u.noDetail)
+				if err == nil && !yield(f, nil) {
 					return false
 				}
 			}

@@ -43,7 +43,8 @@ func (f *front) pass(ctx context.Context, client, path string) (status int, body
 	status = http.StatusBadGateway
 	if response, err := f.service.Ask(ctx, path); err == nil {
 		defer response.Body.Close()
-		if body, err = io.ReadAll(response.Body); err == nil {
+		body, err = io.ReadAll(response.Body)
+		if err == nil {
 			status = response.StatusCode
 		}
 	}

@@ -44,7 +44,8 @@ func main() {
 	flag.BoolVar(&o.digests, "digests", false, "switch on MariaDB's performance_schema")
 	flag.StringVar(&o.accessLog, "access-log", "", "append each request to this file, in the combined format")
 	flag.Parse()
-	if o.site = sites[*name]; o.site == nil {
+	o.site = sites[*name]
+	if o.site == nil {
 		log.Fatalf("-site must be one of %v", names)
 	}
 	if err := run(o); err != nil {

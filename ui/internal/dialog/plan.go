@@ -103,7 +103,8 @@ func (d *planDialog) receive(answer planned) tea.Cmd {
 		return nil
 	}
 	d.stopAsking()
-	if d.err = answer.err; d.err == nil {
+	d.err = answer.err
+	if d.err == nil {
 		d.plan = &answer.plan
 		if d.plan.Action == triage.Code { // other code is read from its notes on, and has not been copied
 			d.scroll, d.said = pane.Scroller{}, triage.Msg{}

@@ -113,7 +113,8 @@ func (b Box) Put(x, y int, l Line) int {
 	for _, s := range l.Cut(b.W-x, b.g.cut) {
 		for _, r := range s.text {
 			b.Set(x, y, r, s.role)
-			if x++; runeWidth(r) == 2 {
+			x++
+			if runeWidth(r) == 2 {
 				b.Set(x, y, covered, s.role)
 				x++
 			}
@@ -144,7 +145,8 @@ func (b Box) Fade(to themes.Role) {
 	for y := range b.H {
 		row := b.g.row(b.y + y)[b.x : b.x+b.W]
 		for x := range row {
-			if row[x].role = to; row[x].r == ' ' {
+			row[x].role = to
+			if row[x].r == ' ' {
 				row[x].role = themes.Text
 			}
 		}

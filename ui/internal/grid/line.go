@@ -130,7 +130,8 @@ func (l Line) As(role themes.Role) Line {
 func (l Line) Split(w int) (head, rest Line) {
 	for i, s := range l {
 		for at, r := range s.text {
-			if w -= runeWidth(r); w < 0 {
+			w -= runeWidth(r)
+			if w < 0 {
 				return Concat(l[:i], Line{{s.text[:at], s.role}}), Concat(Line{{s.text[at:], s.role}}, l[i+1:])
 			}
 		}

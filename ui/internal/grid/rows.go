@@ -21,7 +21,8 @@ func (l Line) Wrap(w int) []Line {
 		head, l = l.Split(l.breakAt(w))
 		rows = append(rows, head)
 		for len(l) > 0 {
-			if l[0].text = strings.TrimLeft(l[0].text, " "); l[0].text != "" {
+			l[0].text = strings.TrimLeft(l[0].text, " ")
+			if l[0].text != "" {
 				break
 			}
 			l = l[1:]
@@ -38,7 +39,8 @@ func (l Line) breakAt(w int) int {
 			if r == ' ' || wide && !strings.ContainsRune("，。、；：）！？", r) && previous != '（' {
 				best = x
 			}
-			if x += runeWidth(r); x > w {
+			x += runeWidth(r)
+			if x > w {
 				if best <= w/3 {
 					return w
 				}

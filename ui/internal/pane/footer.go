@@ -35,7 +35,8 @@ func (s *Scene) footer(b grid.Box) {
 	for len(extras) > 0 && grid.Join(grid.Space(2), append(extras, right)...).Width()+2 > room {
 		extras = extras[:len(extras)-1]
 	}
-	if right = grid.FirstFit(room, grid.Join(grid.Space(2), append(extras, right)...), key("?", s.T("screen.key.help"))); right.Width() <= room {
+	right = grid.FirstFit(room, grid.Join(grid.Space(2), append(extras, right)...), key("?", s.T("screen.key.help")))
+	if right.Width() <= room {
 		b.PutRight(0, right)
 	}
 }

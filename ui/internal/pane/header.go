@@ -38,7 +38,8 @@ func (s *Scene) source(source triage.Source, withAddr, withRTT bool) grid.Line {
 		if n.Source != source {
 			continue
 		}
-		if all++; n.Status == triage.Up {
+		all++
+		if n.Status == triage.Up {
 			up++
 		}
 		if worst == nil || worst.Status == triage.Up && n.Status != triage.Up {

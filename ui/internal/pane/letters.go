@@ -56,7 +56,8 @@ func drawLetters(b grid.Box, word string, scale int, ascii bool, fill themes.Rol
 		margin = 1
 	}
 	on := func(x, y int) int {
-		if y -= margin; y >= 0 && y/scale < letterHeight && rows[y/scale][x/scale] == '#' {
+		y -= margin
+		if y >= 0 && y/scale < letterHeight && rows[y/scale][x/scale] == '#' {
 			return 1
 		}
 		return 0

@@ -65,7 +65,8 @@ func (s *Scene) reading(m triage.Metric) grid.Line {
 	var after grid.Line
 	switch limit := s.Totals[triage.MaxConnected]; {
 	case m == triage.Connected && limit.V > 0:
-		if after = grid.Muted("/" + text.Number(limit.V)); v.V >= 0.9*limit.V {
+		after = grid.Muted("/" + text.Number(limit.V))
+		if v.V >= 0.9*limit.V {
 			role = themes.Critical
 		}
 	case m == triage.ProbeP99:

@@ -102,7 +102,10 @@ func gatherSmallPiles(piles []triage.Pile) (rows []triage.Pile) {
 			continue
 		}
 		row := &rows[at]
-		row.Example, row.Count, row.Locked, row.Oldest = "", row.Count+p.Count, row.Locked+p.Locked, max(row.Oldest, p.Oldest)
+		row.Example = ""
+		row.Count += p.Count
+		row.Locked += p.Locked
+		row.Oldest = max(row.Oldest, p.Oldest)
 		row.Hosts = addHosts(row.Hosts, p.Hosts)
 	}
 	slices.SortStableFunc(rows, func(a, b triage.Pile) int { return b.Count - a.Count })

@@ -11,7 +11,8 @@ import (
 func (s *Scene) blamedHosts(hosts []triage.Host) grid.Line {
 	items := make([]grid.Line, len(hosts))
 	for i, h := range hosts {
-		if items[i] = grid.Plain(s.Words(h.Name)); len(hosts) > 1 {
+		items[i] = grid.Plain(s.Words(h.Name))
+		if len(hosts) > 1 {
 			items[i] = grid.Concat(items[i], grid.Muted(" ("+s.T("screen.connections", triage.Count(h.Count))+")"))
 		}
 	}

@@ -126,8 +126,9 @@ func (s *Scene) card(f *triage.Finding, w int) card {
 	if len(f.Hosts) > 0 && !s.easing(f) {
 		c.hosts = []grid.Line{grid.Concat(grid.Muted(s.T("screen.from")+" "), s.blamedHosts(f.Hosts))}
 	}
-	var helpless bool
-	if c.cures, helpless = s.cureLines(f, w); helpless && !s.easing(f) {
+	cures, helpless := s.cureLines(f, w)
+	c.cures = cures
+	if helpless && !s.easing(f) {
 		advice := append([]grid.Line{grid.Styled(themes.Caution, s.T("screen.helpless"))}, s.nextStep(f, c.hosts)...)
 		c.cures, c.hosts = append(grid.Flow(advice, w, 1), c.cures...), nil
 	}

@@ -83,7 +83,8 @@ func Plan(ctx context.Context, p *cure.Planner) error {
 	p.Subjects = []string{name}
 	p.Title("cure.bloom.title", triage.Pattern(name), triage.Pattern(f.Name()))
 	b := bloomPlan{errorRate: shareField(p, optErrorRate, "0.1%")}
-	if b.building, err = recipes.BloomBuildingKey(name); err != nil {
+	b.building, err = recipes.BloomBuildingKey(name)
+	if err != nil {
 		return err
 	}
 	if err := p.Pin(ctx, name); err != nil {
@@ -99,7 +100,8 @@ func Plan(ctx context.Context, p *cure.Planner) error {
 	if err := p.UseDB(ctx); err != nil {
 		return err
 	}
-	if b.ids, err = backfill.PlanIDs(ctx, p, f); err != nil {
+	b.ids, err = backfill.PlanIDs(ctx, p, f)
+	if err != nil {
 		return err
 	}
 	if err := checkIDs(ctx, p, b.ids, f, k); err != nil {
@@ -113,7 +115,8 @@ func Plan(ctx context.Context, p *cure.Planner) error {
 	if b.deletable {
 		size = recipes.SizeDeletableBloom
 	}
-	if b.size, err = size(uint64(b.capacity), b.errorRate); err != nil {
+	b.size, err = size(uint64(b.capacity), b.errorRate)
+	if err != nil {
 		return err
 	}
 	b.describe(p)
@@ -192,7 +195,8 @@ func placeFilter(ctx context.Context, p *cure.Planner, b *bloomPlan, name string
 	if err := p.ChooseCache(existing); err != nil {
 		return err
 	}
-	if b.live, err = p.Fleet.Caches[0].Locate(name); err != nil {
+	b.live, err = p.Fleet.Caches[0].Locate(name)
+	if err != nil {
 		return err
 	}
 	n := b.live.Node
@@ -283,7 +287,8 @@ func chooseSpelling(ctx context.Context, p *cure.Planner, l *backfill.IDList, f 
 	if given, _ := p.Given(optNormalised); draft == "" && given == cure.Yes {
 		draft = backfill.SpellingNames[0]
 	}
-	if l.Spelling = p.Text(optSpelling, draft, backfill.SpellingNames...); l.Spelling == "" {
+	l.Spelling = p.Text(optSpelling, draft, backfill.SpellingNames...)
+	if l.Spelling == "" {
 		return triage.Refuse("cure.no.id-spelling", triage.Name(l.Column), triage.List(triage.Name, backfill.SpellingNames))
 	}
 	if l.Spelling != seen {
@@ -338,7 +343,8 @@ func (b bloomPlan) load(ctx context.Context, r *cure.Run, filter *build) (loaded
 	var sample []string
 	err = b.ids.Each(ctx, r.DB, func(ids []string) error {
 		for _, id := range ids {
-			if loaded++; len(sample) < bloomSample {
+			loaded++
+			if len(sample) < bloomSample {
 				sample = append(sample, id)
 			} else if i := mathrand.N(loaded); i < bloomSample { //nolint:gosec // A sample, not a secret.
 				sample[i] = id

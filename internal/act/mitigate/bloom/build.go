@@ -296,7 +296,8 @@ func (b *build) seal(ctx context.Context) (seal recipes.Seal, err error) {
 	if err != nil {
 		return seal, b.at.Node.Explain(err)
 	}
-	if seal.Tenure = recipes.Tenure(info); seal.Tenure == "" {
+	seal.Tenure = recipes.Tenure(info)
+	if seal.Tenure == "" {
 		return seal, triage.Refuse("cure.no.tenure", triage.Name(b.at.Node.Addr))
 	}
 	return seal, nil

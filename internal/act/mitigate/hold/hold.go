@@ -63,7 +63,8 @@ func Plan(ctx context.Context, p *cure.Planner) (err error) {
 	h := holding{planned: map[string]plannedKey{}}
 	top, _ := p.Given(optTop)
 	if top == "" || top == "0" {
-		if h.keys, err = namedOrFound(p); err != nil {
+		h.keys, err = namedOrFound(p)
+		if err != nil {
 			p.ShowField(optTop, "")
 			return err
 		}
@@ -88,16 +89,21 @@ func Plan(ctx context.Context, p *cure.Planner) (err error) {
 	if err := p.Pin(ctx, example); err != nil {
 		return err
 	}
-	if h.markers, err = p.RequireMarkers(ctx, example); err != nil {
+	h.markers, err = p.RequireMarkers(ctx, example)
+	if err != nil {
 		return err
 	}
 	if h.keys == nil {
-		if h.keys, err = hottest(ctx, p, h.markers, p.Number(optTop, 10, 1, cure.MaxKeys)); err != nil {
+		h.keys, err = hottest(ctx, p, h.markers, p.Number(optTop, 10, 1, cure.MaxKeys))
+		if err != nil {
 			return err
 		}
 		p.Subjects = h.keys
-	} else if h.keys, err = withNeeded(ctx, p, h.keys); err != nil {
-		return err
+	} else {
+		h.keys, err = withNeeded(ctx, p, h.keys)
+		if err != nil {
+			return err
+		}
 	}
 	p.Title("cure.hold.title", cure.SomeKeys(h.keys), triage.Duration(h.by))
 	if err := surveyHold(ctx, p, &h); err != nil {
@@ -185,7 +191,8 @@ func surveyHold(ctx context.Context, p *cure.Planner, h *holding) error {
 	if missing := keyspace.Without(h.keys, locations); len(missing) > 0 {
 		p.Step("cure.hold.absent", cure.SomeKeys(missing), triage.Duration(h.wait))
 	}
-	if h.guard = min(max(2*p.Finding.Rebuild, 2*time.Second), h.wait); h.guard > 0 {
+	h.guard = min(max(2*p.Finding.Rebuild, 2*time.Second), h.wait)
+	if h.guard > 0 {
 		p.Step("cure.hold.guard", triage.Duration(h.guard))
 	}
 	if skipped := len(named) - len(h.keys); skipped > 0 {
@@ -236,7 +243,8 @@ func (h holding) apply(ctx context.Context, r *cure.Run) (proof.Judge, error) {
 		for i, a := range answers {
 			switch a {
 			case keyspace.Done:
-				if held = append(held, locations[i]); soonest.IsZero() || ttls[i].Expires.Before(soonest) {
+				held = append(held, locations[i])
+				if soonest.IsZero() || ttls[i].Expires.Before(soonest) {
 					soonest, witness = ttls[i].Expires, locations[i]
 				}
 			case keyspace.Unchanged, keyspace.NoTTL:

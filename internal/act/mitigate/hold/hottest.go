@@ -89,7 +89,8 @@ func rank(ctx context.Context, p *cure.Planner, locations []keyspace.Location, n
 				return nil, err
 			}
 			for i, u := range uses {
-				switch counted = counted && locations[i].Node.LFU; {
+				counted = counted && locations[i].Node.LFU
+				switch {
 				case !u.Exists:
 					batch[i].cold += 1 << 32
 				case locations[i].Node.LFU:
@@ -100,7 +101,8 @@ func rank(ctx context.Context, p *cure.Planner, locations []keyspace.Location, n
 			}
 		}
 		slices.SortStableFunc(scores, func(a, b scored) int { return cmp.Compare(a.cold, b.cold) })
-		if scores = scores[:min(len(scores), 10*n+1000)]; counted {
+		scores = scores[:min(len(scores), 10*n+1000)]
+		if counted {
 			break
 		} else if round == 0 {
 			p.Step("cure.hold.by-recency")

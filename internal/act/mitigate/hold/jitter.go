@@ -92,7 +92,8 @@ func PlanJitter(ctx context.Context, p *cure.Planner) error {
 	}
 	families := familiesOf(p.Env, c.glob, locations)
 	c.shapeOf = func(key string) string { return shapeOfKey(p.Env, families, key) }
-	if locations, err = leaveOutSafeguards(ctx, p, &c, locations, share); err != nil {
+	locations, err = leaveOutSafeguards(ctx, p, &c, locations, share)
+	if err != nil {
 		return err
 	}
 	ttls, err := p.Fleet.TTLs(ctx, locations)
@@ -165,14 +166,17 @@ func leaveOutSafeguards(ctx context.Context, p *cure.Planner, c *cohort, locatio
 	if !slices.ContainsFunc(locations, func(s keyspace.Location) bool { return !keyspace.NamesMarker(s.Key) }) {
 		return nil, triage.Refuse("cure.no.marker", triage.Key(example))
 	}
-	if locations = slices.DeleteFunc(locations, func(s keyspace.Location) bool { return c.guards(s.Key) }); len(locations) == 0 {
+	locations = slices.DeleteFunc(locations, func(s keyspace.Location) bool { return c.guards(s.Key) })
+	if len(locations) == 0 {
 		return nil, triage.Refuse("cure.no.sensitive", triage.Key(example))
 	}
-	if c.markers, err = p.RequireMarkers(ctx, locations[0].Key); err != nil {
+	c.markers, err = p.RequireMarkers(ctx, locations[0].Key)
+	if err != nil {
 		return nil, err
 	}
 	marked, err := c.markers.Among(ctx, p.Fleet, locations)
-	if locations = slices.DeleteFunc(locations, func(s keyspace.Location) bool { return marked[s] }); len(locations) < sampled {
+	locations = slices.DeleteFunc(locations, func(s keyspace.Location) bool { return marked[s] })
+	if len(locations) < sampled {
 		p.Step("cure.jitter.left-out", triage.About(float64(sampled-len(locations))/share))
 	}
 	return locations, err
@@ -194,7 +198,8 @@ func familiesOf(e *cure.Env, glob string, sample []keyspace.Location) keyname.Se
 func shapeOfKey(e *cure.Env, families keyname.Set, key string) string {
 	_, java := keyname.Unwrap(key)
 	for _, f := range e.Configured() {
-		if f.Java = java; f.Has(key) {
+		f.Java = java
+		if f.Has(key) {
 			return f.Glob()
 		}
 	}
@@ -262,7 +267,8 @@ func chooseWindow(p *cure.Planner, c *cohort, expiries []time.Time) error {
 	case givenFrom == "" && givenTo != "":
 		from = time.Now()
 	}
-	if c.from, c.to = timeField(p, optFrom, from), timeField(p, optTo, to); !c.to.After(c.from) || c.to.Sub(c.from) > cure.MaxExtension {
+	c.from, c.to = timeField(p, optFrom, from), timeField(p, optTo, to)
+	if !c.to.After(c.from) || c.to.Sub(c.from) > cure.MaxExtension {
 		return triage.Refuse("cure.bad.window")
 	}
 	return nil

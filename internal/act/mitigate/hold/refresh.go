@@ -14,7 +14,8 @@ import (
 
 func planRefresh(ctx context.Context, p *cure.Planner, h *holding) (err error) {
 	h.every, p.Renews = max(h.every, 100*time.Millisecond), true
-	if h.family, err = p.FamilyOfKeys(h.keys); err != nil {
+	h.family, err = p.FamilyOfKeys(h.keys)
+	if err != nil {
 		return err
 	}
 	if err := p.CheckGrants(ctx, h.keys[0], "get hgetall set hset unlink"); err != nil {
@@ -27,7 +28,8 @@ func planRefresh(ctx context.Context, p *cure.Planner, h *holding) (err error) {
 	if err := p.UseDB(ctx); err != nil {
 		return err
 	}
-	if h.recipe, err = backfill.PlanRecipe(ctx, p, h.family, k); err != nil {
+	h.recipe, err = backfill.PlanRecipe(ctx, p, h.family, k)
+	if err != nil {
 		return err
 	}
 	p.Step("cure.hold.refresh-step", triage.Duration(h.every), triage.Duration(h.by))

@@ -54,7 +54,8 @@ func findKeys(ctx context.Context, p *cure.Planner, piles []pile) (w watched, er
 		draft = p.Finding.Keys
 	}
 	if len(draft) == 0 && !p.AnyGiven(cure.OptKeys) {
-		if draft, err = configuredKeys(ctx, p, piles); err != nil {
+		draft, err = configuredKeys(ctx, p, piles)
+		if err != nil {
 			return w, err
 		}
 		if len(draft) == 0 {
@@ -62,13 +63,15 @@ func findKeys(ctx context.Context, p *cure.Planner, piles []pile) (w watched, er
 			return w, nil
 		}
 	}
-	if w.keys, err = p.NamedKeys(draft); err != nil {
+	w.keys, err = p.NamedKeys(draft)
+	if err != nil {
 		return w, err
 	}
 	if err := pinAll(ctx, p, w.keys[0]); err != nil {
 		return w, err
 	}
-	if w.places, err = p.Fleet.Locate(w.keys...); err != nil {
+	w.places, err = p.Fleet.Locate(w.keys...)
+	if err != nil {
 		return w, err
 	}
 	entries, err := p.Fleet.Values(ctx, w.places)

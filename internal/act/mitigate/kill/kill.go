@@ -64,7 +64,8 @@ func Plan(ctx context.Context, p *cure.Planner) error {
 	}
 	var keys watched
 	if !o.unwatched {
-		if keys, piles, err = planWatch(ctx, p, piles); err != nil {
+		keys, piles, err = planWatch(ctx, p, piles)
+		if err != nil {
 			return err
 		}
 	}
@@ -179,7 +180,8 @@ func pilesOn(ctx context.Context, p *cure.Planner, server *conn.MySQL, o setting
 		if slices.ContainsFunc(a.reads, statement.waitsForLock) {
 			return nil, nameBlocker(ctx, db, a)
 		}
-		if piles[i].method, err = findKillMethod(ctx, db, a.user); err != nil {
+		piles[i].method, err = findKillMethod(ctx, db, a.user)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -57,7 +57,8 @@ func shownNesting(ctx context.Context, db *sqlpool.Session) map[uint64]nesting {
 	standings := map[uint64]nesting{}
 	for _, row := range slices.Concat(open.Rows, afterWrite.Rows) {
 		id, _ := strconv.ParseUint(row[0].String, 10, 64)
-		if standings[id] = partOfMore; row[1].String == "1" {
+		standings[id] = partOfMore
+		if row[1].String == "1" {
 			standings[id] = topLevel
 		}
 	}

@@ -123,7 +123,8 @@ func (w *watch) try(ctx context.Context) error {
 		killErr := w.killYoungest(ctx)
 		var err error
 		// Not even a stop may leave a failure in the cache.
-		if written, err = w.afterTrial(context.WithoutCancel(ctx)); err != nil {
+		written, err = w.afterTrial(context.WithoutCancel(ctx))
+		if err != nil {
 			return err
 		}
 		if killErr != nil || written == "" {

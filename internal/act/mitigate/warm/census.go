@@ -48,10 +48,12 @@ func (v *visitor) takeCensus(ctx context.Context) (census, error) {
 
 // learnIfHashed is for pages that were served and did not fill the keys that their ids spell.
 func (v *visitor) learnIfHashed(ctx context.Context) (err error) {
-	if v.live, err = backfill.SampleLiveKeys(ctx, v.run.Planner, v.family); err != nil {
+	v.live, err = backfill.SampleLiveKeys(ctx, v.run.Planner, v.family)
+	if err != nil {
 		return err
 	}
-	if v.hashed, err = v.ids.SpellNone(ctx, v.run.DB, v.family, v.live.Locations); v.hashed {
+	v.hashed, err = v.ids.SpellNone(ctx, v.run.DB, v.family, v.live.Locations)
+	if v.hashed {
 		v.filled, v.unfilled = v.served, v.unfilled-v.served
 		v.run.CountWrites(v.served)
 	}
@@ -69,7 +71,8 @@ func (v *visitor) countGain(ctx context.Context) (proof.Judge, error) {
 	}
 	gained := after.since(v.before)
 	// A page that was cached already filled nothing, and a key beyond one a page may be a visitor's.
-	if v.run.Landed = min(v.filled, len(gained)); v.run.Landed == 0 {
+	v.run.Landed = min(v.filled, len(gained))
+	if v.run.Landed == 0 {
 		return proof.Settled(triage.NoEffect, "cure.proof.no-gain", triage.Pattern(v.glob)), nil
 	}
 	v.run.Progress(v.total, v.total, v.did(triage.M("cure.did.gained", triage.Count(len(gained)), triage.Count(v.filled))))

@@ -39,7 +39,8 @@ func (w *warming) byList(ctx context.Context, p *cure.Planner, address, list str
 		return err
 	}
 	if address == "" {
-		if address, err = siteOfFile(p, pages, list); err != nil {
+		address, err = siteOfFile(p, pages, list)
+		if err != nil {
 			return err
 		}
 	}

@@ -138,11 +138,13 @@ func load(ctx context.Context, client page.Client, source string) (text string, 
 	// Neither a name nor a header says for sure whether it is still packed.
 	if err == nil && bytes.HasPrefix(data, []byte("\x1f\x8b")) && !cut {
 		var unpacked io.Reader
-		if unpacked, err = gzip.NewReader(bytes.NewReader(data)); err == nil {
+		unpacked, err = gzip.NewReader(bytes.NewReader(data))
+		if err == nil {
 			data, err = io.ReadAll(io.LimitReader(unpacked, maxList+1))
 		}
 	}
-	if cut = cut || len(data) > maxList; err == nil {
+	cut = cut || len(data) > maxList
+	if err == nil {
 		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}
 	if elsewhere, ok := errors.AsType[page.ElsewhereError](err); ok {
@@ -168,7 +170,8 @@ func endOfFile(name string) (data []byte, cut bool, err error) {
 		return nil, false, err
 	}
 	var from int64
-	if cut = size > maxList; cut {
+	cut = size > maxList
+	if cut {
 		from = size - logTail
 	}
 	data, err = io.ReadAll(io.NewSectionReader(f, from, size-from))
@@ -205,7 +208,8 @@ func (l *pageList) add(address string) bool {
 func (l *pageList) addLines(source, text string) error {
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
 		// A spreadsheet may put a cell in quotes.
-		if line = strings.Trim(strings.TrimSpace(line), `"`); line != "" && line[0] != '#' && !l.add(line) {
+		line = strings.Trim(strings.TrimSpace(line), `"`)
+		if line != "" && line[0] != '#' && !l.add(line) {
 			return triage.Refuse("cure.bad.pages-line", triage.Count(i+1), shown(source))
 		}
 	}

@@ -69,17 +69,23 @@ func (w *warming) byFamilyPages(ctx context.Context, p *cure.Planner, address st
 	}
 	p.Sheet = before
 	p.ShowField(optURL, hidePassword(address))
-	idsWouldDo, knowsSite := noIDs == nil && !w.hashed, address != "" || p.Config.Probe != ""
+	idsWouldDo := noIDs == nil && !w.hashed
+	knowsSite := address != "" || p.Config.Probe != ""
 	if p.Config.AccessLog != "" && (knowsSite || !idsWouldDo) {
 		return w.byList(ctx, p, address, p.Config.AccessLog)
 	}
+	return w.askForPages(p, address, noIDs == nil, whyNoRecipe)
+}
+
+// askForPages asks for what is nearest to hand: a URL that takes an id, or a list of pages.
+func (w *warming) askForPages(p *cure.Planner, address string, hasIDs bool, whyNoRecipe triage.Msg) error {
 	p.ShowField(optPages, "")
 	switch {
-	case address != "" && idsWouldDo:
+	case address != "" && hasIDs && !w.hashed:
 		return p.Ask(optPages, "cure.ask.id-or-pages", shown(address), triage.Name(w.ids.Column))
 	case address != "":
 		return p.Ask(optPages, "cure.ask.more-pages", shown(address))
-	case noIDs != nil:
+	case !hasIDs:
 		return p.Ask(optPages, "cure.ask.pages", triage.Sub(whyNoRecipe))
 	}
 	return p.Ask(optURL, "cure.ask.family-url", triage.Sub(whyNoRecipe), triage.Name(w.ids.Column))

@@ -138,7 +138,8 @@ func (v *visitor) apply(ctx context.Context, list []string) (proof.Judge, error)
 	var err error
 	// With no live key, the first pages show whether the keys are hashed.
 	if v.keys == nil && (v.hashed || len(v.live.Locations) == 0) {
-		if v.before, err = v.takeCensus(ctx); err != nil {
+		v.before, err = v.takeCensus(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -223,7 +224,8 @@ func (v *visitor) showProgress() {
 
 // visit asks for the pages whose keys are missing, and returns those that the site had no room for.
 func (v *visitor) visit(ctx context.Context, pages []visit) (r round, again []visit, err error) {
-	if pages, err = v.lacking(ctx, pages); err != nil {
+	pages, err = v.lacking(ctx, pages)
+	if err != nil {
 		return r, nil, err
 	}
 	for _, n := range v.run.Fleet.Reachable() {

@@ -56,7 +56,8 @@ func Plan(ctx context.Context, p *cure.Planner) error {
 	if err := p.Pin(ctx, w.family.KeyFor("1")); err != nil {
 		return err
 	}
-	if w.live, err = backfill.SampleLiveKeys(ctx, p, w.family); err != nil {
+	w.live, err = backfill.SampleLiveKeys(ctx, p, w.family)
+	if err != nil {
 		return err
 	}
 	pages, _ := p.Given(optPages)
@@ -84,7 +85,8 @@ func warmWhat(p *cure.Planner) (*warming, error) {
 	pages, _ := p.Given(optPages)
 	manyKeys := len(p.Finding.Keys) == 0 && p.Finding.Kind != triage.Breakdown && p.Finding.Kind != ""
 	if named == "" && all == "" && (manyKeys || pages != "") {
-		if all = p.ShowField(optAll, p.FamilyDraft(p.Finding)); all == "" {
+		all = p.ShowField(optAll, p.FamilyDraft(p.Finding))
+		if all == "" {
 			return nil, p.Ask(optAll, "cure.no.family")
 		}
 	}
