@@ -11,6 +11,7 @@ import (
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
 	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -58,7 +59,7 @@ type statementCounts struct {
 type totals struct{ calls, rows, timer uint64 }
 
 func parseTotals(cells []sql.RawBytes) (totals, bool) {
-	calls, rows := source.ParseCounter(cells[0]), source.ParseCounter(cells[1])
+	calls, rows := stats.ParseCounter(cells[0]), stats.ParseCounter(cells[1])
 	// The low 64 bits are enough for a difference.
 	var timer uint64
 	for _, digit := range cells[2] {
@@ -96,17 +97,16 @@ func (s *session) newDigestRead(round *source.Round, budget time.Duration) *dige
 	}
 	c.baseline = st.at.IsZero() || c.began.Sub(st.at) > staleCounts
 	c.ran, c.open = map[string]*ranShape{}, make(map[uint64]totals, len(st.prepared.totals))
-	const table = " FROM performance_schema.events_statements_summary_by_digest"
-	c.digests = query{text: "SELECT COUNT_STAR, SUM_ROWS_SENT, SUM_TIMER_WAIT, SCHEMA_NAME, DIGEST", row: c.parseDigest, scans: len(st.digests)}
+	c.digests = query{text: stats.DigestCounts, row: c.parseDigest, scans: len(st.digests)}
 	if c.baseline {
 		st.digests = map[uint64]totals{}
-		c.digests.text += table
 	} else {
-		if c.digests.text += ", DIGEST_TEXT"; !s.MariaDB && !st.noSample {
-			c.digests.text += ", QUERY_SAMPLE_TEXT"
+		c.digests.text = stats.DigestExamples
+		if s.MariaDB || st.noSample {
+			c.digests.text = stats.DigestTexts
 		}
 		// MariaDB keeps LAST_SEEN in whole seconds.
-		c.digests.text += table + " WHERE LAST_SEEN >= NOW() - INTERVAL " + strconv.Itoa(int(c.began.Sub(st.at).Seconds())+3) + " SECOND"
+		c.digests.text += " WHERE LAST_SEEN >= NOW() - INTERVAL " + strconv.Itoa(int(c.began.Sub(st.at).Seconds())+3) + " SECOND"
 	}
 	c.queries = []*query{&c.digests}
 	if st.prepared.open && !st.inDigests && st.prepared.Allowed(round.At) && s.settings.consumers.current {
@@ -119,24 +119,26 @@ func (s *session) newDigestRead(round *source.Round, budget time.Duration) *dige
 
 func (c *digestRead) parseDigest(cells []sql.RawBytes) {
 	now, ok := parseTotals(cells)
-	key, known := hashPair(cells[3], cells[4]), c.statementCounts.digests
+	d := stats.Digest(cells)
+	key, known := hashPair(d.Schema(), d.ID()), c.statementCounts.digests
 	before, seen := known[key]
 	if !ok || !seen && len(known) >= maxCounted {
 		return
 	}
 	known[key] = now
-	switch text := []byte(cells[5]); {
+	switch text := d.Text(); {
 	case c.baseline || now.calls <= before.calls:
-	case len(cells[4]) == 0:
+	case len(d.ID()) == 0:
 		c.fullAt = c.began
 	case bytes.HasPrefix(text, []byte("PREPARE ")), bytes.HasPrefix(text, []byte("DEALLOCATE ")):
 	default:
 		// EXECUTE `name` is the SQL statement of that name, and shows no query.
 		inner, prepared := bytes.CutPrefix(text, []byte("EXECUTE "))
-		if prepared = prepared && !bytes.HasPrefix(inner, []byte("`")); prepared {
+		prepared = prepared && !bytes.HasPrefix(inner, []byte("`"))
+		if prepared {
 			text, c.inDigests = inner, true
 		}
-		c.add(c.shapeOf(text, func() []byte { return asWritten(text, cells[6]) }), cells[3], cells[6], prepared, now, before)
+		c.add(c.shapeOf(text, func() []byte { return asWritten(text, d.Example()) }), d.Schema(), d.Example(), prepared, now, before)
 	}
 }
 

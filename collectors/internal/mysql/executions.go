@@ -6,6 +6,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -57,12 +58,12 @@ func (s *session) newHistoryRead(round *source.Round, budget time.Duration) *his
 		" WHERE EVENT_NAME IN ('statement/sql/select','statement/com/Execute') AND SQL_TEXT IS NOT NULL AND ERRORS = 0 ORDER BY TIMER_END DESC LIMIT 256"
 	r.row = func(cells []sql.RawBytes) {
 		// The first row tells the time, since our own poll has only just ended.
-		ended := source.ParseCounter(cells[0]).N
+		ended := stats.ParseCounter(cells[0]).N
 		if r.newest = max(r.newest, ended); ended <= h.newest && r.newest >= h.newest || r.newest-ended > recentSpan {
 			return
 		}
 		if e, ok := s.pastExecution(cells[2]); ok {
-			e.Rows = source.ParseCounter(cells[1]).Value()
+			e.Rows = stats.ParseCounter(cells[1]).Value()
 			r.found = append(r.found, e)
 		}
 	}
@@ -123,18 +124,18 @@ func (s *session) burst(round *source.Round, budget time.Duration, preparedOnly 
 	h.burstAt = round.Seq
 	var running map[uint64]uint64
 	repeats := map[uint64]int{}
-	look := func(p process) {
-		if p.id() == s.ID || !p.executes() || len(p.text()) == 0 || preparedOnly && string(p[4]) != "Execute" {
+	look := func(p stats.Process) {
+		if p.ID() == s.ID || !p.Executes() || len(p.Text()) == 0 || preparedOnly && !p.ExecutesPrepared() {
 			return
 		}
-		hash := hashPair(p.text(), nil)
-		if h.lastRunning[p.id()] != hash && running[p.id()] != hash && repeats[hash] < burstRepeats && len(found) < 4*maxExecutions {
-			if e, ok := s.execution(p.text()); ok {
+		hash := hashPair(p.Text(), nil)
+		if h.lastRunning[p.ID()] != hash && running[p.ID()] != hash && repeats[hash] < burstRepeats && len(found) < 4*maxExecutions {
+			if e, ok := s.execution(p.Text()); ok {
 				found = append(found, e)
 			}
 			repeats[hash]++
 		}
-		running[p.id()] = hash
+		running[p.ID()] = hash
 	}
 	batch := make([]*query, burstLooks)
 	if s.processes.Least() > budget/burstLooks {

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
 	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
 )
@@ -30,11 +30,11 @@ func TestOddStatusValues(t *testing.T) {
 		"Threads_running": {"1", "4"}, "Innodb_row_lock_current_waits": {"0", "18446744073709551613"},
 		"Innodb_buffer_pool_dump_status": {"Dumping of buffer pool not started", "x"},
 	} {
-		before.parseStatus(cells(name, values[0]))
-		after.parseStatus(cells(name, values[1]))
+		before.numbers.Add(cells(name, values[0]))
+		after.numbers.Add(cells(name, values[1]))
 	}
 	after.at = before.at.Add(2 * time.Second)
-	m := after.gauges(source.Counter{}, 1)
+	m := after.gauges(stats.Counter{}, 1)
 	after.rates(&before, false, &m)
 	for metric, want := range map[triage.Metric]triage.Value{
 		triage.DBReads: triage.Of(300), triage.DBWrites: triage.Of(3), triage.Running: triage.Of(2),
@@ -98,7 +98,7 @@ func FuzzSQLRows(f *testing.F) {
 	f.Add("5|4|41000000000000000000|shop|d|EXECUTE SELECT `a` FROM `t|SELECT a")
 	f.Fuzz(func(t *testing.T, line string) {
 		row := cells(strings.Split(line, "|")...)
-		new(reading).parseStatus(row)
+		new(reading).numbers.Add(row)
 		c := newTestCounting()
 		c.parseDigest(row)
 		c.parseInstance(row)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -30,7 +31,7 @@ func (s *session) newTiming(round *source.Round, seen *triage.Processes, budget 
 			if at.IsZero() {
 				at = time.Now().Round(0).Add(-s.rtt.Least() / 2)
 			}
-			id := source.ParseCounter(cells[0]).N
+			id := stats.ParseCounter(cells[0]).N
 			if ran, err := strconv.ParseFloat(cut(cells[1], 32), 64); err == nil && ran >= 0 && ran*unit < 1e18 {
 				t.began[id] = earliest(t.began[id], at.Add(-time.Duration(ran*unit)))
 			}
@@ -50,7 +51,7 @@ func (s *session) newTiming(round *source.Round, seen *triage.Processes, budget 
 		}, {
 			text: "SELECT PROCESSLIST_ID, THREAD_ID FROM performance_schema.threads WHERE PROCESSLIST_COMMAND IN ('Query','Execute')",
 			row: func(cells []sql.RawBytes) {
-				t.threads[source.ParseCounter(cells[0]).N] = source.ParseCounter(cells[1]).N
+				t.threads[stats.ParseCounter(cells[0]).N] = stats.ParseCounter(cells[1]).N
 			},
 			scans: s.threads,
 		}}

@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"cmp"
+	"database/sql"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
 	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -89,6 +91,10 @@ func largestHosts(hosts []triage.Host, limit int) []triage.Host {
 	return lists.First(hosts, limit)
 }
 
+func processQuery(row func(stats.Process)) query {
+	return query{text: stats.ProcessQuery, columns: stats.ProcessColumns, row: func(cells []sql.RawBytes) { row(cells) }}
+}
+
 func (s *session) newLook() *look {
 	l := &look{learner: s.learner, self: s.ID, mariaDB: s.MariaDB, hosts: nameCounts{}, piles: map[string]*pile{}, slow: map[uint64]triage.SlowQuery{}}
 	l.user = s.Account[:max(0, strings.LastIndexByte(s.Account, '@'))]
@@ -96,41 +102,43 @@ func (s *session) newLook() *look {
 	return l
 }
 
-func (l *look) parse(p process) {
-	if p.id() == l.self {
+func (l *look) parse(p stats.Process) {
+	if p.ID() == l.self {
 		return
 	}
-	l.strangers = l.strangers || string(p.user()) != l.user
-	if own, running := p.ofServer(l.mariaDB); own {
+	l.strangers = l.strangers || string(p.User()) != l.user
+	if own, running := p.OfServer(l.mariaDB); own {
 		if running {
 			l.daemons++
 		}
 		return
 	}
-	l.hosts.add(p.host(), 1)
-	if !p.executes() || len(p.text()) == 0 {
+	host := source.HostOf(p.Client())
+	l.hosts.add(host, 1)
+	if !p.Executes() || len(p.Text()) == 0 {
 		return
 	}
-	l.sawLong = l.sawLong || len(p.text()) >= leastCutText
-	group := l.piles[string(p.text())]
+	l.sawLong = l.sawLong || len(p.Text()) >= leastCutText
+	group := l.piles[string(p.Text())]
 	if group == nil {
-		if l.bytes += len(p.text()); len(l.piles) == maxLookStatements || l.bytes > maxLookBytes {
+		l.bytes += len(p.Text())
+		if len(l.piles) == maxLookStatements || l.bytes > maxLookBytes {
 			return
 		}
 		group = &pile{hosts: nameCounts{}, states: nameCounts{}}
-		group.Example, group.Schema, group.User = string(p.text()), cut(p.schema(), 64), cut(p.user(), 64)
+		group.Example, group.Schema, group.User = string(p.Text()), cut(p.Schema(), 64), cut(p.User(), 64)
 		l.piles[group.Example] = group
 	}
 	group.Count++
-	group.Oldest = max(group.Oldest, p.age())
-	group.hosts.add(p.host(), 1)
-	group.states.add(p.state()[:min(len(p.state()), 64)], 1)
-	group.connections = append(group.connections, p.id())
-	if waitsForLock(p.state()) {
+	group.Oldest = max(group.Oldest, p.Age())
+	group.hosts.add(host, 1)
+	group.states.add(p.State()[:min(len(p.State()), 64)], 1)
+	group.connections = append(group.connections, p.ID())
+	if p.WaitsForLock() {
 		group.Locked++
 	}
-	if p.age() > 0 && len(l.slow) < maxLookStatements {
-		l.slow[p.id()] = triage.SlowQuery{SQL: group.Example, Host: string(p.host()), Took: p.age()}
+	if p.Age() > 0 && len(l.slow) < maxLookStatements {
+		l.slow[p.ID()] = triage.SlowQuery{SQL: group.Example, Host: string(host), Took: p.Age()}
 	}
 }
 
@@ -142,7 +150,8 @@ func (l *look) processes() (*triage.Processes, [][]uint64) {
 		parsed := l.learner.Observe(p.Example)
 		p.Example, p.call, p.Column = parsed.Text, parsed.Call, parsed.Column
 		p.ID, _ = parsed.ID()
-		if p.Shape, p.Values = parsed.Shape, parsed.Values; !isMonitoring(p.Shape) {
+		p.Shape, p.Values = parsed.Shape, parsed.Values
+		if !isMonitoring(p.Shape) {
 			piles = append(piles, p)
 			shapes[p.Shape] += p.Count
 		}

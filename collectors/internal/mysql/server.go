@@ -9,6 +9,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -175,8 +176,8 @@ func (m *Server) isOrphaned(ctx context.Context, id uint64) bool {
 	side := newSession(bounded, pinned)
 	defer side.close()
 	working := false
-	look := processQuery(func(p process) {
-		working = working || p.id() == id && id != side.ID && p.executes() && !p.sending()
+	look := processQuery(func(p stats.Process) {
+		working = working || p.ID() == id && id != side.ID && p.Executes() && !p.Sending()
 	})
 	return side.run(&look) == nil && look.ran && !working && ctx.Err() == nil
 }
@@ -191,8 +192,8 @@ func (m *Server) readCounters(round *source.Round) (rep source.Report, err error
 	s := m.session
 	now := reading{own: s.own}
 	var answered time.Time
-	status := &query{text: statusQuery, lookups: len(statusFields), row: func(cells []sql.RawBytes) {
-		if now.parseStatus(cells); answered.IsZero() {
+	status := &query{text: statusQuery, lookups: len(statusNames), row: func(cells []sql.RawBytes) {
+		if now.numbers.Add(cells); answered.IsZero() {
 			answered = time.Now()
 		}
 	}}
@@ -220,7 +221,7 @@ func (m *Server) readCounters(round *source.Round) (rep source.Report, err error
 	}
 	rep.Node = m.node
 	rep.Node.Product = s.product()
-	if !now.numbers[statusSelects].OK && !now.numbers[statusRunning].OK {
+	if !now.numbers[stats.Selects].OK && !now.numbers[stats.Running].OK {
 		rep.Node.Status, rep.Node.Problem = triage.NoStats, triage.M("node.remedy", triage.Sub(triage.M("gap.proxy")), triage.Sub(triage.M("remedy.nodes")))
 		return rep, nil
 	}
@@ -230,8 +231,8 @@ func (m *Server) readCounters(round *source.Round) (rep source.Report, err error
 	s.finishLook(round, look, &rep.Detail)
 	m.measure(round, &now, &rep.Node)
 	rep.Node.Metrics[triage.DBRTT] = triage.Of(answered.Sub(sent).Seconds())
-	s.threads = int(min(now.numbers[statusConnected].N, 1<<20))
-	m.reading, s.statements.prepared.open = now, now.numbers[statusPrepared].N > 0
+	s.threads = int(min(now.numbers[stats.Connected].N, 1<<20))
+	m.reading, s.statements.prepared.open = now, now.numbers[stats.Prepared].N > 0
 	return rep, nil
 }
 
@@ -256,7 +257,7 @@ func (m *Server) measure(round *source.Round, now *reading, node *triage.Node) {
 	node.Metrics = now.gauges(s.settings.maxConnections, s.daemons())
 	// A restart ends the connection, and leaves the server younger than it should be.
 	away := now.at.Sub(before.at)
-	known := now.numbers[statusUptime].OK && before.numbers[statusUptime].OK
+	known := now.numbers[stats.Uptime].OK && before.numbers[stats.Uptime].OK
 	node.Restarted = m.reported == 0 && known && node.Uptime <= away+time.Second && node.Uptime+time.Second <= before.uptime()+away.Truncate(time.Second)
 	if node.Restarted || node.Identity == "" {
 		node.Identity = s.settings.host + " " + strconv.FormatInt(now.at.Add(-node.Uptime).Unix(), 10)

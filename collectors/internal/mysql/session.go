@@ -5,13 +5,13 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
 	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -28,7 +28,7 @@ type session struct {
 	rtt      source.Timings
 	learner  *sqltext.Learner
 	postSlow func([]triage.SlowQuery)
-	cells    [8]sql.RawBytes
+	cells    [stats.MaxCells]sql.RawBytes
 
 	settings   settings
 	rowsSent   source.Permit
@@ -138,23 +138,15 @@ func (s *session) runUntilError(queries []*query) (done int, err error) {
 
 // readRows reads one result, and returns the most that it can have cost.
 func (s *session) readRows(rows *sql.Rows, q *query) (ceiling time.Duration, err error) {
-	columns, err := rows.Columns()
-	if err != nil {
-		return 0, err
-	}
-	clear(s.cells[:])
-	dest := s.destinations(columns, q.columns)
 	var count, size int
-	for ; rows.Next(); count++ {
-		if err := rows.Scan(dest...); err != nil {
-			return 0, err
-		}
-		for _, cell := range s.cells {
+	err = stats.EachRow(rows, q.columns, s.cells[:], func(cells []sql.RawBytes) {
+		count++
+		for _, cell := range cells {
 			size += len(cell)
 		}
-		q.row(s.cells[:])
-	}
-	if err := rows.Err(); err != nil {
+		q.row(cells)
+	})
+	if err != nil {
 		return 0, err
 	}
 	s.own.keyLookups += uint64(q.lookups)
@@ -166,23 +158,6 @@ func (s *session) readRows(rows *sql.Rows, q *query) (ceiling time.Duration, err
 		}
 	}
 	return priceOfStatement + time.Duration(count+q.scans)*priceOfRow + time.Duration(size)*priceOfByte, nil
-}
-
-// destinations gives each column that was sent its cell. One that is not wanted is read and dropped.
-func (s *session) destinations(sent, wanted []string) []any {
-	dest := make([]any, len(sent))
-	for i, name := range sent {
-		cell := i
-		if wanted != nil {
-			cell = slices.IndexFunc(wanted, func(w string) bool { return strings.EqualFold(w, name) })
-		}
-		if cell >= 0 && cell < len(s.cells) {
-			dest[i] = &s.cells[cell]
-		} else {
-			dest[i] = new(sql.RawBytes)
-		}
-	}
-	return dest
 }
 
 // cut copies as much of a statement as is kept.

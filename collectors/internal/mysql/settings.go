@@ -8,6 +8,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -21,7 +22,7 @@ const (
 // settings says what a server can show.
 type settings struct {
 	readAt         time.Time
-	maxConnections source.Counter
+	maxConnections stats.Counter
 	host           string
 	scheduler      bool // its thread counts as running
 	schemaOn       bool
@@ -32,7 +33,7 @@ type settings struct {
 }
 
 func (s *session) limitQuery() *query {
-	return &query{text: "SELECT @@max_connections", row: func(c []sql.RawBytes) { s.settings.maxConnections = source.ParseCounter(c[0]) }}
+	return &query{text: "SELECT @@max_connections", row: func(c []sql.RawBytes) { s.settings.maxConnections = stats.ParseCounter(c[0]) }}
 }
 
 // readSettings asks the server what it can do, whatever its version says.
@@ -70,7 +71,7 @@ func (set *settings) parseVariable(cells []sql.RawBytes) {
 	on := bytes.EqualFold(cells[1], []byte("ON")) || string(cells[1]) == "1"
 	switch strings.ToLower(cut(cells[0], 64)) {
 	case "max_connections":
-		set.maxConnections = source.ParseCounter(cells[1])
+		set.maxConnections = stats.ParseCounter(cells[1])
 	case "performance_schema":
 		set.schemaOn = on
 	case "performance_schema_show_processlist":

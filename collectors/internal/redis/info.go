@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/cachetriage/cachetriage/collectors/internal/source"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -83,9 +83,9 @@ var products = map[string]string{
 	"valkey_version": "Valkey", "kvrocks_version": "Kvrocks", "dragonfly_version": "Dragonfly", "garnet_version": "Garnet",
 }
 
-// info is what INFO says. What it leaves out stays unknown.
+// info is what a poll keeps of INFO. What it leaves out stays unknown.
 type info struct {
-	numbers       [infoNumbers]source.Counter
+	numbers       [infoNumbers]stats.Counter
 	name, version string
 	runID, policy string
 	replica       bool
@@ -105,14 +105,11 @@ type database struct {
 }
 
 // parse adds one INFO reply. It skips whatever it does not understand.
-func (in *info) parse(text []byte) {
-	for line := range bytes.Lines(text) {
-		line = bytes.TrimRight(line, "\r\n")
-		name, value, _ := bytes.Cut(line, []byte(":"))
+func (in *info) parse(reply stats.Info) {
+	for name, value := range reply.Fields() {
 		if field, ok := infoFields[string(name)]; ok {
-			whole, _, _ := bytes.Cut(value, []byte("."))
-			in.numbers[field] = source.ParseCounter(whole)
-		} else if command, ok := bytes.CutPrefix(name, []byte("cmdstat_")); ok {
+			in.numbers[field] = value.Number()
+		} else if command, ok := stats.CommandOf(name); ok {
 			in.addCommand(command, value)
 		} else {
 			in.parseWords(name, value)
@@ -120,17 +117,17 @@ func (in *info) parse(text []byte) {
 	}
 }
 
-func (in *info) addCommand(command, stats []byte) {
+func (in *info) addCommand(command []byte, counts stats.InfoValue) {
 	in.hasCommands = true
 	if field, ok := infoCommands[string(command)]; ok {
-		in.numbers[field].N += pair(stats, "calls").N
+		in.numbers[field].N += counts.Item("calls").Number().N
 		if field == infoFills || field == infoIncrements || field == infoOtherWrites {
-			in.numbers[infoRejectedWrites].N += pair(stats, "rejected_calls").N
+			in.numbers[infoRejectedWrites].N += counts.Item("rejected_calls").Number().N
 		}
 	}
 }
 
-func (in *info) parseWords(name, value []byte) {
+func (in *info) parseWords(name []byte, value stats.InfoValue) {
 	word := func() string { return string(value[:min(len(value), 64)]) }
 	switch string(name) {
 	case "# Keyspace":
@@ -147,15 +144,15 @@ func (in *info) parseWords(name, value []byte) {
 	case "maxmemory_policy":
 		in.policy = word()
 	case "role":
-		in.replica = string(value) == "slave" || string(value) == "replica"
+		in.replica = stats.IsReplica(value)
 	case "redis_mode", "server_mode":
 		in.sentinel, in.cluster = string(value) == "sentinel", string(value) == "cluster"
 	default:
 		if index, ok := bytes.CutPrefix(name, []byte("db")); ok {
-			in.addDatabase(source.ParseCounter(index), value)
+			in.addDatabase(stats.ParseCounter(index), value)
 		} else if failure, ok := bytes.CutPrefix(name, []byte("errorstat_")); ok {
 			if i := slices.Index(countedErrors[:], string(failure)); i >= 0 {
-				in.errors[i] = pair(value, "count").N
+				in.errors[i] = value.Item("count").Number().N
 			}
 		} else if product, ok := products[string(name)]; ok {
 			in.name, in.version = product, word()
@@ -163,25 +160,15 @@ func (in *info) parseWords(name, value []byte) {
 	}
 }
 
-func (in *info) addDatabase(index source.Counter, stats []byte) {
-	keys := pair(stats, "keys")
+func (in *info) addDatabase(index stats.Counter, counts stats.InfoValue) {
+	keys := counts.Item("keys").Number()
 	if !index.OK || index.N > 1<<20 || !keys.OK {
 		return
 	}
 	in.hasKeyspace = true
 	if keys.N > 0 && len(in.databases) < maxDatabases {
-		in.databases = append(in.databases, database{index: int(index.N), keys: keys.N, volatile: pair(stats, "expires").N})
+		in.databases = append(in.databases, database{index: int(index.N), keys: keys.N, volatile: counts.Item("expires").Number().N})
 	}
-}
-
-// pair finds name=number in a list with commas between.
-func pair(list []byte, name string) source.Counter {
-	for item := range bytes.SplitSeq(list, []byte(",")) {
-		if key, value, _ := bytes.Cut(item, []byte("=")); string(key) == name {
-			return source.ParseCounter(value)
-		}
-	}
-	return source.Counter{}
 }
 
 func (in *info) product() string {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -53,7 +54,7 @@ func (r *reading) wasReset(before *reading) bool {
 }
 
 func (r *reading) calls(before *reading, field int) triage.Value {
-	return source.Counter{N: r.numbers[field].N, OK: r.hasCommands}.Since(source.Counter{N: before.numbers[field].N, OK: before.hasCommands})
+	return stats.Counter{N: r.numbers[field].N, OK: r.hasCommands}.Since(stats.Counter{N: before.numbers[field].N, OK: before.hasCommands})
 }
 
 // surveyedByOthers counts the TTLs that other clients read while they scanned. A second watcher's

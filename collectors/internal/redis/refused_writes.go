@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/collectors/internal/source"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -21,7 +21,7 @@ const (
 func (r *reading) refusedWrites(before *reading, span time.Duration) (total triage.Value, refusals []triage.ErrorRate) {
 	var grew [len(countedErrors)]float64
 	for i := range grew {
-		grew[i] = source.Known(r.errors[i]).Since(source.Known(before.errors[i])).V
+		grew[i] = stats.Known(r.errors[i]).Since(stats.Known(before.errors[i])).V
 	}
 	// Errors inside a script are not counted as rejected calls, and a redirect is.
 	rejected := r.calls(before, infoRejectedWrites)

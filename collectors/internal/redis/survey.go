@@ -1,7 +1,6 @@
 package redis
 
 import (
-	"bytes"
 	"slices"
 	"sync"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/act/keyspace"
 	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/lists"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -326,7 +326,7 @@ func (n *node) readSampled(keys []string, sized int) []sampledKey {
 }
 
 func (n *node) readScan(space *keySpace, bracket bool) (keys []string, err error) {
-	var before source.Counter
+	var before stats.Counter
 	if bracket {
 		before = n.readExpiredCount()
 	}
@@ -344,11 +344,9 @@ func (n *node) readScan(space *keySpace, bracket bool) (keys []string, err error
 	return keys, err
 }
 
-func (n *node) readExpiredCount() source.Counter {
+func (n *node) readExpiredCount() stats.Counter {
 	head := n.link.Result(maxInfo)
-	_, rest, _ := bytes.Cut(head.Text, []byte("\nexpired_keys:"))
-	number, _, _ := bytes.Cut(rest, []byte("\r"))
-	count := source.ParseCounter(number)
+	count := stats.Info(head.Text).Field("expired_keys").Number()
 	n.link.Skip(head.Items())
 	return count
 }

@@ -1,0 +1,27 @@
+package stats
+
+import "database/sql"
+
+// The queries of the statement digests. Each sends more than the one before, and takes a WHERE clause.
+const (
+	DigestCounts   = digestColumns + digestTable
+	DigestTexts    = digestColumns + ", DIGEST_TEXT" + digestTable
+	DigestExamples = digestColumns + ", DIGEST_TEXT, QUERY_SAMPLE_TEXT" + digestTable // from MySQL 8
+
+	digestColumns = "SELECT COUNT_STAR, SUM_ROWS_SENT, SUM_TIMER_WAIT, SCHEMA_NAME, DIGEST"
+	digestTable   = " FROM performance_schema.events_statements_summary_by_digest"
+)
+
+// Digest is a row of one of those queries.
+type Digest []sql.RawBytes
+
+func (d Digest) Calls() Counter { return ParseCounter(d[0]) }
+
+func (d Digest) Schema() []byte { return d[3] }
+
+// ID is empty in the row that counts what the table has no room for.
+func (d Digest) ID() []byte { return d[4] }
+
+func (d Digest) Text() []byte { return d[5] }
+
+func (d Digest) Example() []byte { return d[6] }
