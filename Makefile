@@ -4,7 +4,7 @@ NEED := scripts/need.sh
 # The program is static, and one setting lets it share compiled packages with the tests.
 export CGO_ENABLED := 0
 
-.PHONY: build demo test test-all test-all-tools lint lint-lab accuracy dist bench demo-recording pictures soak compat fixes
+.PHONY: build demo test test-all test-race test-all-tools lint lint-lab accuracy dist bench demo-recording pictures soak compat fixes
 
 build: ## Build ./cachetriage
 	go build -o cachetriage .
@@ -17,6 +17,9 @@ demo: build ## Open the dashboard on the sample shop, on throwaway servers
 # The tests and subtests that need MySQL itself or Kvrocks, which apt lacks. internal/testbed/bedtest holds them to these names.
 server := (^|On)(MySQL|Kvrocks)$$
 BEYOND_APT := $(server)|/$(server)|//$(server)
+
+# The product's packages that start goroutines, or are called from several.
+CONCURRENT = $(sort $(patsubst %/,./%,$(dir $(shell grep -rlE --include='*.go' --exclude='*_test.go' --exclude-dir=testbed '^\s+go [a-z]|"sync(/atomic)?"' collectors internal ui))))
 
 # Most tests wait on servers, so more packages run at once than there are cores. Those in e2e judge
 # live verdicts, which a starved application would change, so they have the machine to themselves.
@@ -33,6 +36,11 @@ test: ## Run the tests on Redis and MariaDB, which apt or brew can install
 
 test-all: test-all-tools ## Run those, and the tests on MySQL and Kvrocks, which need micromamba
 	$(call run-tests)
+
+test-race: test-all-tools ## Run test-all, with the race detector on the packages that have goroutines; it needs a C compiler
+	CGO_ENABLED=1 go test -vet=off -race -p 4 $(filter $(CONCURRENT),$(SLOWEST)) $(CONCURRENT)
+	go test -vet=off -p 4 $(filter-out $(CONCURRENT) ./e2e,$(SLOWEST) $(subst $(shell go list -m),.,$(shell go list ./...)))
+	go test -vet=off ./e2e
 
 test-all-tools:
 	@$(NEED) redis mariadb ps mysql kvrocks >/dev/null
