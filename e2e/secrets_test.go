@@ -113,6 +113,7 @@ func TestANameInAKeyReachesNoRedactedOutput(t *testing.T) {
 	hook, posts := receiver(t)
 	listen := unusedAddress(t)
 	flags := []string{"--redis", cache.URL(), "--interval", "200ms", "--record", "run.ctr"}
+	plain.configure("[[cache]]\nkey = \"wombat:" + name + ":{id}\"\n") // so that the names of these keys are stored
 	open := plain.watch(append(flags, "--webhook", hook, "--listen", listen)...)
 	redacted := careful.watch(append(flags, "--redact")...)
 	open.waitFinding("expiry-wave", "")
@@ -121,6 +122,11 @@ func TestANameInAKeyReachesNoRedactedOutput(t *testing.T) {
 	if out := posts.String() + open.waitMetric(listen, "cachetriage_next_wave_keys"); strings.Contains(out, name) {
 		t.Errorf("the name is in a post or a metric:\n%s", out)
 	}
+	client, polls := bedtest.Client(t, cache), len(open.lines())
+	bedtest.Eventually(t, "some polls in which the user's key is written", func() bool {
+		must(t, client.Set(t.Context(), "wombat:"+name+":1", "x", 20*time.Minute).Err())
+		return len(open.lines()) > polls+10
+	})
 	open.stop().expect(0)
 	if !strings.Contains(unpacked(t, plain.path("run.ctr")), name) {
 		t.Fatal("the name was never seen, so there was nothing to hide")

@@ -8,7 +8,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
-// fixesForFault lists the recipes for each fault, best first. The first row that matches is used; an empty field matches anything.
+// fixesForFault lists the recipes for each fault, best first. The first row that matches is used; an empty cause or variant matches any.
 var fixesForFault = []struct {
 	fault   triage.Kind
 	cause   triage.Cause
@@ -30,6 +30,8 @@ var fixesForFault = []struct {
 	{triage.ExpiryWave, "", "", []recipes.Kind{recipes.KindJitter}},
 	{triage.Database, "", "", []recipes.Kind{recipes.KindBreaker}},
 	{triage.Load, "", "", []recipes.Kind{recipes.KindRateLimit, recipes.KindBreaker}},
+	// With no finding: a fix that needs to know nothing of the ids.
+	{"", "", "", []recipes.Kind{recipes.KindLock}},
 }
 
 // kindOfFault is what a fault's name stands for, as in `fix code breakdown`.

@@ -250,7 +250,8 @@ func TestTheRateLimitSparesWhatCarriesTheUsualTraffic(t *testing.T) {
 
 func TestWithoutAServer(t *testing.T) {
 	for fields, want := range map[string][]string{
-		"":                            {"validate, for go", "no id was seen"},
+		"":                            {"lock, for go"},
+		"kind validate":               {"no id was seen"},
 		"kind validate id-form uuid":  {"ValidUUIDs(", "product:{id} stands in"},
 		"kind penetration":            {"validate, for go"},
 		"kind avalanche in java":      {"jitter, for java"},

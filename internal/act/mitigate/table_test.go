@@ -97,7 +97,7 @@ func TestPlansWriteNothingAndReadOnlyAllowsNone(t *testing.T) {
 	before := changes()
 	for _, l.Config.ReadOnly = range []bool{false, true} {
 		for _, offer := range l.Actions() {
-			plan := l.plan(offer.Action, "keys", "product:1 product:9000", "pattern", "product:*", "match", "no such text", "id-form", "number")
+			plan := l.plan(offer.Action, "keys", "product:1 product:9000", "pattern", "product:*", "match", "no such text")
 			if offer.Action == triage.Code {
 				l.holds(plan.Source, "package cache", `"product:"`, productQuery)
 			} else if l.Config.ReadOnly {
