@@ -9,51 +9,6 @@ import (
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
 
-// unacknowledged lists the past findings that nobody has seen to: incidents, then warnings, each newest first.
-func (s *Scene) unacknowledged() []*triage.Episode {
-	var incidents, warnings []*triage.Episode
-	for i := range slices.Backward(s.Past) {
-		switch e := &s.Past[i]; {
-		case e.Acknowledged:
-		case e.Finding.HasImpact:
-			incidents = append(incidents, e)
-		default:
-			warnings = append(warnings, e)
-		}
-	}
-	// The foot has room for few, and a warning must not push an incident out of it.
-	return append(incidents, warnings...)
-}
-
-// recentEvents is the overview's foot: past incidents until they are acknowledged, then the latest events.
-func (s *Scene) recentEvents(b grid.Box) {
-	if b.H >= 4 {
-		b.Top(1).Put(0, 0, s.heading(s.T("screen.tab.events"), "", b.W))
-	}
-	unseen := s.unacknowledged()
-	shown := unseen[:min(len(unseen), (b.H+1)/2)]
-	for i, e := range shown {
-		row := b.Top(1)
-		if i == 0 {
-			var more, key grid.Line
-			if n := len(unseen) - len(shown); n > 0 {
-				more = grid.Muted("+" + text.Number(float64(n)))
-			}
-			if s.HasControls {
-				key = grid.FirstFit(row.W/3, Hint("a", s.T("screen.key.acknowledge")), Hint("a", ""))
-			}
-			row.W = row.PutRight(0, grid.Join(grid.Space(2), more, key)) - 1
-		}
-		row.Put(0, 0, s.episode(e))
-	}
-	for i := len(s.Events) - 1; i >= 0 && b.H > 0; i-- {
-		// A change of state adds nothing to the event that caused it.
-		if e := &s.Events[i]; e.Kind != triage.StateChanged || i == 0 || !s.Events[i-1].At.Equal(e.At) {
-			b.Top(1).Put(0, 0, grid.Concat(s.eventLabel(e), s.eventText(e)))
-		}
-	}
-}
-
 func (s *Scene) episode(e *triage.Episode) grid.Line {
 	f := &e.Finding
 	sign, role := s.Glyphs.Alarm, severityRole(f)

@@ -49,19 +49,6 @@ func (s *Scene) availableEvidence() []grid.Line {
 	return seen
 }
 
-// gapIn returns why a kind of evidence is missing, if it is.
-func (s *Scene) gapIn(evidence triage.Evidence) (triage.Gap, bool) {
-	for _, g := range s.allGaps() {
-		if g.Evidence == evidence {
-			return g, true
-		}
-	}
-	return triage.Gap{}, false
-}
-
-// allGaps includes the optional evidence, which the overview leaves out since most servers lack it.
-func (s *Scene) allGaps() []triage.Gap { return slices.Concat(s.sample.Missing, s.sample.Optional) }
-
 // gapSays reports whether a gap already gives this reason, so that it is not said twice.
 func (s *Scene) gapSays(problem triage.Msg) bool {
 	return slices.ContainsFunc(s.sample.Missing, func(g triage.Gap) bool { return g.Why.ID == problem.ID })
@@ -77,24 +64,4 @@ func (s *Scene) watches(evidence triage.Evidence) bool {
 		source = triage.Probe
 	}
 	return slices.ContainsFunc(s.sample.Nodes, func(n triage.Node) bool { return n.Source == source && n.Status.Answers() })
-}
-
-func (s *Scene) gapSign(g triage.Gap) grid.Line {
-	role := themes.Caution
-	if slices.Contains(triage.OptionalEvidence(), g.Evidence) {
-		role = themes.Muted
-	}
-	if g.Partial {
-		return grid.Styled(role, s.Glyphs.Partly+" ")
-	}
-	return grid.Styled(role, s.Glyphs.No+" ")
-}
-
-func (s *Scene) gapLines(g triage.Gap, w int) []grid.Line {
-	words := grid.Join(grid.Muted(s.T("screen.gap.because")), grid.Plain(text.Word(s.Printer, g.Evidence)), grid.Muted(s.Msg(g.Why)))
-	return grid.Hang(s.gapSign(g), grid.Join(grid.Muted(s.T("screen.gap.so")), words, grid.Styled(themes.Curve, s.Msg(g.Remedy))), w)
-}
-
-func (s *Scene) problem(n *triage.Node, w int) []grid.Line {
-	return grid.Hang(grid.Styled(themes.Critical, s.Glyphs.Down+" "), grid.Concat(grid.Strong(s.Words(n.Addr)), grid.Space(2), grid.Plain(s.Msg(n.Problem))), w)
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/themes"
-	"github.com/cachetriage/cachetriage/ui/internal/chart"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
 
@@ -23,7 +22,7 @@ func (s *Scene) histogram(b grid.Box) {
 		return
 	}
 	const minutes = len(survey.Minutes)
-	axis, width := chart.Bars(b, &s.Glyphs, survey.Minutes[:], func(from, to int) bool {
+	axis, width := Bars(b, &s.Glyphs, survey.Minutes[:], func(from, to int) bool {
 		return s.waveBetween(survey.At.Add(time.Duration(from)*time.Minute), survey.At.Add(time.Duration(to)*time.Minute))
 	})
 	for minute := 0; minute < minutes; minute += 10 {

@@ -183,18 +183,3 @@ func (s *Scene) familyChanges(f triage.Family) grid.Line {
 	}
 	return nil
 }
-
-// rate is over the time that was listened to, which may be a part of the interval.
-func rate(events int, listened time.Duration) grid.Line {
-	if listened <= 0 {
-		return nil
-	}
-	return grid.Plain(text.Rate(float64(events) / listened.Seconds()))
-}
-
-func size(bytes triage.Value) grid.Line {
-	if !bytes.OK {
-		return nil
-	}
-	return grid.Plain(text.Bytes(bytes.V))
-}

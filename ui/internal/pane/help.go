@@ -7,12 +7,6 @@ import (
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
 
-// KeyHelp is a row of the help.
-type KeyHelp struct {
-	Label string
-	Does  triage.Msg
-}
-
 func (s *Scene) helpKeys(w int) []grid.Line {
 	rows := []grid.Line{s.heading(s.T("screen.help.keys"), "", w)}
 	for _, key := range s.KeyHelp {

@@ -1,7 +1,6 @@
 package pane
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -13,26 +12,6 @@ import (
 
 // shortList is how many rows a ranking of keys gets, so that the panes beneath it stay in reach.
 const shortList = 5
-
-func count(n int) grid.Line { return grid.Plain(text.Number(float64(n))) }
-
-// countdown is the time left to a key, to the second while that matters.
-func (s *Scene) countdown(expires time.Time) grid.Line {
-	switch left := expires.Sub(s.at).Round(time.Second); {
-	case expires.IsZero():
-		return s.none()
-	case left <= 0:
-		return grid.Muted(s.T("screen.keys.due"))
-	case left >= time.Hour:
-		return grid.Plain(s.Duration(left))
-	default:
-		clock := fmt.Sprintf("%d:%02d", int(left.Minutes()), int(left.Seconds())%60)
-		if left <= 30*time.Second {
-			return grid.Styled(themes.Caution, s.Glyphs.Alarm+" "+clock)
-		}
-		return grid.Plain(clock)
-	}
-}
 
 func (s *Scene) keyColumn() grid.Column {
 	return grid.Column{Title: s.T("screen.col.key"), Shrinks: true}
@@ -140,4 +119,31 @@ func (s *Scene) changedKeys(w int) []grid.Line {
 	}
 	return s.listing(w, caption{title: s.T("screen.keys.changed"), remark: s.T("screen.within", triage.Duration(writes.Span.Round(10*time.Millisecond)))},
 		[]grid.Column{s.keyColumn(), grid.Numbers(s.T("screen.col.changes"))}, rows)
+}
+
+func (s *Scene) busiestKeys(w int) []grid.Line {
+	title, c := s.T("screen.capture"), &s.Capture.Result
+	say := func(l grid.Line) []grid.Line { return append([]grid.Line{s.heading(title, "", w)}, l.Wrap(w)...) }
+	switch {
+	case !s.HasControls:
+		return nil
+	case s.Capture.Running:
+		return say(grid.Styled(themes.Caution, s.T("screen.capture.running")))
+	case s.Capture.Err != nil:
+		return say(grid.Styled(themes.Caution, s.T("screen.capture.failed", triage.ErrorText(s.Capture.Err))))
+	case c.At.IsZero():
+		return say(Hint("M", s.T("screen.capture.offer")))
+	}
+	var rows [][]grid.Line
+	for _, k := range c.Keys[:min(len(c.Keys), 16)] {
+		share := float64(k.Reads+k.Writes) / float64(max(c.Commands, 1))
+		rows = append(rows, []grid.Line{grid.Plain(s.Key(k.Key)), count(k.Reads), count(k.Writes), s.countdown(k.Expires), grid.Plain(text.Percent(share)), s.meter(share, 12, themes.Curve)})
+	}
+	remark := s.T("screen.capture.saw", triage.Count(c.Commands), triage.Duration(c.Span), triage.Clock(c.At))
+	if c.Skipped > 0 {
+		remark = s.T("screen.capture.skipped", triage.Name(remark), triage.Count(c.Skipped))
+	}
+	return s.listing(w, caption{title: title, remark: remark, ifEmpty: s.T("screen.capture.none")}, []grid.Column{
+		s.keyColumn(), grid.Numbers(s.T("screen.col.reads")), grid.Numbers(s.T("screen.col.writes")), grid.Numbers(s.T("screen.col.expires")), grid.Numbers(s.T("screen.col.share")), {},
+	}, rows)
 }

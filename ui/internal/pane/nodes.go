@@ -101,27 +101,6 @@ func (s *Scene) nodeReading(n *triage.Node, m triage.Metric) grid.Line {
 	}
 }
 
-// servers is a row for each node, those in trouble first.
-func (s *Scene) servers(w int) []grid.Line {
-	var bad, good [][]grid.Line
-	for i := range s.sample.Nodes {
-		n := &s.sample.Nodes[i]
-		row := []grid.Line{grid.Plain(s.Words(n.Addr)), s.status(n.Status), nil, grid.Muted(s.Words(n.Product))}
-		if n.Source != triage.Probe {
-			row[2] = s.role(n)
-		}
-		if n.Status == triage.Up {
-			good = append(good, row)
-		} else {
-			bad = append(bad, row)
-		}
-	}
-	if len(bad)+len(good) == 0 {
-		return nil
-	}
-	return append([]grid.Line{s.heading(s.T("screen.tab.nodes"), "", w)}, grid.Table(w, []grid.Column{{Shrinks: true}, {}, {}, {}}, append(bad, good...), s.Glyphs.Cut)[1:]...)
-}
-
 // allEvidence lists in full what can and cannot be seen.
 func (s *Scene) allEvidence(w int) []grid.Line {
 	var unseen []grid.Line
@@ -129,4 +108,26 @@ func (s *Scene) allEvidence(w int) []grid.Line {
 		unseen = append(unseen, s.gapLines(g, w)...)
 	}
 	return append(append([]grid.Line{s.heading(s.T("screen.nodes.evidence"), "", w)}, grid.Flow(s.availableEvidence(), w, 3)...), unseen...)
+}
+
+// refusals has a row for each Redis that refuses writes. Such a node is up, so nothing else marks it.
+func (s *Scene) refusals(w int) (rows []grid.Line) {
+	for i := range s.sample.Nodes {
+		if n := &s.sample.Nodes[i]; len(n.Refusals) > 0 {
+			rows = append(rows, s.refusal(n).Cut(w, s.Glyphs.Cut))
+		}
+	}
+	return rows
+}
+
+func (s *Scene) refusal(n *triage.Node) grid.Line {
+	var errors []grid.Line
+	for _, e := range n.Refusals {
+		errors = append(errors, grid.Concat(grid.Strong(s.Words(e.Error)), grid.Plain(" "+text.Rate(e.Rate))))
+	}
+	return grid.Concat(grid.Styled(themes.Caution, s.Glyphs.Alarm+" "), grid.Plain(s.T("screen.refuses", triage.Name(n.Addr))+" "), grid.Join(grid.Plain(", "), errors...))
+}
+
+func (s *Scene) problem(n *triage.Node, w int) []grid.Line {
+	return grid.Hang(grid.Styled(themes.Critical, s.Glyphs.Down+" "), grid.Concat(grid.Strong(s.Words(n.Addr)), grid.Space(2), grid.Plain(s.Msg(n.Problem))), w)
 }

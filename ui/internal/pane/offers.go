@@ -8,24 +8,6 @@ import (
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
 
-// WhenItHelps is "now", "next time" and so on.
-func WhenItHelps(h triage.Helps) triage.Msg {
-	switch h {
-	case triage.HelpsNow:
-		return triage.M("screen.helps.now")
-	case triage.HelpsNextTime:
-		return triage.M("screen.helps.next-time")
-	case triage.HelpsIfAppReads:
-		return triage.M("screen.helps.if-app-reads")
-	case triage.HelpsDiagnosis:
-		return triage.M("screen.helps.diagnosis")
-	case triage.HelpsAfterDeploy:
-		return triage.M("screen.helps.after-deploy")
-	default:
-		return triage.Msg{}
-	}
-}
-
 // cureLines groups the cures that can work by when they help, best first. It is helpless if none can ease the load now.
 func (s *Scene) cureLines(f *triage.Finding, w int) (rows []grid.Line, helpless bool) {
 	if s.Curer == nil {

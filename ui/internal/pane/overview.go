@@ -2,6 +2,7 @@ package pane
 
 import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
 
@@ -99,4 +100,54 @@ func topUp(rows []grid.Line, h, w int, more section) []grid.Line {
 	}
 	rows = append(append(rows, nil), more(w)...)
 	return rows[:min(len(rows), h)]
+}
+
+// recentEvents is the overview's foot: past incidents until they are acknowledged, then the latest events.
+func (s *Scene) recentEvents(b grid.Box) {
+	if b.H >= 4 {
+		b.Top(1).Put(0, 0, s.heading(s.T("screen.tab.events"), "", b.W))
+	}
+	unseen := s.unacknowledged()
+	shown := unseen[:min(len(unseen), (b.H+1)/2)]
+	for i, e := range shown {
+		row := b.Top(1)
+		if i == 0 {
+			var more, key grid.Line
+			if n := len(unseen) - len(shown); n > 0 {
+				more = grid.Muted("+" + text.Number(float64(n)))
+			}
+			if s.HasControls {
+				key = grid.FirstFit(row.W/3, Hint("a", s.T("screen.key.acknowledge")), Hint("a", ""))
+			}
+			row.W = row.PutRight(0, grid.Join(grid.Space(2), more, key)) - 1
+		}
+		row.Put(0, 0, s.episode(e))
+	}
+	for i := len(s.Events) - 1; i >= 0 && b.H > 0; i-- {
+		// A change of state adds nothing to the event that caused it.
+		if e := &s.Events[i]; e.Kind != triage.StateChanged || i == 0 || !s.Events[i-1].At.Equal(e.At) {
+			b.Top(1).Put(0, 0, grid.Concat(s.eventLabel(e), s.eventText(e)))
+		}
+	}
+}
+
+// servers is a row for each node, those in trouble first.
+func (s *Scene) servers(w int) []grid.Line {
+	var bad, good [][]grid.Line
+	for i := range s.sample.Nodes {
+		n := &s.sample.Nodes[i]
+		row := []grid.Line{grid.Plain(s.Words(n.Addr)), s.status(n.Status), nil, grid.Muted(s.Words(n.Product))}
+		if n.Source != triage.Probe {
+			row[2] = s.role(n)
+		}
+		if n.Status == triage.Up {
+			good = append(good, row)
+		} else {
+			bad = append(bad, row)
+		}
+	}
+	if len(bad)+len(good) == 0 {
+		return nil
+	}
+	return append([]grid.Line{s.heading(s.T("screen.tab.nodes"), "", w)}, grid.Table(w, []grid.Column{{Shrinks: true}, {}, {}, {}}, append(bad, good...), s.Glyphs.Cut)[1:]...)
 }

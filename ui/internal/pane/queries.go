@@ -146,3 +146,11 @@ func (s *Scene) slowQueries(w int) []grid.Line {
 	return s.listing(w, caption{title: s.T("screen.queries.slow"), ifEmpty: s.T("screen.slow.none")},
 		[]grid.Column{{Title: s.T("screen.col.time")}, grid.Numbers(s.T("screen.col.took")), s.statementColumn(), {Title: s.T("screen.col.from")}}, rows)
 }
+
+func (s *Scene) hosts(hosts []triage.Host) grid.Line {
+	items := make([]grid.Line, len(hosts))
+	for i, h := range hosts {
+		items[i] = grid.Concat(grid.Plain(s.Words(h.Name)), grid.Muted(" ("+text.Number(float64(h.Count))+")"))
+	}
+	return grid.Join(grid.Plain(", "), items...)
+}

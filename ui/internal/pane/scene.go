@@ -2,13 +2,11 @@ package pane
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/themes"
-	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
 
 // Scene is all that one frame is drawn from. Make one with NewScene.
@@ -58,19 +56,6 @@ func (s *Scene) past() bool { return s.Paused != nil || s.Playback != nil }
 
 func (s *Scene) started() bool { return !s.at.IsZero() }
 
-func (s *Scene) dot() grid.Line { return grid.Muted(" " + s.Glyphs.Dot + " ") }
-
-// Hint is a key and what it does: "[w] warm it".
-func Hint(key, does string) grid.Line {
-	return grid.Concat(grid.Styled(themes.Accent, "["+key+"]"), grid.Plain(" "+does))
-}
-
-// heading is a title with a rule to the right edge.
-func (s *Scene) heading(title, remark string, w int) grid.Line {
-	l := grid.Join(grid.Space(2), grid.Strong(title), grid.Muted(remark))
-	return grid.Concat(l, grid.Space(1), grid.Faint(strings.Repeat(s.Glyphs.Rule, max(w-l.Width()-1, 0)))).Cut(w, s.Glyphs.Cut)
-}
-
 // timeOfDay prints t, with its date unless it is the day of the sample.
 func (s *Scene) timeOfDay(t time.Time) string {
 	if t := s.In(t); t.Year() != s.In(s.at).Year() || t.YearDay() != s.In(s.at).YearDay() {
@@ -87,43 +72,23 @@ func (s *Scene) lasted(from, to time.Time) string {
 // brief renders m with its long keys abridged. The finding's own view has them whole.
 func (s *Scene) brief(m triage.Msg) string { return s.Msg(s.Brief(m)) }
 
-func (s *Scene) none() grid.Line { return grid.Muted(s.T("unit.none")) }
-
-func (s *Scene) orNone(l grid.Line) grid.Line {
-	if l.Width() == 0 {
-		return s.none()
-	}
-	return l
+// Capture is the state of the short MONITOR that a key press starts.
+type Capture struct {
+	Running bool
+	Result  triage.Capture
+	Err     error
 }
 
-func (s *Scene) hosts(hosts []triage.Host) grid.Line {
-	items := make([]grid.Line, len(hosts))
-	for i, h := range hosts {
-		items[i] = grid.Concat(grid.Plain(s.Words(h.Name)), grid.Muted(" ("+text.Number(float64(h.Count))+")"))
-	}
-	return grid.Join(grid.Plain(", "), items...)
+// KeyHelp is a row of the help.
+type KeyHelp struct {
+	Label string
+	Does  triage.Msg
 }
 
-// meter is a bar of w cells, filled to share.
-func (s *Scene) meter(share float64, w int, role themes.Role) grid.Line {
-	n := grid.Clamp(int(share*float64(w)+0.5), 0, max(w, 0))
-	return grid.Concat(grid.Styled(role, strings.Repeat(s.Glyphs.Done, n)), grid.Faint(strings.Repeat(s.Glyphs.ToDo, max(w-n, 0))))
-}
-
-// KindsOf is "breakdown + penetration".
-func KindsOf(p text.Printer, findings []triage.Finding) string {
-	var kinds []string
-	for _, f := range findings {
-		if kind := text.Word(p, f.Kind); !slices.Contains(kinds, kind) {
-			kinds = append(kinds, kind)
-		}
+// probe returns the node that times a page, or nil without --probe.
+func (s *Scene) probe() *triage.Node {
+	if i := slices.IndexFunc(s.sample.Nodes, func(n triage.Node) bool { return n.Source == triage.Probe }); i >= 0 {
+		return &s.sample.Nodes[i]
 	}
-	return strings.Join(kinds, " + ")
-}
-
-func severityRole(f *triage.Finding) themes.Role {
-	if f.HasImpact {
-		return themes.Critical
-	}
-	return themes.Caution
+	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
-	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/themes"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
@@ -70,18 +69,4 @@ func (s *Scene) source(source triage.Source, withAddr, withRTT bool) grid.Line {
 		rtt = grid.Muted(s.Measure(metric, v))
 	}
 	return grid.Join(grid.Space(1), grid.Muted(string(source)), which, grid.Styled(themes.Good, s.Glyphs.Up), rtt)
-}
-
-func (s *Scene) status(status triage.Status) grid.Line {
-	word := " " + text.Word(s.Printer, status)
-	switch status {
-	case triage.Up:
-		return grid.Styled(themes.Good, s.Glyphs.Up+word)
-	case triage.Connecting:
-		return grid.Muted(s.Glyphs.Waiting + word)
-	case triage.Loading, triage.NoStats:
-		return grid.Styled(themes.Caution, s.Glyphs.Waiting+word)
-	default:
-		return grid.Styled(themes.Critical, s.Glyphs.Down+word)
-	}
 }

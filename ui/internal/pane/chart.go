@@ -2,29 +2,29 @@ package pane
 
 import (
 	"slices"
+	"time"
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/themes"
-	"github.com/cachetriage/cachetriage/ui/internal/chart"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
 
-func (s *Scene) series(m triage.Metric, buckets int) *chart.Series {
-	return chart.NewSeries(s.Snapshot, m, s.Window, buckets, s.Paused != nil)
+func (s *Scene) series(m triage.Metric, buckets int) *timeSeries {
+	return newTimeSeries(s.Snapshot, m, s.Window, buckets, s.Paused != nil)
 }
 
 func (s *Scene) chart(b grid.Box, m triage.Metric) {
 	s.chartTitle(b.Top(1), m)
-	values, plot, times := chart.Axes(b)
+	values, plot, times := chartAxes(b)
 	if plot.W < 2 || plot.H < 1 {
 		return
 	}
 	series := s.series(m, 2*plot.W) // a cell is two dots wide
-	series.Axis(values, &s.Glyphs)
+	series.valueAxis(values, &s.Glyphs)
 	s.timeAxis(times)
 	s.marks(plot, times, series)
-	series.Curve(plot, s.Theme)
+	series.curve(plot, s.Theme)
 }
 
 func (s *Scene) chartTitle(b grid.Box, m triage.Metric) {
@@ -40,7 +40,7 @@ func (s *Scene) chartTitle(b grid.Box, m triage.Metric) {
 	if v := s.verdict.Usual[m]; v.OK {
 		usual = grid.Muted(s.T("screen.usual", triage.Name(s.Measure(m, v))))
 	}
-	word := grid.Styled(chart.StateRole(s.verdict.State, themes.Caution), text.Word(s.Printer, shape))
+	word := grid.Styled(StateRole(s.verdict.State, themes.Caution), text.Word(s.Printer, shape))
 	switch full := grid.Join(grid.Space(2), title, usual); {
 	case full.Width()+word.Width() < b.W:
 		b.Put(0, 0, full)
@@ -85,7 +85,7 @@ func (s *Scene) timeAxis(b grid.Box) {
 }
 
 // marks draws the operator's marks and cures: an upright line, and a label on the axis.
-func (s *Scene) marks(plot, axis grid.Box, series *chart.Series) {
+func (s *Scene) marks(plot, axis grid.Box, series *timeSeries) {
 	free := axis.W // the columns left of the labels drawn so far
 	for _, e := range slices.Backward(s.Events) {
 		if !e.At.After(series.From) {
@@ -146,7 +146,7 @@ func (s *Scene) sparklines(b grid.Box, metrics []triage.Metric, across int) {
 		cell := b.Part(0, i/across, b.W, 1).Column(i%across, across, 3)
 		x := cell.Put(0, 0, grid.Concat(grid.Muted(s.metricName(m)).Pad(names[i%across]+1), s.reading(m).Pad(values[i%across]+1)))
 		cell = cell.Part(x, 0, cell.W, 1)
-		s.series(m, cell.W).Sparkline(cell, &s.Glyphs)
+		s.series(m, cell.W).sparkline(cell, &s.Glyphs)
 	}
 }
 
@@ -176,3 +176,8 @@ var metricNames = map[triage.Metric]triage.Msg{
 }
 
 func (s *Scene) metricName(m triage.Metric) string { return s.Msg(metricNames[m]) }
+
+// probeSpan is about how far back the probe's figures reach: it makes a request at each poll.
+func (s *Scene) probeSpan() string {
+	return s.T("screen.probe.span", triage.Duration(time.Duration(s.Totals[triage.ProbeRequests].V)*s.Interval))
+}

@@ -1,5 +1,4 @@
-// Package chart draws metrics on the grid: curves, sparklines, histograms and their axes. It prints no words.
-package chart
+package pane
 
 import (
 	"math"
@@ -9,8 +8,8 @@ import (
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
 
-// Series is a metric over the charts' window.
-type Series struct {
+// timeSeries is a metric over the charts' window.
+type timeSeries struct {
 	From, To time.Time
 	metric   triage.Metric
 	buckets  []triage.Bucket
@@ -18,12 +17,12 @@ type Series struct {
 	tight    bool    // a bucket is hardly longer than a poll
 }
 
-// NewSeries cuts the window that ends at the snapshot into n buckets at most.
+// newTimeSeries cuts the window that ends at the snapshot into n buckets at most.
 // Their edges are fixed in time, so that the curve slides without flickering.
-func NewSeries(s *triage.Snapshot, m triage.Metric, window time.Duration, n int, paused bool) *Series {
+func newTimeSeries(s *triage.Snapshot, m triage.Metric, window time.Duration, n int, paused bool) *timeSeries {
 	at := s.Frame.Sample.At
 	if s.History == nil || at.IsZero() || n <= 0 {
-		return &Series{From: at.Add(-window), To: at, metric: m}
+		return &timeSeries{From: at.Add(-window), To: at, metric: m}
 	}
 	interval := max(s.Interval, 100*time.Millisecond)
 	n = grid.Clamp(int(window/interval), 1, n)
@@ -33,7 +32,7 @@ func NewSeries(s *triage.Snapshot, m triage.Metric, window time.Duration, n int,
 		to = at
 	}
 	from := to.Add(-step * time.Duration(n))
-	out := &Series{From: from, To: to, metric: m, buckets: s.History.Series(m, from, to, n), tight: step < 2*interval}
+	out := &timeSeries{From: from, To: to, metric: m, buckets: s.History.Series(m, from, to, n), tight: step < 2*interval}
 	switch m {
 	case triage.Connected:
 		out.limit = s.Totals[triage.MaxConnected].V
@@ -44,12 +43,12 @@ func NewSeries(s *triage.Snapshot, m triage.Metric, window time.Duration, n int,
 }
 
 // falseGap reports whether bucket i is empty only because a poll fell just over its edge.
-func (s *Series) falseGap(i int) bool {
+func (s *timeSeries) falseGap(i int) bool {
 	return s.tight && s.buckets[i].State == "" && i > 0 && s.buckets[i-1].State != ""
 }
 
 // scale picks round bounds that hold every value.
-func (s *Series) scale() (low, high float64) {
+func (s *timeSeries) scale() (low, high float64) {
 	least := math.Inf(1)
 	for _, b := range s.buckets {
 		high = max(high, b.Max.Or(0), b.Usual.Or(0))

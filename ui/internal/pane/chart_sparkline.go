@@ -1,4 +1,4 @@
-package chart
+package pane
 
 import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -6,8 +6,8 @@ import (
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
 
-// Sparkline draws the series in one row, each bucket at its worst.
-func (s *Series) Sparkline(b grid.Box, glyphs *themes.Glyphs) {
+// sparkline draws the series in one row, each bucket at its worst.
+func (s *timeSeries) sparkline(b grid.Box, glyphs *themes.Glyphs) {
 	_, high := s.scale()
 	levels := glyphs.Levels[:len(glyphs.Levels)-1] // so that rows do not touch
 	for x := 0; x < b.W && len(s.buckets) > 0; x++ {

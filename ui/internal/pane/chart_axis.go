@@ -1,4 +1,4 @@
-package chart
+package pane
 
 import (
 	"math"
@@ -13,14 +13,14 @@ import (
 
 const axisWidth = 6 // a label of five cells, and the axis
 
-// Axes cuts b into the axis of values at the left, the plot, and the row for times beneath the plot.
-func Axes(b grid.Box) (values, plot, times grid.Box) {
+// chartAxes cuts b into the axis of values at the left, the plot, and the row for times beneath the plot.
+func chartAxes(b grid.Box) (values, plot, times grid.Box) {
 	times = b.Bottom(1).Part(axisWidth, 0, b.W, 1)
 	return b.Part(0, 0, axisWidth, b.H), b.Part(axisWidth, 0, b.W, b.H), times
 }
 
-// Axis draws the axis of values, with a label halfway if a row lies exactly there, and no half of a thing is counted.
-func (s *Series) Axis(b grid.Box, glyphs *themes.Glyphs) {
+// valueAxis draws the axis of values, with a label halfway if a row lies exactly there, and no half of a thing is counted.
+func (s *timeSeries) valueAxis(b grid.Box, glyphs *themes.Glyphs) {
 	low, high := s.scale()
 	drawAxis(b, glyphs, s.metric, low, high)
 	if middle := (low + high) / 2; b.H >= 5 && b.H%2 == 1 && (s.metric.Unit() != triage.Number || middle == math.Trunc(middle)) {

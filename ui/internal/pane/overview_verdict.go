@@ -7,7 +7,6 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/themes"
-	"github.com/cachetriage/cachetriage/ui/internal/chart"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
 
@@ -72,25 +71,7 @@ func (s *Scene) noFindingLines(w int) []grid.Line {
 	case why == "" && s.verdict.Idle:
 		why = s.T("screen.idle")
 	}
-	return grid.Styled(chart.StateRole(s.verdict.State, themes.Strong), why).Wrap(w)
-}
-
-// easing reports whether a finding's signs have gone, while it stays open in case they return.
-func (s *Scene) easing(f *triage.Finding) bool {
-	return !f.Until.IsZero() && s.at.Sub(f.Until) > s.Interval*3/2
-}
-
-func (s *Scene) age(f *triage.Finding) string {
-	switch {
-	case f.Wave != nil && f.Wave.From.After(s.at):
-		return s.T("screen.in", triage.Name(s.lasted(s.at, f.Wave.From)))
-	case s.easing(f):
-		return s.T("screen.easing", triage.Name(s.lasted(f.Until, s.at)))
-	case f.Earlier:
-		return s.T("screen.for.earlier", triage.Name(s.lasted(f.Since, s.at)))
-	default:
-		return s.T("screen.for", triage.Name(s.lasted(f.Since, s.at)))
-	}
+	return grid.Styled(StateRole(s.verdict.State, themes.Strong), why).Wrap(w)
 }
 
 // findingTitle is "AVALANCHE (flush)".

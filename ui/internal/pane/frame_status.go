@@ -7,7 +7,6 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/themes"
-	"github.com/cachetriage/cachetriage/ui/internal/chart"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
 
@@ -30,7 +29,7 @@ func (s *Scene) statusLines(w int) []grid.Line {
 		rows = append(rows, s.cureProgress(s.Run, w)...)
 	}
 	if s.Paused != nil {
-		state := grid.Styled(chart.StateRole(s.Paused.LiveState, themes.Good), strings.ToUpper(text.Word(s.Printer, s.Paused.LiveState)))
+		state := grid.Styled(StateRole(s.Paused.LiveState, themes.Good), strings.ToUpper(text.Word(s.Printer, s.Paused.LiveState)))
 		if s.Paused.LiveStale {
 			state = grid.Styled(themes.Caution, strings.ToUpper(s.T("screen.stale")))
 		}

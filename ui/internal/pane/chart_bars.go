@@ -1,4 +1,4 @@
-package chart
+package pane
 
 import (
 	"math"
@@ -12,7 +12,7 @@ import (
 // Bars draws counts as a histogram, in a warning's colour where warns says so of counts[from:to].
 // It returns the row for the times, and how many of its columns the bars span.
 func Bars(b grid.Box, glyphs *themes.Glyphs, counts []float64, warns func(from, to int) bool) (times grid.Box, width int) {
-	values, plot, times := Axes(b)
+	values, plot, times := chartAxes(b)
 	n := len(counts)
 	even := plot.W%n <= plot.W/5
 	if even { // bars of one width, where that leaves little unused

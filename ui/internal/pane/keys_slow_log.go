@@ -1,13 +1,11 @@
 package pane
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/show/text"
-	"github.com/cachetriage/cachetriage/themes"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
 
@@ -51,18 +49,4 @@ func (s *Scene) command(c triage.SlowCommand) grid.Line {
 		return grid.Strong(s.Words(c.Command))
 	}
 	return grid.Join(grid.Space(1), grid.Strong(s.Words(c.Command)), grid.Plain(s.Key(c.Key)))
-}
-
-// stallNote is the overview's row for the longest recent stall, if there was one.
-func (s *Scene) stallNote(w int) []grid.Line {
-	recent := slices.DeleteFunc(slices.Clone(s.Detail.SlowRedis), func(c triage.SlowCommand) bool {
-		return c.Took < leastStall || s.at.Sub(c.At) > stallStays
-	})
-	if len(recent) == 0 {
-		return nil
-	}
-	longest := slices.MaxFunc(recent, func(a, b triage.SlowCommand) int { return cmp.Compare(a.Took, b.Took) })
-	stalled := s.T("screen.stalled", triage.Duration(longest.Took), triage.Name(s.timeOfDay(longest.At)))
-	note, key := grid.Concat(grid.Styled(themes.Caution, s.Glyphs.Alarm+" "), grid.Plain(stalled+" "), s.command(longest)), Hint("2", s.T("screen.key.slow-log"))
-	return []grid.Line{grid.Join(grid.Space(2), note.Cut(w-key.Width()-2, s.Glyphs.Cut), key)}
 }

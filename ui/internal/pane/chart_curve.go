@@ -1,4 +1,4 @@
-package chart
+package pane
 
 import (
 	"math"
@@ -12,9 +12,9 @@ import (
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
 
-// Curve plots each bucket from its least to its greatest value, over the usual level, dotted.
+// curve plots each bucket from its least to its greatest value, over the usual level, dotted.
 // In an incident the room between them is shaded.
-func (s *Series) Curve(b grid.Box, theme *themes.Theme) {
+func (s *timeSeries) curve(b grid.Box, theme *themes.Theme) {
 	s.plot(b, theme.Glyphs.Shade).draw(b, theme.ASCII)
 }
 
@@ -25,7 +25,7 @@ type layers struct {
 	roles        []themes.Role      // of the curve, by column
 }
 
-func (s *Series) plot(b grid.Box, shade bool) layers {
+func (s *timeSeries) plot(b grid.Box, shade bool) layers {
 	low, high := s.scale()
 	w, h := 2*b.W, 4*b.H
 	// Clamped before plotting: ntcharts allocates a point for every dot between two values.
@@ -118,19 +118,5 @@ func asciiDots(r rune) rune {
 		return '"'
 	default:
 		return '_'
-	}
-}
-
-// StateRole is the ink of a state, or calm for one that needs no attention.
-func StateRole(state triage.State, calm themes.Role) themes.Role {
-	switch state {
-	case triage.Incident:
-		return themes.Critical
-	case triage.Warning:
-		return themes.Caution
-	case triage.Blind:
-		return themes.Unsure
-	default:
-		return calm
 	}
 }
