@@ -12,28 +12,29 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/ui/internal/dialog"
 	"github.com/cachetriage/cachetriage/ui/internal/pane"
+	"github.com/cachetriage/cachetriage/ui/internal/views"
 )
 
 func (m *model) openFinding(string) {
-	if e, ok := m.subject(); m.view == pane.Finding {
+	if e, ok := m.subject(); m.view == views.Finding {
 		m.back("")
 	} else if ok {
 		m.selected = e.Finding.ID
-		m.open(pane.Finding)
+		m.open(views.Finding)
 	}
 }
 
 func (m *model) back(string) {
-	if m.view == pane.Overview {
+	if m.view == views.Overview {
 		m.paused = nil
 	}
 	m.selected = ""
-	m.open(pane.Overview)
+	m.open(views.Overview)
 }
 
 func (m *model) move(key string) {
 	switch {
-	case m.view != pane.Overview:
+	case m.view != views.Overview:
 		m.scroll.Key(key)
 	case key == "up":
 		m.selectNext(-1)
@@ -43,10 +44,10 @@ func (m *model) move(key string) {
 }
 
 func (m *model) toggleHelp(string) {
-	if m.view == pane.Help {
-		m.open(pane.Overview)
+	if m.view == views.Help {
+		m.open(views.Overview)
 	} else {
-		m.open(pane.Help)
+		m.open(views.Help)
 	}
 }
 
@@ -60,8 +61,8 @@ func (m *model) startCapture() tea.Cmd {
 		return nil
 	}
 	// The first press only leads to the words that say what it costs.
-	if m.view != pane.Keys {
-		m.open(pane.Keys)
+	if m.view != views.Keys {
+		m.open(views.Keys)
 		m.tell(triage.M("screen.capture.again"))
 		return nil
 	}

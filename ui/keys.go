@@ -10,6 +10,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/ui/internal/dialog"
 	"github.com/cachetriage/cachetriage/ui/internal/pane"
+	"github.com/cachetriage/cachetriage/ui/internal/views"
 )
 
 // binding is a row of the one table that drives the keys, the help and the manual. The cures' keys come from the Curer.
@@ -42,9 +43,12 @@ func direction(key string) int {
 	return 1
 }
 
+// tabKeys are the digits that open a view.
+var tabKeys = "123456789"[:len(views.Tabs)]
+
 var bindings = []binding{
-	{strings.Fields("1 2 3 4 5 6"), "1-6", triage.M("screen.bind.views"), nil,
-		act(func(m *model, key string) { m.open(pane.View(key[0] - '1')) })},
+	{strings.Split(tabKeys, ""), "1-" + tabKeys[len(tabKeys)-1:], triage.M("screen.bind.views"), nil,
+		act(func(m *model, key string) { m.open(views.Tabs[strings.Index(tabKeys, key)]) })},
 	{strings.Fields("tab shift+tab"), "tab", triage.M("screen.bind.select"), nil,
 		act(func(m *model, key string) { m.selectNext(direction(key)) })},
 	{strings.Fields("enter"), "enter", triage.M("screen.bind.open"), nil, act((*model).openFinding)},
@@ -118,7 +122,7 @@ func (m *model) press(k tea.KeyMsg) tea.Cmd {
 // bunchedKeys handles characters that arrived together. A slow link bunches keys up, so
 // those that only move about are obeyed; anything else is text that was not meant for us.
 func (m *model) bunchedKeys(keys []rune) tea.Cmd {
-	if strings.Trim(string(keys), "123456+=-_<>,.?q") != "" || len(keys) > 8 {
+	if strings.Trim(string(keys), tabKeys+"+=-_<>,.?q") != "" || len(keys) > 8 {
 		return nil
 	}
 	for _, key := range keys {

@@ -11,7 +11,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/internal/watch/monitor"
-	"github.com/cachetriage/cachetriage/ui/internal/pane"
+	"github.com/cachetriage/cachetriage/ui/internal/views"
 )
 
 func TestNoKeyIsTakenTwice(t *testing.T) {
@@ -72,18 +72,18 @@ func TestStrayTextPressesNoKey(t *testing.T) {
 		"a paste, not bracketed": {"show", "processlist;"},
 	} {
 		r := incident(keys...)(80, 24)
-		if r.dialog != nil || r.view != pane.Overview || r.paused != nil || len(r.world.calls) > 0 {
+		if r.dialog != nil || r.view != views.Overview || r.paused != nil || len(r.world.calls) > 0 {
 			t.Errorf("%s did %v:\n%s", name, r.world.calls, r.screen())
 		}
-		if r.keys("3"); r.view != pane.Queries {
+		if r.keys("3"); r.view != views.Queries {
 			t.Errorf("after %s, keys are dead", name)
 		}
 	}
 }
 
 func TestKeysBunchedByASlowLinkStillMove(t *testing.T) {
-	if r := incident("--2")(80, 24); r.view != pane.Keys || r.window() != time.Hour {
-		t.Errorf("view %d, range %v", r.view, r.window())
+	if r := incident("--2")(80, 24); r.view != views.Keys || r.window() != time.Hour {
+		t.Errorf("view %v, range %v", r.view.Tab, r.window())
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/cachetriage/cachetriage/ui/internal/dialog"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 	"github.com/cachetriage/cachetriage/ui/internal/pane"
+	"github.com/cachetriage/cachetriage/ui/internal/views"
 )
 
 // tick asks for a new frame because time has passed.
@@ -53,7 +54,7 @@ type model struct {
 	received      time.Time
 	paused        *triage.Snapshot // what is shown while paused
 
-	view     pane.View
+	view     *pane.View
 	scroll   pane.Scroller
 	zoom     time.Duration // 0 until the operator chooses
 	selected string        // a finding's ID
@@ -76,7 +77,7 @@ func newModel(ctx context.Context, o Options, d display) *model {
 	if o.Player != nil {
 		o.Controls, o.Curer = nil, nil
 	}
-	return &model{Options: o, ctx: ctx, display: d, now: time.Now, after: after, live: &triage.Snapshot{}}
+	return &model{Options: o, ctx: ctx, display: d, now: time.Now, after: after, live: &triage.Snapshot{}, view: views.Overview}
 }
 
 func (m *model) Init() tea.Cmd { return nil }
@@ -156,7 +157,7 @@ func (m *model) announce(next *triage.Snapshot) {
 	}
 }
 
-func (m *model) open(v pane.View) { m.view, m.scroll = v, pane.Scroller{} }
+func (m *model) open(v *pane.View) { m.view, m.scroll = v, pane.Scroller{} }
 
 // display is what the model needs of the terminal. Only suspend waits.
 type display interface {

@@ -1,12 +1,11 @@
 // Package ui is the dashboard. It draws snapshots and never touches a server.
 //
-// This package is the Bubble Tea model and its table of keys. Beneath it, in internal:
+// This package is the Bubble Tea model, its table of keys, and the terminal. Beneath it, in internal:
 //
 //   - dialog: what lies over the view and takes every key
-//   - pane: the layout and the panes, drawn from plain data
-//   - chart: curves, sparklines and histograms
+//   - views: the views, drawn from plain data
+//   - pane: the frame around them, and the pages, tables and charts that they share
 //   - grid: cells, lines and tables
-//   - terminal: writes the cells that changed, from a goroutine of its own
 package ui
 
 import (

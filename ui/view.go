@@ -4,6 +4,7 @@ import (
 	"github.com/cachetriage/cachetriage/ui/internal/dialog"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 	"github.com/cachetriage/cachetriage/ui/internal/pane"
+	"github.com/cachetriage/cachetriage/ui/internal/views"
 )
 
 // View hands the frame to the display. Bubble Tea's own renderer is off: it wakes on a timer,
@@ -25,11 +26,13 @@ func (m *model) draw() *grid.Grid {
 // scene gathers what the panes need to know.
 func (m *model) scene() *pane.Scene {
 	s := pane.NewScene(m.shown(), m.Printer, &m.Theme)
-	s.View, s.Now, s.Window = m.view, m.now(), m.window()
+	s.View, s.Tabs = m.view, views.Tabs
+	s.Now, s.Window = m.now(), m.window()
 	s.Subject, _ = m.subject()
-	s.HasControls, s.Capture, s.Covered = m.Controls != nil, m.capture, m.dialog != nil
+	s.HasControls, s.Capture = m.Controls != nil, m.capture
+	s.Covered = m.dialog != nil
 	s.Curer, s.Run = m.Curer, m.progress.onShow(s.Now)
-	if m.view == pane.Help {
+	if m.view == views.Help {
 		s.KeyHelp = m.keyHelp()
 	}
 	if s.Now.Before(m.noticeEnd) {

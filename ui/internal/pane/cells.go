@@ -11,41 +11,45 @@ import (
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
 
-func (s *Scene) dot() grid.Line { return grid.Muted(" " + s.Glyphs.Dot + " ") }
+// Dot separates the items of a row.
+func (s *Scene) Dot() grid.Line { return grid.Muted(" " + s.Glyphs.Dot + " ") }
 
 // Hint is a key and what it does: "[w] warm it".
 func Hint(key, does string) grid.Line {
 	return grid.Concat(grid.Styled(themes.Accent, "["+key+"]"), grid.Plain(" "+does))
 }
 
-// heading is a title with a rule to the right edge.
-func (s *Scene) heading(title, remark string, w int) grid.Line {
+// Heading is a title with a rule to the right edge.
+func (s *Scene) Heading(title, remark string, w int) grid.Line {
 	l := grid.Join(grid.Space(2), grid.Strong(title), grid.Muted(remark))
 	return grid.Concat(l, grid.Space(1), grid.Faint(strings.Repeat(s.Glyphs.Rule, max(w-l.Width()-1, 0)))).Cut(w, s.Glyphs.Cut)
 }
 
-func (s *Scene) none() grid.Line { return grid.Muted(s.T("unit.none")) }
+// None stands for a value that is not known.
+func (s *Scene) None() grid.Line { return grid.Muted(s.T("unit.none")) }
 
-func (s *Scene) orNone(l grid.Line) grid.Line {
+// OrNone is l, or None if l is empty.
+func (s *Scene) OrNone(l grid.Line) grid.Line {
 	if l.Width() == 0 {
-		return s.none()
+		return s.None()
 	}
 	return l
 }
 
-// meter is a bar of w cells, filled to share.
-func (s *Scene) meter(share float64, w int, role themes.Role) grid.Line {
+// Meter is a bar of w cells, filled to share.
+func (s *Scene) Meter(share float64, w int, role themes.Role) grid.Line {
 	n := grid.Clamp(int(share*float64(w)+0.5), 0, max(w, 0))
 	return grid.Concat(grid.Styled(role, strings.Repeat(s.Glyphs.Done, n)), grid.Faint(strings.Repeat(s.Glyphs.ToDo, max(w-n, 0))))
 }
 
-func count(n int) grid.Line { return grid.Plain(text.Number(float64(n))) }
+// Count is a number in short: "1.2k".
+func Count(n int) grid.Line { return grid.Plain(text.Number(float64(n))) }
 
-// countdown is the time left to a key, to the second while that matters.
-func (s *Scene) countdown(expires time.Time) grid.Line {
-	switch left := expires.Sub(s.at).Round(time.Second); {
+// Countdown is the time left to a key, to the second while that matters.
+func (s *Scene) Countdown(expires time.Time) grid.Line {
+	switch left := expires.Sub(s.At).Round(time.Second); {
 	case expires.IsZero():
-		return s.none()
+		return s.None()
 	case left <= 0:
 		return grid.Muted(s.T("screen.keys.due"))
 	case left >= time.Hour:
@@ -59,22 +63,24 @@ func (s *Scene) countdown(expires time.Time) grid.Line {
 	}
 }
 
-// rate is over the time that was listened to, which may be a part of the interval.
-func rate(events int, listened time.Duration) grid.Line {
+// Rate is over the time that was listened to, which may be a part of the interval.
+func Rate(events int, listened time.Duration) grid.Line {
 	if listened <= 0 {
 		return nil
 	}
 	return grid.Plain(text.Rate(float64(events) / listened.Seconds()))
 }
 
-func size(bytes triage.Value) grid.Line {
+// Size is empty if the size is not known.
+func Size(bytes triage.Value) grid.Line {
 	if !bytes.OK {
 		return nil
 	}
 	return grid.Plain(text.Bytes(bytes.V))
 }
 
-func (s *Scene) status(status triage.Status) grid.Line {
+// NodeStatus is a sign and a word: "● up".
+func (s *Scene) NodeStatus(status triage.Status) grid.Line {
 	word := " " + text.Word(s.Printer, status)
 	switch status {
 	case triage.Up:

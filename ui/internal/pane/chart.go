@@ -31,16 +31,16 @@ func (s *Scene) chartTitle(b grid.Box, m triage.Metric) {
 	var shape triage.Shape
 	switch m {
 	case triage.HitRate:
-		shape = s.verdict.Shapes.HitRate
+		shape = s.Verdict.Shapes.HitRate
 	case triage.DBReads:
-		shape = s.verdict.Shapes.DBReads
+		shape = s.Verdict.Shapes.DBReads
 	}
-	title := grid.Concat(grid.Plain(s.metricName(m)), grid.Space(2), s.reading(m))
+	title := grid.Concat(grid.Plain(s.MetricName(m)), grid.Space(2), s.reading(m))
 	var usual grid.Line
-	if v := s.verdict.Usual[m]; v.OK {
+	if v := s.Verdict.Usual[m]; v.OK {
 		usual = grid.Muted(s.T("screen.usual", triage.Name(s.Measure(m, v))))
 	}
-	word := grid.Styled(StateRole(s.verdict.State, themes.Caution), text.Word(s.Printer, shape))
+	word := grid.Styled(StateRole(s.Verdict.State, themes.Caution), text.Word(s.Printer, shape))
 	switch full := grid.Join(grid.Space(2), title, usual); {
 	case full.Width()+word.Width() < b.W:
 		b.Put(0, 0, full)
@@ -54,10 +54,10 @@ func (s *Scene) chartTitle(b grid.Box, m triage.Metric) {
 func (s *Scene) reading(m triage.Metric) grid.Line {
 	v := s.Totals[m]
 	if !v.OK {
-		return s.none()
+		return s.None()
 	}
 	role := themes.Strong
-	for _, a := range s.verdict.Alerts {
+	for _, a := range s.Verdict.Alerts {
 		if a.Metric == m {
 			role = themes.Caution
 		}
@@ -78,8 +78,8 @@ func (s *Scene) reading(m triage.Metric) grid.Line {
 func (s *Scene) timeAxis(b grid.Box) {
 	b.Put(0, 0, grid.Muted("-"+s.Duration(s.Window)))
 	end := s.T("screen.now")
-	if s.past() || s.Stale > 0 {
-		end = s.timeOfDay(s.at)
+	if s.InPast() || s.Stale > 0 {
+		end = s.TimeOfDay(s.At)
 	}
 	b.PutRight(0, grid.Muted(end))
 }
@@ -114,8 +114,8 @@ func (s *Scene) marks(plot, axis grid.Box, series *timeSeries) {
 	}
 }
 
-// charts fills b with rows of so many charts across.
-func (s *Scene) charts(b grid.Box, metrics []triage.Metric, across int) {
+// Charts fills b with rows of so many charts across.
+func (s *Scene) Charts(b grid.Box, metrics []triage.Metric, across int) {
 	down := (len(metrics) + across - 1) / across
 	space := 0
 	if b.H >= 8*down {
@@ -127,24 +127,25 @@ func (s *Scene) charts(b grid.Box, metrics []triage.Metric, across int) {
 	}
 }
 
-func chartsAcross(w int) int {
+// ChartsAcross is how many charts fit side by side in w columns.
+func ChartsAcross(w int) int {
 	if w < 60 {
 		return 1
 	}
 	return grid.Clamp(w/72+1, 2, 3)
 }
 
-// sparklines fills b with as many of the metrics as fit, so many across.
-func (s *Scene) sparklines(b grid.Box, metrics []triage.Metric, across int) {
+// Sparklines fills b with as many of the metrics as fit, so many across.
+func (s *Scene) Sparklines(b grid.Box, metrics []triage.Metric, across int) {
 	metrics = metrics[:min(len(metrics), b.H*across)]
 	names, values := make([]int, across), make([]int, across)
 	for i, m := range metrics {
-		names[i%across] = max(names[i%across], grid.Plain(s.metricName(m)).Width())
+		names[i%across] = max(names[i%across], grid.Plain(s.MetricName(m)).Width())
 		values[i%across] = max(values[i%across], s.reading(m).Width(), 8)
 	}
 	for i, m := range metrics {
 		cell := b.Part(0, i/across, b.W, 1).Column(i%across, across, 3)
-		x := cell.Put(0, 0, grid.Concat(grid.Muted(s.metricName(m)).Pad(names[i%across]+1), s.reading(m).Pad(values[i%across]+1)))
+		x := cell.Put(0, 0, grid.Concat(grid.Muted(s.MetricName(m)).Pad(names[i%across]+1), s.reading(m).Pad(values[i%across]+1)))
 		cell = cell.Part(x, 0, cell.W, 1)
 		s.series(m, cell.W).sparkline(cell, &s.Glyphs)
 	}
@@ -175,7 +176,8 @@ var metricNames = map[triage.Metric]triage.Msg{
 	triage.ProbeRequests: triage.M("screen.metric.requests"),
 }
 
-func (s *Scene) metricName(m triage.Metric) string { return s.Msg(metricNames[m]) }
+// MetricName is the title of a chart or a column.
+func (s *Scene) MetricName(m triage.Metric) string { return s.Msg(metricNames[m]) }
 
 // probeSpan is about how far back the probe's figures reach: it makes a request at each poll.
 func (s *Scene) probeSpan() string {

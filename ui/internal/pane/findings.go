@@ -20,7 +20,8 @@ func KindsOf(p text.Printer, findings []triage.Finding) string {
 	return strings.Join(kinds, " + ")
 }
 
-func severityRole(f *triage.Finding) themes.Role {
+// SeverityRole is the colour of an incident or of a warning.
+func SeverityRole(f *triage.Finding) themes.Role {
 	if f.HasImpact {
 		return themes.Critical
 	}
@@ -41,26 +42,27 @@ func StateRole(state triage.State, calm themes.Role) themes.Role {
 	}
 }
 
-// easing reports whether a finding's signs have gone, while it stays open in case they return.
-func (s *Scene) easing(f *triage.Finding) bool {
-	return !f.Until.IsZero() && s.at.Sub(f.Until) > s.Interval*3/2
+// Easing reports whether a finding's signs have gone, while it stays open in case they return.
+func (s *Scene) Easing(f *triage.Finding) bool {
+	return !f.Until.IsZero() && s.At.Sub(f.Until) > s.Interval*3/2
 }
 
-func (s *Scene) age(f *triage.Finding) string {
+// Age says how long a finding has lasted or eased, or how soon its wave comes.
+func (s *Scene) Age(f *triage.Finding) string {
 	switch {
-	case f.Wave != nil && f.Wave.From.After(s.at):
-		return s.T("screen.in", triage.Name(s.lasted(s.at, f.Wave.From)))
-	case s.easing(f):
-		return s.T("screen.easing", triage.Name(s.lasted(f.Until, s.at)))
+	case f.Wave != nil && f.Wave.From.After(s.At):
+		return s.T("screen.in", triage.Name(s.Lasted(s.At, f.Wave.From)))
+	case s.Easing(f):
+		return s.T("screen.easing", triage.Name(s.Lasted(f.Until, s.At)))
 	case f.Earlier:
-		return s.T("screen.for.earlier", triage.Name(s.lasted(f.Since, s.at)))
+		return s.T("screen.for.earlier", triage.Name(s.Lasted(f.Since, s.At)))
 	default:
-		return s.T("screen.for", triage.Name(s.lasted(f.Since, s.at)))
+		return s.T("screen.for", triage.Name(s.Lasted(f.Since, s.At)))
 	}
 }
 
-// unacknowledged lists the past findings that nobody has seen to: incidents, then warnings, each newest first.
-func (s *Scene) unacknowledged() []*triage.Episode {
+// Unacknowledged lists the past findings that nobody has seen to: incidents, then warnings, each newest first.
+func (s *Scene) Unacknowledged() []*triage.Episode {
 	var incidents, warnings []*triage.Episode
 	for i := range slices.Backward(s.Past) {
 		switch e := &s.Past[i]; {

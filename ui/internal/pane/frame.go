@@ -1,7 +1,5 @@
-// Package pane draws the dashboard from a Scene. A pane changes nothing, and waits for nothing.
-//
-// Most panes are a method of Scene that takes a width and returns rows, in the file of their view
-// (keys.go, queries.go and so on). Scene.page, in this file, lists the panes of each view.
+// Package pane is what every view shares: the Scene that it is drawn from, the frame around it (frame*.go),
+// and the pages, tables, charts and cells that it is made of. Drawing changes nothing, and waits for nothing.
 package pane
 
 import (
@@ -9,6 +7,13 @@ import (
 	"github.com/cachetriage/cachetriage/themes"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
+
+// View is what fills the middle of the screen.
+type View struct {
+	Tab       triage.Msg // its name in the footer, if a digit opens it
+	BigBanner bool       // the state is spelt in big letters where they fit
+	Draw      func(s *Scene, b grid.Box, scroll *Scroller)
+}
 
 // Draw lays out one frame, and returns the part that holds the view. As room runs out the verdict is the last to go.
 func (s *Scene) Draw(screen grid.Box, scroll *Scroller) (body grid.Box) {
@@ -20,41 +25,16 @@ func (s *Scene) Draw(screen grid.Box, scroll *Scroller) (body grid.Box) {
 		s.footer(body.Bottom(1))
 	}
 	bannerRows := smallBanner
-	if s.View == Overview {
+	if s.View.BigBanner {
 		bannerRows = s.bannerRows(screen.W, screen.H)
 	}
 	s.banner(body.Top(bannerRows))
 	status := s.statusLines(body.W - 2)
 	body.Bottom(min(len(status), body.H/2)).Inset(1).Lines(status)
 
-	if s.View == Overview {
-		s.overview(body.Inset(1))
-	} else {
-		s.page(body.Inset(1), scroll)
-	}
+	s.View.Draw(s, body.Inset(1), scroll)
 	if s.Stale > 0 {
 		body.Fade(themes.Muted)
 	}
 	return body
-}
-
-// View is what fills the middle of the screen.
-type View int
-
-// The views. Those that a digit opens come first, in the order of tabs.
-const (
-	Overview View = iota
-	Keys
-	Queries
-	Expiry
-	Nodes
-	Events
-	Finding
-	Help
-)
-
-// tabs names the views that a digit opens.
-var tabs = []triage.Msg{
-	triage.M("screen.tab.overview"), triage.M("screen.tab.keys"), triage.M("screen.tab.queries"),
-	triage.M("screen.tab.expiry"), triage.M("screen.tab.nodes"), triage.M("screen.tab.events"),
 }

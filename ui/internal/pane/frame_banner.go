@@ -39,29 +39,29 @@ var stateFills = map[triage.State]themes.Role{
 // headline returns the state's word, the fill behind it, and a phrase that says more.
 func (s *Scene) headline(p text.Printer) (word string, fill themes.Role, more string) {
 	switch {
-	case !s.started():
+	case !s.Started():
 		return p.T("screen.starting"), themes.FillStale, ""
 	case s.Stale > 0:
-		return p.T("screen.stale"), themes.FillStale, p.T("screen.stale.for", triage.Duration(s.Stale), triage.Sub(triage.Term(s.verdict.State)))
+		return p.T("screen.stale"), themes.FillStale, p.T("screen.stale.for", triage.Duration(s.Stale), triage.Sub(triage.Term(s.Verdict.State)))
 	default:
-		return text.Word(p, s.verdict.State), cmp.Or(stateFills[s.verdict.State], themes.FillCalm), KindsOf(p, s.verdict.Findings)
+		return text.Word(p, s.Verdict.State), cmp.Or(stateFills[s.Verdict.State], themes.FillCalm), KindsOf(p, s.Verdict.Findings)
 	}
 }
 
 // bannerRemark is the banner's second phrase.
 func (s *Scene) bannerRemark() string {
-	switch unseen := s.unacknowledged(); {
-	case s.Stale > 0 || !s.started():
+	switch unseen := s.Unacknowledged(); {
+	case s.Stale > 0 || !s.Started():
 		return ""
-	case len(s.verdict.Findings) > 0:
-		return s.age(s.longestOfTheWorst())
-	case len(s.verdict.Alerts) > 0:
-		return s.T("screen.banner.alerts", triage.Count(len(s.verdict.Alerts)))
-	case s.probe() != nil && s.probe().Status == triage.Down:
+	case len(s.Verdict.Findings) > 0:
+		return s.Age(s.longestOfTheWorst())
+	case len(s.Verdict.Alerts) > 0:
+		return s.T("screen.banner.alerts", triage.Count(len(s.Verdict.Alerts)))
+	case s.Probe() != nil && s.Probe().Status == triage.Down:
 		return s.T("screen.banner.probe")
 	case len(unseen) > 0:
 		return s.T("screen.banner.past", triage.Count(len(unseen)))
-	case s.verdict.Idle:
+	case s.Verdict.Idle:
 		return s.T("screen.banner.idle")
 	default:
 		return ""
@@ -70,9 +70,9 @@ func (s *Scene) bannerRemark() string {
 
 // longestOfTheWorst is the finding that tells how long the state has held: the first, or an older one that also has an impact.
 func (s *Scene) longestOfTheWorst() *triage.Finding {
-	longest := &s.verdict.Findings[0]
-	for i := range s.verdict.Findings {
-		if f := &s.verdict.Findings[i]; f.HasImpact && !s.easing(f) && f.Since.Before(longest.Since) {
+	longest := &s.Verdict.Findings[0]
+	for i := range s.Verdict.Findings {
+		if f := &s.Verdict.Findings[i]; f.HasImpact && !s.Easing(f) && f.Since.Before(longest.Since) {
 			longest = f
 		}
 	}

@@ -1,6 +1,7 @@
 package pane
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/cachetriage/cachetriage/themes"
@@ -9,9 +10,9 @@ import (
 
 func (s *Scene) footer(b grid.Box) {
 	var named, bare grid.Line
-	for i, tab := range tabs {
-		digit, name := strconv.Itoa(i+1), s.Msg(tab)
-		if View(i) == s.View {
+	for i, tab := range s.Tabs {
+		digit, name := strconv.Itoa(i+1), s.Msg(tab.Tab)
+		if tab == s.View {
 			current := grid.Styled(themes.Selected, " "+digit+" "+name+" ")
 			named, bare = grid.Concat(named, current), grid.Concat(bare, current)
 		} else {
@@ -22,7 +23,7 @@ func (s *Scene) footer(b grid.Box) {
 		return grid.Concat(grid.Styled(themes.Accent, k), grid.Muted(" "+does))
 	}
 	right := grid.Concat(key("?", s.T("screen.key.help")), grid.Space(2), key("q", s.T("screen.key.quit")), grid.Space(1))
-	if s.View >= Finding {
+	if !slices.Contains(s.Tabs, s.View) {
 		back := grid.Concat(key("esc", s.T("screen.key.back")), grid.Space(2))
 		right = grid.FirstFit(b.W-named.Width(), grid.Concat(back, right), back)
 	}

@@ -10,8 +10,8 @@ import (
 
 func (s *Scene) header(b grid.Box) {
 	clock := s.Now
-	if s.past() && s.started() {
-		clock = s.at
+	if s.InPast() && s.Started() {
+		clock = s.At
 	}
 	right := grid.Plain(s.Clock(clock))
 	if b.W >= 110 {
@@ -32,8 +32,8 @@ func (s *Scene) header(b grid.Box) {
 func (s *Scene) source(source triage.Source, withAddr, withRTT bool) grid.Line {
 	var worst *triage.Node
 	all, up := 0, 0
-	for i := range s.sample.Nodes {
-		n := &s.sample.Nodes[i]
+	for i := range s.Sample.Nodes {
+		n := &s.Sample.Nodes[i]
 		if n.Source != source {
 			continue
 		}
@@ -59,7 +59,7 @@ func (s *Scene) source(source triage.Source, withAddr, withRTT bool) grid.Line {
 		return grid.Join(grid.Space(1), grid.Muted(string(source)), which, grid.Muted(s.Glyphs.Maybe))
 	}
 	if worst.Status != triage.Up {
-		return grid.Join(grid.Space(1), grid.Muted(string(source)), which, s.status(worst.Status))
+		return grid.Join(grid.Space(1), grid.Muted(string(source)), which, s.NodeStatus(worst.Status))
 	}
 	metric := triage.RedisRTT
 	if source == triage.MySQL {

@@ -34,7 +34,7 @@ func (s *Scene) statusLines(w int) []grid.Line {
 			state = grid.Styled(themes.Caution, strings.ToUpper(s.T("screen.stale")))
 		}
 		rows = append(rows, s.strip(w, themes.FillCaution, s.T("screen.paused"),
-			grid.Concat(grid.Plain(s.T("screen.paused.at", triage.Name(s.timeOfDay(s.at)))+" "), state),
+			grid.Concat(grid.Plain(s.T("screen.paused.at", triage.Name(s.TimeOfDay(s.At)))+" "), state),
 			Hint("space", s.T("screen.key.live")), Hint(s.Glyphs.Left+s.Glyphs.Right, s.T("screen.key.step"))))
 	}
 	if s.Playback != nil {
@@ -66,7 +66,7 @@ func (s *Scene) replayStrip(at triage.Playback, w int) grid.Line {
 	}
 	share := at.At.Sub(at.From).Seconds() / max(at.To.Sub(at.From).Seconds(), 1)
 	stamp := s.In(at.At).Format("01-02 15:04:05")
-	return s.strip(w, themes.FillCalm, s.T("screen.replay"), grid.Join(grid.Space(1), grid.Plain(stamp), s.meter(share, w/7, themes.Accent), speed),
+	return s.strip(w, themes.FillCalm, s.T("screen.replay"), grid.Join(grid.Space(1), grid.Plain(stamp), s.Meter(share, w/7, themes.Accent), speed),
 		Hint("i", s.T("screen.key.incident")), Hint("<>", s.T("screen.key.speed")), Hint(s.Glyphs.Left+s.Glyphs.Right, s.T("screen.key.seek")), Hint("space", s.T("screen.key.pause")))
 }
 
@@ -88,7 +88,7 @@ func (s *Scene) cureProgress(run *triage.Run, w int) []grid.Line {
 	}
 	if run.Total > 0 {
 		share := float64(run.Done) / float64(run.Total)
-		label = grid.Concat(label, s.meter(share, w/6, themes.Accent), grid.Plain(" "+text.Percent(share)+"  "))
+		label = grid.Concat(label, s.Meter(share, w/6, themes.Accent), grid.Plain(" "+text.Percent(share)+"  "))
 	}
 	stop := Hint("S", s.T("screen.key.stop"))
 	return []grid.Line{grid.Concat(grid.Concat(label, grid.Plain(s.Msg(run.Text))).Cut(w-stop.Width()-1, s.Glyphs.Cut).Pad(w-stop.Width()), stop)}

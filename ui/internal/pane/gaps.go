@@ -9,9 +9,9 @@ import (
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
 
-// gapIn returns why a kind of evidence is missing, if it is.
-func (s *Scene) gapIn(evidence triage.Evidence) (triage.Gap, bool) {
-	for _, g := range s.allGaps() {
+// GapIn returns why a kind of evidence is missing, if it is.
+func (s *Scene) GapIn(evidence triage.Evidence) (triage.Gap, bool) {
+	for _, g := range s.AllGaps() {
 		if g.Evidence == evidence {
 			return g, true
 		}
@@ -19,10 +19,11 @@ func (s *Scene) gapIn(evidence triage.Evidence) (triage.Gap, bool) {
 	return triage.Gap{}, false
 }
 
-// allGaps includes the optional evidence, which the overview leaves out since most servers lack it.
-func (s *Scene) allGaps() []triage.Gap { return slices.Concat(s.sample.Missing, s.sample.Optional) }
+// AllGaps includes the optional evidence, which the overview leaves out since most servers lack it.
+func (s *Scene) AllGaps() []triage.Gap { return slices.Concat(s.Sample.Missing, s.Sample.Optional) }
 
-func (s *Scene) gapSign(g triage.Gap) grid.Line {
+// GapSign marks evidence that is missing, in whole or in part.
+func (s *Scene) GapSign(g triage.Gap) grid.Line {
 	role := themes.Caution
 	if slices.Contains(triage.OptionalEvidence(), g.Evidence) {
 		role = themes.Muted
@@ -33,7 +34,8 @@ func (s *Scene) gapSign(g triage.Gap) grid.Line {
 	return grid.Styled(role, s.Glyphs.No+" ")
 }
 
-func (s *Scene) gapLines(g triage.Gap, w int) []grid.Line {
+// GapLines says what is missing, why, and what would bring it.
+func (s *Scene) GapLines(g triage.Gap, w int) []grid.Line {
 	words := grid.Join(grid.Muted(s.T("screen.gap.because")), grid.Plain(text.Word(s.Printer, g.Evidence)), grid.Muted(s.Msg(g.Why)))
-	return grid.Hang(s.gapSign(g), grid.Join(grid.Muted(s.T("screen.gap.so")), words, grid.Styled(themes.Curve, s.Msg(g.Remedy))), w)
+	return grid.Hang(s.GapSign(g), grid.Join(grid.Muted(s.T("screen.gap.so")), words, grid.Styled(themes.Curve, s.Msg(g.Remedy))), w)
 }

@@ -6,25 +6,25 @@ import (
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
 
-// caption is the words around a table.
-type caption struct {
-	title, remark string
-	evidence      triage.Evidence // what the rows come from, if it can be missing
-	ifEmpty       string
+// Caption is the words around a table.
+type Caption struct {
+	Title, Remark string
+	Evidence      triage.Evidence // what the rows come from, if it can be missing
+	IfEmpty       string
 }
 
-// listing is a heading over a table, or over the reason why the table is empty. If the
+// Listing is a heading over a table, or over the reason why the table is empty. If the
 // evidence is missing now, it says so, and what was seen earlier loses its colour.
-func (s *Scene) listing(w int, c caption, columns []grid.Column, rows [][]grid.Line) []grid.Line {
-	out := []grid.Line{s.heading(c.title, c.remark, w)}
-	g, lacking := s.gapIn(c.evidence)
+func (s *Scene) Listing(w int, c Caption, columns []grid.Column, rows [][]grid.Line) []grid.Line {
+	out := []grid.Line{s.Heading(c.Title, c.Remark, w)}
+	g, lacking := s.GapIn(c.Evidence)
 	if lacking {
-		out = append(out, s.gapLines(g, w)...)
+		out = append(out, s.GapLines(g, w)...)
 	}
 	lost := lacking && !g.Partial
 	if len(rows) == 0 {
 		if !lost {
-			out = append(out, grid.Muted(c.ifEmpty).Wrap(w)...)
+			out = append(out, grid.Muted(c.IfEmpty).Wrap(w)...)
 		}
 		return out
 	}

@@ -15,7 +15,8 @@ type Scene struct {
 	text.Printer
 	*themes.Theme
 
-	View        View
+	View        *View
+	Tabs        []*View // the views that the digits open
 	Now         time.Time
 	Window      time.Duration  // of the charts
 	Stale       time.Duration  // how long the snapshot is overdue, or 0
@@ -33,9 +34,10 @@ type Scene struct {
 	Playback *triage.Playback
 	Demo     *triage.Msg // what the demo is playing
 
-	sample  *triage.Sample
-	verdict *triage.Verdict
-	at      time.Time // of the sample, to which ages and countdowns refer
+	// NewScene takes these from the snapshot.
+	Sample  *triage.Sample
+	Verdict *triage.Verdict
+	At      time.Time // of the sample, to which ages and countdowns refer
 }
 
 // Offers is the part of a triage.Curer that a pane may use: it can list cures, and apply none.
@@ -48,29 +50,30 @@ type Offers interface {
 func NewScene(shown *triage.Snapshot, p text.Printer, theme *themes.Theme) *Scene {
 	frame := &shown.Frame
 	p.Families = shown.Detail.Patterns
-	return &Scene{Snapshot: shown, Printer: p, Theme: theme, sample: &frame.Sample, verdict: &frame.Verdict, at: frame.Sample.At}
+	return &Scene{Snapshot: shown, Printer: p, Theme: theme, Sample: &frame.Sample, Verdict: &frame.Verdict, At: frame.Sample.At}
 }
 
-// past reports whether the moment shown is not the present.
-func (s *Scene) past() bool { return s.Paused != nil || s.Playback != nil }
+// InPast reports whether the moment shown is not the present.
+func (s *Scene) InPast() bool { return s.Paused != nil || s.Playback != nil }
 
-func (s *Scene) started() bool { return !s.at.IsZero() }
+// Started reports whether the first sample has come.
+func (s *Scene) Started() bool { return !s.At.IsZero() }
 
-// timeOfDay prints t, with its date unless it is the day of the sample.
-func (s *Scene) timeOfDay(t time.Time) string {
-	if t := s.In(t); t.Year() != s.In(s.at).Year() || t.YearDay() != s.In(s.at).YearDay() {
+// TimeOfDay prints t, with its date unless it is the day of the sample.
+func (s *Scene) TimeOfDay(t time.Time) string {
+	if t := s.In(t); t.Year() != s.In(s.At).Year() || t.YearDay() != s.In(s.At).YearDay() {
 		return t.Format("01-02 15:04:05")
 	}
 	return s.Clock(t)
 }
 
-// lasted is a span to the second: a finding is never "0.3 ms" old.
-func (s *Scene) lasted(from, to time.Time) string {
+// Lasted is a span to the second: a finding is never "0.3 ms" old.
+func (s *Scene) Lasted(from, to time.Time) string {
 	return s.Duration(max(to.Sub(from).Round(time.Second), 0))
 }
 
-// brief renders m with its long keys abridged. The finding's own view has them whole.
-func (s *Scene) brief(m triage.Msg) string { return s.Msg(s.Brief(m)) }
+// BriefMsg renders m with its long keys abridged. The finding's own view has them whole.
+func (s *Scene) BriefMsg(m triage.Msg) string { return s.Msg(s.Brief(m)) }
 
 // Capture is the state of the short MONITOR that a key press starts.
 type Capture struct {
@@ -85,10 +88,10 @@ type KeyHelp struct {
 	Does  triage.Msg
 }
 
-// probe returns the node that times a page, or nil without --probe.
-func (s *Scene) probe() *triage.Node {
-	if i := slices.IndexFunc(s.sample.Nodes, func(n triage.Node) bool { return n.Source == triage.Probe }); i >= 0 {
-		return &s.sample.Nodes[i]
+// Probe returns the node that times a page, or nil without --probe.
+func (s *Scene) Probe() *triage.Node {
+	if i := slices.IndexFunc(s.Sample.Nodes, func(n triage.Node) bool { return n.Source == triage.Probe }); i >= 0 {
+		return &s.Sample.Nodes[i]
 	}
 	return nil
 }

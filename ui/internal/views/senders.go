@@ -1,14 +1,15 @@
-package pane
+package views
 
 import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
+	"github.com/cachetriage/cachetriage/ui/internal/pane"
 )
 
 // Who sends a finding's load: the hosts that MySQL shows, and the URLs and clients of the access log.
 
 // blamedHosts counts the connections only where there are hosts to compare.
-func (s *Scene) blamedHosts(hosts []triage.Host) grid.Line {
+func blamedHosts(s *pane.Scene, hosts []triage.Host) grid.Line {
 	items := make([]grid.Line, len(hosts))
 	for i, h := range hosts {
 		items[i] = grid.Plain(s.Words(h.Name))
@@ -25,7 +26,7 @@ func serverEvidence(f *triage.Finding) []triage.Msg {
 }
 
 // trafficLines lists the URLs that rose with a finding and then the clients, each in so many rows at most.
-func (s *Scene) trafficLines(t *triage.Traffic, w, most int) (rows []grid.Line) {
+func trafficLines(s *pane.Scene, t *triage.Traffic, w, most int) (rows []grid.Line) {
 	if t == nil {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package pane
+package views
 
 import (
 	"slices"
@@ -7,6 +7,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
+	"github.com/cachetriage/cachetriage/ui/internal/pane"
 )
 
 const (
@@ -16,20 +17,20 @@ const (
 	stallStays = 15 * time.Minute
 )
 
-func (s *Scene) slowLog(w int) []grid.Line {
-	return s.slowCommands(w, text.Word(s.Printer, triage.EvidenceSlowLog), triage.EvidenceSlowLog, s.Detail.SlowRedis)
+func slowLog(s *pane.Scene, w int) []grid.Line {
+	return slowCommands(s, w, text.Word(s.Printer, triage.EvidenceSlowLog), triage.EvidenceSlowLog, s.Detail.SlowRedis)
 }
 
 // stalls repeats the worst of the slow log, where it needs no scrolling.
-func (s *Scene) stalls(w int) []grid.Line {
+func stalls(s *pane.Scene, w int) []grid.Line {
 	stalls := slices.DeleteFunc(slices.Clone(s.Detail.SlowRedis), func(c triage.SlowCommand) bool { return c.Took < leastStall })
 	if len(stalls) == 0 {
 		return nil
 	}
-	return s.slowCommands(w, s.T("screen.keys.stalls"), "", stalls[max(len(stalls)-5, 0):])
+	return slowCommands(s, w, s.T("screen.keys.stalls"), "", stalls[max(len(stalls)-5, 0):])
 }
 
-func (s *Scene) slowCommands(w int, title string, source triage.Evidence, commands []triage.SlowCommand) []grid.Line {
+func slowCommands(s *pane.Scene, w int, title string, source triage.Evidence, commands []triage.SlowCommand) []grid.Line {
 	columns := []grid.Column{
 		{Title: s.T("screen.col.time")}, grid.Numbers(s.T("screen.col.took")), {Title: s.T("screen.col.command"), Shrinks: true}, {Title: s.T("screen.col.node")},
 	}
@@ -38,13 +39,13 @@ func (s *Scene) slowCommands(w int, title string, source triage.Evidence, comman
 	}
 	var rows [][]grid.Line
 	for _, c := range slices.Backward(commands) {
-		row := []grid.Line{grid.Muted(s.timeOfDay(c.At)), grid.Plain(s.Duration(c.Took)), s.command(c), grid.Muted(s.Words(c.Node)), grid.Muted(s.Words(c.Client))}
+		row := []grid.Line{grid.Muted(s.TimeOfDay(c.At)), grid.Plain(s.Duration(c.Took)), commandCell(s, c), grid.Muted(s.Words(c.Node)), grid.Muted(s.Words(c.Client))}
 		rows = append(rows, row[:len(columns)])
 	}
-	return s.listing(w, caption{title: title, evidence: source, ifEmpty: s.T("screen.slow.none")}, columns, rows)
+	return s.Listing(w, pane.Caption{Title: title, Evidence: source, IfEmpty: s.T("screen.slow.none")}, columns, rows)
 }
 
-func (s *Scene) command(c triage.SlowCommand) grid.Line {
+func commandCell(s *pane.Scene, c triage.SlowCommand) grid.Line {
 	if c.Key == "" {
 		return grid.Strong(s.Words(c.Command))
 	}

@@ -1,4 +1,4 @@
-package pane
+package views
 
 import (
 	"cmp"
@@ -8,54 +8,62 @@ import (
 	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/themes"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
+	"github.com/cachetriage/cachetriage/ui/internal/pane"
 )
 
-func (s *Scene) findingHead(w int) []grid.Line {
+// Finding gives the selected finding in full.
+var Finding = &pane.View{Draw: pane.Page{
+	Left:   []pane.Section{findingHead, whyInFull, findingEvidence},
+	Right:  []pane.Section{findingCures, findingNames},
+	Charts: []triage.Metric{triage.HitRate, triage.DBReads, triage.Connected},
+}.Draw}
+
+func findingHead(s *pane.Scene, w int) []grid.Line {
 	f := &s.Subject.Finding
 	if f.ID == "" {
 		return grid.Muted(s.T("screen.finding.none")).Wrap(w)
 	}
-	age, summary := s.age(f), f.Summary
+	age, summary := s.Age(f), f.Summary
 	if !s.Subject.End.IsZero() {
-		age, summary = s.T("screen.finding.ended", triage.Name(s.lasted(f.Since, s.Subject.End))), text.Past(summary)
+		age, summary = s.T("screen.finding.ended", triage.Name(s.Lasted(f.Since, s.Subject.End))), text.Past(summary)
 	}
 	var since grid.Line
 	if f.Wave == nil { // a wave's own time is in its summary
-		since = grid.Muted(s.timeOfDay(f.Since))
+		since = grid.Muted(s.TimeOfDay(f.Since))
 	}
-	head := grid.Concat(s.findingTitle(f), grid.Space(2), grid.Join(s.dot(), grid.Muted(s.confidence(f)), since, grid.Muted(age)))
-	rows := slices.Concat(head.Wrap(w-2), grid.Strong(s.brief(summary)).Wrap(w-2), s.trafficLines(f.Traffic, w-2, shortList))
+	head := grid.Concat(findingTitle(s, f), grid.Space(2), grid.Join(s.Dot(), grid.Muted(confidence(s, f)), since, grid.Muted(age)))
+	rows := slices.Concat(head.Wrap(w-2), grid.Strong(s.BriefMsg(summary)).Wrap(w-2), trafficLines(s, f.Traffic, w-2, shortList))
 	for i := range rows {
-		rows[i] = grid.Concat(grid.Styled(severityRole(f), s.Glyphs.Bar+" "), rows[i])
+		rows[i] = grid.Concat(grid.Styled(pane.SeverityRole(f), s.Glyphs.Bar+" "), rows[i])
 	}
 	return rows
 }
 
-func (s *Scene) findingEvidence(w int) []grid.Line {
+func findingEvidence(s *pane.Scene, w int) []grid.Line {
 	evidence := serverEvidence(&s.Subject.Finding)
 	if len(evidence) == 0 {
 		return nil
 	}
-	rows := []grid.Line{s.heading(s.T("screen.finding.evidence"), cmp.Or(s.asOf(), s.T("screen.finding.means")), w)}
+	rows := []grid.Line{s.Heading(s.T("screen.finding.evidence"), cmp.Or(asOf(s), s.T("screen.finding.means")), w)}
 	for _, e := range evidence {
 		rows = append(rows, grid.Hang(grid.Muted(s.Glyphs.Dot+" "), grid.Plain(s.Msg(e)), w)...)
 	}
 	return rows
 }
 
-func (s *Scene) findingCures(w int) []grid.Line {
+func findingCures(s *pane.Scene, w int) []grid.Line {
 	if s.Curer == nil || s.Subject.Finding.ID == "" {
 		return nil
 	}
 	offers := s.Curer.Offers(s.Subject.Finding)
-	rows := append([]grid.Line{s.heading(s.T("screen.cures"), "", w)}, s.offerList(offers, w)...)
+	rows := append([]grid.Line{s.Heading(s.T("screen.cures"), "", w)}, offerList(s, offers, w)...)
 	if len(offers) == 0 {
 		rows = append(rows, grid.Styled(themes.Caution, s.T("screen.helpless")).Wrap(w)...)
 	}
 	return rows
 }
 
-func (s *Scene) findingNames(w int) []grid.Line {
+func findingNames(s *pane.Scene, w int) []grid.Line {
 	const labelWidth = 10
 	f := &s.Subject.Finding
 	var rows []grid.Line
@@ -77,17 +85,17 @@ func (s *Scene) findingNames(w int) []grid.Line {
 		q := &f.Queries[i]
 		sql := grid.Styled(themes.Curve, s.SQL(q.Shape))
 		if q.Running > 0 {
-			sql = grid.Concat(sql, grid.Space(2), grid.Muted(s.running(q)))
+			sql = grid.Concat(sql, grid.Space(2), grid.Muted(runningFor(s, q)))
 		}
 		add(s.T("screen.col.statement"), sql)
 		if q.Example != q.Shape && !s.Redact {
 			add(s.T("screen.col.example"), grid.Plain(s.Abridge(s.SQL(q.Example), 2*(w-labelWidth))))
 		}
 	}
-	add(s.T("screen.col.from"), s.blamedHosts(f.Hosts))
+	add(s.T("screen.col.from"), blamedHosts(s, f.Hosts))
 	add(s.T("screen.col.node"), grid.Plain(s.Arg(triage.List(triage.Name, f.Nodes))))
 	if len(rows) == 0 {
 		return nil
 	}
-	return slices.Insert(rows, 0, s.heading(s.T("screen.finding.where"), "", w))
+	return slices.Insert(rows, 0, s.Heading(s.T("screen.finding.where"), "", w))
 }

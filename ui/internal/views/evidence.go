@@ -1,4 +1,4 @@
-package pane
+package views
 
 import (
 	"slices"
@@ -7,42 +7,43 @@ import (
 	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/themes"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
+	"github.com/cachetriage/cachetriage/ui/internal/pane"
 )
 
 // evidenceSummary lists what can be seen, then what cannot, with the grant that would help. It aims at h rows.
-func (s *Scene) evidenceSummary(w, h int) []grid.Line {
-	seen := s.availableEvidence()
+func evidenceSummary(s *pane.Scene, w, h int) []grid.Line {
+	seen := availableEvidence(s)
 	if len(seen) > 0 {
 		seen[0] = grid.Concat(grid.Muted(s.T("screen.sees")+" "), seen[0])
 	}
 	var problems, full, brief []grid.Line
-	for i := range s.sample.Nodes {
-		if n := &s.sample.Nodes[i]; n.Source != triage.Probe && !n.Problem.Empty() && !s.gapSays(n.Problem) {
-			problems = append(problems, s.problem(n, w)...)
+	for i := range s.Sample.Nodes {
+		if n := &s.Sample.Nodes[i]; n.Source != triage.Probe && !n.Problem.Empty() && !gapSays(s, n.Problem) {
+			problems = append(problems, problem(s, n, w)...)
 		}
 	}
-	for _, g := range s.sample.Missing {
+	for _, g := range s.Sample.Missing {
 		if g.Evidence == triage.EvidenceProbe { // probeOffer and probeNote say more
 			continue
 		}
-		full = append(full, s.gapLines(g, w)...)
-		brief = append(brief, grid.Concat(s.gapSign(g), grid.Plain(text.Word(s.Printer, g.Evidence))))
+		full = append(full, s.GapLines(g, w)...)
+		brief = append(brief, grid.Concat(s.GapSign(g), grid.Plain(text.Word(s.Printer, g.Evidence))))
 	}
 	problems = grid.AtMost(problems, max(h/2, 1), s.Glyphs.Cut)
 	if rows := slices.Concat(problems, grid.Flow(seen, w, 3), full); len(rows) <= h {
 		return rows
 	}
-	more := Hint("5", s.T("screen.key.sights"))
-	if s.verdict.State == triage.Healthy {
+	more := pane.Hint("5", s.T("screen.key.sights"))
+	if s.Verdict.State == triage.Healthy {
 		return append(problems, grid.Flow(slices.Concat(seen, brief, []grid.Line{more}), w, 3)...)
 	}
 	return append(grid.AtMost(slices.Concat(problems, full, grid.Flow(seen, w, 3)), h-1, s.Glyphs.Cut), more)
 }
 
-func (s *Scene) availableEvidence() []grid.Line {
+func availableEvidence(s *pane.Scene) []grid.Line {
 	var seen []grid.Line
 	for _, evidence := range triage.UsualEvidence() {
-		if _, lacking := s.gapIn(evidence); !lacking && s.watches(evidence) {
+		if _, lacking := s.GapIn(evidence); !lacking && watches(s, evidence) {
 			seen = append(seen, grid.Concat(grid.Styled(themes.Good, s.Glyphs.Yes), grid.Muted(" "+text.Word(s.Printer, evidence))))
 		}
 	}
@@ -50,12 +51,12 @@ func (s *Scene) availableEvidence() []grid.Line {
 }
 
 // gapSays reports whether a gap already gives this reason, so that it is not said twice.
-func (s *Scene) gapSays(problem triage.Msg) bool {
-	return slices.ContainsFunc(s.sample.Missing, func(g triage.Gap) bool { return g.Why.ID == problem.ID })
+func gapSays(s *pane.Scene, problem triage.Msg) bool {
+	return slices.ContainsFunc(s.Sample.Missing, func(g triage.Gap) bool { return g.Why.ID == problem.ID })
 }
 
 // watches reports whether a server that could give this evidence answers.
-func (s *Scene) watches(evidence triage.Evidence) bool {
+func watches(s *pane.Scene, evidence triage.Evidence) bool {
 	source := triage.Redis
 	switch evidence {
 	case triage.EvidenceMySQL, triage.EvidenceProcesslist, triage.EvidenceStatements:
@@ -63,5 +64,5 @@ func (s *Scene) watches(evidence triage.Evidence) bool {
 	case triage.EvidenceProbe:
 		source = triage.Probe
 	}
-	return slices.ContainsFunc(s.sample.Nodes, func(n triage.Node) bool { return n.Source == source && n.Status.Answers() })
+	return slices.ContainsFunc(s.Sample.Nodes, func(n triage.Node) bool { return n.Source == source && n.Status.Answers() })
 }

@@ -1,42 +1,43 @@
-package pane
+package views
 
 import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/themes"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
+	"github.com/cachetriage/cachetriage/ui/internal/pane"
 )
 
-// why gives the signs of the selected finding: what was seen, and what that points to.
-func (s *Scene) why(w int) []grid.Line {
-	return s.reasons(w, func(mark, seen, figures, so grid.Line) []grid.Line {
+// whyInFull gives the signs of the selected finding: what was seen, and what that points to.
+func whyInFull(s *pane.Scene, w int) []grid.Line {
+	return reasons(s, w, func(mark, seen, figures, so grid.Line) []grid.Line {
 		return grid.Hang(mark, grid.Concat(seen, figures, so), w)
 	})
 }
 
 // whyInBrief gives each sign one row, and leaves out the parts that do not fit.
-func (s *Scene) whyInBrief(w int) []grid.Line {
-	return s.reasons(w, func(mark, seen, figures, so grid.Line) []grid.Line {
+func whyInBrief(s *pane.Scene, w int) []grid.Line {
+	return reasons(s, w, func(mark, seen, figures, so grid.Line) []grid.Line {
 		seen = grid.Concat(mark, seen)
 		return []grid.Line{grid.FirstFit(w, grid.Concat(seen, figures, so), grid.Concat(seen, figures), grid.Concat(seen, so), seen).Cut(w, s.Glyphs.Cut)}
 	})
 }
 
 // headOfWhy is whyInBrief in h rows, the last of which says where the rest is.
-func (s *Scene) headOfWhy(w, h int) []grid.Line {
-	rows := s.whyInBrief(w)
+func headOfWhy(s *pane.Scene, w, h int) []grid.Line {
+	rows := whyInBrief(s, w)
 	if len(rows) <= h || h < 2 {
 		return rows
 	}
-	return append(rows[:h-1], Hint("enter", s.T("screen.more", triage.Count(len(rows)-h+1))))
+	return append(rows[:h-1], pane.Hint("enter", s.T("screen.more", triage.Count(len(rows)-h+1))))
 }
 
-func (s *Scene) reasons(w int, layOut func(mark, seen, figures, so grid.Line) []grid.Line) []grid.Line {
+func reasons(s *pane.Scene, w int, layOut func(mark, seen, figures, so grid.Line) []grid.Line) []grid.Line {
 	f := &s.Subject.Finding
 	if len(f.Table) == 0 {
 		return nil
 	}
-	rows := []grid.Line{s.heading(s.T("screen.finding.why", triage.Sub(triage.Term(f.Kind))), s.asOf(), w)}
+	rows := []grid.Line{s.Heading(s.T("screen.finding.why", triage.Sub(triage.Term(f.Kind))), asOf(s), w)}
 	for _, c := range text.WithoutRepeats(f.Table) {
 		r := text.ReasonOf(c)
 		mark, seen := grid.Styled(themes.Good, s.Glyphs.Yes+" "), grid.Plain(s.Msg(r.Seen))
@@ -47,18 +48,18 @@ func (s *Scene) reasons(w int, layOut func(mark, seen, figures, so grid.Line) []
 			mark, seen = grid.Muted(s.Glyphs.Maybe+" "), seen.As(themes.Muted)
 		case triage.For:
 		}
-		rows = append(rows, layOut(mark, seen, grid.Strong(s.brief(r.Figures)), grid.Muted(s.Msg(r.So)))...)
+		rows = append(rows, layOut(mark, seen, grid.Strong(s.BriefMsg(r.Figures)), grid.Muted(s.Msg(r.So)))...)
 	}
 	return rows
 }
 
 // asOf says which moment the selected finding's figures are from, unless it is the one on the charts.
-func (s *Scene) asOf() string {
+func asOf(s *pane.Scene) string {
 	switch until := s.Subject.Finding.Until; {
 	case !s.Subject.End.IsZero():
 		return s.T("screen.finding.at-worst")
-	case !until.IsZero() && until.Before(s.at):
-		return s.T("screen.finding.last-seen", triage.Name(s.timeOfDay(until)))
+	case !until.IsZero() && until.Before(s.At):
+		return s.T("screen.finding.last-seen", triage.Name(s.TimeOfDay(until)))
 	default:
 		return ""
 	}

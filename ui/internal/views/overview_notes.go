@@ -1,4 +1,4 @@
-package pane
+package views
 
 import (
 	"cmp"
@@ -7,19 +7,20 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/themes"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
+	"github.com/cachetriage/cachetriage/ui/internal/pane"
 )
 
 // probeOffer says what a healthy state leaves unsaid while no page is timed.
-func (s *Scene) probeOffer(w int) []grid.Line {
-	if s.probe() != nil {
+func probeOffer(s *pane.Scene, w int) []grid.Line {
+	if s.Probe() != nil {
 		return nil
 	}
 	return grid.Hang(grid.Styled(themes.Caution, s.Glyphs.Maybe+" "), grid.Plain(s.T("screen.probe.offer")), w)
 }
 
 // probeNote counts the probe's recent failures, and says whether they go on.
-func (s *Scene) probeNote(w int) []grid.Line {
-	probe, failed := s.probe(), s.Totals[triage.ProbeErrors]
+func probeNote(s *pane.Scene, w int) []grid.Line {
+	probe, failed := s.Probe(), s.Totals[triage.ProbeErrors]
 	if probe == nil || failed.V == 0 {
 		return nil
 	}
@@ -31,25 +32,25 @@ func (s *Scene) probeNote(w int) []grid.Line {
 }
 
 // refusalNote is the overview's row for the first of them.
-func (s *Scene) refusalNote(w int) []grid.Line {
-	i := slices.IndexFunc(s.sample.Nodes, func(n triage.Node) bool { return len(n.Refusals) > 0 })
+func refusalNote(s *pane.Scene, w int) []grid.Line {
+	i := slices.IndexFunc(s.Sample.Nodes, func(n triage.Node) bool { return len(n.Refusals) > 0 })
 	if i < 0 {
 		return nil
 	}
-	key := Hint("5", s.T("screen.tab.nodes"))
-	return []grid.Line{grid.Join(grid.Space(2), s.refusal(&s.sample.Nodes[i]).Cut(w-key.Width()-2, s.Glyphs.Cut), key)}
+	key := pane.Hint("5", s.T("screen.tab.nodes"))
+	return []grid.Line{grid.Join(grid.Space(2), refusal(s, &s.Sample.Nodes[i]).Cut(w-key.Width()-2, s.Glyphs.Cut), key)}
 }
 
 // stallNote is the overview's row for the longest recent stall, if there was one.
-func (s *Scene) stallNote(w int) []grid.Line {
+func stallNote(s *pane.Scene, w int) []grid.Line {
 	recent := slices.DeleteFunc(slices.Clone(s.Detail.SlowRedis), func(c triage.SlowCommand) bool {
-		return c.Took < leastStall || s.at.Sub(c.At) > stallStays
+		return c.Took < leastStall || s.At.Sub(c.At) > stallStays
 	})
 	if len(recent) == 0 {
 		return nil
 	}
 	longest := slices.MaxFunc(recent, func(a, b triage.SlowCommand) int { return cmp.Compare(a.Took, b.Took) })
-	stalled := s.T("screen.stalled", triage.Duration(longest.Took), triage.Name(s.timeOfDay(longest.At)))
-	note, key := grid.Concat(grid.Styled(themes.Caution, s.Glyphs.Alarm+" "), grid.Plain(stalled+" "), s.command(longest)), Hint("2", s.T("screen.key.slow-log"))
+	stalled := s.T("screen.stalled", triage.Duration(longest.Took), triage.Name(s.TimeOfDay(longest.At)))
+	note, key := grid.Concat(grid.Styled(themes.Caution, s.Glyphs.Alarm+" "), grid.Plain(stalled+" "), commandCell(s, longest)), pane.Hint("2", s.T("screen.key.slow-log"))
 	return []grid.Line{grid.Join(grid.Space(2), note.Cut(w-key.Width()-2, s.Glyphs.Cut), key)}
 }

@@ -1,4 +1,4 @@
-package pane
+package views
 
 import (
 	"slices"
@@ -6,10 +6,11 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/themes"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
+	"github.com/cachetriage/cachetriage/ui/internal/pane"
 )
 
 // cureLines groups the cures that can work by when they help, best first. It is helpless if none can ease the load now.
-func (s *Scene) cureLines(f *triage.Finding, w int) (rows []grid.Line, helpless bool) {
+func cureLines(s *pane.Scene, f *triage.Finding, w int) (rows []grid.Line, helpless bool) {
 	if s.Curer == nil {
 		return nil, false
 	}
@@ -26,30 +27,30 @@ func (s *Scene) cureLines(f *triage.Finding, w int) (rows []grid.Line, helpless 
 			if o.Helps != when {
 				continue
 			}
-			keys = append(keys, Hint(o.Key, s.Msg(o.Label)))
+			keys = append(keys, pane.Hint(o.Key, s.Msg(o.Label)))
 			if when == triage.HelpsNow || when == triage.HelpsIfAppReads {
 				helpless = false
 			}
 		}
-		keys[0] = grid.Concat(grid.Muted(s.Msg(WhenItHelps(when))+": "), keys[0])
+		keys[0] = grid.Concat(grid.Muted(s.Msg(pane.WhenItHelps(when))+": "), keys[0])
 		groups = append(groups, grid.Flow(keys, w, 2)...)
 	}
 	return grid.Flow(groups, w, 3), helpless
 }
 
 // offerList gives each cure's key, what it does, when it helps, and why it would refuse.
-func (s *Scene) offerList(offers []triage.Offer, w int) []grid.Line {
+func offerList(s *pane.Scene, offers []triage.Offer, w int) []grid.Line {
 	width := 0
 	for _, o := range offers {
-		width = max(width, Hint(o.Key, s.Msg(o.Label)).Width()+2)
+		width = max(width, pane.Hint(o.Key, s.Msg(o.Label)).Width()+2)
 	}
 	var rows []grid.Line
 	for _, o := range offers {
 		var when grid.Line
-		if helps := s.Msg(WhenItHelps(o.Helps)); helps != "" && o.Action != triage.Undo {
+		if helps := s.Msg(pane.WhenItHelps(o.Helps)); helps != "" && o.Action != triage.Undo {
 			when = grid.Muted("(" + helps + ")")
 		}
-		label, does := Hint(o.Key, s.Msg(o.Label)), grid.Join(grid.Space(1), grid.Plain(s.Msg(o.Help)), when, grid.Styled(themes.Caution, s.Msg(o.Unavailable)))
+		label, does := pane.Hint(o.Key, s.Msg(o.Label)), grid.Join(grid.Space(1), grid.Plain(s.Msg(o.Help)), when, grid.Styled(themes.Caution, s.Msg(o.Unavailable)))
 		if width > w/2 {
 			rows = append(append(rows, label), grid.Hang(grid.Space(4), does, w)...)
 		} else {

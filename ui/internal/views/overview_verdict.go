@@ -1,4 +1,4 @@
-package pane
+package views
 
 import (
 	"slices"
@@ -8,28 +8,29 @@ import (
 	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/themes"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
+	"github.com/cachetriage/cachetriage/ui/internal/pane"
 )
 
 // verdictLines says what is happening, in h rows at most.
-func (s *Scene) verdictLines(w, h int) []grid.Line {
-	if !s.started() {
+func verdictLines(s *pane.Scene, w, h int) []grid.Line {
+	if !s.Started() {
 		return grid.Muted(s.T("screen.waiting")).Wrap(w)
 	}
-	if s.past() && len(s.sample.Nodes) == 0 {
+	if s.InPast() && len(s.Sample.Nodes) == 0 {
 		return grid.Muted(s.T("screen.outline")).Wrap(w)
 	}
 	var notes []grid.Line
-	for _, a := range s.verdict.Alerts {
+	for _, a := range s.Verdict.Alerts {
 		notes = append(notes, grid.Hang(grid.Styled(themes.Caution, s.Glyphs.Alarm+" "), grid.Plain(s.Msg(a.Text)), w)...)
 	}
-	notes = slices.Concat(notes, s.refusalNote(w), s.stallNote(w), s.probeNote(w))
-	findings := s.verdict.Findings
+	notes = slices.Concat(notes, refusalNote(s, w), stallNote(s, w), probeNote(s, w))
+	findings := s.Verdict.Findings
 	if len(findings) == 0 {
-		rows := append(s.noFindingLines(w), notes...)
-		return grid.AtMost(append(rows, s.evidenceSummary(w, h-len(rows))...), h, s.Glyphs.Cut)
+		rows := append(noFindingLines(s, w), notes...)
+		return grid.AtMost(append(rows, evidenceSummary(s, w, h-len(rows))...), h, s.Glyphs.Cut)
 	}
-	if s.verdict.State == triage.Blind {
-		notes = append(grid.Styled(themes.Unsure, s.Msg(s.verdict.Why)).Wrap(w), notes...)
+	if s.Verdict.State == triage.Blind {
+		notes = append(grid.Styled(themes.Unsure, s.Msg(s.Verdict.Why)).Wrap(w), notes...)
 	}
 	notes = grid.AtMost(notes, h/4, s.Glyphs.Cut)
 	h -= len(notes)
@@ -39,7 +40,7 @@ func (s *Scene) verdictLines(w, h int) []grid.Line {
 	first := max(0, slices.IndexFunc(findings, func(f triage.Finding) bool { return f.ID == s.Subject.Finding.ID }))
 	cards, heights := make([]card, len(findings)), make([]int, len(findings))
 	for i := range findings {
-		cards[i], heights[i] = s.card(&findings[i], w-2), 1
+		cards[i], heights[i] = newCard(s, &findings[i], w-2), 1
 	}
 	spare := h - len(findings)
 	for _, wants := range []func(*card) int{(*card).essential, (*card).whole} {
@@ -54,33 +55,33 @@ func (s *Scene) verdictLines(w, h int) []grid.Line {
 		if i > 0 && spare >= len(cards)-1 {
 			rows = append(rows, nil)
 		}
-		rows = append(rows, s.cardLines(&cards[i], w-2, heights[i])...)
+		rows = append(rows, cardLines(s, &cards[i], w-2, heights[i])...)
 	}
 	rows = rows[grid.Clamp(first-h+1, 0, len(rows)):]
 	return append(grid.AtMost(rows, h, s.Glyphs.Cut), notes...)
 }
 
 // noFindingLines is the sentence for a state that no finding explains.
-func (s *Scene) noFindingLines(w int) []grid.Line {
-	why := s.Msg(s.verdict.Why)
+func noFindingLines(s *pane.Scene, w int) []grid.Line {
+	why := s.Msg(s.Verdict.Why)
 	switch {
-	case s.verdict.State == triage.Healthy && !s.verdict.Idle:
-		return append(grid.Hang(grid.Styled(themes.Good, s.Glyphs.Yes+" "), grid.Join(grid.Space(1), grid.Strong(s.T("screen.healthy")), grid.Plain(why)), w), s.probeOffer(w)...)
-	case why == "" && s.verdict.State == triage.Learning:
+	case s.Verdict.State == triage.Healthy && !s.Verdict.Idle:
+		return append(grid.Hang(grid.Styled(themes.Good, s.Glyphs.Yes+" "), grid.Join(grid.Space(1), grid.Strong(s.T("screen.healthy")), grid.Plain(why)), w), probeOffer(s, w)...)
+	case why == "" && s.Verdict.State == triage.Learning:
 		why = s.T("screen.learning")
-	case why == "" && s.verdict.Idle:
+	case why == "" && s.Verdict.Idle:
 		why = s.T("screen.idle")
 	}
-	return grid.Styled(StateRole(s.verdict.State, themes.Strong), why).Wrap(w)
+	return grid.Styled(pane.StateRole(s.Verdict.State, themes.Strong), why).Wrap(w)
 }
 
 // findingTitle is "AVALANCHE (flush)".
-func (s *Scene) findingTitle(f *triage.Finding) grid.Line {
+func findingTitle(s *pane.Scene, f *triage.Finding) grid.Line {
 	kind := text.Word(s.Printer, f.Kind)
-	return grid.Styled(severityRole(f), strings.Replace(s.Title(*f), kind, strings.ToUpper(kind), 1))
+	return grid.Styled(pane.SeverityRole(f), strings.Replace(s.Title(*f), kind, strings.ToUpper(kind), 1))
 }
 
-func (s *Scene) confidence(f *triage.Finding) string {
+func confidence(s *pane.Scene, f *triage.Finding) string {
 	return s.T("screen.confidence", triage.Sub(triage.Term(f.Confidence)))
 }
 
@@ -94,55 +95,55 @@ func (c *card) essential() int { return 1 + len(c.summary) + len(c.cures) + len(
 
 func (c *card) whole() int { return c.essential() + len(c.evidence) + len(c.query) + len(c.hosts) }
 
-func (s *Scene) card(f *triage.Finding, w int) card {
-	c := card{Finding: f, summary: grid.AtMost(grid.Strong(s.brief(f.Summary)).Wrap(w), 4, s.Glyphs.Cut)}
+func newCard(s *pane.Scene, f *triage.Finding, w int) card {
+	c := card{Finding: f, summary: grid.AtMost(grid.Strong(s.BriefMsg(f.Summary)).Wrap(w), 4, s.Glyphs.Cut)}
 	for _, e := range serverEvidence(f) {
-		c.evidence = append(c.evidence, grid.Concat(grid.Styled(severityRole(f), s.Glyphs.Dot+" "), grid.Plain(s.brief(e))))
+		c.evidence = append(c.evidence, grid.Concat(grid.Styled(pane.SeverityRole(f), s.Glyphs.Dot+" "), grid.Plain(s.BriefMsg(e))))
 	}
-	c.traffic = s.trafficLines(f.Traffic, w, 1)
+	c.traffic = trafficLines(s, f.Traffic, w, 1)
 	c.evidence = grid.Flow(c.evidence, w, 3)
 	if len(f.Queries) > 0 {
 		c.query = []grid.Line{grid.Styled(themes.Curve, s.Abridge(s.SQL(f.Queries[0].Shape), w))}
 	}
-	if len(f.Hosts) > 0 && !s.easing(f) {
-		c.hosts = []grid.Line{grid.Concat(grid.Muted(s.T("screen.from")+" "), s.blamedHosts(f.Hosts))}
+	if len(f.Hosts) > 0 && !s.Easing(f) {
+		c.hosts = []grid.Line{grid.Concat(grid.Muted(s.T("screen.from")+" "), blamedHosts(s, f.Hosts))}
 	}
-	cures, helpless := s.cureLines(f, w)
+	cures, helpless := cureLines(s, f, w)
 	c.cures = cures
-	if helpless && !s.easing(f) {
-		advice := append([]grid.Line{grid.Styled(themes.Caution, s.T("screen.helpless"))}, s.nextStep(f, c.hosts)...)
+	if helpless && !s.Easing(f) {
+		advice := append([]grid.Line{grid.Styled(themes.Caution, s.T("screen.helpless"))}, nextStep(s, f, c.hosts)...)
 		c.cures, c.hosts = append(grid.Flow(advice, w, 1), c.cures...), nil
 	}
 	return c
 }
 
 // nextStep says where to turn when no cure helps. Behind a lock or a failed Redis, the hosts are only its victims.
-func (s *Scene) nextStep(f *triage.Finding, hosts []grid.Line) []grid.Line {
+func nextStep(s *pane.Scene, f *triage.Finding, hosts []grid.Line) []grid.Line {
 	switch {
 	case f.Cause == triage.RedisDown || f.Cause == triage.RedisRefusing:
-		return []grid.Line{grid.Plain(s.T("screen.next.redis")), Hint("5", s.T("screen.tab.nodes"))}
+		return []grid.Line{grid.Plain(s.T("screen.next.redis")), pane.Hint("5", s.T("screen.tab.nodes"))}
 	case f.Cause == triage.Eviction:
-		return []grid.Line{grid.Plain(s.T("screen.next.memory")), Hint("2", s.T("screen.tab.keys"))}
+		return []grid.Line{grid.Plain(s.T("screen.next.memory")), pane.Hint("2", s.T("screen.tab.keys"))}
 	case f.Variant == triage.Bypassed:
 		return []grid.Line{grid.Plain(s.T("screen.next.bypass"))}
 	case f.Variant == triage.Locked:
-		return []grid.Line{grid.Plain(s.T("screen.next.lock")), Hint("3", s.T("screen.tab.queries"))}
+		return []grid.Line{grid.Plain(s.T("screen.next.lock")), pane.Hint("3", s.T("screen.tab.queries"))}
 	case hosts == nil:
-		return []grid.Line{Hint("3", s.T("screen.queries.hosts"))}
+		return []grid.Line{pane.Hint("3", s.T("screen.queries.hosts"))}
 	default:
 		return hosts
 	}
 }
 
-func (s *Scene) cardLines(c *card, w, h int) []grid.Line {
-	head, key := s.findingTitle(c.Finding), Hint("tab", s.T("screen.key.select"))
+func cardLines(s *pane.Scene, c *card, w, h int) []grid.Line {
+	head, key := findingTitle(s, c.Finding), pane.Hint("tab", s.T("screen.key.select"))
 	if c.ID == s.Subject.Finding.ID {
-		key = Hint("enter", s.T("screen.key.why"))
+		key = pane.Hint("enter", s.T("screen.key.why"))
 	}
-	if age := grid.Muted(s.age(c.Finding)); h == 1 {
-		head = grid.Concat(head, grid.Space(2), grid.Plain(s.brief(c.Summary)))
+	if age := grid.Muted(s.Age(c.Finding)); h == 1 {
+		head = grid.Concat(head, grid.Space(2), grid.Plain(s.BriefMsg(c.Summary)))
 	} else {
-		head = grid.FirstFit(w, grid.Concat(head, grid.Space(2), grid.Muted(s.confidence(c.Finding)), s.dot(), age), grid.Concat(head, grid.Space(2), age), head)
+		head = grid.FirstFit(w, grid.Concat(head, grid.Space(2), grid.Muted(confidence(s, c.Finding)), s.Dot(), age), grid.Concat(head, grid.Space(2), age), head)
 	}
 	if room := w - key.Width() - 2; head.Width() <= room || h == 1 && room > 40 {
 		head = grid.Concat(head.Cut(room, s.Glyphs.Cut).Pad(room+2), key)
@@ -161,12 +162,12 @@ func (s *Scene) cardLines(c *card, w, h int) []grid.Line {
 	evidence := take(c.evidence, h)
 	rows := slices.Concat([]grid.Line{head}, summary, evidence, query, take(c.hosts, h), traffic, cures)
 	for i := range rows {
-		rows[i] = grid.Concat(grid.Styled(severityRole(c.Finding), s.Glyphs.Bar+" "), rows[i])
+		rows[i] = grid.Concat(grid.Styled(pane.SeverityRole(c.Finding), s.Glyphs.Bar+" "), rows[i])
 	}
 	return rows
 }
 
-func (s *Scene) running(q *triage.Query) string {
+func runningFor(s *pane.Scene, q *triage.Query) string {
 	if q.Oldest <= 0 {
 		return s.T("screen.running", triage.Count(q.Running))
 	}
