@@ -52,7 +52,7 @@ func (all reports) gaps(kinds []triage.Evidence) []triage.Gap {
 			}
 			g, ok := gapOf(r, evidence)
 			supplied = supplied || !ok || g.Partial
-			if ok && !slices.ContainsFunc(gaps[from:], func(seen triage.Gap) bool { return seen.Why.ID == g.Why.ID }) {
+			if ok && !slices.ContainsFunc(gaps[from:], func(seen triage.Gap) bool { return seen.Why.SamePhrase(g.Why) }) {
 				gaps = append(gaps, g)
 			}
 		}

@@ -58,8 +58,8 @@ func auditFix(p text.Printer, fix triage.Msg) string {
 	switch said := p.T("audit.fix", triage.Sub(fix)); {
 	case fix.Empty():
 		return ""
-	case isGrant(fix):
-		return padded("", auditIndent) + said + "\n" // whole, to be pasted
+	case text.IsToPaste(fix):
+		return padded("", auditIndent) + said + "\n"
 	default:
 		return hang("", auditIndent, said)
 	}

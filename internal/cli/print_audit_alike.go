@@ -5,6 +5,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/internal/act/audit"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
 )
 
 // minAlike lines that differ only in their subjects and figures are printed as one. Two are as short printed whole.
@@ -55,11 +56,9 @@ func groupAlike(lines []audit.Line) (groups [][]audit.Line) {
 
 func alike(a, b audit.Line) bool {
 	// A grant is of no use unless it is printed.
-	sameFix := sameMsg(a.Fix, b.Fix) || !isGrant(a.Fix) && sameWording(triage.Sub(a.Fix), triage.Sub(b.Fix))
+	sameFix := sameMsg(a.Fix, b.Fix) || !text.IsToPaste(a.Fix) && sameWording(triage.Sub(a.Fix), triage.Sub(b.Fix))
 	return a.Subject != "" && b.Subject != "" && a.Status == b.Status && sameFix && sameWording(triage.Sub(a.Text), triage.Sub(b.Text))
 }
-
-func isGrant(fix triage.Msg) bool { return fix.ID == "remedy.run" }
 
 // sameWording ignores names and figures, but not a server's error, which is the news.
 func sameWording(a, b triage.Arg) bool {

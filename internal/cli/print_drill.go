@@ -156,7 +156,7 @@ func drillResultPage(p text.Printer, r drill.Result) string {
 		b.WriteString(hang("", 0, p.T("drill.background", triage.Rate(r.Background), triage.Count(r.Connected), triage.Count(r.MaxConnected.V))))
 	}
 	b.WriteString("\n" + hang(p.Msg(r.Verdict.Word()), indent, p.Msg(r.Summary)))
-	if !r.Stopped.Empty() && r.Stopped.ID != r.Summary.ID {
+	if !r.Stopped.Empty() && !r.Stopped.SamePhrase(r.Summary) {
 		b.WriteString(hang("", indent, p.T("drill.stopped", triage.Sub(r.Stopped))))
 	}
 	for _, note := range r.Notes {

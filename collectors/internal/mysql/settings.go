@@ -105,7 +105,7 @@ func (s *session) rest(p *source.Permit, evidence triage.Evidence, what string, 
 		grant := triage.Name(conn.SelectGrant(s.Account, "performance_schema.*"))
 		p.Deny(triage.Gap{Evidence: evidence, Why: triage.M("gap.forbidden-table", triage.Name(what)), Remedy: triage.M("remedy.run", grant)}, source.RetryForbidden)
 	case conn.Unsupported:
-		p.Deny(triage.Gap{Evidence: evidence, Why: triage.M("gap.unsupported", triage.Name(what))}, source.RetryForbidden)
+		p.Deny(triage.Gap{Evidence: evidence, Unsupported: true, Why: triage.M("gap.unsupported", triage.Name(what))}, source.RetryForbidden)
 	default:
 		p.Deny(triage.Gap{Evidence: evidence, Why: triage.M("gap.failed", triage.ErrorText(err))}, retrySlow)
 	}

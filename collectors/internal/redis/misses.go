@@ -49,7 +49,7 @@ func (n *node) hearMisses(j job) {
 	case grown, n.reading.configured, unheard && time.Since(m.allowance.Standing().WindowAt) > windowNotice:
 		m.close()
 	}
-	if reconfigured && m.Gap.Why.ID == missEventsOff().Why.ID {
+	if reconfigured && m.Gap.Why.SamePhrase(missEventsOff().Why) {
 		m.Deny(m.Gap, 0)
 	}
 	kind := missKind

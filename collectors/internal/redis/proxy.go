@@ -13,7 +13,7 @@ func proxyGap() triage.Gap {
 }
 
 // behindProxy reports whether INFO is unknown here, rather than forbidden. A proxy may hang up on anything but PING.
-func (n *node) behindProxy() bool { return n.info.Gap.Why.ID == proxyGap().Why.ID }
+func (n *node) behindProxy() bool { return n.info.Gap.Why.SamePhrase(proxyGap().Why) }
 
 // hangsUpOnInfo tells a proxy such as twemproxy from a server that is going down.
 func (n *node) hangsUpOnInfo() bool {

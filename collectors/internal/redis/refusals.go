@@ -13,7 +13,7 @@ func (n *node) refused(evidence triage.Evidence, command, rules string, err erro
 	case evidence == triage.EvidenceRedis:
 		return proxyGap()
 	}
-	return triage.Gap{Evidence: evidence, Why: triage.M("gap.unsupported", triage.Name(command))}
+	return triage.Gap{Evidence: evidence, Unsupported: true, Why: triage.M("gap.unsupported", triage.Name(command))}
 }
 
 // grant is the remedy that adds rules to our account.

@@ -100,7 +100,7 @@ func (s scene) loadEvidence() (list []triage.Msg) {
 		list = append(list, triage.M("evidence.reads", triage.Rate(s.Reads.Before()), triage.Rate(s.Reads.Now)))
 	}
 	if s.crowded() {
-		list = append(list, triage.M("evidence.running", triage.Count(math.Round(s.MoreRunning.Before())), triage.Count(s.Running.V)))
+		list = append(list, runningEvidence(math.Round(s.MoreRunning.Before()), s.Running.V))
 	}
 	if s.DBRefused.Extra() > 0 {
 		list = append(list, triage.M("evidence.refused", triage.Rate(s.DBRefused.Now)))

@@ -145,7 +145,7 @@ func (s scene) blameStall(f *triage.Finding) {
 		command = triage.M("stall.command-key", triage.Name(stall.Command), triage.Key(stall.Key))
 	}
 	cause := triage.M("stall.cause", triage.Sub(command), triage.Name(stall.Client), triage.Name(stall.Node), triage.Duration(stall.Took))
-	if len(f.Evidence) > 0 && f.Evidence[0].ID == cause.ID {
+	if len(f.Evidence) > 0 && f.Evidence[0].SamePhrase(cause) {
 		return
 	}
 	f.Evidence = slices.Insert(slices.Clone(f.Evidence), 0, cause)

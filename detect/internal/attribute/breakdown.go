@@ -30,7 +30,7 @@ func (s scene) breakdown(f *triage.Finding) {
 	}
 	if pile != nil {
 		f.Rebuilders, f.Queries = pile.Same, []triage.Query{pileQuery(pile, pile.Same)}
-		f.Evidence = []triage.Msg{triage.M("evidence.pile", triage.Count(pile.Same), triage.Duration(f.Queries[0].Oldest))}
+		f.Evidence = []triage.Msg{pileEvidence(pile.Same, f.Queries[0].Oldest)}
 	}
 	back := burst != nil && !s.followsPile(burst, pile, key)
 	if back {
@@ -181,9 +181,17 @@ func (a *Attributor) Revise(f *triage.Finding, facts *observe.Facts, p *profile.
 	}
 }
 
+func pileEvidence(reads int, oldest time.Duration) triage.Msg {
+	return triage.M("evidence.pile", triage.Count(reads), triage.Duration(oldest))
+}
+
+func runningEvidence(before, now float64) triage.Msg {
+	return triage.M("evidence.running", triage.Count(before), triage.Count(now))
+}
+
 // isOfThePile reports whether evidence tells of statements that are running.
 func isOfThePile(evidence triage.Msg) bool {
-	return evidence.ID == "evidence.pile" || evidence.ID == "evidence.running"
+	return evidence.SamePhrase(pileEvidence(0, 0)) || evidence.SamePhrase(runningEvidence(0, 0))
 }
 
 func (s scene) reviseBreakdown(f *triage.Finding) {

@@ -151,7 +151,7 @@ func (r *Row) match(c Case) (Match, bool) {
 		if a.Is == triage.For {
 			supports++
 		}
-		if !slices.ContainsFunc(r.Needs, func(needed Sign) bool { return needed.Claim.ID == sign.Claim.ID }) {
+		if !slices.ContainsFunc(r.Needs, func(needed Sign) bool { return needed.Claim.SamePhrase(sign.Claim) }) {
 			m.Checks = append(m.Checks, check(sign, a, a.Is))
 		}
 	}
@@ -165,7 +165,7 @@ func check(sign Sign, a Answer, support triage.Support) triage.Check {
 	says := sign.Claim
 	switch a.Is {
 	case triage.Against:
-		says.ID += ".not"
+		says = says.Negated()
 	case triage.Unknown:
 		says = triage.M("reason.unknown", triage.Sub(says))
 	case triage.For:

@@ -31,7 +31,7 @@ const (
 )
 
 // Word is the outcome as a report prints it.
-func (s Status) Word() triage.Msg { return triage.Msg{ID: "audit." + string(s)} }
+func (s Status) Word() triage.Msg { return triage.M("audit." + triage.Phrase(s)) }
 
 // Check names an item of the checklist, as the JSON spells it.
 type Check string
@@ -58,7 +58,7 @@ const (
 )
 
 // Title is the check's heading.
-func (c Check) Title() triage.Msg { return triage.Msg{ID: "audit.title." + string(c)} }
+func (c Check) Title() triage.Msg { return triage.M("audit.title." + triage.Phrase(c)) }
 
 // Line is one check of one thing.
 type Line struct {

@@ -166,7 +166,7 @@ func (s *seen) lacking(evidence triage.Evidence) Line {
 		if g.Evidence == evidence && !g.Remedy.Empty() {
 			return unknown("", text, g.Remedy)
 		}
-		if g.Evidence == evidence && g.Why.ID == "gap.unsupported" { // watching for longer would not help
+		if g.Evidence == evidence && g.Unsupported { // watching for longer would not help
 			return unknown("", text, triage.M("audit.console"))
 		}
 	}

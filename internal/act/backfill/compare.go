@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -15,6 +16,9 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/config"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
+
+// ErrNothingCompared is the cause of a refusal to trust a recipe that no live key bears out.
+var ErrNothingCompared = errors.New("no live key to compare with")
 
 // PlanRecipe lists the recipe's fields, and trusts it only as far as it reproduces the live keys.
 func PlanRecipe(ctx context.Context, p *cure.Planner, f cure.Family, k LiveKeys) (*Recipe, error) {
@@ -46,7 +50,7 @@ func PlanRecipe(ctx context.Context, p *cure.Planner, f cure.Family, k LiveKeys)
 			p.Step("cure.recipe.unchecked", triage.List(triage.Name, r.unchecked))
 		}
 	case !p.Switch(cure.OptUnverified):
-		return nil, triage.Refuse("cure.no.nothing-compared", triage.Pattern(f.Name()))
+		return nil, triage.RefuseFor(ErrNothingCompared, "cure.no.nothing-compared", triage.Pattern(f.Name()))
 	default:
 		p.Risk("cure.risk.unverified")
 	}

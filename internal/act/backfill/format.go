@@ -12,20 +12,20 @@ import (
 
 // formats are those that no SQL recipe reproduces, by how their values begin. Each has a phrase "cure.format.NAME".
 var formats = []struct {
-	name string
+	name triage.Msg
 	is   func(value string) bool
 }{
-	{"java", begins("\xac\xed")},
-	{"pickle", func(v string) bool {
+	{triage.M("cure.format.java"), begins("\xac\xed")},
+	{triage.M("cure.format.pickle"), func(v string) bool {
 		return begins("\x80\x02", "\x80\x03", "\x80\x04", "\x80\x05")(v) && strings.HasSuffix(v, ".")
 	}},
-	{"php", regexp.MustCompile(`^([aOCs]:\d+:["{]|[ibd]:[-.\d]+;$)`).MatchString},
-	{"igbinary", begins("\x00\x00\x00\x02")},
-	{"marshal", begins("\x04\x08", "\x00\x04\x08", "\x00\x11")}, // the last two are Rails' wrappers
-	{"typed-json", begins(`{"@class"`, `{"@type"`)},
-	{"compressed", begins("\x1f\x8b", "\x78\x01", "\x78\x9c", "\x78\xda", "\x28\xb5\x2f\xfd", "\x04\x22\x4d\x18")},
+	{triage.M("cure.format.php"), regexp.MustCompile(`^([aOCs]:\d+:["{]|[ibd]:[-.\d]+;$)`).MatchString},
+	{triage.M("cure.format.igbinary"), begins("\x00\x00\x00\x02")},
+	{triage.M("cure.format.marshal"), begins("\x04\x08", "\x00\x04\x08", "\x00\x11")}, // the last two are Rails' wrappers
+	{triage.M("cure.format.typed-json"), begins(`{"@class"`, `{"@type"`)},
+	{triage.M("cure.format.compressed"), begins("\x1f\x8b", "\x78\x01", "\x78\x9c", "\x78\xda", "\x28\xb5\x2f\xfd", "\x04\x22\x4d\x18")},
 	// A map or an array. No UTF-8 text begins with most of these bytes.
-	{"msgpack", func(v string) bool { return !utf8.ValidString(v) && (v[0]&0xe0 == 0x80 || v[0]&0xfc == 0xdc) }},
+	{triage.M("cure.format.msgpack"), func(v string) bool { return !utf8.ValidString(v) && (v[0]&0xe0 == 0x80 || v[0]&0xfc == 0xdc) }},
 }
 
 func begins(prefixes ...string) func(string) bool {
@@ -43,7 +43,7 @@ func (k LiveKeys) ForeignFormat() triage.Msg {
 		for _, value := range valuesOf(row.Value) {
 			for _, format := range formats {
 				if format.is(value) {
-					return triage.Msg{ID: "cure.format." + format.name}
+					return format.name
 				}
 			}
 		}

@@ -53,10 +53,10 @@ type Env struct {
 
 // Offer is the row as the screen and `fix` list it.
 func (c *Cure) Offer(unavailable triage.Msg) triage.Offer {
-	id := "cure." + string(c.Action)
+	id := "cure." + triage.Phrase(c.Action)
 	return triage.Offer{
 		Action: c.Action, Key: c.Key, Helps: c.Helps, Unavailable: unavailable,
-		Label: triage.Msg{ID: id + ".label"}, Help: triage.Msg{ID: id + ".help"},
+		Label: triage.M(id + ".label"), Help: triage.M(id + ".help"),
 	}
 }
 

@@ -23,7 +23,7 @@ type Option struct {
 }
 
 // Usage is the help of the option's flag.
-func (o Option) Usage() triage.Msg { return triage.Msg{ID: "cure.flag." + o.Name} }
+func (o Option) Usage() triage.Msg { return triage.M("cure.flag." + triage.Phrase(o.Name)) }
 
 // The values of a switch.
 const (
@@ -71,7 +71,7 @@ func (p *Planner) AnyGiven(options ...Option) bool {
 }
 
 // Ask holds the plan up for a field that only the operator can fill in.
-func (p *Planner) Ask(o Option, id string, args ...triage.Arg) error {
+func (p *Planner) Ask(o Option, id triage.Phrase, args ...triage.Arg) error {
 	p.Sheet.Asks = o.Name
 	return triage.Refuse(id, args...)
 }
@@ -79,7 +79,7 @@ func (p *Planner) Ask(o Option, id string, args ...triage.Arg) error {
 // ShowField lists a field in the plan.
 func (p *Planner) ShowField(o Option, value string, choices ...string) string {
 	p.Sheet.Fields = slices.DeleteFunc(p.Sheet.Fields, func(f triage.Field) bool { return f.Name == o.Name })
-	p.Sheet.Fields = append(p.Sheet.Fields, triage.Field{Name: o.Name, Label: triage.Msg{ID: "cure.field." + o.Name}, Value: value, Choices: choices})
+	p.Sheet.Fields = append(p.Sheet.Fields, triage.Field{Name: o.Name, Label: triage.M("cure.field." + triage.Phrase(o.Name)), Value: value, Choices: choices})
 	return value
 }
 
@@ -94,7 +94,7 @@ func (p *Planner) Text(o Option, draft string, choices ...string) string {
 }
 
 // Reject blocks the plan for a field that makes no sense, once all the fields are listed.
-func (p *Planner) Reject(id string, args ...triage.Arg) {
+func (p *Planner) Reject(id triage.Phrase, args ...triage.Arg) {
 	p.badField = cmp.Or(p.badField, triage.Refuse(id, args...))
 }
 

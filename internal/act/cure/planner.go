@@ -107,18 +107,20 @@ func (p *Planner) nameServers() {
 
 // These write the parts of the plan, each from a message id and its arguments.
 
-func (p *Planner) Title(id string, args ...triage.Arg)   { p.Sheet.Title = triage.M(id, args...) }
-func (p *Planner) WayBack(id string, args ...triage.Arg) { p.Sheet.WayBack = triage.M(id, args...) }
+func (p *Planner) Title(id triage.Phrase, args ...triage.Arg) { p.Sheet.Title = triage.M(id, args...) }
+func (p *Planner) WayBack(id triage.Phrase, args ...triage.Arg) {
+	p.Sheet.WayBack = triage.M(id, args...)
+}
 
-func (p *Planner) Step(id string, args ...triage.Arg) {
+func (p *Planner) Step(id triage.Phrase, args ...triage.Arg) {
 	p.Sheet.Steps = append(p.Sheet.Steps, triage.M(id, args...))
 }
 
-func (p *Planner) Command(id string, args ...triage.Arg) {
+func (p *Planner) Command(id triage.Phrase, args ...triage.Arg) {
 	p.Sheet.Commands = append(p.Sheet.Commands, triage.M(id, args...))
 }
 
-func (p *Planner) Risk(id string, args ...triage.Arg) {
+func (p *Planner) Risk(id triage.Phrase, args ...triage.Arg) {
 	p.Sheet.Risks = append(p.Sheet.Risks, triage.M(id, args...))
 }
 

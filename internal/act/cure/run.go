@@ -101,7 +101,7 @@ func (r *Run) Applied() proof.Applied {
 
 // withOutcome leads with the outcome: "worked: DB reads 2,900 → 380/s, easing after 2 s".
 func withOutcome(o triage.Outcome, text triage.Msg) triage.Msg {
-	return triage.M("cure.outcome", triage.Sub(triage.Msg{ID: "cure.outcome." + string(o)}), triage.Sub(text))
+	return triage.M("cure.outcome", triage.Sub(triage.M("cure.outcome."+triage.Phrase(o))), triage.Sub(text))
 }
 
 // Announce adds an event to the timeline.
@@ -125,7 +125,7 @@ func (r *Run) Progress(done, total int, did triage.Msg) {
 }
 
 // ShowStatus shows what the cure is waiting for.
-func (r *Run) ShowStatus(id string, args ...triage.Arg) {
+func (r *Run) ShowStatus(id triage.Phrase, args ...triage.Arg) {
 	r.update(func(s *triage.Run) { s.Text = triage.M(id, args...) })
 }
 
@@ -168,7 +168,7 @@ func (r *Run) Unshare(ctx context.Context, value string, locations []keyspace.Lo
 }
 
 // Counted is a count that is worth mentioning unless it is 0.
-func Counted(id string, n int) triage.Msg {
+func Counted(id triage.Phrase, n int) triage.Msg {
 	if n == 0 {
 		return triage.Msg{}
 	}

@@ -31,7 +31,7 @@ const (
 )
 
 // Word is the verdict as a report prints it.
-func (v Verdict) Word() triage.Msg { return triage.Msg{ID: "drill." + string(v)} }
+func (v Verdict) Word() triage.Msg { return triage.M("drill." + triage.Phrase(v)) }
 
 // Result is what a drill found.
 type Result struct {

@@ -101,8 +101,8 @@ func (d *Drill) look(ctx context.Context, keys []key) ([]key, error) {
 func (d *Drill) write(ctx context.Context, calls ...keyspace.Call) (keyspace.Answers, error) {
 	answers, err := d.fleet.Write(ctx, calls...)
 	// A cure's words for these would tell the user to plan again.
-	if why, _ := errors.AsType[Refusal](err); why.Why.ID == "cure.no.failover" || why.Why.ID == "cure.no.restarted" {
-		err = triage.Refuse("drill.stop.failover", why.Why.Args...)
+	if refusal, ok := errors.AsType[triage.Refusal](err); ok && errors.Is(refusal, keyspace.ErrReplaced) {
+		err = triage.Refuse("drill.stop.failover", refusal.Why.Args...)
 	}
 	return answers, err
 }

@@ -21,7 +21,7 @@ const (
 )
 
 // Word names the witness in a table.
-func (w Witness) Word() triage.Msg { return triage.Msg{ID: "drill.by." + string(w)} }
+func (w Witness) Word() triage.Msg { return triage.M("drill.by." + triage.Phrase(w)) }
 
 // count is one witness's account of some deletions.
 type count struct {

@@ -5,6 +5,7 @@ package keyspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strconv"
 	"strings"
 	"sync"
@@ -16,6 +17,9 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/footprint"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
+
+// ErrReplaced is the cause of a refusal to write to a node that has failed over or restarted. The message's one argument is its address.
+var ErrReplaced = errors.New("the primary was replaced")
 
 const (
 	// ReadLimit bounds one round trip to Redis that only reads.
@@ -109,7 +113,7 @@ func (c *Cache) pin(ctx context.Context) {
 		n := &Primary{Cache: c, Addr: node.Addr}
 		c.Primaries = append(c.Primaries, n)
 		if node.Failed {
-			n.Down = triage.Refuse("cure.no.failover", triage.Name(n.Addr))
+			n.Down = triage.RefuseFor(ErrReplaced, "cure.no.failover", triage.Name(n.Addr))
 			continue
 		}
 		wg.Go(func() { _, n.Down = n.Check(ctx) })
@@ -201,7 +205,7 @@ func (n *Primary) Client() *redis.Client {
 // Explain puts an error of this primary into words.
 func (n *Primary) Explain(err error) error {
 	if kind := conn.Classify(err); kind == conn.Moved || kind == conn.ReadOnly {
-		return triage.Refuse("cure.no.failover", triage.Name(n.Addr))
+		return triage.RefuseFor(ErrReplaced, "cure.no.failover", triage.Name(n.Addr))
 	}
 	return n.Cache.Target.Explain(n.Addr, err)
 }
@@ -241,9 +245,9 @@ func (n *Primary) Check(ctx context.Context) (time.Time, error) {
 	drift := time.Duration(clock.Val().UnixMilli()-n.Millis(time.Now())) * time.Millisecond
 	switch {
 	case runID != n.RunID:
-		return time.Time{}, triage.Refuse("cure.no.restarted", triage.Name(n.Addr))
+		return time.Time{}, triage.RefuseFor(ErrReplaced, "cure.no.restarted", triage.Name(n.Addr))
 	case field("role:") == "slave" || field("role:") == "replica":
-		return time.Time{}, triage.Refuse("cure.no.failover", triage.Name(n.Addr))
+		return time.Time{}, triage.RefuseFor(ErrReplaced, "cure.no.failover", triage.Name(n.Addr))
 	case drift.Abs() > ClockSlack+n.lag+time.Since(sent):
 		return time.Time{}, triage.Refuse("cure.no.clock", triage.Name(n.Addr))
 	}
@@ -264,7 +268,7 @@ func (n *Primary) stillLeads(ctx context.Context, locations []Location, batch []
 	}
 	for _, i := range batch {
 		if node, ok := now.PrimaryOf(locations[i].Key); !ok || node.Failed || node.Addr != n.Addr {
-			return triage.Refuse("cure.no.failover", triage.Name(n.Addr))
+			return triage.RefuseFor(ErrReplaced, "cure.no.failover", triage.Name(n.Addr))
 		}
 	}
 	return nil

@@ -79,20 +79,21 @@ func explainFix(p *cure.Planner, told cure.Framework, chosen recipes.Target) {
 // writeFix puts the source in the plan, with what the fix does, what it does not, and how it was checked.
 func writeFix(p *cure.Planner, fix recipes.Fix, params recipes.Params) error {
 	target, kind := string(fix.Target), string(fix.Kind)
+	note := "cure.code." + triage.Phrase(fix.Target) + "." + triage.Phrase(fix.Kind)
 	if fix.Support == recipes.Already {
-		return triage.Needless("cure.code." + target + "." + kind)
+		return triage.Needless(note)
 	}
 	source, err := fix.Render(params)
 	if misfit, ok := errors.AsType[recipes.Misfit](err); ok {
-		return triage.Refuse("cure.code.no."+string(misfit), triage.Name(kind), triage.Name(target), triage.Pattern(params.Key))
+		return triage.Refuse("cure.code.no."+triage.Phrase(misfit), triage.Name(kind), triage.Name(target), triage.Pattern(params.Key))
 	}
 	p.Sheet.Source = source
-	p.Step("cure.code.does." + kind)
+	p.Step("cure.code.does." + triage.Phrase(fix.Kind))
 	if fix.Support != "" {
-		p.Step("cure.code.support."+string(fix.Support), triage.Name(target), triage.Sub(triage.Msg{ID: "cure.code." + target + "." + kind}))
+		p.Step("cure.code.support."+triage.Phrase(fix.Support), triage.Name(target), triage.Sub(triage.M(note)))
 	}
-	p.Step("cure.code.check."+string(fix.Check), triage.Sub(triage.Msg{ID: "cure.code.with." + target}))
-	p.Risk("cure.code.limit." + kind)
+	p.Step("cure.code.check."+triage.Phrase(fix.Check), triage.Sub(triage.M("cure.code.with."+triage.Phrase(fix.Target))))
+	p.Risk("cure.code.limit." + triage.Phrase(fix.Kind))
 	return err
 }
 

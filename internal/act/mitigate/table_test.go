@@ -2,8 +2,6 @@ package mitigate
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -12,7 +10,6 @@ import (
 	"github.com/cachetriage/cachetriage/internal/act/cure"
 	"github.com/cachetriage/cachetriage/internal/act/recipes"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
-	"github.com/cachetriage/cachetriage/internal/show/text"
 )
 
 func TestTheManualFollowsTheTable(t *testing.T) {
@@ -29,32 +26,6 @@ func TestTheManualFollowsTheTable(t *testing.T) {
 	for _, part := range append(want, "~* "+cure.ACLRules(strings.Join(cure.Distinct(strings.Fields(all)), " "))+"\n") {
 		if !strings.Contains(manual(t), part) {
 			t.Errorf("docs/cures.md lacks:\n%s", part)
-		}
-	}
-}
-
-func TestEverySentenceIsInBothLanguages(t *testing.T) {
-	var sources []string
-	for _, pattern := range []string{"../*/*.go", "*/*.go"} {
-		sources = append(sources, get(filepath.Glob(pattern))(t)...)
-	}
-	for _, row := range cures {
-		offer := row.Offer(triage.Msg{})
-		said := []triage.Msg{offer.Label, offer.Help}
-		for _, o := range row.Options {
-			said = append(said, triage.Msg{ID: "cure.field." + o.Name})
-		}
-		for _, m := range said {
-			same(t, m.ID+" is defined", english.Msg(m) != m.ID, true)
-		}
-	}
-	for _, path := range sources {
-		for _, m := range regexp.MustCompile(`"(cure\.[a-z.-]*[a-z])"`).FindAllSubmatch(get(os.ReadFile(path))(t), -1) {
-			for _, lang := range []text.Lang{text.English, text.Chinese} {
-				if id := string(m[1]); (text.Printer{Lang: lang}).T(id) == id {
-					t.Errorf("%s: %s is not defined", path, id)
-				}
-			}
 		}
 	}
 }

@@ -30,7 +30,7 @@ const (
 type Judge func(context.Context) (triage.Outcome, triage.Msg)
 
 // Settled is the proof of a cure that needs no measuring.
-func Settled(outcome triage.Outcome, id string, args ...triage.Arg) Judge {
+func Settled(outcome triage.Outcome, id triage.Phrase, args ...triage.Arg) Judge {
 	return func(context.Context) (triage.Outcome, triage.Msg) { return outcome, triage.M(id, args...) }
 }
 

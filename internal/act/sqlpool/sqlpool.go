@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +16,9 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
+
+// ErrNoGrant is the cause of a refusal to read a table that the account may not.
+var ErrNoGrant = errors.New("a grant is missing")
 
 const (
 	// StatementLimit is enforced by the server, since hanging up does not stop a statement.
@@ -240,5 +244,5 @@ func (db *Session) WithGrant(err error, table string) error {
 	if !strings.Contains(table, ".") {
 		table = QuoteName(db.schema) + "." + table
 	}
-	return triage.Refuse("cure.no.grant", triage.Name(conn.SelectGrant(db.Account, table)))
+	return triage.RefuseFor(ErrNoGrant, "cure.no.grant", triage.Name(conn.SelectGrant(db.Account, table)))
 }

@@ -5,15 +5,25 @@ import "time"
 // Msg is a sentence not yet in any language. Recordings hold messages, so an
 // id keeps its arguments' meaning for good. The zero value says nothing.
 type Msg struct {
-	ID   string `holds:"name"`
+	ID   string `holds:"name"` // a Phrase of the release that made the message
 	Args []Arg
 }
 
-// M makes a message. Write the id as a literal: a test checks that each is translated.
-func M(id string, args ...Arg) Msg { return Msg{ID: id, Args: args} }
+// Phrase is the id of a sentence in package text. Write it as a literal, or add to one a type that has constants:
+// a test there lists every id that the program can make, and checks that each is defined and given its arguments.
+type Phrase string
+
+// M makes a message.
+func M(id Phrase, args ...Arg) Msg { return Msg{ID: string(id), Args: args} }
 
 // Empty reports whether the message says nothing.
 func (m Msg) Empty() bool { return m.ID == "" }
+
+// SamePhrase reports whether two messages are the same sentence, whatever their arguments.
+func (m Msg) SamePhrase(other Msg) bool { return m.ID == other.ID }
+
+// Negated says that a sign of the decision table was not seen.
+func (m Msg) Negated() Msg { return Msg{ID: m.ID + ".not", Args: m.Args} }
 
 // ArgKind says how an argument is printed, and whether redaction hides it. Recordings hold these numbers.
 type ArgKind uint8
@@ -107,5 +117,5 @@ func Term[T ~string](term T) Msg {
 	if term == "" {
 		return Msg{}
 	}
-	return Msg{ID: "term." + string(term)}
+	return M("term." + Phrase(term))
 }

@@ -122,13 +122,20 @@ type Curer interface {
 // Refusal is why a cure or a drill will not go on, in words for the operator.
 type Refusal struct {
 	Why      Msg
-	Needless bool // there is nothing to do, which is no failure
+	Needless bool  // there is nothing to do, which is no failure
+	Cause    error // for errors.Is, where a caller acts on the reason; may be nil
 }
 
 func (r Refusal) Error() string { return r.Why.ID }
+func (r Refusal) Unwrap() error { return r.Cause }
 
 // Refuse returns a Refusal with this message.
-func Refuse(id string, args ...Arg) error { return Refusal{Why: M(id, args...)} }
+func Refuse(id Phrase, args ...Arg) error { return Refusal{Why: M(id, args...)} }
+
+// RefuseFor returns a Refusal with this cause and message.
+func RefuseFor(cause error, id Phrase, args ...Arg) error {
+	return Refusal{Why: M(id, args...), Cause: cause}
+}
 
 // Needless returns a Refusal that only says that there is nothing to do.
-func Needless(id string, args ...Arg) error { return Refusal{Why: M(id, args...), Needless: true} }
+func Needless(id Phrase, args ...Arg) error { return Refusal{Why: M(id, args...), Needless: true} }

@@ -59,8 +59,7 @@ type Node struct {
 	Policy    string        `holds:"name"` // Redis's maxmemory-policy
 	Replicas  int           // connected to this Redis primary
 	Metrics   Metrics       // rates are gaps after a reset, a restart or a missed poll
-	Lifetime  Lifetime
-	Refusals  []ErrorRate // of writes by this Redis in this interval, the commonest first
+	Refusals  []ErrorRate   // of writes by this Redis in this interval, the commonest first
 	// Surveyed is how many hits are left out of Metrics as TTLs that another client read while it scanned.
 	Surveyed int
 }
@@ -69,12 +68,6 @@ type Node struct {
 type ErrorRate struct {
 	Error string `holds:"name"` // its first word, such as OOM or MISCONF
 	Rate  float64
-}
-
-// Lifetime holds means since the server started: all there is to compare with when a fault began before the watching did.
-type Lifetime struct {
-	HitRate Value // keyspace_hits / (keyspace_hits + keyspace_misses)
-	DBReads Value // Com_select / Uptime
 }
 
 // Evidence is a kind of evidence that a server may withhold.
@@ -104,10 +97,11 @@ func OptionalEvidence() []Evidence { return []Evidence{EvidenceMisses, EvidenceS
 
 // Gap is evidence that is missing, for as long as it is.
 type Gap struct {
-	Evidence Evidence `cbor:"Sight"`
-	Partial  bool     // narrowed, sampled or slowed, but not lost
-	Why      Msg
-	Remedy   Msg // the grant, setting or flag that would supply it; may be empty
+	Evidence    Evidence `cbor:"Sight"`
+	Partial     bool     // narrowed, sampled or slowed, but not lost
+	Unsupported bool     // the server does not offer it, so waiting will not help
+	Why         Msg
+	Remedy      Msg // the grant, setting or flag that would supply it; may be empty
 }
 
 // Lacks reports whether the evidence is wholly missing.

@@ -15,12 +15,12 @@ type PlainLines struct {
 	out     io.Writer
 	printer text.Printer
 	state   triage.State
-	gaps    map[triage.Evidence]string // the id of the reason last printed
+	gaps    map[triage.Evidence]triage.Msg // the reason last printed
 }
 
 // NewPlainLines prints to w, with at most one write for each frame.
 func NewPlainLines(w io.Writer, p text.Printer) *PlainLines {
-	return &PlainLines{out: w, printer: p, gaps: map[triage.Evidence]string{}}
+	return &PlainLines{out: w, printer: p, gaps: map[triage.Evidence]triage.Msg{}}
 }
 
 // Write prints what has changed since the frame before.
@@ -66,8 +66,8 @@ func (l *PlainLines) events(f triage.Frame) (lines []string) {
 func (l *PlainLines) losses(gaps []triage.Gap) (lines []string) {
 	for i, g := range gaps {
 		again := slices.ContainsFunc(gaps[:i], func(other triage.Gap) bool { return other.Evidence == g.Evidence })
-		if !again && l.gaps[g.Evidence] != g.Why.ID {
-			l.gaps[g.Evidence] = g.Why.ID
+		if !again && !g.Why.SamePhrase(l.gaps[g.Evidence]) {
+			l.gaps[g.Evidence] = g.Why
 			lines = append(lines, gapLine(l.printer, g))
 		}
 	}

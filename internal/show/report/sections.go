@@ -21,12 +21,14 @@ type writer struct {
 
 // msg renders m with what came from the servers as code.
 func (w writer) msg(m triage.Msg) string {
-	return w.p.Msg(triage.Msg{ID: m.ID, Args: w.coded(m.Args)})
+	m.Args = w.coded(m.Args)
+	return w.p.Msg(m)
 }
 
 // brief is msg with long keys abridged. A finding's own section lists them whole.
 func (w writer) brief(m triage.Msg) string {
-	return w.p.Msg(w.p.Brief(triage.Msg{ID: m.ID, Args: w.coded(m.Args)}))
+	m.Args = w.coded(m.Args)
+	return w.p.Msg(w.p.Brief(m))
 }
 
 func (w writer) coded(args []triage.Arg) []triage.Arg {
@@ -41,7 +43,7 @@ func (w writer) coded(args []triage.Arg) []triage.Arg {
 	})
 }
 
-func (w writer) t(id string, args ...triage.Arg) string { return w.msg(triage.Msg{ID: id, Args: args}) }
+func (w writer) t(id triage.Phrase, args ...triage.Arg) string { return w.msg(triage.M(id, args...)) }
 
 func (w writer) tag(s triage.State) string {
 	return tagSpan + string(s) + " " + text.Word(w.p, s) + spanEnd

@@ -23,7 +23,7 @@ func Past(m triage.Msg) triage.Msg {
 
 // definePast adds the past tense of some sentences, and takes them only so that they are defined first.
 // The Chinese often stays as it is, and is then left out.
-func definePast(_ struct{}, past map[string]phrase) struct{} {
+func definePast(_, past map[string]phrase) struct{} {
 	for id, p := range past {
 		phrases[id+".past"] = phrase{p.en, cmp.Or(p.zh, phrases[id].zh)}
 	}

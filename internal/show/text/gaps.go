@@ -1,5 +1,10 @@
 package text
 
+import "github.com/cachetriage/cachetriage/internal/shared/triage"
+
+// IsToPaste reports whether the sentence ends in a command for the reader to paste, and so must be printed whole, on one line.
+func IsToPaste(m triage.Msg) bool { return m.SamePhrase(triage.M("remedy.run", triage.Name(""))) }
+
 var _ = define(map[string]phrase{
 	// The argument of these is the connection's own account, which is in English.
 	"node.down":   {"{0}", "无法连接：{0}"},

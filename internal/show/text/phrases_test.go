@@ -1,11 +1,6 @@
 package text
 
 import (
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"io/fs"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -39,50 +34,4 @@ func TestEnglishHasAnASCIIForm(t *testing.T) {
 			t.Errorf("%s: %q", id, plain)
 		}
 	}
-}
-
-func TestEveryMessageInTheSourceIsDefined(t *testing.T) {
-	files, calls := token.NewFileSet(), 0
-	err := filepath.WalkDir("../../..", func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
-			return err
-		}
-		file, err := parser.ParseFile(files, path, nil, parser.SkipObjectResolution)
-		if err != nil {
-			return err
-		}
-		ast.Inspect(file, func(n ast.Node) bool {
-			call, id := messageCall(n)
-			if call == nil {
-				return true
-			}
-			calls++
-			p, ok := phrases[id]
-			if used := slots(p.en); !ok {
-				t.Errorf("%s: %s is not defined", files.Position(call.Pos()), id)
-			} else if len(used) > 0 && !call.Ellipsis.IsValid() && slices.Max(used) >= len(call.Args)-1 {
-				t.Errorf("%s: too few arguments for %q", files.Position(call.Pos()), p.en)
-			}
-			return true
-		})
-		return nil
-	})
-	if err != nil || calls == 0 {
-		t.Fatalf("found %d messages: %v", calls, err)
-	}
-}
-
-// messageCall matches triage.M("id", …) and printer.T("id", …).
-func messageCall(n ast.Node) (*ast.CallExpr, string) {
-	call, ok := n.(*ast.CallExpr)
-	if !ok || len(call.Args) == 0 {
-		return nil, ""
-	}
-	fun, isSelector := call.Fun.(*ast.SelectorExpr)
-	literal, isLiteral := call.Args[0].(*ast.BasicLit)
-	if !isSelector || !isLiteral || fun.Sel.Name != "M" && fun.Sel.Name != "T" {
-		return nil, ""
-	}
-	id, _ := strconv.Unquote(literal.Value)
-	return call, id
 }

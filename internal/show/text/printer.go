@@ -29,14 +29,14 @@ type phrase struct{ en, zh string }
 var phrases = map[string]phrase{}
 
 // define adds a file's sentences; call it as `var _ = define(…)`.
-func define(more map[string]phrase) struct{} {
+func define(more map[string]phrase) map[string]phrase {
 	for id, p := range more {
 		if _, twice := phrases[id]; twice {
 			panic("text: " + id + " is defined twice")
 		}
 		phrases[id] = p
 	}
-	return struct{}{}
+	return more
 }
 
 // Printer renders messages. The zero value prints English, in local time.
@@ -49,9 +49,9 @@ type Printer struct {
 	Families keyname.Set
 }
 
-// T renders the message with this id. Write the id as a literal: a test checks that each is translated.
-func (p Printer) T(id string, args ...triage.Arg) string {
-	return p.Msg(triage.Msg{ID: id, Args: args})
+// T renders the message with this id.
+func (p Printer) T(id triage.Phrase, args ...triage.Arg) string {
+	return p.Msg(triage.M(id, args...))
 }
 
 // Msg renders m on one line.
@@ -60,8 +60,8 @@ func (p Printer) Msg(m triage.Msg) string {
 		return ""
 	}
 	found, ok := phrases[m.ID]
-	if !ok { // from a later release's recording
-		return strings.TrimSpace(p.Escape(m.ID) + " " + p.list(m.Args))
+	if !ok { // from a later release's recording, or a term that goes by its name
+		return strings.TrimSpace(p.Escape(strings.TrimPrefix(m.ID, termPrefix)) + " " + p.list(m.Args))
 	}
 	template := found.en
 	if p.chinese() {

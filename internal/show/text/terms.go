@@ -7,6 +7,9 @@ type Term interface {
 	triage.State | triage.Kind | triage.Cause | triage.Variant | triage.Confidence | triage.Shape | triage.Status | triage.Evidence
 }
 
+// termPrefix begins the id of every term. A kind of evidence needs no phrase: without one it is printed as its name.
+const termPrefix = "term."
+
 // Word translates a term.
 func Word[T Term](p Printer, term T) string { return p.Msg(triage.Term(term)) }
 

@@ -88,7 +88,7 @@ func (t *thinner) thin(f triage.Frame) triage.Frame {
 	for i := range s.Nodes {
 		n := &s.Nodes[i]
 		n.Metrics = roundMetrics(n.Metrics)
-		n.Lifetime, n.Surveyed = triage.Lifetime{}, 0 // of no use once the sample is judged
+		n.Surveyed = 0 // of no use once the sample is judged
 		if n.Uptime > time.Hour {
 			n.Uptime = n.Uptime.Truncate(time.Minute)
 		}

@@ -52,7 +52,7 @@ func availableEvidence(s *pane.Scene) []grid.Line {
 
 // gapSays reports whether a gap already gives this reason, so that it is not said twice.
 func gapSays(s *pane.Scene, problem triage.Msg) bool {
-	return slices.ContainsFunc(s.Sample.Missing, func(g triage.Gap) bool { return g.Why.ID == problem.ID })
+	return slices.ContainsFunc(s.Sample.Missing, func(g triage.Gap) bool { return g.Why.SamePhrase(problem) })
 }
 
 // watches reports whether a server that could give this evidence answers.

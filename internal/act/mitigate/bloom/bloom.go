@@ -139,7 +139,11 @@ func (b bloomPlan) describe(p *cure.Planner) {
 	p.Step("cure.bloom.purpose")
 	p.Step("cure.bloom.size", triage.Bytes(b.memory()), triage.Count(b.ids.Count), triage.Count(b.capacity), triage.Percent(b.errorRate))
 	p.Step("cure.bloom.step", triage.Count(bloomSample))
-	p.Command("cure.cmd.bloom-"+b.format, triage.Pattern(b.building), triage.Name(strconv.FormatFloat(b.errorRate, 'g', -1, 64)), triage.Name(strconv.Itoa(b.capacity)))
+	if b.format == formatBF {
+		p.Command("cure.cmd.bloom-bf", triage.Pattern(b.building), triage.Name(strconv.FormatFloat(b.errorRate, 'g', -1, 64)), triage.Name(strconv.Itoa(b.capacity)))
+	} else {
+		p.Command("cure.cmd.bloom-bitmap", triage.Pattern(b.building))
+	}
 	p.Command("cure.cmd.ids", triage.SQLText(b.ids.Query), triage.Count(backfill.IDPage))
 	p.Command("cure.cmd.swap", triage.Pattern(b.building), triage.Pattern(b.live.Key))
 	if b.admitsNew {

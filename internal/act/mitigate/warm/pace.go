@@ -32,7 +32,7 @@ func (w *warming) planIDs(ctx context.Context, p *cure.Planner) error {
 }
 
 // planPace lists the limits of warming a whole family, in the step with this id. No item is done in less than each.
-func (w *warming) planPace(p *cure.Planner, step string, count, perSecond int, each time.Duration) {
+func (w *warming) planPace(p *cure.Planner, step triage.Phrase, count, perSecond int, each time.Duration) {
 	w.rate, w.busy = p.Number(cure.OptRate, perSecond, 1, 20_000), p.Number(optBusy, 32, 1, 10_000)
 	p.Step(step, triage.Count(count), triage.Rate(float64(w.rate)),
 		triage.Duration(time.Duration(count)*max(each, time.Second/time.Duration(w.rate))), triage.Count(w.busy), triage.Percent(keyspace.MemoryShare))

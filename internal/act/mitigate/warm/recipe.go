@@ -12,6 +12,8 @@ import (
 	"github.com/cachetriage/cachetriage/internal/act/journal"
 	"github.com/cachetriage/cachetriage/internal/act/keyspace"
 	"github.com/cachetriage/cachetriage/internal/act/proof"
+	"github.com/cachetriage/cachetriage/internal/act/sqlpool"
+	"github.com/cachetriage/cachetriage/internal/shared/config"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -68,11 +70,10 @@ func (w *warming) checkRecipe(ctx context.Context, p *cure.Planner) (*backfill.R
 
 func (w *warming) whyDraftFailed(p *cure.Planner, err error) triage.Msg {
 	name := triage.Pattern(w.family.Name())
-	refusal, _ := errors.AsType[triage.Refusal](err)
 	switch {
-	case p.DB == nil || refusal.Why.ID == "cure.no.grant":
+	case p.DB == nil || errors.Is(err, sqlpool.ErrNoGrant):
 		return triage.M("cure.why.no-rows", triage.Sub(p.Explain(err)))
-	case refusal.Why.ID == "cure.no.nothing-compared":
+	case errors.Is(err, backfill.ErrNothingCompared):
 		p.Switch(cure.OptUnverified)
 		return triage.M("cure.why.nothing-live", name)
 	}
@@ -103,8 +104,16 @@ func (w *warming) byRecipe(ctx context.Context, p *cure.Planner, recipe *backfil
 	}
 	p.Sheet.Steps = append(p.Sheet.Steps, checks...)
 	p.Command("cure.plain", triage.SQLText(recipe.Query))
-	p.Command("cure.cmd.place-"+recipe.Encoding, triage.Key(example), triage.Name(strconv.FormatInt(backfill.BriefTTL.Milliseconds(), 10)))
-	p.Command("cure.cmd.keep", triage.Key(example))
+	key, brief := triage.Key(example), triage.Name(strconv.FormatInt(backfill.BriefTTL.Milliseconds(), 10))
+	switch recipe.Encoding {
+	case config.EncodingString:
+		p.Command("cure.cmd.place-string", key, brief)
+	case config.EncodingHash:
+		p.Command("cure.cmd.place-hash", key, brief)
+	default:
+		p.Command("cure.cmd.place-json", key, brief)
+	}
+	p.Command("cure.cmd.keep", key)
 	p.Risk("cure.risk.delete-before-commit")
 	p.WayBack("cure.warm.back", triage.Count(journal.MaxChanges))
 
