@@ -2,7 +2,6 @@ package text
 
 // The cures: what each plan says.
 var _ = define(map[string]phrase{
-
 	"cure.kill.back": {"A killed read cannot be resumed. Its connection stays open; what its request had left to do is up to the application.", "被终止的读查询无法恢复。连接仍然保持；该请求尚未完成的操作由应用决定。"},
 
 	"cure.hold.back": {"None: restoring the old deadline could delete the key at once. It expires by itself, and the application's DEL still works.", "无：恢复原来的过期时间可能立即删除该键。键会自行过期，应用的 DEL 仍然有效。"},

@@ -28,7 +28,6 @@ var summaries = define(map[string]phrase{
 	"breakdown.unnamed.over": {"{0} requests set out to rebuild one key; the servers did not show which.", "{0} 个请求发起了同一个键的重建；服务器未显示是哪一个。"},
 	"breakdown.by-id":        {"{0} has no key for the id {1}, and {2} requests are reading its row.", "{0} 中没有 ID 为 {1} 的键，{2} 个请求正在读取这一行。"},
 	"breakdown.crowd":        {"{0} requests are rebuilding it", "{0} 个请求正在重建它"},
-	"breakdown.stream":       {"its row is read {0} and never cached", "其数据行以 {0} 被读取，却从未写入缓存"},
 
 	"avalanche.keys":              {"keys", "键"},
 	"avalanche.keys.of":           {"{0} keys", " {0} 键"},
@@ -66,11 +65,6 @@ var summaries = define(map[string]phrase{
 	"failover.change":        {"Redis {0} failed over from {1} to {2}", "Redis {0} 已从 {1} 切换到 {2}"},
 	"failover.exposed":       {"{0}; MySQL was exposed for {1}.", "{0}；MySQL 失去保护 {1}。"},
 	"failover.unfelt":        {"{0}; MySQL was not exposed.", "{0}；MySQL 未受影响。"},
-
-	"database.locked":  {"{0} statements wait for a lock in MySQL, the oldest for {1}. The cache is not the cause.", "MySQL 中有 {0} 条语句在等待锁，最久已 {1}。原因不在缓存。"},
-	"database.slow":    {"{0} copies of one slow statement are running, the oldest for {1}. The cache is not the cause.", "同一条慢语句有 {0} 个正在执行，最久已 {1}。原因不在缓存。"},
-	"database.full":    {"MySQL is refusing connections, with {0} of {1} in use. The cache is not the cause.", "MySQL 正在拒绝连接（已用 {0}/{1}）。原因不在缓存。"},
-	"database.crowded": {"{0} statements are running in MySQL at once. The cache is not the cause.", "MySQL 中同时有 {0} 条语句在执行。原因不在缓存。"},
 
 	"database.waiting":   {"{0} statements wait for a lock in MySQL, the oldest for {1}.", "{0} 条语句在 MySQL 中等锁，最久的已 {1}。"},
 	"database.stuck":     {"{0} copies of one slow statement are running, the oldest for {1}.", "同一条慢语句有 {0} 个在执行，最久的已 {1}。"},

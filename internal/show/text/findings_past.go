@@ -49,7 +49,6 @@ var _ = definePast(summaries, map[string]phrase{
 	"breakdown.unnamed":  {en: "One hot key was missing, and the servers did not show which; {0}."},
 	"breakdown.by-id":    {"{0} had no key for the id {1}, and {2} requests were reading its row.", "{0} 中当时没有 ID 为 {1} 的键，{2} 个请求同时读取这一行。"},
 	"breakdown.crowd":    {"{0} requests were rebuilding it", "{0} 个请求同时重建它"},
-	"breakdown.stream":   {en: "its row was read {0} and never cached"},
 
 	"avalanche.summary":           {en: "{0}; misses rose by {1}."},
 	"avalanche.summary.reads":     {en: "{0}; misses rose by {1}, and reads of MySQL by {2}."},
@@ -72,10 +71,6 @@ var _ = definePast(summaries, map[string]phrase{
 	"outage.summary.stalled":      {en: "{0} from {1}, and the application stalled: its reads of MySQL fell too."},
 	"outage.summary.earlier":      {en: "{0}, and MySQL was under unusual load, with reads at {1}."},
 
-	"database.locked":    {en: "{0} statements waited for a lock in MySQL, the oldest for {1}. The cache was not the cause."},
-	"database.slow":      {"{0} copies of one slow statement were running, the oldest for {1}. The cache was not the cause.", "同一条慢语句曾有 {0} 个同时执行，最久 {1}。原因不在缓存。"},
-	"database.full":      {"MySQL refused connections, with {0} of {1} in use. The cache was not the cause.", "MySQL 曾拒绝连接（已用 {0}/{1}）。原因不在缓存。"},
-	"database.crowded":   {en: "{0} statements were running in MySQL at once. The cache was not the cause."},
 	"database.waiting":   {en: "{0} statements waited for a lock in MySQL, the oldest for {1}."},
 	"database.stuck":     {en: "{0} copies of one slow statement were running, the oldest for {1}."},
 	"database.refusing":  {"MySQL refused connections, with {0} of {1} in use.", "MySQL 曾拒绝连接，{1} 个连接用了 {0} 个。"},

@@ -2,4 +2,65 @@ package text
 
 // retired are the sentences that the program no longer makes, but that an earlier release could write into a recording.
 // Each stays for good, with its arguments, so that the recording reads as it did.
-var retired = define(map[string]phrase{})
+var retired = define(map[string]phrase{
+	"breakdown.stream": {"its row is read {0} and never cached", "其数据行以 {0} 被读取，却从未写入缓存"},
+	"database.locked":  {"{0} statements wait for a lock in MySQL, the oldest for {1}. The cache is not the cause.", "MySQL 中有 {0} 条语句在等待锁，最久已 {1}。原因不在缓存。"},
+	"database.slow":    {"{0} copies of one slow statement are running, the oldest for {1}. The cache is not the cause.", "同一条慢语句有 {0} 个正在执行，最久已 {1}。原因不在缓存。"},
+	"database.full":    {"MySQL is refusing connections, with {0} of {1} in use. The cache is not the cause.", "MySQL 正在拒绝连接（已用 {0}/{1}）。原因不在缓存。"},
+	"database.crowded": {"{0} statements are running in MySQL at once. The cache is not the cause.", "MySQL 中同时有 {0} 条语句在执行。原因不在缓存。"},
+
+	"evidence.expired":       {"expired keys {0} → {1}", "过期键 {0} → {1}"},
+	"evidence.evicted":       {"evicted keys {0} → {1}", "淘汰键 {0} → {1}"},
+	"evidence.expiring":      {"keys expire at {0}", "键以 {0} 过期"},
+	"evidence.evicting":      {"keys are evicted at {0}", "键以 {0} 被淘汰"},
+	"evidence.empty.share":   {"the query's empty results {0} → {1}", "该查询的空结果占比 {0} → {1}"},
+	"evidence.unfilled":      {"the misses cache nothing", "未命中后没有写入缓存"},
+	"evidence.rows-unfilled": {"the queries find rows, but fills have not risen", "查询有结果，回填却没有增加"},
+	"evidence.full":          {"{0} is at maxmemory and evicts nothing ({1})", "{0} 已达 maxmemory 且不淘汰（{1}）"},
+	"evidence.burst":         {"one key written {0} times in {1}", "同一个键在 {1} 内被写入 {0} 次"},
+	"evidence.rebuilders":    {"{0} identical reads ran at once", "曾有 {0} 条相同查询同时执行"},
+	"evidence.rebuild.over":  {"a rebuild takes over {0}", "重建一次超过 {0}"},
+	"evidence.extra-misses":  {"about {0} extra misses", "多出约 {0} 次未命中"},
+	"evidence.restart":       {"{0} started at {1}", "{0} 于 {1} 启动"},
+	"evidence.flush":         {"FLUSHALL or FLUSHDB ran at {0}", "{0} 执行了 FLUSHALL 或 FLUSHDB"},
+	"evidence.deleted":       {"about {0} keys deleted at once", "约 {0} 个键被同时删除"},
+
+	"table.q.redis":       {"Does Redis answer?", "Redis 有响应吗？"},
+	"table.q.results":     {"What do the queries find?", "查询有结果吗？"},
+	"table.q.keys":        {"Same key?", "是同一个键吗？"},
+	"table.q.hit-rate":    {"Hit rate", "命中率"},
+	"table.q.reads":       {"DB reads", "数据库读取"},
+	"table.q.connections": {"Connections", "连接数"},
+	"table.q.latency":     {"API latency", "接口延迟"},
+	"table.either":        {"{0}, or {1}", "{0}或{1}"},
+	"table.figures":       {"{0}: {1}", "{0}：{1}"},
+	"table.unseen":        {"not seen", "未观测到"},
+	"table.answers":       {"it answers", "有响应"},
+	"table.no-answer":     {"no answer", "无响应"},
+	"table.no-rows":       {"nothing", "没有结果"},
+	"table.rows":          {"rows", "有结果"},
+	"table.one-key":       {"one", "一个"},
+	"table.many-keys":     {"many", "很多"},
+	"table.few-keys":      {"a few", "少数几个"},
+	"table.flat":          {"as usual", "正常"},
+	"table.dip":           {"a dip", "短暂下降"},
+	"table.decline":       {"slow decline or step", "缓慢或台阶式下降"},
+	"table.cliff":         {"cliff", "断崖下跌"},
+	"table.spike":         {"narrow spike", "窄尖峰"},
+	"table.climb":         {"broad climb", "整体攀升"},
+	"table.creep":         {"creeps up", "缓慢上升"},
+	"table.jump":          {"jumps", "骤升"},
+	"table.fixed-pool":    {"flat, as a fixed pool keeps it", "持平（固定连接池即如此）"},
+	"table.pile":          {"a pile-up", "查询堆积"},
+
+	"gap.stream-unleased": {"{0}, so Redis cannot end our stream by itself; listening will stop if its memory runs short", "{0}，Redis 无法自行结束我们的事件流；内存紧张时将停止监听"},
+	"remedy.memory":       {"raise maxmemory, or set an eviction policy", "请调大 maxmemory，或设置淘汰策略"},
+})
+
+var _ = definePast(retired, map[string]phrase{
+	"breakdown.stream": {en: "its row was read {0} and never cached"},
+	"database.locked":  {en: "{0} statements waited for a lock in MySQL, the oldest for {1}. The cache was not the cause."},
+	"database.slow":    {"{0} copies of one slow statement were running, the oldest for {1}. The cache was not the cause.", "同一条慢语句曾有 {0} 个同时执行，最久 {1}。原因不在缓存。"},
+	"database.full":    {"MySQL refused connections, with {0} of {1} in use. The cache was not the cause.", "MySQL 曾拒绝连接（已用 {0}/{1}）。原因不在缓存。"},
+	"database.crowded": {en: "{0} statements were running in MySQL at once. The cache was not the cause."},
+})
