@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/demo"
+	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
 )
 
 func TestAFindingNamesTheBotFromTheAccessLog(t *testing.T) {
@@ -45,7 +46,7 @@ func logRequests(t *testing.T, path string, request func(n int) (client, page st
 	log, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	must(t, err)
 	var writer sync.WaitGroup
-	t.Cleanup(writer.Wait)
+	t.Cleanup(func() { bedtest.Await(t, "the log's writer", writer.Wait) })
 	writer.Go(func() {
 		defer log.Close()
 		for n, tick := 0, time.Tick(10*time.Millisecond); t.Context().Err() == nil; n++ {

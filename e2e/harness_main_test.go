@@ -25,9 +25,12 @@ var binary string
 
 func TestMain(m *testing.M) {
 	earlyterm.Restore()
-	// Under nohup the programs that the tests start would inherit its deafness to a hang-up.
-	if signal.Ignored(syscall.SIGHUP) {
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	// nohup ignores SIGHUP, and a shell's background job SIGINT. The programs that the tests start
+	// would inherit that, but do not inherit a handler.
+	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(s) {
+			signal.Notify(make(chan os.Signal, 1), s)
+		}
 	}
 	if err := flag.Set("test.parallel", atOnce); err != nil {
 		fatal(err)

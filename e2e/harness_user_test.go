@@ -92,7 +92,7 @@ func launch(t *testing.T, cmd *exec.Cmd) *process {
 	}()
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill()
-		<-p.done
+		bedtest.Receive(t, "the killed program to close its outputs", p.done)
 	})
 	return p
 }

@@ -91,7 +91,7 @@ func TestAPasswordInAWaitingStatementIsNeitherShownNorStored(t *testing.T) {
 	}
 	_, err = holder.ExecContext(t.Context(), "UNLOCK TABLES")
 	must(t, err)
-	must(t, <-done)
+	must(t, bedtest.Receive(t, "the statement behind the lock", done))
 	screen.quit()
 	u.filesHide(password)
 }

@@ -143,7 +143,7 @@ func TestWhatStopsAStampede(t *testing.T) {
 			for range 8 {
 				crowd.Go(func() { f.get(demo.HotID) })
 			}
-			crowd.Wait()
+			bedtest.Await(t, "every request", crowd.Wait)
 			if reads := f.Stats().DBReads; (reads == 1) != (name != "nothing") || !f.cached(demo.HotKey) {
 				t.Errorf("%d reads; cached: %v", reads, f.cached(demo.HotKey))
 			}

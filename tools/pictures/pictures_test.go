@@ -19,12 +19,12 @@ import (
 func TestAFilmEndsOnWhatTheTerminalShows(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 	defer cancel()
-	const script = `trap 'exit 0' HUP; printf calm; read -r key; printf '\033[H\033[48;2;200;0;0malarm'; while :; do sleep 0.1; done`
+	const script = `trap 'exit 0' TERM; printf calm; read -r key; printf '\033[H\033[48;2;200;0;0malarm'; while :; do sleep 0.1; done`
 	terminal, err := startOnTerminal(exec.Command("sh", "-c", script), 10, 3)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer terminal.hangUp() //nolint:errcheck // Only the pictures are under test.
+	defer terminal.stop() //nolint:errcheck // Only the pictures are under test.
 	face := basicfont.Face7x13
 	shot := &take{terminal: terminal, painter: newPainter(&fonts{face, face, face}), film: &film{}}
 	for _, words := range []string{"calm", "alarm"} {

@@ -41,7 +41,7 @@ func (s scene) play(ctx context.Context, binary, folder string, fonts *fonts) er
 		return err
 	}
 	t := &take{terminal: terminal, printer: text.Printer{Lang: s.lang}, painter: newPainter(fonts), folder: folder}
-	return errors.Join(t.follow(ctx, s.steps...), terminal.hangUp())
+	return errors.Join(t.follow(ctx, s.steps...), terminal.stop())
 }
 
 func (t *take) follow(ctx context.Context, steps ...step) error {

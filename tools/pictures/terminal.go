@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"sync"
 	"syscall"
+	"time"
 
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/vt"
@@ -92,7 +93,12 @@ func (t *terminal) cells() [][]cell {
 	return rows
 }
 
-// hangUp ends the program, which then removes its servers.
-func (t *terminal) hangUp() error {
-	return errors.Join(t.cmd.Process.Signal(syscall.SIGHUP), t.cmd.Wait(), t.pty.Close())
+// stopTimeout is how long the program has to remove its servers, before it is killed.
+const stopTimeout = 30 * time.Second
+
+// stop ends the program. It sends SIGTERM, since a program started under nohup ignores SIGHUP.
+func (t *terminal) stop() error {
+	kill := time.AfterFunc(stopTimeout, func() { _ = t.cmd.Process.Kill() })
+	defer kill.Stop()
+	return errors.Join(t.cmd.Process.Signal(syscall.SIGTERM), t.cmd.Wait(), t.pty.Close())
 }

@@ -362,7 +362,7 @@ func (l *lab) meanwhile(work func()) (stop func()) {
 	})
 	stop = func() {
 		cancel()
-		wg.Wait()
+		bedtest.Await(l.t, "the background work to stop", wg.Wait)
 	}
 	l.t.Cleanup(stop)
 	return stop

@@ -168,7 +168,7 @@ func TestTheJournalComesFirstAndHoldsNoValue(t *testing.T) {
 	plan := l.plan(triage.Warm, "keys", key(20))
 	l.holds(english.Msg(plan.Server), "PROD: redis 127.0.0.1", "mysql 127.0.0.1")
 	l.apply(plan, applied)
-	l.holds(string(<-written), `"version":1`, "@"+get(os.Hostname())(t)+`"`, `"when":"20`, `"name":"PROD"`, "redis 127.0.0.1", `"action":"warm"`, key(20))
+	l.holds(string(bedtest.Receive(t, "the first write", written)), `"version":1`, "@"+get(os.Hostname())(t)+`"`, `"when":"20`, `"name":"PROD"`, "redis 127.0.0.1", `"action":"warm"`, key(20))
 	data := string(get(os.ReadFile(l.journal()[0]))(t))
 	l.holds(data, keyspace.StringValue(row(20, 100)).Digest(), `"writes":1`)
 	l.printable(data)

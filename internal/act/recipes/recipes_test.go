@@ -155,7 +155,7 @@ func TestTheLockAdmitsOneRebuildAndTheOthersWaitForIt(t *testing.T) {
 	cache.Redis.Persist(ctx, "lock:p:7")
 	bedtest.Eventually(t, "a renewal", func() bool { return cache.Redis.PTTL(ctx, "lock:p:7").Val() > 0 })
 	close(db.gate)
-	holder.Wait()
+	bedtest.Await(t, "the lock's holder", holder.Wait)
 	if cache.Redis.Exists(ctx, "lock:p:7").Val() != 0 {
 		t.Error("the lock was not freed")
 	}
@@ -175,7 +175,7 @@ func TestAWaiterGivesUpOnRebuildsThatLeaveNoValue(t *testing.T) {
 	})
 	expect(t, RebuildLock{Cache: cache, Lease: time.Millisecond, Pause: time.Millisecond}.Guard(new(table).load), "7", "", ErrRebuilding)
 	stop()
-	holders.Wait()
+	bedtest.Await(t, "the lock's holders", holders.Wait)
 }
 
 func TestAKeyOfAnotherTypeIsNotWrittenOver(t *testing.T) {

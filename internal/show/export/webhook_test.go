@@ -21,6 +21,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/show/text"
+	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
 	"github.com/cachetriage/cachetriage/internal/testbed/exporttest"
 )
 
@@ -112,7 +113,7 @@ func postTo(t *testing.T, o WebhookOptions, reply http.HandlerFunc) (body string
 	exporttest.Check(t, w.Write(exporttest.Frame(0, exporttest.Breakdown("b1", 0, "product:10086"+strings.ReplaceAll(exporttest.Hostile, ":", "")))))
 	// Unlike Close, this lets the retries run their course.
 	close(w.queue)
-	<-w.done
+	bedtest.Receive(t, "the retries to end", w.done)
 	w.abort()
 	close(bodies)
 	close(failures)

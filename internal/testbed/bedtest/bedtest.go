@@ -5,27 +5,11 @@ package bedtest
 import (
 	"regexp"
 	"testing"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/cachetriage/cachetriage/internal/testbed"
 )
-
-// Patience is how long Eventually waits. Only a failing test waits that long.
-const Patience = 90 * time.Second
-
-// Eventually polls until the condition holds, and fails the test if it never does.
-func Eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	deadline := time.Now().Add(Patience)
-	for pause := 5 * time.Millisecond; !holds(); pause = min(2*pause, 100*time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("waited %v for %s", Patience, what)
-		}
-		time.Sleep(pause)
-	}
-}
 
 // keep fails the test if a server did not start, and otherwise stops it when the test ends.
 func keep[S interface{ Stop() }](t testing.TB, server S, err error) S {

@@ -35,7 +35,7 @@ func run(t *testing.T, m *Monitor) func() error {
 	go func() { ended <- m.Run(ctx) }()
 	stop := sync.OnceValue(func() error {
 		cancel()
-		return <-ended
+		return bedtest.Receive(t, "the loop to end", ended)
 	})
 	t.Cleanup(func() { _ = stop() })
 	return stop
@@ -48,14 +48,14 @@ func TestLoopWaitsForNoConsumer(t *testing.T) {
 	m.Preload(with(frameAt(0, 0), triage.Marked, "yesterday"))
 	stuck, reader := m.Subscribe(2), m.Subscribe(4096)
 	stop := run(t, m)
-	<-m.Contacted()
+	bedtest.Receive(t, "the first contact", m.Contacted())
 
 	m.Mark("run 1")
 	if laps := m.Snapshot().Laps; len(laps) != 2 || laps[1].Label != "run 1" {
 		t.Errorf("a mark is not on show at once: %+v", laps)
 	}
 	marked := func(e triage.Event) bool { return e.Kind == triage.Marked }
-	for f := range reader.Frames() {
+	for f := range bedtest.Range(t, "the mark", reader.Frames()) {
 		if i := slices.IndexFunc(f.Events, marked); i >= 0 {
 			if f.Events[i].Label != "run 1" {
 				t.Errorf("the history was delivered: %+v", f.Events)
@@ -69,15 +69,15 @@ func TestLoopWaitsForNoConsumer(t *testing.T) {
 	}
 
 	last := m.Snapshot()
-	if newest := <-m.Snapshots(); newest.Frame.Sample.At != last.Frame.Sample.At || len(last.Laps) != 2 {
+	if newest := bedtest.Receive(t, "the last snapshot", m.Snapshots()); newest.Frame.Sample.At != last.Frame.Sample.At || len(last.Laps) != 2 {
 		t.Errorf("the screen would get %v, not %v, with %d laps", newest.Frame.Sample.At, last.Frame.Sample.At, len(last.Laps))
 	}
-	<-stuck.Frames()
-	if f := <-stuck.Frames(); f.Sample.At != last.Frame.Sample.At || reader.Dropped() != 0 {
+	bedtest.Receive(t, "a queued frame", stuck.Frames())
+	if f := bedtest.Receive(t, "a queued frame", stuck.Frames()); f.Sample.At != last.Frame.Sample.At || reader.Dropped() != 0 {
 		t.Errorf("the queue ends at %v, not %v", f.Sample.At, last.Frame.Sample.At)
 	}
-	if _, open := <-stuck.Frames(); open {
-		t.Error("the queue is still open")
+	for f := range bedtest.Range(t, "the queue to close", stuck.Frames()) {
+		t.Errorf("the queue holds a third frame, of %v", f.Sample.At)
 	}
 	m.Relearn() // harmless after the end
 	c := bedtest.Client(t, server)
@@ -89,7 +89,7 @@ func TestACommandThatHoldsAnIdleRedisUpIsAnEvent(t *testing.T) {
 	server := bedtest.Redis(t)
 	m := watching(server.URL())
 	run(t, m)
-	<-m.Contacted()
+	bedtest.Receive(t, "the first contact", m.Contacted())
 	const spin = `local function now() local t = redis.call('TIME') return t[1] + t[2] / 1e6 end local stop = now() + 0.6 while now() < stop do end return 1`
 	must(bedtest.Client(t, server).Eval(t.Context(), spin, nil).Result())
 	bedtest.Eventually(t, "an event that names the command", func() bool {
@@ -114,7 +114,7 @@ func TestServerThatIsDownAtStartIsPickedUp(t *testing.T) {
 	server.Kill()
 	m := watching(server.URL())
 	run(t, m)
-	<-m.Contacted()
+	bedtest.Receive(t, "the first contact", m.Contacted())
 	bedtest.Eventually(t, "blindness", func() bool { return m.Snapshot().Frame.Verdict.State == triage.Blind })
 	if err := server.Restart(t.Context()); err != nil {
 		t.Fatal(err)

@@ -3,6 +3,7 @@
 package fixes
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cachetriage/cachetriage/internal/act/recipes"
 	"github.com/cachetriage/cachetriage/tools/lab"
@@ -176,7 +178,10 @@ func (f folder) between(name, from, to string) string {
 
 func (f folder) run(program string, args ...string) string {
 	f.t.Helper()
-	cmd := exec.CommandContext(f.t.Context(), program, args...)
+	ctx, cancel := context.WithTimeout(f.t.Context(), 10*time.Minute) // it may be a first build
+	defer cancel()
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.WaitDelay = time.Second
 	cmd.Dir = f.path
 	output, err := cmd.CombinedOutput()
 	if err != nil {
