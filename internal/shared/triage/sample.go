@@ -1,6 +1,10 @@
 package triage
 
-import "time"
+import (
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
+)
 
 // Sample is one poll of everything.
 type Sample struct {
@@ -70,31 +74,6 @@ type ErrorRate struct {
 	Rate  float64
 }
 
-// Evidence is a kind of evidence that a server may withhold.
-type Evidence string
-
-// The kinds of evidence.
-const (
-	EvidenceRedis       Evidence = "redis"
-	EvidenceMySQL       Evidence = "mysql"
-	EvidenceProbe       Evidence = "probe"
-	EvidenceKeyWrites   Evidence = "key-writes"
-	EvidenceMisses      Evidence = "miss-events"
-	EvidenceSizes       Evidence = "key-sizes"
-	EvidenceSurvey      Evidence = "survey"
-	EvidenceSlowLog     Evidence = "slow-log"
-	EvidenceProcesslist Evidence = "processlist"
-	EvidenceStatements  Evidence = "statements"
-)
-
-// UsualEvidence lists every kind of evidence, in the order to show them.
-func UsualEvidence() []Evidence {
-	return []Evidence{EvidenceRedis, EvidenceKeyWrites, EvidenceSurvey, EvidenceSlowLog, EvidenceMySQL, EvidenceProcesslist, EvidenceStatements, EvidenceProbe}
-}
-
-// OptionalEvidence lists the evidence whose absence is no fault.
-func OptionalEvidence() []Evidence { return []Evidence{EvidenceMisses, EvidenceSizes} }
-
 // Gap is evidence that is missing, for as long as it is.
 type Gap struct {
 	Evidence    Evidence `cbor:"Sight"`
@@ -112,4 +91,12 @@ func (s Sample) Lacks(evidence Evidence) bool {
 		}
 	}
 	return false
+}
+
+// Patterns returns the families that had been learned when the sample was taken; nil if it has no detail.
+func (s *Sample) Patterns() keyname.Set {
+	if s.Detail == nil {
+		return nil
+	}
+	return s.Detail.Patterns
 }

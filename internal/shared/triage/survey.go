@@ -1,0 +1,42 @@
+package triage
+
+import "time"
+
+// Survey is an estimate of the key space from a sample of it.
+type Survey struct {
+	At       time.Time
+	Keys     float64
+	Sampled  int
+	Families []Family    // largest first, at most 48
+	Minutes  [60]float64 // keys that expire in each minute from At
+	Cohorts  []Cohort    // at most 2 a family and 8 in all, largest first
+	Big      []BigKey    // the largest sampled keys of 10 KB or more, largest first, at most 8
+}
+
+// BigKey is a key with a large value.
+type BigKey struct {
+	Key   string `holds:"key"`
+	Bytes float64
+}
+
+// Family is the keys of one pattern.
+type Family struct {
+	Pattern string `holds:"family"`
+	Example string `holds:"key"`
+	Type    string `holds:"name"`
+	Keys    float64
+	Sampled int
+	Bytes   Value   // of all its keys, from MEMORY USAGE
+	NoTTL   float64 // share of the keys
+	// The time left, among the keys that have a TTL.
+	MinTTL, MedianTTL, MaxTTL time.Duration
+}
+
+// Cohort is a window of 10 s at most in which a family's expiry is densest. Whether it is a wave is for the detector.
+type Cohort struct {
+	Family   string    `holds:"family"`
+	From, To time.Time // the first and last expiry sampled in the window
+	Keys     float64
+	Sampled  int
+	Around   float64 // the family's keys that expire in a mean 10 s of the minute before and the minute after
+}
