@@ -9,6 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/time/rate"
 
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
 	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 )
 
@@ -18,30 +19,6 @@ const (
 	scansPerSecond = 100
 )
 
-// Cursor is a place in a walk over one database's keys, for a caller that sends the commands itself. The zero value is at the start.
-type Cursor struct {
-	Glob string // "" for every key
-	at   string
-}
-
-// Command returns the SCAN for about count more keys.
-func (c *Cursor) Command(count int) []string {
-	command := []string{"SCAN", "0", "COUNT", strconv.Itoa(count)}
-	if c.at != "" {
-		command[1] = c.at
-	}
-	if c.Glob != "" {
-		command = append(command, "MATCH", c.Glob)
-	}
-	return command
-}
-
-// Advance takes the cursor of SCAN's reply.
-func (c *Cursor) Advance(next string) { c.at = next }
-
-// Wrapped reports whether the walk has passed every key. The next command begins it again.
-func (c *Cursor) Wrapped() bool { return c.at == "0" }
-
 // ErrEnough, from a visitor, ends a scan early and is no failure.
 var ErrEnough = errors.New("enough")
 
@@ -49,7 +26,7 @@ var ErrEnough = errors.New("enough")
 // and a page may be empty. It reports whether it passed every key.
 func Scan(ctx context.Context, client *redis.Client, glob string, visit func(keys []string) error) (whole bool, err error) {
 	pace := rate.NewLimiter(scansPerSecond, scansPerSecond/4)
-	cursor := Cursor{Glob: glob}
+	cursor := conn.Cursor{Glob: glob}
 	for !cursor.Wrapped() && err == nil {
 		if err = pace.Wait(ctx); err != nil {
 			return false, err

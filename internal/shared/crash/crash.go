@@ -8,11 +8,16 @@ import (
 	"strings"
 )
 
-// Catch runs work. If that panics, it returns an error that says where.
+// Error is a panic that was caught.
+type Error struct{ where, what string }
+
+func (e *Error) Error() string { return "internal error at " + e.where + ": " + e.what }
+
+// Catch runs work. If that panics, it returns an *Error that says where.
 func Catch(work func()) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error at %s: %s", origin(), describe(cause))
+			err = &Error{origin(), describe(cause)}
 		}
 	}()
 	work()
