@@ -133,7 +133,7 @@ func (p *Poller) take(ctx context.Context, sample triage.Sample, now time.Time, 
 	}
 	all := reports(found)
 	sample.Nodes, sample.Missing = all.nodes(), append(all.gaps(triage.UsualEvidence()), gaps...)
-	for _, g := range all.gaps(triage.OptionalEvidence()) {
+	for _, g := range all.gaps([]triage.Evidence{triage.EvidenceMisses, triage.EvidenceSizes}) {
 		if g.Partial && g.Evidence == triage.EvidenceMisses && events.Misses != nil {
 			sample.Missing = append(sample.Missing, g)
 		} else {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
-	"github.com/cachetriage/cachetriage/internal/act/keyspace"
+	"github.com/cachetriage/cachetriage/internal/shared/conn"
 	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/stats"
@@ -60,7 +60,7 @@ type keySpace struct {
 	index   int
 	keys    float64 // now
 	usual   float64 // the count over the time that the sample was taken in
-	cursor  keyspace.Cursor
+	cursor  conn.Cursor
 	sampled lists.Queue[sampledKey]
 }
 

@@ -1,6 +1,12 @@
 package triage
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
+)
 
 // Writes counts key events in one interval. Redis reports a write, a delete,
 // a new TTL, an expiry and an eviction alike, and merges those of one loop.
@@ -10,6 +16,17 @@ type Writes struct {
 	Families []FamilyWrites
 	Top      []KeyWrites // of keys with 2 events or more: the 3 busiest of each family, at most 48
 	Returns  []KeyReturn // the quickest 6 of each family, at most 24
+}
+
+// merged has nothing to add, since the events of every node are counted in one log.
+func (w *Writes) merged(*Writes) *Writes { return w }
+
+func (w *Writes) thinned() *Writes {
+	return &Writes{Span: w.Span, Prefixes: w.Prefixes, Families: head(w.Families, thinRows)}
+}
+
+func (w *Writes) lists(family string) bool {
+	return w != nil && slices.ContainsFunc(w.Families, func(f FamilyWrites) bool { return f.Family == family })
 }
 
 // KeyReturn is a quiet key that had an event, a silence, and another event: it may have vanished and been rebuilt.
@@ -51,6 +68,22 @@ type HotKey struct {
 	Freq    Value  // from OBJECT FREQ
 	Bytes   Value  // from MEMORY USAGE
 	Expires time.Time
+}
+
+// MaxHot is how many hot keys a sample holds.
+const MaxHot = 16
+
+// Hottest adds up a key's shares on a primary and its replicas, and keeps the hottest keys.
+func Hottest(hot []HotKey) []HotKey {
+	hot = lists.MergeBy(hot, func(h *HotKey) string { return h.Key }, func(into, h *HotKey) {
+		into.Share.V += h.Share.V
+		into.Expires = cmp.Or(into.Expires, h.Expires)
+		into.Bytes = cmp.Or(into.Bytes, h.Bytes)
+	})
+	slices.SortStableFunc(hot, func(a, b HotKey) int {
+		return cmp.Or(cmp.Compare(b.Share.V, a.Share.V), cmp.Compare(b.Freq.V, a.Freq.V))
+	})
+	return lists.First(hot, MaxHot)
 }
 
 // Capture is what a short MONITOR saw: key names and commands, never values.

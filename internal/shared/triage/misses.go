@@ -13,6 +13,17 @@ type KeyMisses struct {
 	Top      []MissedKey    // of keys missed twice or more since they were last written: the 4 most missed of each family, at most 32
 }
 
+// merged has nothing to add, since the events of every node are counted in one log.
+func (m *KeyMisses) merged(*KeyMisses) *KeyMisses { return m }
+
+func (m *KeyMisses) thinned() *KeyMisses {
+	thin := &KeyMisses{Span: m.Span, Families: head(m.Families, thinRows)}
+	for i := range thin.Families {
+		thin.Families[i].Examples = nil
+	}
+	return thin
+}
+
 // FamilyMisses counts one family's events. A fill is heard only while Writes covers the family.
 type FamilyMisses struct {
 	Family   string   `holds:"family"`

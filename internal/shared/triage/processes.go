@@ -1,11 +1,46 @@
 package triage
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
+)
+
+// The most of each that a sample holds.
+const (
+	MaxPiles     = 32
+	MaxHosts     = 32
+	MaxPileHosts = 8
+)
 
 // Processes is what other clients are doing in MySQL now.
 type Processes struct {
 	Running []Pile // largest first, at most 32
 	Hosts   []Host // of every connection, largest first, at most 32
+}
+
+func (p *Processes) merged(other *Processes) *Processes {
+	shapes := map[string]int{}
+	for _, list := range [...][]Pile{p.Running, other.Running} {
+		for i, pile := range list {
+			if slices.IndexFunc(list, func(q Pile) bool { return q.Shape == pile.Shape }) == i {
+				shapes[pile.Shape] += pile.ShapeCount
+			}
+		}
+	}
+	piles := lists.MergeBy(slices.Concat(p.Running, other.Running), (*Pile).call, (*Pile).add)
+	for i := range piles {
+		piles[i].ShapeCount = shapes[piles[i].Shape]
+	}
+	slices.SortStableFunc(piles, ComparePiles)
+	return &Processes{Running: lists.First(piles, MaxPiles), Hosts: mergeHosts(p.Hosts, other.Hosts, MaxHosts)}
+}
+
+func (p *Processes) thinned() *Processes {
+	return &Processes{Running: head(p.Running, thinRows/4), Hosts: head(p.Hosts, thinRows)}
 }
 
 // Pile is the running statements that have one shape and the same values.
@@ -26,8 +61,42 @@ type Pile struct {
 	Hosts      []Host        // at most 8
 }
 
+func (p *Pile) call() string { return p.Shape + "\x00" + strings.Join(p.Values, "\x00") }
+
+func (p *Pile) add(other *Pile) {
+	p.Count += other.Count
+	p.Locked += other.Locked
+	p.Oldest = max(p.Oldest, other.Oldest)
+	p.Began = Earliest(p.Began, other.Began)
+	p.Hosts = mergeHosts(p.Hosts, other.Hosts, MaxPileHosts)
+}
+
+// ComparePiles puts the largest first.
+func ComparePiles(a, b Pile) int {
+	return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(b.ShapeCount, a.ShapeCount), cmp.Compare(b.Oldest, a.Oldest))
+}
+
+// Earliest takes the zero time for unknown.
+func Earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
 // Host counts one client host's connections or statements.
 type Host struct {
 	Name  string `holds:"name"`
 	Count int
+}
+
+// LargestHosts sorts the hosts, and keeps so many.
+func LargestHosts(hosts []Host, limit int) []Host {
+	slices.SortFunc(hosts, func(a, b Host) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Name, b.Name)) })
+	return lists.First(hosts, limit)
+}
+
+func mergeHosts(a, b []Host, limit int) []Host {
+	name := func(h *Host) string { return h.Name }
+	return LargestHosts(lists.MergeBy(slices.Concat(a, b), name, func(into, h *Host) { into.Count += h.Count }), limit)
 }

@@ -1,6 +1,15 @@
 package triage
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
+)
+
+// MaxSlow is how many slow commands, and how many slow statements, a sample holds.
+const MaxSlow = 16
 
 // SlowCommand is an entry of the Redis slow log, without its values.
 type SlowCommand struct {
@@ -12,6 +21,17 @@ type SlowCommand struct {
 	Took    time.Duration
 }
 
+// slowest keeps the commands that took longest, oldest first.
+func slowest(commands []SlowCommand) []SlowCommand {
+	for len(commands) > MaxSlow {
+		quickest := slices.MinFunc(commands, func(a, b SlowCommand) int { return cmp.Compare(a.Took, b.Took) })
+		at := slices.Index(commands, quickest)
+		commands = slices.Delete(commands, at, at+1)
+	}
+	slices.SortStableFunc(commands, func(a, b SlowCommand) int { return a.At.Compare(b.At) })
+	return commands
+}
+
 // SlowQuery is a statement that was seen to take long.
 type SlowQuery struct {
 	At   time.Time
@@ -19,3 +39,5 @@ type SlowQuery struct {
 	Host string `holds:"name"`
 	Took time.Duration
 }
+
+func firstSlow(queries []SlowQuery) []SlowQuery { return lists.First(queries, MaxSlow) }

@@ -1,11 +1,58 @@
 package triage
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
+)
+
+// The most of each that a sample holds.
+const (
+	MaxStatements = 48
+	MaxExecutions = 64
+)
 
 // Statements is what each kind of statement did in one interval, from digests and open prepared statements.
 type Statements struct {
 	Span time.Duration
 	List []Statement // those that ran, at most 48: the busiest by calls and by time
+}
+
+func (s *Statements) merged(other *Statements) *Statements {
+	return &Statements{Span: max(s.Span, other.Span), List: Busiest(slices.Concat(s.List, other.List))}
+}
+
+func (s *Statements) thinned() *Statements {
+	thin := &Statements{Span: s.Span, List: head(s.List, thinRows)}
+	for i := range thin.List {
+		row := &thin.List[i]
+		row.Example = ""
+		row.Calls, row.Rows = float64(float32(row.Calls)), float64(float32(row.Rows))
+	}
+	return thin
+}
+
+// Busiest merges the statements of one shape, and keeps those with the most calls and those with the most time.
+func Busiest(list []Statement) []Statement {
+	spent := func(s Statement) float64 { return s.Calls * float64(s.Latency) }
+	list = lists.MergeBy(list, func(s *Statement) string { return s.Shape }, func(into, s *Statement) {
+		into.Latency = time.Duration((spent(*into) + spent(*s)) / (into.Calls + s.Calls))
+		into.Calls += s.Calls
+		into.Rows += s.Rows
+		into.Prepared = into.Prepared || s.Prepared
+		into.Example = cmp.Or(into.Example, s.Example)
+		into.Schema = cmp.Or(into.Schema, s.Schema)
+	})
+	slices.SortFunc(list, func(a, b Statement) int {
+		return cmp.Or(cmp.Compare(b.Calls, a.Calls), strings.Compare(a.Shape, b.Shape))
+	})
+	if len(list) > MaxStatements {
+		slices.SortStableFunc(list[MaxStatements*2/3:], func(a, b Statement) int { return cmp.Compare(spent(b), spent(a)) })
+	}
+	return lists.First(list, MaxStatements)
 }
 
 // Statement is one shape's rates.
@@ -35,4 +82,27 @@ type Execution struct {
 	Rows   Value    // unknown if it was caught running
 	Column string   `holds:"name"`  // the one whose value was seen to vary, or else the likeliest by its name
 	ID     string   `holds:"value"` // its value
+}
+
+// BalanceShapes keeps as many of each shape as it can, so that a busy statement does not crowd out the rest.
+func BalanceShapes(list []Execution) []Execution {
+	if len(list) <= MaxExecutions {
+		return list
+	}
+	type ranked struct {
+		Execution
+		rank int
+	}
+	seen := map[string]int{}
+	order := make([]ranked, len(list))
+	for i, e := range list {
+		order[i] = ranked{e, seen[e.Shape]}
+		seen[e.Shape]++
+	}
+	slices.SortStableFunc(order, func(a, b ranked) int { return a.rank - b.rank })
+	kept := make([]Execution, MaxExecutions)
+	for i := range kept {
+		kept[i] = order[i].Execution
+	}
+	return kept
 }

@@ -1,6 +1,10 @@
 package triage
 
-import "time"
+import (
+	"math"
+	"slices"
+	"time"
+)
 
 // Survey is an estimate of the key space from a sample of it.
 type Survey struct {
@@ -11,6 +15,26 @@ type Survey struct {
 	Minutes  [60]float64 // keys that expire in each minute from At
 	Cohorts  []Cohort    // at most 2 a family and 8 in all, largest first
 	Big      []BigKey    // the largest sampled keys of 10 KB or more, largest first, at most 8
+}
+
+// merged has nothing to add, since one estimate is made from the samples of every primary.
+func (s *Survey) merged(*Survey) *Survey { return s }
+
+func (s *Survey) thinned() *Survey {
+	thin := *s
+	thin.Families = head(s.Families, thinRows)
+	thin.Big = head(s.Big, thinRows/2)
+	for i := range thin.Families {
+		thin.Families[i].round()
+	}
+	for i, keys := range s.Minutes {
+		thin.Minutes[i] = math.Round(keys)
+	}
+	return &thin
+}
+
+func (s *Survey) lists(family string) bool {
+	return s != nil && slices.ContainsFunc(s.Families, func(f Family) bool { return f.Pattern == family })
 }
 
 // BigKey is a key with a large value.
@@ -30,6 +54,15 @@ type Family struct {
 	NoTTL   float64 // share of the keys
 	// The time left, among the keys that have a TTL.
 	MinTTL, MedianTTL, MaxTTL time.Duration
+}
+
+func (f *Family) round() {
+	f.Keys = math.Round(f.Keys)
+	f.NoTTL = math.Round(f.NoTTL*256) / 256
+	f.Bytes.V = math.Round(f.Bytes.V)
+	f.MinTTL = f.MinTTL.Round(time.Second)
+	f.MedianTTL = f.MedianTTL.Round(time.Second)
+	f.MaxTTL = f.MaxTTL.Round(time.Second)
 }
 
 // Cohort is a window of 10 s at most in which a family's expiry is densest. Whether it is a wave is for the detector.

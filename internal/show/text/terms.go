@@ -74,15 +74,15 @@ var _ = define(map[string]phrase{
 	"term.full":       {"full", "连接已满"},
 	"term.denied":     {"denied", "拒绝访问"},
 	"term.no-stats":   {"no statistics", "无统计信息"},
-
-	"term.redis":       {"Redis counters", "Redis 计数器"},
-	"term.mysql":       {"MySQL counters", "MySQL 计数器"},
-	"term.probe":       {"API latency", "接口延迟"},
-	"term.miss-events": {"miss events", "未命中事件"},
-	"term.key-sizes":   {"key sizes", "键的大小"},
-	"term.key-writes":  {"rebuilt keys", "被重建的键"},
-	"term.survey":      {"key families and TTLs", "键族与 TTL"},
-	"term.slow-log":    {"Redis slow log", "Redis 慢日志"},
-	"term.processlist": {"running statements", "正在执行的语句"},
-	"term.statements":  {"rates per statement", "各语句的速率"},
 })
+
+// Each kind of evidence has its term in its row.
+var _ = define(evidenceTerms())
+
+func evidenceTerms() map[string]phrase {
+	terms := map[string]phrase{}
+	for row := range triage.EvidenceRows() {
+		terms[triage.Term(row.Evidence).ID] = phrase{row.English, row.Chinese}
+	}
+	return terms
+}

@@ -118,7 +118,8 @@ func (s *stretch) add(p *point) {
 		if isGap(v) || s.count[m] == math.MaxUint16 {
 			continue
 		}
-		if s.count[m]++; s.count[m] == 1 {
+		s.count[m]++
+		if s.count[m] == 1 {
 			s.min[m], s.max[m] = v, v
 		}
 		s.min[m], s.max[m] = min(s.min[m], v), max(s.max[m], v)

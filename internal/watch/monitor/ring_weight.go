@@ -1,6 +1,9 @@
 package monitor
 
 import (
+	"reflect"
+
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -18,67 +21,36 @@ func weigh(f *triage.Frame) int {
 		n += 96 + len(w.Key)
 	}
 	if d := f.Sample.Detail; d != nil {
-		n += 192 + weighKeys(d) + weighStatements(d)
+		n += weighReferenced(reflect.ValueOf(d))
 	}
 	return n
 }
 
-func weighKeys(d *triage.Detail) (n int) {
-	if w := d.Writes; w != nil {
-		for _, f := range w.Families {
-			n += 64 + len(f.Family) + len(f.Example)
+// weighReferenced adds up all that a value's pointers, slices and strings lead to.
+func weighReferenced(v reflect.Value) (n int) {
+	switch v.Kind() {
+	case reflect.String:
+		return v.Len()
+	case reflect.Pointer:
+		if !v.IsNil() {
+			return int(v.Type().Elem().Size()) + weighReferenced(v.Elem())
 		}
-		for _, k := range w.Top {
-			n += 208 + len(k.Key)
+	case reflect.Slice:
+		if v.Type() == reflect.TypeFor[keyname.Set]() { // one set serves many frames
+			return 0
 		}
-		for _, k := range w.Returns {
-			n += 64 + len(k.Key)
+		n = v.Len() * int(v.Type().Elem().Size())
+		fallthrough
+	case reflect.Array:
+		for i := range v.Len() {
+			n += weighReferenced(v.Index(i))
 		}
-	}
-	if m := d.Misses; m != nil {
-		for _, f := range m.Families {
-			n += 96 + len(f.Family) + length(f.Examples)
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if field := v.Field(i); field.CanInterface() { // not a time's zone, which is shared
+				n += weighReferenced(field)
+			}
 		}
-		for _, k := range m.Top {
-			n += 112 + len(k.Key)
-		}
-	}
-	if s := d.Survey; s != nil {
-		n += 1280 + 128*len(s.Big)
-		for _, f := range s.Families {
-			n += 112 + len(f.Pattern) + len(f.Example)
-		}
-	}
-	for _, l := range d.Lookups {
-		n += 96 + len(l.Key)
-	}
-	for _, h := range d.Hot {
-		n += 80 + len(h.Key)
-	}
-	for _, s := range d.SlowRedis {
-		n += 96 + len(s.Key)
-	}
-	return n
-}
-
-func weighStatements(d *triage.Detail) (n int) {
-	if d.Statements != nil {
-		for _, s := range d.Statements.List {
-			n += 96 + len(s.Shape) + len(s.Example)
-		}
-	}
-	if d.Processes != nil {
-		n += 48 * len(d.Processes.Hosts)
-		for i := range d.Processes.Running {
-			p := &d.Processes.Running[i]
-			n += 256 + len(p.Shape) + len(p.Example) + length(p.Values) + 48*len(p.Hosts)
-		}
-	}
-	for _, e := range d.Executions {
-		n += 64 + len(e.Shape) + length(e.Values)
-	}
-	for _, s := range d.SlowSQL {
-		n += 80 + len(s.SQL)
 	}
 	return n
 }

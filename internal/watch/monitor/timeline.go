@@ -11,9 +11,6 @@ import (
 const (
 	maxEvents   = 500
 	maxEpisodes = 100
-	maxSlow     = 64
-	// answerSpan is how long an answer to the detector's request stays on show.
-	answerSpan = time.Minute
 )
 
 // Timeline folds frames into snapshots. It polls nothing, so a replay uses it
@@ -25,8 +22,7 @@ type Timeline struct {
 	ring     *Ring // nil if nothing is drawn
 	frame    triage.Frame
 	totals   triage.Metrics
-	detail   triage.Detail
-	answered struct{ lookups, hot, executions time.Time }
+	recent   triage.RecentDetail
 	events   []triage.Event
 	open     []triage.Finding // each at its worst so far
 	past     []triage.Episode
@@ -52,7 +48,7 @@ func (t *Timeline) add(f triage.Frame, events []triage.Event) {
 		t.ring.Add(f, t.totals)
 	}
 	t.laps.add(&t.frame, &t.totals)
-	t.keepDetail(f.Sample)
+	t.recent.Keep(&t.frame.Sample)
 }
 
 // Snapshot returns the state after the latest frame. Later frames change nothing in it but its History.
@@ -62,7 +58,7 @@ func (t *Timeline) Snapshot() triage.Snapshot {
 		Interval: t.interval,
 		Frame:    t.frame,
 		Totals:   t.totals,
-		Detail:   t.detail,
+		Detail:   t.recent.Detail,
 		Events:   slices.Clip(t.events),
 		Past:     slices.Clip(t.past),
 		Laps:     t.laps.list(),
@@ -119,7 +115,8 @@ func (t *Timeline) follow(findings []triage.Finding) {
 func supersedes(f, worst *triage.Finding) bool {
 	rank := func(f *triage.Finding) (n int) {
 		for _, holds := range [...]bool{f.HasImpact, f.Cause != "", len(f.Keys) > 0, f.Variant != "", len(f.Queries) > 0} {
-			if n *= 2; holds {
+			n *= 2
+			if holds {
 				n++
 			}
 		}
@@ -138,39 +135,6 @@ func indexOf(findings []triage.Finding, id string) int {
 		}
 	}
 	return -1
-}
-
-// keepDetail holds the latest of each part, until its source is lost.
-func (t *Timeline) keepDetail(s triage.Sample) {
-	kept, fresh := &t.detail, s.Detail
-	if fresh == nil {
-		fresh = &triage.Detail{}
-	}
-	keepPart(&kept.Writes, fresh.Writes, s.Lacks(triage.EvidenceKeyWrites))
-	if s.Detail != nil {
-		kept.Patterns = fresh.Patterns
-	}
-	keepPart(&kept.Misses, fresh.Misses, slices.ContainsFunc(s.Optional, func(g triage.Gap) bool { return g.Evidence == triage.EvidenceMisses }))
-	keepPart(&kept.Survey, fresh.Survey, s.Lacks(triage.EvidenceSurvey))
-	keepPart(&kept.Statements, fresh.Statements, s.Lacks(triage.EvidenceStatements))
-	keepPart(&kept.Processes, fresh.Processes, s.Lacks(triage.EvidenceProcesslist))
-	keepAnswer(&kept.Lookups, fresh.Lookups, &t.answered.lookups, s.At)
-	keepAnswer(&kept.Hot, fresh.Hot, &t.answered.hot, s.At)
-	keepAnswer(&kept.Executions, fresh.Executions, &t.answered.executions, s.At)
-	kept.SlowRedis = appendBounded(kept.SlowRedis, maxSlow, fresh.SlowRedis...)
-	kept.SlowSQL = appendBounded(kept.SlowSQL, maxSlow, fresh.SlowSQL...)
-}
-
-func keepPart[T any](kept **T, fresh *T, lost bool) {
-	if fresh != nil || lost {
-		*kept = fresh
-	}
-}
-
-func keepAnswer[T any](kept *[]T, fresh []T, since *time.Time, now time.Time) {
-	if len(fresh) > 0 || now.Sub(*since).Abs() > answerSpan {
-		*kept, *since = fresh, now
-	}
 }
 
 // appendBounded never writes where an earlier result can see.

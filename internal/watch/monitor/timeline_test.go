@@ -98,7 +98,7 @@ func TestTimelineIsBoundedAndSnapshotsDoNotChange(t *testing.T) {
 		}
 	}
 	s := line.Snapshot()
-	if len(s.Events) != maxEvents || len(s.Past) != maxEpisodes || len(s.Laps) != maxLaps+1 || len(s.Detail.SlowRedis) != maxSlow || s.Events[maxEvents-1].Label != "2999" {
+	if len(s.Events) != maxEvents || len(s.Past) != maxEpisodes || len(s.Laps) != maxLaps+1 || len(s.Detail.SlowRedis) != 64 || s.Events[maxEvents-1].Label != "2999" {
 		t.Errorf("%d events, %d episodes, %d laps, %d slow", len(s.Events), len(s.Past), len(s.Laps), len(s.Detail.SlowRedis))
 	}
 	if len(early.Events) != 3 || early.Events[0].Label != "0" || early.Past[1].Finding.ID != "1" || early.Laps[2].To != second(2) {

@@ -1,6 +1,8 @@
 package record
 
 import (
+	"reflect"
+
 	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
@@ -8,37 +10,36 @@ import (
 // dropSecrets cuts each statement of a frame just read down to what may be kept.
 // The first release stored them all whole, CREATE USER … IDENTIFIED BY included.
 func dropSecrets(f *triage.Frame) {
-	for _, found := range f.Verdict.Findings {
-		for i := range found.Queries {
-			keepOnly(&found.Queries[i].Example)
+	dropSecretsIn(reflect.ValueOf(f.Verdict.Findings))
+	dropSecretsIn(reflect.ValueOf(f.Sample.Detail))
+}
+
+// dropSecretsIn changes v in place. The values beside a statement that it cuts are dropped, since they came from it.
+func dropSecretsIn(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Pointer:
+		dropSecretsIn(v.Elem())
+	case reflect.Slice:
+		for i := range v.Len() {
+			dropSecretsIn(v.Index(i))
 		}
-	}
-	d := f.Sample.Detail
-	if d == nil {
-		return
-	}
-	for i := range d.SlowSQL {
-		keepOnly(&d.SlowSQL[i].SQL)
-	}
-	if d.Statements != nil {
-		for i := range d.Statements.List {
-			keepOnly(&d.Statements.List[i].Example)
-		}
-	}
-	if d.Processes != nil {
-		for i := range d.Processes.Running {
-			if pile := &d.Processes.Running[i]; keepOnly(&pile.Example) {
-				pile.Values, pile.ID = nil, ""
+	case reflect.Struct:
+		for _, f := range textFields(v.Type()) {
+			field := v.Field(f.index)
+			if f.holds != holdsSQL || field.Kind() != reflect.String {
+				dropSecretsIn(field)
+			} else if sqltext.HasPrivateValues(field.String()) {
+				field.SetString(sqltext.Keep(field.String()))
+				dropValues(v)
 			}
 		}
 	}
 }
 
-// keepOnly reports whether the statement had values that may not be kept.
-func keepOnly(text *string) (dropped bool) {
-	if !sqltext.HasPrivateValues(*text) {
-		return false
+func dropValues(owner reflect.Value) {
+	for _, f := range textFields(owner.Type()) {
+		if f.holds == holdsValue {
+			owner.Field(f.index).SetZero()
+		}
 	}
-	*text = sqltext.Keep(*text)
-	return true
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -17,9 +16,8 @@ const (
 	// and this long after the last finding closes.
 	wholeAfter = 30 * time.Second
 
-	// A quiet history has keys and statements this often, and this many of each.
+	// A quiet history has keys and statements this often.
 	detailEvery = time.Minute
-	detailRows  = 8
 	usualEvery  = 10 * time.Second
 )
 
@@ -98,85 +96,13 @@ func (t *thinner) thin(f triage.Frame) triage.Frame {
 	}
 	v.Usual, v.Want = t.usual, triage.Wanted{}
 
-	t.gather(s.Detail)
+	t.detail.Gather(s.Detail)
 	s.Detail = nil
 	if s.At.Sub(t.detailAt).Abs() >= detailEvery {
-		s.Detail = digest(t.detail)
+		s.Detail = t.detail.Thinned()
 		t.detail, t.detailAt = triage.Detail{}, s.At
 	}
 	return f
-}
-
-func (t *thinner) gather(d *triage.Detail) {
-	if d == nil {
-		return
-	}
-	latest(&t.detail.Writes, d.Writes)
-	latest(&t.detail.Misses, d.Misses)
-	latest(&t.detail.Survey, d.Survey)
-	latest(&t.detail.Statements, d.Statements)
-	latest(&t.detail.Processes, d.Processes)
-	if d.Patterns != nil {
-		t.detail.Patterns = d.Patterns
-	}
-	t.detail.SlowRedis = first(append(t.detail.SlowRedis, d.SlowRedis...), detailRows/2)
-	t.detail.SlowSQL = first(append(t.detail.SlowSQL, d.SlowSQL...), detailRows/2)
-}
-
-func latest[T any](kept **T, next *T) {
-	if next != nil {
-		*kept = next
-	}
-}
-
-func first[T any](list []T, n int) []T { return slices.Clone(list[:min(len(list), n)]) }
-
-// digest keeps the head of each list, rounded, and no example values.
-func digest(d triage.Detail) *triage.Detail {
-	if d.Writes != nil {
-		w := *d.Writes
-		w.Families, w.Top, w.Returns = first(w.Families, detailRows), nil, nil
-		d.Writes = &w
-	}
-	if d.Misses != nil {
-		d.Misses = &triage.KeyMisses{Span: d.Misses.Span, Families: first(d.Misses.Families, detailRows)}
-		for i := range d.Misses.Families {
-			d.Misses.Families[i].Examples = nil
-		}
-	}
-	if d.Survey != nil {
-		s := *d.Survey
-		s.Families, s.Big = first(s.Families, detailRows), first(s.Big, detailRows/2)
-		for i := range s.Families {
-			f := &s.Families[i]
-			f.Keys, f.NoTTL = math.Round(f.Keys), math.Round(f.NoTTL*256)/256
-			f.Bytes.V = math.Round(f.Bytes.V)
-			f.MinTTL, f.MedianTTL, f.MaxTTL = f.MinTTL.Round(time.Second), f.MedianTTL.Round(time.Second), f.MaxTTL.Round(time.Second)
-		}
-		for i := range s.Minutes {
-			s.Minutes[i] = math.Round(s.Minutes[i])
-		}
-		d.Survey = &s
-	}
-	d.Patterns = slices.DeleteFunc(slices.Clone(d.Patterns), func(f keyname.Pattern) bool { return !lists(d, f.Glob) })
-	if d.Statements != nil {
-		s := *d.Statements
-		s.List = first(s.List, detailRows)
-		for i := range s.List {
-			row := &s.List[i]
-			row.Example, row.Calls, row.Rows = "", float64(float32(row.Calls)), float64(float32(row.Rows))
-		}
-		d.Statements = &s
-	}
-	if d.Processes != nil {
-		d.Processes = &triage.Processes{Running: first(d.Processes.Running, detailRows/4), Hosts: first(d.Processes.Hosts, detailRows)}
-	}
-	return &d
-}
-
-func lists(d triage.Detail, pattern string) bool {
-	return d.Writes != nil && slices.ContainsFunc(d.Writes.Families, func(f triage.FamilyWrites) bool { return f.Family == pattern }) ||
-		d.Survey != nil && slices.ContainsFunc(d.Survey.Families, func(f triage.Family) bool { return f.Pattern == pattern })
 }
 
 // roundMetrics keeps three figures, which is all that the screen prints. Counts stay exact.
