@@ -25,7 +25,7 @@ func (s *Scene) AllGaps() []triage.Gap { return slices.Concat(s.Sample.Missing, 
 // GapSign marks evidence that is missing, in whole or in part.
 func (s *Scene) GapSign(g triage.Gap) grid.Line {
 	role := themes.Caution
-	if slices.Contains(triage.OptionalEvidence(), g.Evidence) {
+	if g.Evidence.Row().Optional {
 		role = themes.Muted
 	}
 	if g.Partial {
