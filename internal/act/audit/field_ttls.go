@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/cachetriage/cachetriage/internal/act/keyspace"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -29,12 +29,15 @@ func ttlGrants(err error) string {
 	return "+scan +pttl ~*"
 }
 
-// expiringFields matches INFO keyspace, of Redis or Valkey, if some hash has a field with a TTL.
-var expiringFields = regexp.MustCompile(`(subexpiry|keys_with_volatile_items)=[1-9]`)
-
+// hasExpiringFields reports whether some hash has a field with a TTL. Redis and Valkey each have a name for their count.
 func (p primary) hasExpiringFields(ctx context.Context) (bool, error) {
-	info, err := p.Info(ctx, "keyspace").Result()
-	return expiringFields.MatchString(info), err
+	info, err := p.Info(ctx, "keyspace").Bytes()
+	for _, db := range stats.Info(info).Fields() {
+		if db.Item("subexpiry").Number().N > 0 || db.Item("keys_with_volatile_items").Number().N > 0 {
+			return true, nil
+		}
+	}
+	return false, err
 }
 
 // endlessShare is the share of a family's keys that have no TTL, on themselves or on their fields.

@@ -168,10 +168,4 @@ func densestShare(keys []key, width time.Duration) triage.Value {
 	return triage.Of(float64(most) / float64(len(deadlines)))
 }
 
-func idsOf(keys []key) []string {
-	ids := make([]string, len(keys))
-	for i, k := range keys {
-		ids[i] = k.id
-	}
-	return ids
-}
+func idsOf(keys []key) []string { return lists.Map(keys, func(k key) string { return k.id }) }

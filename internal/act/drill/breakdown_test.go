@@ -63,9 +63,9 @@ func TestWritesOfTheKeyAreCounted(t *testing.T) {
 			must(t, b.cache.Set(t.Context(), key, "row", time.Hour).Err())
 		}
 		sent++
-		return writes.count(t.Context()) >= 3
+		return writes.count() >= 3
 	})
-	if got := writes.count(t.Context()); got > sent {
+	if got := writes.count(); got > sent {
 		t.Errorf("counted %v of %v writes", got, sent)
 	}
 }

@@ -3,18 +3,17 @@ package drill
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 )
 
 const (
-	digestTable = " FROM performance_schema.events_statements_summary_by_digest"
 	// maxDigests is twice what a server keeps by default.
 	maxDigests = 20_000
 	// maxSuspects of the statements that ran during one refill are followed: the rarest.
@@ -34,43 +33,28 @@ type suspect struct {
 }
 
 // eachDigest reads the digests named, or all. It reports whether every server could be read.
-func (m *meter) eachDigest(ctx context.Context, column string, only []string, use func(digest string, value sql.NullString)) bool {
+func (m *meter) eachDigest(ctx context.Context, query string, only []string, use func(stats.Digest)) bool {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
-	query, args := "SELECT DIGEST, "+column+digestTable+" WHERE DIGEST IS NOT NULL", []any{}
+	query += " WHERE DIGEST IS NOT NULL"
 	if len(only) > 0 {
 		query += " AND DIGEST IN (?" + strings.Repeat(",?", len(only)-1) + ")"
-		for _, digest := range only {
-			args = append(args, digest)
-		}
 	}
-	read := func(db database) bool {
-		rows, err := db.QueryContext(ctx, query+" LIMIT ?", append(args, maxDigests)...)
-		if err != nil {
+	args := append(lists.Map(only, func(digest string) any { return digest }), maxDigests)
+	for _, db := range m.databases {
+		if stats.EachDigest(ctx, db, query+" LIMIT ?", args, use) != nil {
 			return false
 		}
-		defer rows.Close()
 		db.CountSelect()
-		for rows.Next() {
-			var digest string
-			var value sql.NullString
-			if rows.Scan(&digest, &value) != nil {
-				return false
-			}
-			use(digest, value)
-		}
-		return rows.Err() == nil
 	}
-	return !slices.ContainsFunc(m.databases, func(db database) bool { return !read(db) })
+	return true
 }
 
 // countDigests has no runs if a server withholds them.
 func (m *meter) countDigests(ctx context.Context, only []string) digestCounts {
 	runs := map[string]float64{}
-	if !m.eachDigest(ctx, "COUNT_STAR", only, func(digest string, count sql.NullString) {
-		n, _ := strconv.ParseFloat(count.String, 64)
-		runs[digest] += n
-	}) {
+	add := func(d stats.Digest) { runs[string(d.ID())] += float64(d.Calls().N) }
+	if !m.eachDigest(ctx, stats.DigestCounts, only, add) {
 		runs = nil
 	}
 	return digestCounts{time.Now(), runs}
@@ -92,8 +76,9 @@ func (m *meter) suspects(ctx context.Context, calm, before, after digestCounts) 
 	}
 	slices.SortStableFunc(ran, func(a, b string) int { return cmp.Compare(calm.until(before, a).reads, calm.until(before, b).reads) })
 	found := map[string]suspect{}
-	m.eachDigest(ctx, "DIGEST_TEXT", ran[:min(len(ran), maxSuspects)], func(digest string, text sql.NullString) {
-		if statement := sqltext.Parse(text.String); readsRows(statement) {
+	m.eachDigest(ctx, stats.DigestTexts, lists.First(ran, maxSuspects), func(d stats.Digest) {
+		digest := string(d.ID())
+		if statement := sqltext.Parse(string(d.Text())); readsRows(statement) {
 			found[digest] = suspect{digest, statement.Shape, before.until(after, digest), calm.until(before, digest)}
 		}
 	})

@@ -23,7 +23,7 @@ func trackKey(ctx context.Context, k key) *keyWrites {
 }
 
 // count returns the changes that have arrived so far.
-func (w *keyWrites) count(context.Context) float64 {
+func (w *keyWrites) count() float64 {
 	if w == nil {
 		return 0
 	}

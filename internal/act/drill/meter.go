@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"strconv"
 	"strings"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/internal/shared/config"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -76,11 +76,12 @@ func openMeter(ctx context.Context, targets config.Targets) (*meter, error) {
 			}
 		}
 	}
-	var err error
-	if m.databases, err = connectAll(ctx, targets.MySQL); err != nil {
+	databases, err := connectAll(ctx, targets.MySQL)
+	if err != nil {
 		m.close()
 		return nil, err
 	}
+	m.databases = databases
 	return m, nil
 }
 
@@ -120,7 +121,7 @@ func (m *meter) read(ctx context.Context) (reading, error) {
 	}
 	for i, n := range m.nodes {
 		all.Go(func() error {
-			info, err := n.Info(ctx, "commandstats").Result()
+			info, err := n.Info(ctx, "commandstats").Bytes()
 			parts[len(m.databases)+i].calls = applicationCalls(info)
 			return n.target.Explain(n.addr, err)
 		})
@@ -130,7 +131,11 @@ func (m *meter) read(ctx context.Context) (reading, error) {
 	}
 	total := reading{at: parts[0].at}
 	for _, p := range parts {
-		total = reading{total.at, total.reads + p.reads, total.calls + p.calls, total.dbWrites + p.dbWrites, total.own + p.own, total.connected + p.connected}
+		total.reads += p.reads
+		total.calls += p.calls
+		total.dbWrites += p.dbWrites
+		total.own += p.own
+		total.connected += p.connected
 	}
 	return total, nil
 }
@@ -140,47 +145,28 @@ func (db database) readBetweenPolls(ctx context.Context, into *reading) error {
 	const tries, gap = 6, 10 * time.Millisecond
 	for try := 1; ; try++ {
 		before, _ := db.target.OwnSelects()
-		if err := db.readStatus(ctx, into); err != nil {
+		status, err := stats.ReadStatus(ctx, db, stats.Selects, stats.Writes, stats.Connected)
+		if err != nil {
 			return err
 		}
+		if !status[stats.Selects].OK {
+			return errors.New("the server does not count its SELECTs; if it is a proxy, connect to the server behind it")
+		}
 		after, exact := db.target.OwnSelects()
-		if into.own = float64(after); exact && after == before || try == tries {
+		if exact && after == before || try == tries {
+			*into = reading{
+				at:        time.Now(),
+				reads:     float64(status[stats.Selects].N),
+				dbWrites:  float64(status[stats.Writes].N),
+				own:       float64(after),
+				connected: float64(status[stats.Connected].N),
+			}
 			return nil
 		}
 		if err := pause(ctx, gap); err != nil {
 			return err
 		}
 	}
-}
-
-const writeCounters = "'Com_insert', 'Com_insert_select', 'Com_replace', 'Com_replace_select', 'Com_update', 'Com_update_multi', 'Com_delete', 'Com_delete_multi'"
-
-func (db database) readStatus(ctx context.Context, into *reading) error {
-	rows, err := db.QueryContext(ctx, "SHOW GLOBAL STATUS WHERE Variable_name IN ('Com_select', 'Threads_connected', "+writeCounters+")")
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	into.dbWrites = 0
-	for rows.Next() {
-		var name string
-		var value float64
-		if err := rows.Scan(&name, &value); err != nil {
-			return err
-		}
-		switch strings.ToLower(name) {
-		case "com_select":
-			into.reads, into.at = value, time.Now()
-		case "threads_connected":
-			into.connected = value
-		default:
-			into.dbWrites += value
-		}
-	}
-	if err := rows.Err(); err != nil || !into.at.IsZero() {
-		return err
-	}
-	return errors.New("the server does not count its SELECTs; if it is a proxy, connect to the server behind it")
 }
 
 // notLookups are the commands that this tool, replication and housekeeping send. Hits and misses
@@ -194,15 +180,10 @@ var notLookups = map[string]bool{
 }
 
 // applicationCalls sums INFO commandstats. What a script runs is counted under its own name.
-func applicationCalls(info string) (total float64) {
-	for line := range strings.Lines(info) {
-		name, rest, ok := strings.Cut(strings.TrimPrefix(line, "cmdstat_"), ":calls=")
-		if name, _, _ = strings.Cut(name, "|"); !ok || notLookups[name] {
-			continue
-		}
-		calls, _, _ := strings.Cut(strings.TrimSpace(rest), ",")
-		if n, err := strconv.ParseUint(calls, 10, 64); err == nil {
-			total += float64(n)
+func applicationCalls(info stats.Info) (total float64) {
+	for name, calls := range info.Calls() {
+		if command, _, _ := strings.Cut(name, "|"); !notLookups[command] {
+			total += float64(calls)
 		}
 	}
 	return total
@@ -213,11 +194,14 @@ func (m *meter) countReplicas(ctx context.Context) (total int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	for _, db := range m.databases {
-		var n int
-		if err := db.QueryRowContext(ctx, "SELECT COUNT(*) FROM information_schema.PROCESSLIST WHERE COMMAND LIKE 'Binlog Dump%'").Scan(&n); err != nil {
+		err := stats.EachProcess(ctx, db, func(p stats.Process) {
+			if p.StreamsBinlog() {
+				total++
+			}
+		})
+		if err != nil {
 			return 0, db.target.Explain(err)
 		}
-		total += n
 	}
 	return total, nil
 }

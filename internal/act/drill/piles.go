@@ -2,12 +2,12 @@ package drill
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 )
 
 const (
@@ -152,27 +152,10 @@ func (w *pileWatch) note(texts map[string]int, moves int) {
 func (db database) running(ctx context.Context, texts map[string]int) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	rows, err := db.QueryContext(ctx, "SHOW FULL PROCESSLIST")
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	columns, err := rows.Columns()
-	info := slices.Index(columns, "Info")
-	if err != nil || info < 0 {
-		return err
-	}
-	cells, into := make([]sql.RawBytes, len(columns)), make([]any, len(columns))
-	for i := range cells {
-		into[i] = &cells[i]
-	}
-	for rows.Next() {
-		if err := rows.Scan(into...); err != nil {
-			return err
-		}
-		if text := string(cells[info][:min(len(cells[info]), sqltext.MaxText)]); text != "" && (texts[text] > 0 || len(texts) < maxStatements) {
+	return stats.EachProcess(ctx, db, func(p stats.Process) {
+		text := string(p.Text()[:min(len(p.Text()), sqltext.MaxText)])
+		if text != "" && (texts[text] > 0 || len(texts) < maxStatements) {
 			texts[text]++
 		}
-	}
-	return rows.Err()
+	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/internal/act/keyspace"
 	"github.com/cachetriage/cachetriage/internal/shared/config"
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -165,10 +166,7 @@ func (d *Drill) server() triage.Msg {
 func (d *Drill) say(steps ...triage.Msg) { d.Plan.Steps = append(d.Plan.Steps, steps...) }
 
 func (d *Drill) loadStep() triage.Msg {
-	var steps []string
-	for _, n := range d.opts.steps() {
-		steps = append(steps, strconv.Itoa(n))
-	}
+	steps := lists.Map(d.opts.steps(), strconv.Itoa)
 	return triage.M("drill.plan.load", triage.List(triage.Name, steps), triage.Duration(d.opts.Step))
 }
 
@@ -309,10 +307,4 @@ func coldKeys(keys []key) (cold []key) {
 	return cold
 }
 
-func names(keys []key) []string {
-	all := make([]string, len(keys))
-	for i, k := range keys {
-		all[i] = k.Key
-	}
-	return all
-}
+func names(keys []key) []string { return lists.Map(keys, func(k key) string { return k.Key }) }

@@ -71,7 +71,7 @@ func (w *witnesses) learn(ctx context.Context, k key, refill func() error) error
 		return err
 	}
 	w.suspects = w.meter.suspects(ctx, w.calm, before, w.meter.countDigests(ctx, nil))
-	written := writes.count(ctx) - 1 // less its removal
+	written := writes.count() - 1 // less its removal
 	if k.Key == w.piles.key {
 		const setAndExpire = 2
 		w.overlap = max(1, piled.rebuilds.Value, written/setAndExpire)
@@ -81,7 +81,7 @@ func (w *witnesses) learn(ctx context.Context, k key, refill func() error) error
 }
 
 func (w *witnesses) mark(ctx context.Context) mark {
-	m := mark{digestCounts{at: time.Now()}, w.writes.count(context.WithoutCancel(ctx))}
+	m := mark{digestCounts{at: time.Now()}, w.writes.count()}
 	if len(w.suspects) > 0 {
 		if m.digestCounts = w.meter.countDigests(ctx, lists.Map(w.suspects, func(s suspect) string { return s.digest })); m.runs == nil {
 			w.suspects = nil

@@ -7,14 +7,16 @@ import (
 	"strings"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 )
 
-var masterLine = regexp.MustCompile(`\nmaster0:name=([\w.-]{1,64}),`)
+var plainName = regexp.MustCompile(`^[\w.-]{1,64}$`)
 
 // masterName returns the first primary named in a Sentinel's INFO.
-func masterName(info string) string {
-	if m := masterLine.FindStringSubmatch(info); m != nil {
-		return m[1]
+func masterName(info stats.Info) string {
+	if name := info.Field("master0").Item("name"); plainName.Match(name) {
+		return name.String()
 	}
 	return "NAME"
 }
@@ -64,7 +66,7 @@ func (r *Redis) explainSentinel(ctx context.Context, c *redis.Client, err error)
 		return newError(WrongServer, "sentinel", addr, "this is not a Sentinel; give a Sentinel's port (often 26379), or write redis://"+addr)
 	case strings.Contains(err.Error(), "No such master"):
 		cause := fmt.Sprintf("it watches no primary named %q; check the name with SENTINEL MASTERS", r.master)
-		if name := masterName(c.Info(ctx, "sentinel").Val()); name != "NAME" {
+		if name := masterName(stats.Info(c.Info(ctx, "sentinel").Val())); name != "NAME" {
 			cause = fmt.Sprintf("it watches no primary named %q; did you mean /%s?", r.master, name)
 		}
 		return newError(WrongServer, "sentinel", addr, cause)

@@ -5,10 +5,11 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 )
 
 const (
@@ -192,21 +193,21 @@ func (r *Redis) ask(ctx context.Context, c *redis.Client, mode Mode, left int) (
 
 func (r *Redis) askServer(ctx context.Context, c *redis.Client) (Topology, error) {
 	addr := c.Options().Addr
-	info, err := c.Info(ctx).Result()
+	reply, err := c.Info(ctx).Bytes()
 	if kind := Classify(err); err != nil && kind != Forbidden && kind != Unsupported {
 		return Topology{}, r.Explain(addr, err)
 	}
-	has := func(field string) bool { return strings.Contains(info, field+"\r\n") }
+	info := stats.Info(reply)
 	switch {
-	case has("_mode:sentinel"):
+	case info.Mode() == "sentinel":
 		return Topology{}, newError(WrongServer, "redis", addr, "this is a Sentinel, not a cache; write redis+sentinel://"+addr+"/"+masterName(info))
-	case has("\ncluster_enabled:1") || has("_mode:cluster"):
+	case info.Mode() == "cluster" || info.Field("cluster_enabled").String() == "1":
 		return r.askCluster(ctx, c)
 	case len(r.seeds) > 1:
 		return Topology{}, newError(WrongServer, "redis", addr, "this is not a cluster node; repeat --redis for independent servers, or use redis+sentinel://")
 	}
 	node := Node{Addr: addr, Role: Primary}
-	if has("\nrole:slave") || has("\nrole:replica") {
+	if stats.IsReplica(info.Field("role")) {
 		node.Role = Replica
 	}
 	return Topology{Mode: Standalone, Nodes: []Node{node}}, nil

@@ -1,6 +1,9 @@
 package stats
 
-import "database/sql"
+import (
+	"context"
+	"database/sql"
+)
 
 // The queries of the statement digests. Each sends more than the one before, and takes a WHERE clause.
 const (
@@ -14,6 +17,11 @@ const (
 
 // Digest is a row of one of those queries.
 type Digest []sql.RawBytes
+
+// EachDigest sends one of those queries. A row is good until use returns.
+func EachDigest(ctx context.Context, db Querier, query string, args []any, use func(Digest)) error {
+	return ask(ctx, db, query, nil, func(cells []sql.RawBytes) { use(cells) }, args...)
+}
 
 func (d Digest) Calls() Counter { return ParseCounter(d[0]) }
 

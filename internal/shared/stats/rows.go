@@ -45,8 +45,8 @@ func EachRow(rows *sql.Rows, columns []string, cells []sql.RawBytes, use func([]
 }
 
 // ask sends one statement by itself, where the poller would put it in a batch.
-func ask(ctx context.Context, db Querier, query string, columns []string, use func([]sql.RawBytes)) error {
-	rows, err := db.QueryContext(ctx, query)
+func ask(ctx context.Context, db Querier, query string, columns []string, use func([]sql.RawBytes), args ...any) error {
+	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err
 	}
