@@ -107,7 +107,8 @@ linters:
         # Acting.
         act: {list-mode: lax, files: ["${config-path}/internal/act/**"], deny: *headless,
           allow: [*shared, *act, *collectors, github.com/cachetriage/cachetriage/internal/watch/accesslog]}
-        recipes: {list-mode: lax, files: ["${config-path}/internal/act/recipes/**"], deny: *headless}
+        recipes: {list-mode: lax, files: ["${config-path}/internal/act/recipes/**"], deny: *headless,
+          allow: [github.com/cachetriage/cachetriage/internal/shared/stats]}
         demo: {list-mode: lax, files: ["${config-path}/internal/demo/**", "${config-path}/internal/testbed/*.go"], deny: *headless,
           allow: [*triage, github.com/cachetriage/cachetriage/internal/act/recipes, github.com/cachetriage/cachetriage/internal/testbed$]}
 

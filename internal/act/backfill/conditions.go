@@ -2,11 +2,11 @@ package backfill
 
 import (
 	"context"
-	"strconv"
 	"strings"
 
 	"github.com/cachetriage/cachetriage/internal/act/cure"
 	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -54,12 +54,13 @@ func findingShapes(f triage.Finding, r *Recipe) (shapes []string) {
 func digestShapes(ctx context.Context, p *cure.Planner, r *Recipe) (shapes []string) {
 	const rare = 10 // fewer runs than this, or this many times fewer than the commonest
 	// Without the grant, or with performance_schema off, there is nothing to go by.
-	digests, _ := p.DB.Query(ctx, "SELECT DIGEST_TEXT, COUNT_STAR FROM performance_schema.events_statements_summary_by_digest"+
+	digests, _ := p.DB.Query(ctx, stats.DigestTexts+
 		" WHERE SCHEMA_NAME = DATABASE() AND LOCATE(?, DIGEST_TEXT) > 0 ORDER BY COUNT_STAR DESC LIMIT 200", sqltext.Parse(r.Query).Table)
-	most := 0
+	var most uint64
 	for _, row := range digests.Rows {
-		shape := sqltext.Parse(row[0].String).Shape
-		runs, _ := strconv.Atoi(row[1].String)
+		digest := stats.DigestOf(row)
+		shape := sqltext.Parse(string(digest.Text())).Shape
+		runs := digest.Calls().N
 		if r.readsAlike(shape) && runs >= rare && runs*rare >= most {
 			most, shapes = max(most, runs), append(shapes, shape)
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
@@ -11,6 +13,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/act/cure"
 	"github.com/cachetriage/cachetriage/internal/act/keyspace"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -90,14 +93,15 @@ func readFlags(ctx context.Context, client *redis.Client) (eventFlags, error) {
 // read returns the node as it is now.
 func (n tracedNode) read(ctx context.Context) (tracedNode, error) {
 	err := n.use(ctx, func(ctx context.Context, client *redis.Client) (err error) {
-		info := client.InfoMap(ctx, "server")
-		if info.Err() != nil {
-			return n.target.Explain(n.addr, info.Err())
+		reply, err := client.Info(ctx, "server").Bytes()
+		if err != nil {
+			return n.target.Explain(n.addr, err)
 		}
-		n.runID = info.Item("Server", "run_id")
-		n.hasFile = info.Item("Server", "config_file") != ""
+		info := stats.Info(reply)
+		n.runID = info.Field("run_id").String()
+		n.hasFile = len(info.Field("config_file")) > 0
 		// Redis 7 brought n, and Redis 8 o and c. No command shows them beside A.
-		n.hidesFlags = !strings.HasPrefix(info.Item("Server", "redis_version"), "6.")
+		n.hidesFlags = !strings.HasPrefix(info.Field("redis_version").String(), "6.")
 		n.flags, err = readFlags(ctx, client)
 		return n.explain(err)
 	})
@@ -133,12 +137,14 @@ func (n tracedNode) mayHide() bool { return n.hidesFlags && n.flags.has('A') }
 
 // mayHaveRewritten reports whether the node may have saved its settings since it started. Redis 6.2 counts every CONFIG as one command.
 func (n tracedNode) mayHaveRewritten(ctx context.Context) bool {
-	var stats string
+	var info stats.Info
 	err := n.use(ctx, func(ctx context.Context, client *redis.Client) (err error) {
-		stats, err = client.Info(ctx, "commandstats").Result()
+		info, err = client.Info(ctx, "commandstats").Bytes()
 		return err
 	})
-	return err != nil || strings.Contains(stats, "cmdstat_config|rewrite:") || n.underSentinel && !strings.Contains(stats, "cmdstat_config|")
+	commands := slices.Collect(maps.Keys(info.Calls()))
+	countsApart := slices.ContainsFunc(commands, func(name string) bool { return strings.HasPrefix(name, "config|") })
+	return err != nil || slices.Contains(commands, "config|rewrite") || n.underSentinel && !countsApart
 }
 
 // rewrite saves the node's settings to its config file.

@@ -6,7 +6,8 @@ import (
 	"math"
 	"regexp"
 	"strconv"
-	"strings"
+
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 )
 
 // Seal says when a filter's "absent" is not to be believed. Scripts from before it do not look for it, and a filter may lack it.
@@ -29,20 +30,17 @@ const (
 
 // Tenure names a primary's run from its INFO, as the check script does. A restart changes run_id, and a promotion master_replid2.
 // Kvrocks has neither, so its process and the second in which it started stand in. It is empty if INFO does not say.
-func Tenure(info string) string {
-	field := func(name string) string {
-		_, rest, _ := strings.Cut(info, "\n"+name+":")
-		return rest[:max(strings.IndexAny(rest, "\r\n"), 0)]
+func Tenure(reply string) string {
+	info := stats.Info(reply)
+	run := info.Field("run_id").String()
+	now := info.Field("server_time_usec").Number()
+	if uptime := info.Field("uptime_in_seconds").Number(); run == "" && uptime.OK && now.N > 0 {
+		run = fmt.Sprintf("%s-%d", info.Field("process_id"), now.N/1e6-uptime.N)
 	}
-	run := field("run_id")
-	now, _ := strconv.ParseInt(field("server_time_usec"), 10, 64)
-	if uptime, err := strconv.ParseInt(field("uptime_in_seconds"), 10, 64); run == "" && err == nil && now > 0 {
-		run = fmt.Sprintf("%s-%d", field("process_id"), now/1e6-uptime)
-	}
-	if run == "" || field("role") != "master" {
+	if run == "" || info.Field("role").String() != "master" {
 		return ""
 	}
-	return fmt.Sprintf("%x", sha1.Sum([]byte(run+field("master_replid2"))))
+	return fmt.Sprintf("%x", sha1.Sum([]byte(run+info.Field("master_replid2").String())))
 }
 
 // AdmitAfter lets the ids pass that new rows will take, as far above the largest as the add script reaches.

@@ -3,6 +3,8 @@ package stats
 import (
 	"context"
 	"database/sql"
+
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
 )
 
 // The queries of the statement digests. Each sends more than the one before, and takes a WHERE clause.
@@ -21,6 +23,11 @@ type Digest []sql.RawBytes
 // EachDigest sends one of those queries. A row is good until use returns.
 func EachDigest(ctx context.Context, db Querier, query string, args []any, use func(Digest)) error {
 	return ask(ctx, db, query, nil, func(cells []sql.RawBytes) { use(cells) }, args...)
+}
+
+// DigestOf takes a row that was read as text.
+func DigestOf(row []sql.NullString) Digest {
+	return lists.Map(row, func(cell sql.NullString) sql.RawBytes { return sql.RawBytes(cell.String) })
 }
 
 func (d Digest) Calls() Counter { return ParseCounter(d[0]) }

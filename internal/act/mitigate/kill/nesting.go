@@ -2,13 +2,13 @@ package kill
 
 import (
 	"context"
-	"database/sql"
 	"net"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/cachetriage/cachetriage/internal/act/sqlpool"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 )
 
 // nesting is whether a read is a statement of its own. The process list shows a SELECT inside a procedure as it shows any
@@ -67,8 +67,8 @@ func shownNesting(ctx context.Context, db *sqlpool.Session) map[uint64]nesting {
 
 // noProcedureCalled needs no grant. A call counts from the moment that it begins.
 func noProcedureCalled(ctx context.Context, db *sqlpool.Session) bool {
-	calls, _ := db.Query(ctx, "SHOW GLOBAL STATUS WHERE Variable_name IN ('Com_call_procedure', 'Com_compound_sql')")
-	return len(calls.Rows) > 0 && !slices.ContainsFunc(calls.Rows, func(row []sql.NullString) bool { return row[1].String != "0" })
+	calls, _ := db.Status(ctx, stats.ProcedureCalls)
+	return calls == stats.Known(0)
 }
 
 // showsAddresses reports whether the process list gives clients by address, and never by name.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/act/cure"
 	"github.com/cachetriage/cachetriage/internal/act/page"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -112,11 +112,8 @@ func (v *visitor) dbReads(ctx context.Context) (float64, error) {
 	if v.run.DB == nil || v.keys != nil {
 		return 0, nil
 	}
-	status, err := v.run.DB.Query(ctx, "SHOW GLOBAL STATUS LIKE 'Com_select'")
-	if err != nil || len(status.Rows) == 0 {
-		return 0, err
-	}
-	return strconv.ParseFloat(status.Rows[0][1].String, 64)
+	selects, err := v.run.DB.Status(ctx, stats.Selects)
+	return float64(selects.N), err
 }
 
 // rest waits for the next round. A rest that is long enough shows what the application reads by itself.
