@@ -79,7 +79,8 @@ func cutOptions(s string) (string, options, error) {
 		name, value, _ := strings.Cut(pair, "=")
 		// Unlike in a form, a plus sign in a password is a plus sign.
 		decoded, err := url.PathUnescape(value)
-		switch name = unescape(name); {
+		name = unescape(name)
+		switch {
 		case err != nil || strings.Contains(pair, ";"):
 			return "", nil, errOptions
 		case !strings.HasSuffix(name, "password") && passwordOption.MatchString(decoded):
@@ -104,7 +105,8 @@ func splitHost(s string) (host, port string, err error) {
 	}
 	host = s
 	if strings.Contains(s, ":") {
-		if host, port, err = net.SplitHostPort(s); err != nil {
+		host, port, err = net.SplitHostPort(s)
+		if err != nil {
 			return "", "", errHost
 		}
 		if !validPort(port) {

@@ -76,7 +76,8 @@ func parseClusterNodes(text, asked string, byName bool) (nodes []Node, self stri
 		n.Addr = announced(f[1], byName)
 		if slices.Contains(flags, "myself") {
 			// A node that has met no other does not know its own address.
-			if self = n.id; n.Addr == "" {
+			self = n.id
+			if n.Addr == "" {
 				n.Addr = asked
 			}
 		}
@@ -86,10 +87,14 @@ func parseClusterNodes(text, asked string, byName bool) (nodes []Node, self stri
 		primary := n.id
 		if slices.Contains(flags, "slave") {
 			n.Role, primary = Replica, f[3]
-		} else if n.Slots = parseSlots(f[8:]); len(n.Slots) > 0 {
+		} else {
+			n.Slots = parseSlots(f[8:])
+		}
+		if len(n.Slots) > 0 {
 			shards[n.id] = fmt.Sprintf("%d-%d", n.Slots[0].From, n.Slots[0].To)
 		}
-		nodes, follows = append(nodes, n), append(follows, primary)
+		nodes = append(nodes, n)
+		follows = append(follows, primary)
 	}
 	live := map[string]bool{}
 	for i := range nodes {

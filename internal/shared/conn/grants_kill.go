@@ -64,7 +64,8 @@ func onRDS(ctx context.Context, db *Pinned) (bool, error) {
 func killPrivilege(ctx context.Context, db *Pinned) (string, error) {
 	names, err := showGrants(ctx, db, "SHOW PRIVILEGES", 0)
 	for _, name := range names {
-		if name = strings.ToUpper(name); name == "CONNECTION_ADMIN" || name == "CONNECTION ADMIN" {
+		name = strings.ToUpper(name)
+		if name == "CONNECTION_ADMIN" || name == "CONNECTION ADMIN" {
 			return name, nil
 		}
 	}

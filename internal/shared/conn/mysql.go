@@ -101,7 +101,8 @@ func (m *MySQL) Connect(ctx context.Context, limit time.Duration) (*Pinned, erro
 	p, err := open(ctx, cfg)
 	if e, ok := errors.AsType[*mysql.MySQLError](err); ok && e.Number == 1044 {
 		cfg.DBName = ""
-		if p, err = open(ctx, cfg); err == nil {
+		p, err = open(ctx, cfg)
+		if err == nil {
 			p.NoDatabase = true
 		}
 	}
@@ -154,7 +155,8 @@ func (p *Pinned) setUp(ctx context.Context, limit time.Duration) error {
 		set = fmt.Sprintf("SET SESSION max_statement_time = %.3f", limit.Seconds())
 	}
 	// A proxy or an old server that lacks the variable can still be watched.
-	if _, err = p.ExecContext(ctx, set); Classify(err) == Unsupported {
+	_, err = p.ExecContext(ctx, set)
+	if Classify(err) == Unsupported {
 		return nil
 	}
 	return err

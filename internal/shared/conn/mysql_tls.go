@@ -147,7 +147,8 @@ func versionRange(list string) (oldest, newest uint16, err error) {
 		if !ok {
 			return 0, 0, errors.New("tls-version must list TLSv1, TLSv1.1, TLSv1.2 or TLSv1.3")
 		}
-		oldest, newest = min(cmp.Or(oldest, version), version), max(newest, version)
+		oldest = min(cmp.Or(oldest, version), version)
+		newest = max(newest, version)
 	}
 	return oldest, newest, nil
 }
@@ -163,7 +164,8 @@ func (d tlsDemands) settle(o MySQLOptions, overSocket bool) (tlsDemands, error) 
 	}
 	// What asks for TLS, in the address or by a flag, beats what turns it off.
 	wanted := o.ForceTLS || d.atLeast != modeUnset
-	if d.mode = cmp.Or(d.mode, given); d.mode == modeDisabled && wanted {
+	d.mode = cmp.Or(d.mode, given)
+	if d.mode == modeDisabled && wanted {
 		d.mode = modeUnset
 	}
 	if o.ForceTLS {
@@ -201,7 +203,8 @@ func (d tlsDemands) apply(cfg *mysql.Config) (err error) {
 	if d.mode == modeVerifyCA && d.files.CA == "" {
 		return errors.New("ssl-mode verify_ca needs the CA to verify against; add --mysql-ca")
 	}
-	if cfg.TLS, err = d.files.load("mysql"); err != nil {
+	cfg.TLS, err = d.files.load("mysql")
+	if err != nil {
 		return err
 	}
 	cfg.TLS.ServerName = cmp.Or(d.serverName, hostOf(cfg.Addr), "localhost")

@@ -95,7 +95,8 @@ func isTrue(s string) bool {
 }
 
 func parseMySQL(address string) (a mysqlAddress, err error) {
-	if address, err = unwrap(address); err != nil {
+	address, err = unwrap(address)
+	if err != nil {
 		return a, err
 	}
 	if address == "" {
@@ -111,26 +112,32 @@ func parseMySQL(address string) (a mysqlAddress, err error) {
 	var userinfo string
 	switch dsn := dsnForm.FindStringSubmatch(rest); {
 	case dsn != nil && dsn[2] == "unix":
-		userinfo, a.socket, rest = dsn[1], socketPath(dsn[3]), dsn[4]
+		userinfo = dsn[1]
+		a.socket = socketPath(dsn[3])
+		rest = dsn[4]
 	case dsn != nil:
 		userinfo, rest = dsn[1], dsn[3]+dsn[4]
 	case scheme != "" && !isURL:
 		return a, errors.New("the address must start with mysql://, or be a DSN such as user:password@tcp(host:3306)/db")
 	default:
-		if userinfo, rest, err = cutLogin(rest); err != nil {
+		userinfo, rest, err = cutLogin(rest)
+		if err != nil {
 			return a, err
 		}
 	}
-	if a.login, err = parseLogin(userinfo, isURL); err != nil {
+	a.login, err = parseLogin(userinfo, isURL)
+	if err != nil {
 		return a, err
 	}
-	if rest, a.options, err = cutOptions(rest); err != nil {
+	rest, a.options, err = cutOptions(rest)
+	if err != nil {
 		return a, err
 	}
 	if a.socket == "" && (scheme == "unix" || !isURL && isPath(rest)) {
 		a.socket, rest = socketPath(unescape(rest)), ""
 	}
-	a.user, a.password = cmp.Or(a.user, a.options.get("user")), cmp.Or(a.password, a.options.get("password"))
+	a.user = cmp.Or(a.user, a.options.get("user"))
+	a.password = cmp.Or(a.password, a.options.get("password"))
 	a.socket = cmp.Or(a.socket, a.options.get("socket"), a.options.get("unix_socket"))
 	err = cmp.Or(a.parsePlace(rest), checkPath(a.socket), a.tls.read(a.options))
 	return a, err
@@ -140,12 +147,14 @@ func parseMySQL(address string) (a mysqlAddress, err error) {
 func (a *mysqlAddress) parsePlace(place string) (err error) {
 	where, database, _ := strings.Cut(place, "/")
 	if where != "" {
-		if a.host, a.port, err = splitHost(where); err != nil {
+		a.host, a.port, err = splitHost(where)
+		if err != nil {
 			return err
 		}
 	}
 	database = strings.TrimSuffix(database, "/")
-	if a.database = unescape(database); strings.Contains(database, "@") {
+	a.database = unescape(database)
+	if strings.Contains(database, "@") {
 		return errMisplaced
 	}
 	return checkName(database)

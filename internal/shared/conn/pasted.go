@@ -37,7 +37,8 @@ func unwrap(address string) (string, error) {
 		return "", errTooLong
 	}
 	address = dropName(unquote(dropName(strings.TrimSpace(address))))
-	if address = unquote(address); strings.ContainsAny(address[:min(len(address), 1)], "\"'`") {
+	address = unquote(address)
+	if strings.ContainsAny(address[:min(len(address), 1)], "\"'`") {
 		return "", errQuote
 	}
 	if scheme, _ := cutScheme(address); scheme == "" && strayScheme.MatchString(address) {

@@ -40,7 +40,8 @@ func NewRedis(address string, o RedisOptions) (*Redis, error) {
 		u.tls = network(r.seeds[0]) == "tcp"
 	}
 	if u.tls {
-		if r.tls, err = o.TLS.load("redis"); err != nil {
+		r.tls, err = o.TLS.load("redis")
+		if err != nil {
 			return nil, err
 		}
 		r.tls.InsecureSkipVerify, r.tls.ServerName = u.skipVerify, u.serverName
@@ -55,7 +56,8 @@ type transport struct {
 }
 
 func (r *Redis) parse(address string) (t transport, err error) {
-	if address, err = unwrap(address); err != nil {
+	address, err = unwrap(address)
+	if err != nil {
 		return t, err
 	}
 	scheme, rest := cutScheme(address)
@@ -64,7 +66,8 @@ func (r *Redis) parse(address string) (t transport, err error) {
 	if err != nil {
 		return t, err
 	}
-	if r.login, err = parseLogin(userinfo, true); err != nil {
+	r.login, err = parseLogin(userinfo, true)
+	if err != nil {
 		return t, err
 	}
 	rest, options, err := cutOptions(rest)
@@ -99,8 +102,10 @@ func (r *Redis) parse(address string) (t transport, err error) {
 	}
 	t.tls = strings.HasPrefix(scheme, "rediss")
 	t.plain = !t.tls && scheme != "" && network(r.seeds[0]) == "tcp"
-	if db = cmp.Or(options.get("db"), strings.TrimSuffix(db, "/")); db != "" {
-		if r.db, err = strconv.Atoi(db); err != nil || r.db < 0 {
+	db = cmp.Or(options.get("db"), strings.TrimSuffix(db, "/"))
+	if db != "" {
+		r.db, err = strconv.Atoi(db)
+		if err != nil || r.db < 0 {
 			return t, errors.New("the database must be a number")
 		}
 	}
@@ -138,7 +143,8 @@ func (r *Redis) parseOptions(all options, t *transport) error {
 			t.serverName = value
 		case "skip_verify":
 			var err error
-			if t.skipVerify, err = strconv.ParseBool(value); err != nil {
+			t.skipVerify, err = strconv.ParseBool(value)
+			if err != nil {
 				return errors.New("skip_verify must be true or false")
 			}
 		case "protocol", "client_name", "max_retries", "pool_size", "pool_timeout", "min_idle_conns", "max_idle_conns",

@@ -23,7 +23,8 @@ func (f TLSFiles) Under(stronger TLSFiles) TLSFiles {
 	if stronger.Cert != "" {
 		f.Cert, f.Key = stronger.Cert, ""
 	}
-	f.CA, f.Key = cmp.Or(stronger.CA, f.CA), cmp.Or(stronger.Key, f.Key)
+	f.CA = cmp.Or(stronger.CA, f.CA)
+	f.Key = cmp.Or(stronger.Key, f.Key)
 	return f
 }
 
@@ -78,7 +79,8 @@ func (f TLSFiles) loadPair(server string) (*tls.Certificate, error) {
 	}
 	key := cert
 	if f.Key != "" {
-		if key, err = readPEM(f.Key); err != nil {
+		key, err = readPEM(f.Key)
+		if err != nil {
 			return nil, fmt.Errorf("--%s-key: %w", server, err)
 		}
 	}
@@ -119,7 +121,8 @@ func verifyAny(cfg *tls.Config, names ...string) {
 			return err
 		}
 		for _, name := range names {
-			if err = leaf.VerifyHostname(name); err == nil {
+			err = leaf.VerifyHostname(name)
+			if err == nil {
 				break
 			}
 		}

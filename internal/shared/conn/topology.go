@@ -118,7 +118,8 @@ func (r *Redis) Discover(ctx context.Context) (Topology, error) {
 	order := r.whomToAsk(last, kept)
 	for i, addr := range order {
 		c := kept
-		if kept = nil; c == nil {
+		kept = nil
+		if c == nil {
 			c = r.discoveryClient(addr)
 		}
 		t, err := r.ask(ctx, c, last.Mode, len(order)-i)
@@ -228,11 +229,12 @@ func (r *Redis) remember(t Topology, c *redis.Client) {
 func (r *Redis) Close() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	kept := r.kept
-	if r.kept = nil; kept == nil {
+	if r.kept == nil {
 		return nil
 	}
-	if err := kept.Close(); !errors.Is(err, redis.ErrClosed) {
+	err := r.kept.Close()
+	r.kept = nil
+	if !errors.Is(err, redis.ErrClosed) {
 		return err
 	}
 	return nil
