@@ -96,12 +96,12 @@ func runDemo(cmd *cobra.Command, args []string) error {
 	}
 	defer stage.Close()
 
-	targets, err := demoTargets(stage.Venue)
+	targets, err := demoTargets(stage.Addresses)
 	if err != nil {
 		return err
 	}
 	defer targets.Close()
-	cfg.Probe, cfg.StateDir = stage.Venue.ProbeURL, stage.Venue.StateDir
+	cfg.Probe, cfg.StateDir = stage.Addresses.ProbeURL, stage.Addresses.StateDir
 	return showDashboard(cmd, settings{cfg, targets, printer, theme}, stage)
 }
 
@@ -120,7 +120,7 @@ func replayDemo(cmd *cobra.Command, cfg *config.Config) error {
 	return showReplay(cmd, cfg, player, archive.Redacted)
 }
 
-// demoConfig takes only matters of taste from the user's settings, whose servers and webhook are production's.
+// demoConfig takes only the display settings from the user's settings, whose servers and webhook are production's.
 func demoConfig(cmd *cobra.Command) (*config.Config, error) {
 	var refusal error
 	cmd.Flags().Visit(func(f *pflag.Flag) {
@@ -152,12 +152,12 @@ func demoConfig(cmd *cobra.Command) (*config.Config, error) {
 }
 
 // demoTargets does not use Config.Targets, which would add the user's ~/.my.cnf and REDISCLI_AUTH.
-func demoTargets(venue demo.Venue) (config.Targets, error) {
-	cache, err := conn.ParseRedis(venue.RedisURL)
+func demoTargets(addresses demo.Addresses) (config.Targets, error) {
+	cache, err := conn.ParseRedis(addresses.RedisURL)
 	if err != nil {
 		return config.Targets{}, err
 	}
-	db, err := conn.ParseMySQL(venue.MySQLURL)
+	db, err := conn.ParseMySQL(addresses.MySQLURL)
 	if err != nil {
 		return config.Targets{}, err
 	}

@@ -18,7 +18,7 @@ import (
 // loadDisplay chooses the language and the theme, by the settings or else by the environment.
 func loadDisplay(cfg *config.Config) (text.Printer, themes.Theme, error) {
 	theme, err := themes.Choose(cfg.Theme, func(name string) string {
-		// Whoever asks for Chinese can show it, whatever locale a bastion hands out.
+		// Whoever asks for Chinese can show it, whatever locale a jump host sets.
 		if name == "LC_ALL" && cfg.Lang == string(text.Chinese) {
 			return "C.UTF-8"
 		}

@@ -49,7 +49,7 @@ func drillColumns(cells ...string) string {
 	return b.String()
 }
 
-// drillHeading stands over the rows of DrillRow.
+// drillHeading stands over the rows of drillRow.
 func drillHeading(p text.Printer, kind triage.Kind) string {
 	counted, by := p.T("drill.column.reads"), ""
 	if kind == triage.Breakdown {
@@ -91,7 +91,7 @@ func drillRow(p text.Printer, s drill.Step) string {
 
 func readsOf(s drill.Step) float64 { return math.Round(max(s.Reads.Value, 0)) }
 
-// judgedBar draws nothing of a figure that other traffic drowns.
+// judgedBar draws no bar for a figure that cannot be told from other traffic.
 func judgedBar(p text.Printer, s drill.Step, limit float64) (value float64, label string) {
 	_, each := figuresOf(s)
 	switch _, atLeast := s.CountedBy(); {

@@ -53,7 +53,7 @@ func runReport(cmd *cobra.Command, args []string, when session.Period, html bool
 		Name: selected.Name, Interval: selected.Interval, From: selected.From, To: selected.To, Printer: printer, Frames: selected.Frames,
 	})
 	if errors.Is(err, report.ErrNoFrames) {
-		return session.ErrNothingThen
+		return session.ErrEmptyPeriod
 	}
 	if err != nil {
 		return err
@@ -64,7 +64,7 @@ func runReport(cmd *cobra.Command, args []string, when session.Period, html bool
 		err = postMortem.WriteMarkdown(cmd.OutOrStdout())
 	}
 	if damage := postMortem.Damage(); err == nil && len(damage) > 0 {
-		return session.Partly(damage[0])
+		return session.DamageError(damage[0])
 	}
 	return err
 }

@@ -45,7 +45,7 @@ With --fail-on it is a gate: exit 1 if that level was reached, and exit 2 if it 
 }
 
 func runWatch(cmd *cobra.Command, _ []string) error {
-	// It has a hundredth of a core's work. With more threads, each event wakes a second to look for more.
+	// One thread is enough, and avoids waking idle threads on every event.
 	if os.Getenv("GOMAXPROCS") == "" {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	}

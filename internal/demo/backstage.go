@@ -22,8 +22,8 @@ const demoRate = 500
 // long enough for this shop's light calm load on MySQL to hide the refills.
 const StageTTL = 4 * time.Hour
 
-// Venue is where the demo's shop and servers are.
-type Venue struct {
+// Addresses says where the demo's shop and servers are.
+type Addresses struct {
 	// RedisURL and MySQLURL are as --redis and --mysql take them; MySQLURL holds a password.
 	RedisURL, MySQLURL string
 	ProbeURL           string
@@ -33,8 +33,8 @@ type Venue struct {
 
 // opening is the child's first line. Each later one is a status.
 type opening struct {
-	Venue   Venue
-	Failure string
+	Addresses Addresses
+	Failure   string
 }
 
 // Installed returns a *testbed.NotFoundError if a server that the demo needs is not installed.
@@ -73,8 +73,8 @@ func Backstage(ctx context.Context, in io.Reader, out io.Writer) {
 	}()
 
 	// A write fails only when the parent is gone, which the input shows too.
-	if err := withShop(ctx, func(shop *Shop, venue Venue) {
-		_ = output.Encode(opening{Venue: venue})
+	if err := withShop(ctx, func(shop *Shop, addresses Addresses) {
+		_ = output.Encode(opening{Addresses: addresses})
 		report := func(now status) { _ = output.Encode(now) }
 		if err := (player{shop, usualPauses, cues, report}).run(ctx, first); err != nil {
 			report(status{Failure: err.Error()})
@@ -86,7 +86,7 @@ func Backstage(ctx context.Context, in io.Reader, out io.Writer) {
 }
 
 // withShop calls use with the demo's shop on servers of its own, and then removes them.
-func withShop(ctx context.Context, use func(*Shop, Venue)) error {
+func withShop(ctx context.Context, use func(*Shop, Addresses)) error {
 	cache, err := testbed.StartRedis(ctx, testbed.RedisOptions{Args: []string{"--maxmemory", "256mb", "--maxmemory-policy", "volatile-lfu"}})
 	if err != nil {
 		return err
@@ -106,24 +106,24 @@ func withShop(ctx context.Context, use func(*Shop, Venue)) error {
 		return err
 	}
 	shop, err := Open(ctx, Options{
-		Redis: &redis.UniversalOptions{Addrs: []string{cache.Addr}}, RedisProcess: saving{cache}, MySQL: db.Config(app, database),
+		Redis: &redis.UniversalOptions{Addrs: []string{cache.Addr}}, RedisProcess: savingRedis{cache}, MySQL: db.Config(app, database),
 		Rate: demoRate, TTL: StageTTL, Noise: true, Honour: HonourAll(),
 	})
 	if err != nil {
 		return err
 	}
 	defer shop.Close()
-	use(shop, Venue{
+	use(shop, Addresses{
 		RedisURL: cache.URL(), MySQLURL: db.URL(db.Root, database), ProbeURL: shop.ProductURL(HotID),
 		StateDir: filepath.Join(cache.Dir(), "state"),
 	})
 	return nil
 }
 
-// saving is a Redis that comes back with its data, so that its death is not followed by a second fault, a cold start.
-type saving struct{ *testbed.Redis }
+// savingRedis is a Redis that comes back with its data, so that its death is not followed by a second fault, a cold start.
+type savingRedis struct{ *testbed.Redis }
 
-func (r saving) Kill() {
+func (r savingRedis) Kill() {
 	client := r.NewClient()
 	defer client.Close()
 	client.Save(context.Background()) // Should it fail, Restock still fills the cache.

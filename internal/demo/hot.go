@@ -127,7 +127,7 @@ func (s *Shop) readSlowly(ctx context.Context, cost time.Duration) ([]byte, erro
 
 // wake ends the shop's sleeping statements on a table, or on all if it is "". Closing their connections would not.
 func (s *Shop) wake(ctx context.Context, table string) {
-	rows, err := s.backstageDB.QueryContext(ctx,
+	rows, err := s.adminDB.QueryContext(ctx,
 		"SELECT ID FROM information_schema.PROCESSLIST WHERE DB = DATABASE() AND ID <> CONNECTION_ID() AND INFO LIKE ?",
 		"%SLEEP(@cost) FROM "+table+"%")
 	if err != nil {
@@ -137,7 +137,7 @@ func (s *Shop) wake(ctx context.Context, table string) {
 	for rows.Next() {
 		var id int64
 		if rows.Scan(&id) == nil {
-			_, _ = s.backstageDB.ExecContext(ctx, "KILL QUERY ?", id) // It may have ended since.
+			_, _ = s.adminDB.ExecContext(ctx, "KILL QUERY ?", id) // It may have ended since.
 		}
 	}
 	_ = rows.Err()

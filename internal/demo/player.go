@@ -29,8 +29,8 @@ type status struct {
 	Failure  string
 }
 
-// stagehand is the part of a Shop that the player works.
-type stagehand interface {
+// scenarioRunner is the part of a Shop that the player uses.
+type scenarioRunner interface {
 	Start(context.Context, Scenario) error
 	Stop(context.Context, Scenario) error
 	forgetCures(context.Context) error
@@ -38,7 +38,7 @@ type stagehand interface {
 
 // player plays one scenario at a time.
 type player struct {
-	shop   stagehand
+	shop   scenarioRunner
 	pauses pauses
 	cues   <-chan Cue
 	report func(status)
@@ -113,5 +113,5 @@ func (s *Shop) forgetCures(ctx context.Context) error {
 	for i := range fewIDs {
 		keys = append(keys, key(s.absentID(i)))
 	}
-	return s.backstageRedis.Del(ctx, keys...).Err()
+	return s.adminRedis.Del(ctx, keys...).Err()
 }

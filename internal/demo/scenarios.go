@@ -29,8 +29,8 @@ const (
 	SlowQuery          Scenario = "slow-query" // reports pile up in MySQL, and the cache is fine
 )
 
-// step is a part of a scenario. What goes on after it returns belongs to the crew.
-type step func(*Shop, context.Context, *crew) error
+// step is a part of a scenario. What goes on after it returns belongs to the workers.
+type step func(*Shop, context.Context, *workers) error
 
 type script struct {
 	name       Scenario
@@ -114,7 +114,7 @@ func (s *Shop) Start(ctx context.Context, name Scenario) error {
 	if s.playing[name] != nil {
 		return nil
 	}
-	s.playing[name] = newCrew()
+	s.playing[name] = newWorkers()
 	return s.perform(ctx, name, sc.start)
 }
 
@@ -156,7 +156,7 @@ const fewIDs = 3
 
 func (s *Shop) absentID(i int) int { return max(99_999, 4*s.opts.largestID()) - i }
 
-func (s *Shop) attackRandomIDs(_ context.Context, c *crew) error {
+func (s *Shop) attackRandomIDs(_ context.Context, c *workers) error {
 	random := s.random(seqAttack)
 	c.do(func(ctx context.Context) {
 		s.attack(ctx, 0.6, func() int { return 100*s.opts.largestID() + random.IntN(900_000_000) })
@@ -164,7 +164,7 @@ func (s *Shop) attackRandomIDs(_ context.Context, c *crew) error {
 	return nil
 }
 
-func (s *Shop) attackFewIDs(_ context.Context, c *crew) error {
+func (s *Shop) attackFewIDs(_ context.Context, c *workers) error {
 	random := s.random(seqAttack)
 	c.do(func(ctx context.Context) {
 		s.attack(ctx, 0.4, func() int { return s.absentID(random.IntN(fewIDs)) })
@@ -172,7 +172,7 @@ func (s *Shop) attackFewIDs(_ context.Context, c *crew) error {
 	return nil
 }
 
-func (s *Shop) starveHotKey(ctx context.Context, c *crew) error {
+func (s *Shop) starveHotKey(ctx context.Context, c *workers) error {
 	over, end := context.WithCancel(c.ctx)
 	pile := &pileUp{size: min(maxPileUp, s.opts.Pool*4/5), over: over}
 	s.hot.pile.Store(pile)
@@ -180,7 +180,7 @@ func (s *Shop) starveHotKey(ctx context.Context, c *crew) error {
 		defer end()
 		every(over, drainAfter/6, func() {
 			// A pause of the whole machine stops arrivals too, so ask whether the key is really back.
-			if pile.drained() && s.backstageRedis.Exists(ctx, HotKey).Val() == 1 {
+			if pile.drained() && s.adminRedis.Exists(ctx, HotKey).Val() == 1 {
 				end()
 				s.wake(ctx, "products")
 			}
@@ -189,7 +189,7 @@ func (s *Shop) starveHotKey(ctx context.Context, c *crew) error {
 	return s.setHotTTL(ctx, time.Millisecond)
 }
 
-func (s *Shop) shortenHotKey(ctx context.Context, _ *crew) error {
+func (s *Shop) shortenHotKey(ctx context.Context, _ *workers) error {
 	s.hot.shortLived.Store(true)
 	return s.setHotTTL(ctx, time.Millisecond)
 }
@@ -198,10 +198,10 @@ func (s *Shop) setHotTTL(ctx context.Context, in time.Duration) error {
 	if s.opts.Protect.Logical {
 		return nil // It is refreshed before its TTL runs out.
 	}
-	return s.backstageRedis.PExpire(ctx, HotKey, in).Err()
+	return s.adminRedis.PExpire(ctx, HotKey, in).Err()
 }
 
-func (s *Shop) restoreHotKey(ctx context.Context, _ *crew) error {
+func (s *Shop) restoreHotKey(ctx context.Context, _ *workers) error {
 	s.hot.shortLived.Store(false)
 	s.hot.pile.Store(nil)
 	s.wake(ctx, "products")
@@ -209,9 +209,9 @@ func (s *Shop) restoreHotKey(ctx context.Context, _ *crew) error {
 }
 
 // alignExpiry gives keys one deadline, as a batch job that loaded them with one TTL would have.
-func (s *Shop) alignExpiry(ctx context.Context, _ *crew) error {
+func (s *Shop) alignExpiry(ctx context.Context, _ *workers) error {
 	deadline, random := time.Now().Add(s.opts.Notice), s.random(seqStock)
-	_, err := s.backstageRedis.Pipelined(ctx, func(pipe redis.Pipeliner) error {
+	_, err := s.adminRedis.Pipelined(ctx, func(pipe redis.Pipeliner) error {
 		for id := 1; id <= s.opts.Products; id++ {
 			if id%5 == 0 || id == hotID {
 				continue
@@ -227,18 +227,18 @@ func (s *Shop) alignExpiry(ctx context.Context, _ *crew) error {
 	return err
 }
 
-func (s *Shop) flush(ctx context.Context, _ *crew) error {
-	if cluster, ok := s.backstageRedis.(*redis.ClusterClient); ok {
+func (s *Shop) flush(ctx context.Context, _ *workers) error {
+	if cluster, ok := s.adminRedis.(*redis.ClusterClient); ok {
 		return cluster.ForEachMaster(ctx, func(ctx context.Context, node *redis.Client) error { return node.FlushDB(ctx).Err() })
 	}
-	return s.backstageRedis.FlushDB(ctx).Err()
+	return s.adminRedis.FlushDB(ctx).Err()
 }
 
-func (s *Shop) refill(ctx context.Context, _ *crew) error { return s.Restock(ctx) }
+func (s *Shop) refill(ctx context.Context, _ *workers) error { return s.Restock(ctx) }
 
 var errNoProcess = errors.New("the shop was given no Redis process to kill")
 
-func (s *Shop) killRedis(context.Context, *crew) error {
+func (s *Shop) killRedis(context.Context, *workers) error {
 	if s.opts.RedisProcess == nil {
 		return errNoProcess
 	}
@@ -246,7 +246,7 @@ func (s *Shop) killRedis(context.Context, *crew) error {
 	return nil
 }
 
-func (s *Shop) restartRedis(ctx context.Context, _ *crew) error {
+func (s *Shop) restartRedis(ctx context.Context, _ *workers) error {
 	if s.opts.RedisProcess == nil {
 		return errNoProcess
 	}
@@ -260,7 +260,7 @@ const (
 )
 
 // runReports uses connections outside the pool, so that the shop's pages do not suffer.
-func (s *Shop) runReports(_ context.Context, c *crew) error {
+func (s *Shop) runReports(_ context.Context, c *workers) error {
 	for i := range reports {
 		// Unequal lengths keep them from ending together.
 		cost := reportTime + time.Duration(i)*reportTime/reports
@@ -272,7 +272,7 @@ func (s *Shop) runReports(_ context.Context, c *crew) error {
 }
 
 func (s *Shop) report(ctx context.Context, cost time.Duration) {
-	conn, err := s.backstageDB.Conn(ctx)
+	conn, err := s.adminDB.Conn(ctx)
 	if err != nil {
 		return
 	}
@@ -282,7 +282,7 @@ func (s *Shop) report(ctx context.Context, cost time.Duration) {
 	}
 }
 
-func (s *Shop) endReports(ctx context.Context, _ *crew) error {
+func (s *Shop) endReports(ctx context.Context, _ *workers) error {
 	s.wake(ctx, "orders")
 	return nil
 }

@@ -34,11 +34,11 @@ type Shop struct {
 	URL string
 
 	opts Options
-	// The application's own clients, and the patient ones through which scenarios act on it.
-	cache, backstageRedis redis.UniversalClient
-	db, backstageDB       *sql.DB
-	statement             *sql.Stmt // nil unless Options.Prepared
-	server                *http.Server
+	// The application's own clients, and those with long timeouts, through which scenarios act on it.
+	cache, adminRedis redis.UniversalClient
+	db, adminDB       *sql.DB
+	statement         *sql.Stmt // nil unless Options.Prepared
+	server            *http.Server
 
 	read     recipes.Load
 	hot      hotProduct
@@ -49,10 +49,10 @@ type Shop struct {
 
 	requests, dbReads, notFound, fallbacks, failures atomic.Int64
 
-	life *crew
+	life *workers
 
 	mu      sync.Mutex
-	playing map[Scenario]*crew
+	playing map[Scenario]*workers
 }
 
 // Stats count what the shop has done since it opened.
@@ -69,7 +69,7 @@ func Open(ctx context.Context, opts Options) (*Shop, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Shop{opts: opts, life: newCrew(), playing: map[Scenario]*crew{}}
+	s := &Shop{opts: opts, life: newWorkers(), playing: map[Scenario]*workers{}}
 	if err := s.connect(); err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (s *Shop) connect() error {
 	if err != nil {
 		return err
 	}
-	s.db, s.backstageDB = sql.OpenDB(connector), sql.OpenDB(connector)
+	s.db, s.adminDB = sql.OpenDB(connector), sql.OpenDB(connector)
 	s.db.SetMaxOpenConns(s.opts.Pool)
 	s.db.SetMaxIdleConns(s.opts.Pool)
 	if s.opts.Pool > fixedPool {
@@ -95,15 +95,15 @@ func (s *Shop) connect() error {
 	}
 
 	logging.Disable()
-	patient, hasty := *s.opts.Redis, *s.opts.Redis
-	patient.ReadTimeout, patient.WriteTimeout, patient.ContextTimeoutEnabled = time.Minute, time.Minute, true
+	adminOptions, requestOptions := *s.opts.Redis, *s.opts.Redis
+	adminOptions.ReadTimeout, adminOptions.WriteTimeout, adminOptions.ContextTimeoutEnabled = time.Minute, time.Minute, true
 	timeout := cmp.Or(s.opts.RedisTimeout, redisTimeout)
-	hasty.DialTimeout, hasty.PoolTimeout = timeout, timeout
-	hasty.ReadTimeout, hasty.WriteTimeout = timeout, timeout
-	hasty.ContextTimeoutEnabled = true
-	hasty.MaxRetries, hasty.DialerRetries = -1, 1
-	hasty.PoolSize = 32
-	s.cache, s.backstageRedis = redis.NewUniversalClient(&hasty), redis.NewUniversalClient(&patient)
+	requestOptions.DialTimeout, requestOptions.PoolTimeout = timeout, timeout
+	requestOptions.ReadTimeout, requestOptions.WriteTimeout = timeout, timeout
+	requestOptions.ContextTimeoutEnabled = true
+	requestOptions.MaxRetries, requestOptions.DialerRetries = -1, 1
+	requestOptions.PoolSize = 32
+	s.cache, s.adminRedis = redis.NewUniversalClient(&requestOptions), redis.NewUniversalClient(&adminOptions)
 	return nil
 }
 
@@ -156,7 +156,7 @@ func (s *Shop) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 	defer cancel()
 	s.wake(ctx, "")
-	_ = errors.Join(s.cache.Close(), s.backstageRedis.Close(), s.db.Close(), s.backstageDB.Close())
+	_ = errors.Join(s.cache.Close(), s.adminRedis.Close(), s.db.Close(), s.adminDB.Close())
 }
 
 // ProductURL returns the address of a product's page. The id may be the placeholder "{id}".

@@ -19,7 +19,7 @@ const closeLimit = 10 * time.Second
 
 // Stage is the demo's shop in a child process, whose load and memory are thus not the dashboard's.
 type Stage struct {
-	Venue Venue
+	Addresses Addresses
 
 	child  *exec.Cmd
 	input  io.WriteCloser
@@ -53,7 +53,7 @@ func Launch(ctx context.Context, child *exec.Cmd, first Cue) (*Stage, error) {
 
 	select {
 	case first := <-opened:
-		s.Venue = first.Venue
+		s.Addresses = first.Addresses
 		if first.Failure == "" {
 			return s, nil
 		}

@@ -54,7 +54,7 @@ func (s *Shop) createTables(ctx context.Context) error {
 		statements = append(statements, "INSERT INTO products VALUES "+strings.Join(rows, ","))
 	}
 	for _, statement := range statements {
-		if _, err := s.backstageDB.ExecContext(ctx, statement); err != nil {
+		if _, err := s.adminDB.ExecContext(ctx, statement); err != nil {
 			return err
 		}
 	}
@@ -72,7 +72,7 @@ func (s *Shop) Restock(ctx context.Context) error {
 	}
 	random := s.random(seqStock)
 	for batch := range slices.Chunk(products, batchSize) {
-		if _, err := s.backstageRedis.Pipelined(ctx, func(pipe redis.Pipeliner) error {
+		if _, err := s.adminRedis.Pipelined(ctx, func(pipe redis.Pipeliner) error {
 			for _, p := range batch {
 				ttl := s.lifeLeft(p.ID, random)
 				if ttl < time.Millisecond || p.ID == hotID && s.opts.Protect.Logical {
@@ -116,7 +116,7 @@ func (s *Shop) lifeLeft(id int, random *rand.Rand) time.Duration {
 }
 
 func (s *Shop) allProducts(ctx context.Context) ([]product, error) {
-	rows, err := s.backstageDB.QueryContext(ctx, "SELECT id, name, price FROM products ORDER BY id")
+	rows, err := s.adminDB.QueryContext(ctx, "SELECT id, name, price FROM products ORDER BY id")
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +142,7 @@ func (s *Shop) buildFilter(ctx context.Context, products []product) error {
 	for _, p := range products {
 		filter.Add(stored, []byte(strconv.Itoa(p.ID)))
 	}
-	home := s.backstageRedis
+	home := s.adminRedis
 	if cluster, ok := home.(*redis.ClusterClient); ok {
 		home, err = cluster.MasterForKey(ctx, FilterKey)
 		if err != nil {
@@ -154,5 +154,5 @@ func (s *Shop) buildFilter(ctx context.Context, products []product) error {
 		return err
 	}
 	seal := recipes.Seal{Tenure: recipes.Tenure(info)} // The shop inserts no rows, so no id is new.
-	return s.backstageRedis.Set(ctx, FilterKey, append(stored, seal.Bytes()...), 0).Err()
+	return s.adminRedis.Set(ctx, FilterKey, append(stored, seal.Bytes()...), 0).Err()
 }

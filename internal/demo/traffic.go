@@ -75,7 +75,7 @@ func (s *Shop) noise(ctx context.Context) {
 	})
 }
 
-// attack asks for absent products, at a share of the visitors' rate but enough to be felt.
+// attack asks for absent products, at a share of the visitors' rate but enough to load MySQL.
 func (s *Shop) attack(ctx context.Context, share float64, nextID func() int) {
 	stream(ctx, func() float64 { return max(s.shareOfRate(share)(), 100) }, func() func() {
 		id := strconv.Itoa(nextID())

@@ -15,8 +15,8 @@ import (
 
 const historyHint = "the dashboard and watch keep one as they run; or give a FILE made with --record"
 
-// ErrNothingThen means that the period holds no frame.
-var ErrNothingThen = errors.New("nothing was being watched in that period; widen --from and --to")
+// ErrEmptyPeriod means that the period holds no frame.
+var ErrEmptyPeriod = errors.New("nothing was being watched in that period; widen --from and --to")
 
 // Selection is a recording or a history, and the part of it that --from and --to name.
 type Selection struct {
@@ -47,8 +47,8 @@ func (s *Selection) DefaultTo(last time.Duration) {
 	}
 }
 
-// Partly is the error of a command that has shown all that it could read, or nil if there was no damage.
-func Partly(damage error) error {
+// DamageError is the error of a command that has shown all that it could read, or nil if there was no damage.
+func DamageError(damage error) error {
 	if damage == nil {
 		return nil
 	}

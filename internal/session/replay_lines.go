@@ -36,9 +36,9 @@ func (s Selection) WriteJSON(ctx context.Context, w io.Writer, redact bool) erro
 		printed = true
 	}
 	if !printed {
-		return cmp.Or(damage, ErrNothingThen)
+		return cmp.Or(damage, ErrEmptyPeriod)
 	}
-	return cmp.Or(out.Flush(), Partly(damage))
+	return cmp.Or(out.Flush(), DamageError(damage))
 }
 
 // readAhead decodes on a goroutine of its own, since that is half the work of printing.

@@ -136,7 +136,7 @@ func (p *Player) Run(ctx context.Context) error {
 	if p.cursor != nil {
 		p.cursor.stop()
 	}
-	return Partly(p.damage)
+	return DamageError(p.damage)
 }
 
 // step plays on, or carries out a seek. It reports whether the charts now lack some of their past.

@@ -30,13 +30,13 @@ func record(binary, out string, length time.Duration) error {
 	}
 	defer stage.Close()
 
-	partial, venue := out+".partial", stage.Venue
+	partial, addresses := out+".partial", stage.Addresses
 	defer os.Remove(partial)
 	watch := exec.Command(binary, "watch", "--name", "DEMO RECORDING", "--no-history", "--record", partial, "--for", length.String())
 	// With a home of its own, it takes no setting from whoever runs this.
 	watch.Env = []string{
-		"HOME=" + venue.StateDir,
-		"CACHETRIAGE_REDIS=" + venue.RedisURL, "CACHETRIAGE_MYSQL=" + venue.MySQLURL, "CACHETRIAGE_PROBE=" + venue.ProbeURL,
+		"HOME=" + addresses.StateDir,
+		"CACHETRIAGE_REDIS=" + addresses.RedisURL, "CACHETRIAGE_MYSQL=" + addresses.MySQLURL, "CACHETRIAGE_PROBE=" + addresses.ProbeURL,
 	}
 	watch.Stdout, watch.Stderr = os.Stdout, os.Stderr
 	if err := watch.Run(); err != nil {

@@ -17,7 +17,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
-// ErrNothingCompared is the cause of a refusal to trust a recipe that no live key bears out.
+// ErrNothingCompared is the cause of a refusal to trust a recipe that no live key confirms.
 var ErrNothingCompared = errors.New("no live key to compare with")
 
 // PlanRecipe lists the recipe's fields, and trusts it only as far as it reproduces the live keys.
@@ -134,7 +134,7 @@ func filledFields(v keyspace.Value) (names []string) {
 	return names
 }
 
-// Differ names the fields in which a made value and a live one part. It
+// Differ names the fields in which a made value differs from a live one. It
 // reports whether they differ in form, which no change of the row explains.
 func Differ(made keyspace.Value, live keyspace.Entry) (fields []string, form bool) {
 	if live.Kind != "string" && live.Kind != "hash" || made.Hash != live.Value.Hash {

@@ -17,14 +17,14 @@ type Framework struct {
 }
 
 // DatesValues reports whether each value holds its own deadline, so that a longer TTL does not put off its rebuild.
-func (t Framework) DatesValues() bool { return t.Name == recipes.TypeORM || t.Name == recipes.Rails }
+func (f Framework) DatesValues() bool { return f.Name == recipes.TypeORM || f.Name == recipes.Rails }
 
-// FrameworkOf tells the framework of the family that a finding is about.
+// FrameworkOf identifies the framework of the family that a finding is about.
 func FrameworkOf(e *Env, finding triage.Finding) Framework {
 	return FrameworkOfFamily(e, e.FamilyAbout(finding), finding.Queries, finding.Keys...)
 }
 
-// FrameworkOfFamily tells the framework of a family, which may be the zero one, given the statements that rebuild it and any keys of it.
+// FrameworkOfFamily identifies the framework of a family, which may be the zero one, given the statements that rebuild it and any keys of it.
 func FrameworkOfFamily(e *Env, family Family, queries []triage.Query, keys ...string) Framework {
 	seen, found := e.Surveyed(family), frameworkEvidence{queries: queries}
 	// None of these frameworks caches with the commands of hashes, sets or lists.
@@ -39,7 +39,7 @@ func FrameworkOfFamily(e *Env, family Family, queries []triage.Query, keys ...st
 			}
 		}
 	}
-	return found.tell()
+	return found.identify()
 }
 
 type frameworkEvidence struct {
@@ -48,8 +48,8 @@ type frameworkEvidence struct {
 	queries []triage.Query
 }
 
-// tell returns the framework that the evidence proves, unless it proves another as well.
-func (e frameworkEvidence) tell() Framework {
+// identify returns the framework that the evidence proves, unless it proves another as well.
+func (e frameworkEvidence) identify() Framework {
 	if i := slices.IndexFunc(e.own, isSerialised); i >= 0 {
 		return Framework{Name: recipes.Java, Keys: e.own[i : i+1]}
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/act/recipes"
 )
 
-// A sign that few others leave is proof. A hint is not, but two are.
+// The weights of signs. One that few other frameworks leave is proof, and so are two hints.
 const (
 	frameworkHint  = 1
 	frameworkProof = 2

@@ -24,12 +24,13 @@ var (
 
 const maxPerClient = 1_000_000
 
+// planCode prints the lasting fix, in the application's own terms and with this incident's names and numbers.
 func planCode(_ context.Context, p *cure.Planner) error {
 	f, badFamily := codeFamilyOf(p)
 	// Without a server, `fix code KIND` prints Go whatever the keys look like.
 	application := recipes.Go
 	if p.Frames.Watched() {
-		application = cmp.Or(f.told.Name, application)
+		application = cmp.Or(f.framework.Name, application)
 	}
 	if given, _ := p.Given(optIn); slices.Contains(recipes.Applications(), recipes.Target(given)) {
 		application = recipes.Target(given)
@@ -39,7 +40,7 @@ func planCode(_ context.Context, p *cure.Planner) error {
 	if kind == recipes.KindRateLimit {
 		return planRateLimit(p)
 	}
-	p.Text(optIn, string(application), fixNames(recipes.Applications())...)
+	p.Text(optIn, string(application), asStrings(recipes.Applications())...)
 	p.ShowField(cure.OptFamily, f.name)
 	p.Title("cure.code.title", triage.Name(string(kind)), triage.Name(string(application)))
 	if badFamily != nil {
@@ -47,30 +48,30 @@ func planCode(_ context.Context, p *cure.Planner) error {
 	}
 	fix, ok := recipes.Find(kind, application)
 	if !ok {
-		return triage.Refuse("cure.code.no.fix", triage.Name(string(kind)), triage.Name(string(application)), triage.List(triage.Name, fixNames(kindsFor(application))))
+		return triage.Refuse("cure.code.no.fix", triage.Name(string(kind)), triage.Name(string(application)), triage.List(triage.Name, asStrings(kindsFor(application))))
 	}
 	params, err := f.fill(p, fix)
 	if err == nil {
 		err = writeFix(p, fix, params)
 	}
-	explainFix(p, f.told, application)
+	explainFramework(p, f.framework, application)
 	return err
 }
 
-// explainFix says from what the framework was told, or that it was not.
-func explainFix(p *cure.Planner, told cure.Framework, chosen recipes.Target) {
+// explainFramework says which signs show the framework, or that none does.
+func explainFramework(p *cure.Planner, framework cure.Framework, chosen recipes.Target) {
 	reasons := triage.Arg{Kind: triage.ArgList}
-	for _, key := range told.Keys {
+	for _, key := range framework.Keys {
 		reasons.List = append(reasons.List, triage.Sub(triage.M("cure.code.from.key", triage.Key(key))))
 	}
-	if told.SQL {
+	if framework.SQL {
 		reasons.List = append(reasons.List, triage.Sub(triage.M("cure.code.from.sql")))
 	}
 	switch given, _ := p.Given(optIn); {
-	case told.Name == chosen:
-		p.Step("cure.code.told", triage.Name(string(told.Name)), reasons)
-	case told.Name != "":
-		p.Step("cure.code.told.other", triage.Name(string(told.Name)), reasons)
+	case framework.Name == chosen:
+		p.Step("cure.code.told", triage.Name(string(framework.Name)), reasons)
+	case framework.Name != "":
+		p.Step("cure.code.told.other", triage.Name(string(framework.Name)), reasons)
 	case given == "" && p.Frames.Watched():
 		p.Step("cure.code.untold")
 	}
@@ -97,7 +98,7 @@ func writeFix(p *cure.Planner, fix recipes.Fix, params recipes.Params) error {
 	return err
 }
 
-func fixNames[T ~string](items []T) (words []string) {
+func asStrings[T ~string](items []T) (words []string) {
 	for _, item := range items {
 		words = append(words, string(item))
 	}

@@ -17,8 +17,8 @@ type codeFamily struct {
 	name string // as the operator may type it; empty if there is none
 	recipes.Params
 	// seen is its entry in the survey, or the zero one.
-	seen triage.Family
-	told cure.Framework
+	seen      triage.Family
+	framework cure.Framework
 }
 
 // codeFamilyOf returns the operator's family, or else the finding's.
@@ -29,7 +29,7 @@ func codeFamilyOf(p *cure.Planner) (codeFamily, error) {
 	if pattern != "" {
 		named, err = p.FamilyLike(pattern)
 	}
-	f := codeFamily{name: cmp.Or(pattern, named.Name()), seen: p.Surveyed(named), told: cure.FrameworkOfFamily(p.Env, named, p.Finding.Queries)}
+	f := codeFamily{name: cmp.Or(pattern, named.Name()), seen: p.Surveyed(named), framework: cure.FrameworkOfFamily(p.Env, named, p.Finding.Queries)}
 	f.Params = recipes.Params{
 		Key: named.Key, TTL: cmp.Or(named.TTL, f.seen.MaxTTL), Bloom: named.Bloom, Rebuild: p.Finding.Rebuild,
 		Query: cmp.Or(named.Query, p.Query().Shape), Storage: storageOf(named, f.seen),
@@ -70,7 +70,7 @@ func (f codeFamily) fill(p *cure.Planner, fix recipes.Fix) (recipes.Params, erro
 	switch fix.Kind {
 	case recipes.KindValidate:
 		given, _ := p.Given(optIDForm)
-		forms := fixNames([]recipes.IDForm{recipes.Numbers, recipes.UUIDs, recipes.AnyText})
+		forms := asStrings([]recipes.IDForm{recipes.Numbers, recipes.UUIDs, recipes.AnyText})
 		if given == "" && f.IDs == "" {
 			// A wrong guess would refuse every real id.
 			p.ShowField(optIDForm, "", forms...)

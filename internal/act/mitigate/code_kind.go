@@ -52,16 +52,16 @@ func chooseKind(p *cure.Planner, application recipes.Target, f codeFamily) recip
 		}
 	}
 	if !slices.Contains(recipes.Kinds(), kind) {
-		return recipes.Kind(p.Text(optKind, string(kinds[0]), fixNames(kinds)...))
+		return recipes.Kind(p.Text(optKind, string(kinds[0]), asStrings(kinds)...))
 	}
-	return recipes.Kind(p.ShowField(optKind, string(kind), fixNames(kinds)...))
+	return recipes.Kind(p.ShowField(optKind, string(kind), asStrings(kinds)...))
 }
 
 // rankedFixes lists the application's kinds: those that would help, then the rest of those for this fault, then all others.
 func rankedFixes(finding triage.Finding, application recipes.Target, f codeFamily) []recipes.Kind {
 	var forFault, helping []recipes.Kind
 	for _, row := range fixesForFault {
-		if row.fault == finding.Kind && matchesFault(row.cause, finding.Cause) && matchesFault(row.variant, finding.Variant) {
+		if row.fault == finding.Kind && emptyOrEqual(row.cause, finding.Cause) && emptyOrEqual(row.variant, finding.Variant) {
 			forFault = row.kinds
 			break
 		}
@@ -81,7 +81,7 @@ func rankedFixes(finding triage.Finding, application recipes.Target, f codeFamil
 	return kinds
 }
 
-func matchesFault[T ~string](wanted, seen T) bool { return wanted == "" || wanted == seen }
+func emptyOrEqual[T ~string](wanted, seen T) bool { return wanted == "" || wanted == seen }
 
 // fixHelps reports whether the fix can be printed for the family, and would change what was seen.
 func fixHelps(fix recipes.Fix, finding triage.Finding, f codeFamily) bool {

@@ -35,6 +35,7 @@ func nullUnfit(e *cure.Env, f triage.Finding) triage.Msg {
 	return triage.Msg{}
 }
 
+// planNull writes null markers for ids that have no row.
 func planNull(ctx context.Context, p *cure.Planner) error {
 	var draft []string
 	if f, err := p.FamilyNamed(p.FamilyDraft(p.Finding)); err == nil {

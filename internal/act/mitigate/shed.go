@@ -21,6 +21,7 @@ func shedUnfit(e *cure.Env, _ triage.Finding) triage.Msg {
 	return triage.Msg{}
 }
 
+// planShed sets the application's degrade flag for a while.
 func planShed(ctx context.Context, p *cure.Planner) error {
 	flag := p.Config.Shed
 	p.Subjects = []string{flag.Key}

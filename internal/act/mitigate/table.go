@@ -12,7 +12,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
-// cures is the table that drives the keys, the help, `fix` and the docs. Each cure is a package under cures/.
+// cures is the table that drives the keys, the help, `fix` and the docs. A cure is the file of its name here or, if it is large, a package beneath.
 var cures = []cure.Cure{{
 	Action: triage.Warm, Key: "w", Helps: triage.HelpsNow,
 	Redis:   "get hgetall set hset pexpireat unlink",

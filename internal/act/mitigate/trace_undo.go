@@ -11,14 +11,14 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
-// traceReversal takes trace's flags off one node.
-type traceReversal struct {
+// traceUndo takes trace's flags off one node.
+type traceUndo struct {
 	flagEdit
 	saved bool // its config file may hold them too
 }
 
 // rewrites is true only under Sentinel, which rewrites the file itself. Any other file is the operator's.
-func (v traceReversal) rewrites() bool { return v.saved && v.underSentinel && v.hasFile }
+func (v traceUndo) rewrites() bool { return v.saved && v.underSentinel && v.hasFile }
 
 // planUndoOfTrace takes back the flags that an entry added, from each of its nodes that has them all now.
 // A node that has only some has been set by someone else since.
@@ -30,7 +30,7 @@ func planUndoOfTrace(ctx context.Context, p *cure.Planner, entry *journal.Entry)
 	if err != nil {
 		return err
 	}
-	var reversals []traceReversal
+	var reversals []traceUndo
 	silent := 0
 	for _, ch := range entry.Changes {
 		i := slices.IndexFunc(nodes, func(n tracedNode) bool { return ch.Setting != nil && n.addr == ch.Setting.Node })
@@ -48,7 +48,7 @@ func planUndoOfTrace(ctx context.Context, p *cure.Planner, entry *journal.Entry)
 			return err
 		}
 		// Flags that outlived a restart came from the file.
-		reversals = append(reversals, traceReversal{flagEdit{n, to, hidden}, n.runID != ch.RunID || n.hasFile && n.mayHaveRewritten(ctx)})
+		reversals = append(reversals, traceUndo{flagEdit{n, to, hidden}, n.runID != ch.RunID || n.hasFile && n.mayHaveRewritten(ctx)})
 	}
 	switch {
 	case len(reversals) > 0:
@@ -69,7 +69,7 @@ func planUndoOfTrace(ctx context.Context, p *cure.Planner, entry *journal.Entry)
 	p.Risk("cure.risk.undo-trace")
 
 	p.Apply = func(ctx context.Context, r *cure.Run) (proof.Judge, error) {
-		if err := reverseTrace(ctx, r, reversals); err != nil {
+		if err := undoTrace(ctx, r, reversals); err != nil {
 			return nil, err
 		}
 		if silent > 0 {
@@ -92,8 +92,8 @@ func hiddenAfter(s *journal.Setting) string {
 	return ""
 }
 
-// reverseTrace applies the reversals, and names the nodes whose file may still hold the flags.
-func reverseTrace(ctx context.Context, r *cure.Run, reversals []traceReversal) error {
+// undoTrace applies the reversals, and names the nodes whose file may still hold the flags.
+func undoTrace(ctx context.Context, r *cure.Run, reversals []traceUndo) error {
 	var stillSaved []string
 	for _, v := range reversals {
 		if err := v.apply(ctx, r, len(reversals)); err != nil {

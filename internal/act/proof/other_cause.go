@@ -15,7 +15,7 @@ func (t trial) otherCause(down, recent []Poll) (triage.Outcome, triage.Msg) {
 	case !t.aimed:
 		return triage.EndedByItself, triage.M("cure.why.unrelated")
 	case t.action == triage.Bloom || t.action == triage.Shed:
-		return t.doubtShield(recent, quick)
+		return t.otherCauseThanShield(recent, quick)
 	case !quick:
 		return triage.EndedByItself, triage.M("cure.why.late")
 	case t.action == triage.Null:
@@ -23,13 +23,13 @@ func (t trial) otherCause(down, recent []Poll) (triage.Outcome, triage.Msg) {
 	case t.action == triage.Kill:
 		return t.doubtKill(recent)
 	case t.action == triage.Warm:
-		return t.doubtWarm(down)
+		return t.otherCauseThanWarm(down)
 	}
 	return "", triage.Msg{}
 }
 
-// doubtShield is for a filter or a flag. They stop reads of MySQL, not the requests or their misses: if those stopped too, so did the fault.
-func (t trial) doubtShield(recent []Poll, quick bool) (triage.Outcome, triage.Msg) {
+// otherCauseThanShield is for a filter or a flag. They stop reads of MySQL, not the requests or their misses: if those stopped too, so did the fault.
+func (t trial) otherCauseThanShield(recent []Poll, quick bool) (triage.Outcome, triage.Msg) {
 	misses, was := mean(recent, triage.Misses), mean(t.before, triage.Misses)
 	usual := last(t.before).Verdict.Usual[triage.Misses].Or(0)
 	spared := mean(t.before, triage.DBReads).Minus(mean(recent, triage.DBReads))
@@ -62,8 +62,8 @@ func (t trial) doubtKill(recent []Poll) (triage.Outcome, triage.Msg) {
 	return "", triage.Msg{}
 }
 
-// doubtWarm asks whether the application may have filled the keys itself.
-func (t trial) doubtWarm(down []Poll) (triage.Outcome, triage.Msg) {
+// otherCauseThanWarm asks whether the application may have filled the keys itself.
+func (t trial) otherCauseThanWarm(down []Poll) (triage.Outcome, triage.Msg) {
 	lasted, rivals := t.ended.Sub(t.began), Rebuilding(t.finding)
 	long := lasted > longCure
 	switch {

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// MaxWitnesses of the keys written are asked whether anything has read them.
+	// MaxWitnesses bounds the witnesses: the written keys that are checked for reads by the application.
 	MaxWitnesses = 8
 	// minWatch is when a key that nobody reads can be told from one read every second, by a clock of whole seconds.
 	minWatch = 4 * time.Second
@@ -58,7 +58,7 @@ const (
 	readLately
 )
 
-// trial is everything that the verdict on a cure for now rests on.
+// trial is the evidence for judging a cure that should lower the load at once.
 type trial struct {
 	action        triage.Action
 	finding       triage.Finding // the zero one if none was named

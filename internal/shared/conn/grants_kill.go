@@ -20,7 +20,7 @@ type KillRight struct {
 
 // RightToKill asks the server. It sends only SHOW statements, which do not count as reads.
 func RightToKill(ctx context.Context, db *Pinned) (KillRight, error) {
-	lines, err := showGrants(ctx, db, "SHOW GRANTS", 0)
+	lines, err := readColumn(ctx, db, "SHOW GRANTS", 0)
 	if err != nil {
 		return KillRight{}, err
 	}
@@ -52,17 +52,17 @@ func superKills(db *Pinned) bool {
 
 // onRDS looks for the procedure. An account with no right on it cannot see it, so the server's own folder counts too.
 func onRDS(ctx context.Context, db *Pinned) (bool, error) {
-	found, err := showGrants(ctx, db, "SHOW PROCEDURE STATUS WHERE Db = 'mysql' AND Name = 'rds_kill_query'", 0)
+	found, err := readColumn(ctx, db, "SHOW PROCEDURE STATUS WHERE Db = 'mysql' AND Name = 'rds_kill_query'", 0)
 	if err != nil || len(found) > 0 {
 		return len(found) > 0, err
 	}
-	basedir, err := showGrants(ctx, db, "SHOW GLOBAL VARIABLES LIKE 'basedir'", 1)
+	basedir, err := readColumn(ctx, db, "SHOW GLOBAL VARIABLES LIKE 'basedir'", 1)
 	return len(basedir) > 0 && strings.HasPrefix(basedir[0], "/rdsdbbin/"), err
 }
 
 // killPrivilege is the least that this server offers: CONNECTION_ADMIN on MySQL 8, CONNECTION ADMIN on MariaDB 10.5, SUPER before them.
 func killPrivilege(ctx context.Context, db *Pinned) (string, error) {
-	names, err := showGrants(ctx, db, "SHOW PRIVILEGES", 0)
+	names, err := readColumn(ctx, db, "SHOW PRIVILEGES", 0)
 	for _, name := range names {
 		name = strings.ToUpper(name)
 		if name == "CONNECTION_ADMIN" || name == "CONNECTION ADMIN" {
@@ -72,8 +72,8 @@ func killPrivilege(ctx context.Context, db *Pinned) (string, error) {
 	return "SUPER", err
 }
 
-// showGrants returns one column of a statement's rows.
-func showGrants(ctx context.Context, db *Pinned, statement string, column int) ([]string, error) {
+// readColumn returns one column of a statement's rows.
+func readColumn(ctx context.Context, db *Pinned, statement string, column int) ([]string, error) {
 	rows, err := db.QueryContext(ctx, statement)
 	if err != nil {
 		return nil, err

@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 )
 
-// Guess works out from one key alone the pattern that it shares with its kin,
+// Guess works out from one key alone the pattern that it shares with its family,
 // such as "product:*", and the id in it: the last one, if there are several.
 // The pattern is a Redis glob. A key without an id is a family of its own.
 func Guess(key string) (pattern, id string) {

@@ -79,7 +79,7 @@ func (p prefix) mine(keys []cursor) []template {
 		b.keys = without(b.keys, taken)
 		if b.token != "" {
 			found = append(found, p.with(b.token).mine(b.advanced().keys)...)
-		} else if t := (template{p, b.keys}); t.saysSomething() {
+		} else if t := (template{p, b.keys}); t.isSpecific() {
 			found = append(found, t)
 		}
 	}
@@ -203,8 +203,8 @@ func without(keys []cursor, taken map[string]bool) []cursor {
 	return slices.DeleteFunc(keys, func(c cursor) bool { return taken[c.key] })
 }
 
-// saysSomething rules out a single key, and a pattern such as *:* of words, which would take in every family to come.
-func (t template) saysSomething() bool {
+// isSpecific rules out a single key, and a pattern such as *:* of words, which would take in every family to come.
+func (t template) isSpecific() bool {
 	if t.stars == 0 || len(t.keys) < minIDs {
 		return false
 	}

@@ -10,7 +10,7 @@ const (
 	sampleBytes = 1 << 20
 	// A sample of more than quickKeys is mined once in restPolls, unless mining has just explained some of it.
 	quickKeys, restPolls = 256, 5
-	// The keys of loose families never stop coming, and seldom teach anything. Their rest doubles while they do not.
+	// The keys of loose families never stop coming, and seldom show a new family. The pause before mining them doubles until they do.
 	longestLooseRest = 20
 )
 

@@ -63,7 +63,7 @@ func (p prefix) star(keys []cursor, minOthers int, end func(cursor) int) []templ
 	var found []template
 	for _, t := range (prefix{p.glob + "*", p.stars + 1}).mine(past) {
 		t.keys = enough(t.keys)
-		if t.saysSomething() {
+		if t.isSpecific() {
 			found = append(found, t)
 		}
 	}

@@ -345,7 +345,7 @@ func (b *build) catchUp(ctx context.Context, ids []string) error {
 	var calls []keyspace.Call
 	for _, id := range ids {
 		var seen bool
-		// In a deletable filter, an id that passes by chance would be refused once the ids that it leans on are removed.
+		// In a deletable filter, an id that passes by chance would be refused once the ids that share its counters are removed.
 		if b.bitmap != nil && !b.deletable {
 			seen = b.size.Has(b.bitmap, []byte(id))
 		} else {

@@ -104,7 +104,7 @@ func largestPiles(ctx context.Context, p *cure.Planner, o settings) ([]pile, err
 	for _, server := range p.Targets.MySQL {
 		p.OtherServers = append(p.OtherServers, "mysql "+server.String())
 		found, err := pilesOn(ctx, p, server, o)
-		// What stands in the way says more than a server with nothing to kill.
+		// A reason why a pile cannot be killed is more useful than "nothing to kill".
 		if why, _ := errors.AsType[triage.Refusal](failure); err != nil && (failure == nil || why.Needless) {
 			failure = err
 		}

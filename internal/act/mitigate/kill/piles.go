@@ -146,7 +146,7 @@ func findWriters(ctx context.Context, db *sqlpool.Session) (map[uint64]bool, err
 		if fresh {
 			return writers, nil
 		}
-		if err := cure.Pause(ctx, 110*time.Millisecond+mathrand.N(300*time.Millisecond)); err != nil { //nolint:gosec // Only to fall out of step.
+		if err := cure.Pause(ctx, 110*time.Millisecond+mathrand.N(300*time.Millisecond)); err != nil { //nolint:gosec // Random, so as not to keep step with another reader of the list.
 			return nil, err
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
-// Waits are counted in looks, so that they grow when the servers are slow.
+// Waits are counted in looks (one poll of the keys and the process list), so that they grow when the servers are slow.
 const (
 	lookEvery = 100 * time.Millisecond
 	// controlLooks show what the keys hold while nothing is killed.
@@ -56,7 +56,7 @@ func newWatch(keys watched, k *round) *watch {
 }
 
 // look returns the values that are not trusted. It reads the keys first, so that a read that led to one has been seen to end.
-func (w *watch) look(ctx context.Context) (strange []value, err error) {
+func (w *watch) look(ctx context.Context) (untrusted []value, err error) {
 	if err := cure.Pause(ctx, lookEvery); err != nil {
 		return nil, err
 	}
@@ -77,10 +77,10 @@ func (w *watch) look(ctx context.Context) (strange []value, err error) {
 		}
 		w.filled = w.filled || !v.marker
 		if !w.trusted[v.stamp] {
-			strange = append(strange, v)
+			untrusted = append(untrusted, v)
 		}
 	}
-	return strange, w.follow(ctx)
+	return untrusted, w.follow(ctx)
 }
 
 func (w *watch) trust(v value) {
@@ -138,11 +138,11 @@ func (w *watch) try(ctx context.Context) error {
 func (w *watch) control(ctx context.Context) error {
 	changes := map[string]int{}
 	for range controlLooks {
-		strange, err := w.look(ctx)
+		untrusted, err := w.look(ctx)
 		if err != nil {
 			return err
 		}
-		for _, v := range strange {
+		for _, v := range untrusted {
 			w.trust(v)
 			changes[v.Key]++
 			if changes[v.Key] == controlLooks {
@@ -193,8 +193,8 @@ func (w *watch) settle(ctx context.Context, handle func(context.Context, value) 
 
 // lookAnd handles the values that it has seen even if the database then fails to answer.
 func (w *watch) lookAnd(ctx context.Context, handle func(context.Context, value) error) error {
-	strange, err := w.look(ctx)
-	for _, v := range strange {
+	untrusted, err := w.look(ctx)
+	for _, v := range untrusted {
 		if err := handle(ctx, v); err != nil {
 			return err
 		}

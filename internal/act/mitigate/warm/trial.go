@@ -92,7 +92,7 @@ func (v *visitor) awaitReads(ctx context.Context, keys []keyspace.Location, need
 		if err := cure.Pause(ctx, time.Second/2); err != nil {
 			return err
 		}
-		// Idle time is in whole seconds, by a clock that Redis winds ten times a second.
+		// Idle time is in whole seconds, by a clock that Redis updates ten times a second.
 		unreadFor := time.Since(began).Seconds() - 1.2
 		now, err := v.run.Fleet.Usages(ctx, keys)
 		if err != nil {

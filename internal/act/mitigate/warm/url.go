@@ -51,7 +51,7 @@ func (w *warming) byApplication(ctx context.Context, p *cure.Planner, address st
 
 // byFamilyPages has no list from the operator. It goes by the ids if the URL takes one, or else by the access log.
 func (w *warming) byFamilyPages(ctx context.Context, p *cure.Planner, address string, whyNoRecipe triage.Msg) error {
-	// The ids are tried out of sight, so that a plan with no URL asks for nothing else.
+	// Trying the ids adds fields to the plan. They are taken out again unless the URL takes an id.
 	before := sheetOf(p)
 	noIDs := w.findIDs(ctx, p)
 	// With hashed keys nothing shows which ids are wanted, and a log does.

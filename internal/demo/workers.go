@@ -15,22 +15,22 @@ const (
 	maxWaiting = 2000
 )
 
-// crew is a group of goroutines that stop together.
-type crew struct {
+// workers is a group of goroutines that stop together.
+type workers struct {
 	ctx    context.Context // It is the group's lifetime, not a request's.
 	cancel context.CancelFunc
 	group  sync.WaitGroup
 }
 
-func newCrew() *crew {
-	c := &crew{}
+func newWorkers() *workers {
+	c := &workers{}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	return c
 }
 
-func (c *crew) do(work func(context.Context)) { c.group.Go(func() { work(c.ctx) }) }
+func (c *workers) do(work func(context.Context)) { c.group.Go(func() { work(c.ctx) }) }
 
-func (c *crew) stop() {
+func (c *workers) stop() {
 	c.cancel()
 	c.group.Wait()
 }
