@@ -39,8 +39,8 @@ type round struct {
 
 func isFailure(status int) bool { return status == http.StatusTooManyRequests || status/100 == 5 }
 
-// saysLater tells a site that has no room from a page that is broken.
-func saysLater(status int) bool {
+// isOverloaded tells a site that has no room from a page that is broken.
+func isOverloaded(status int) bool {
 	return status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
 }
 

@@ -245,7 +245,7 @@ func (v *visitor) visit(ctx context.Context, pages []visit) (r round, again []vi
 	var served []string // their keys
 	for _, page := range pages {
 		switch status := statuses[page.url]; {
-		case status == 0 || saysLater(status):
+		case status == 0 || isOverloaded(status):
 			again = append(again, page)
 		case status/100 == 2:
 			served = append(served, page.key)
