@@ -15,7 +15,9 @@ import (
 
 const (
 	// hashSample keys of a family are looked at, found in at most hashPages pages of SCAN, and fieldSample fields of each.
-	hashSample, hashPages, fieldSample = 100, 20, 5
+	hashSample  = 100
+	hashPages   = 20
+	fieldSample = 5
 )
 
 // errFields marks a failure to read the TTLs of fields, which servers that lack them have no grant for.

@@ -71,7 +71,8 @@ func (a *auditor) filterOf(ctx context.Context, family config.Cache) []Line {
 	grant := moduleGrant
 	switch {
 	case err != nil || kind == "string":
-		if grant = filterGrant; err == nil {
+		grant = filterGrant
+		if err == nil {
 			err = f.readHeader(ctx)
 		}
 	case kind != "MBbloom--" && kind != "bloomfltr":

@@ -120,7 +120,8 @@ func (a *auditor) countMarkers(ctx context.Context, family config.Cache) (marker
 func sampleKeys(ctx context.Context, p primary, glob string, keep func(key string) bool, want, pages int) (keys []string, whole bool, err error) {
 	whole, err = keyspace.Scan(ctx, p.Client, glob, func(page []string) error {
 		keys = append(keys, slices.DeleteFunc(page, func(key string) bool { return !keep(key) })...)
-		if pages--; pages == 0 || len(keys) >= want {
+		pages--
+		if pages == 0 || len(keys) >= want {
 			return keyspace.ErrEnough
 		}
 		return nil
@@ -141,7 +142,8 @@ func (c *markerCount) add(ctx context.Context, p primary, keys []string, marker 
 		if err != nil && !redis.HasErrorPrefix(err, "WRONGTYPE") {
 			return err
 		}
-		if c.sampled++; err == nil && n == int64(len(marker)) {
+		c.sampled++
+		if err == nil && n == int64(len(marker)) {
 			pipe.Get(ctx, keys[i])
 			pipe.PTTL(ctx, keys[i])
 		}
@@ -153,12 +155,13 @@ func (c *markerCount) add(ctx context.Context, p primary, keys []string, marker 
 			continue
 		}
 		left, ttlErr := pair[1].(*redis.DurationCmd).Result()
-		if err = cmp.Or(err, ttlErr); err != nil {
+		if err := cmp.Or(err, ttlErr); err != nil {
 			return err
 		}
 		if value == marker && left != noKey {
 			c.markers++
-			if c.longest = max(c.longest, left); left < 0 {
+			c.longest = max(c.longest, left)
+			if left < 0 {
 				c.noTTL++
 			}
 		}

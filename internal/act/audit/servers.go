@@ -61,7 +61,8 @@ func (s *servers) redis(ctx context.Context) ([]primary, error) {
 			}
 		}
 	}
-	if s.primaries = found; len(found) == 0 {
+	s.primaries = found
+	if len(found) == 0 {
 		return nil, errors.New("no Redis primary answers")
 	}
 	return found, nil

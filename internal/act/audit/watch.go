@@ -113,11 +113,15 @@ func (s *seen) timeFreshKeys(ctx context.Context, servers *servers) {
 // awaited reports whether evidence that should come has not.
 func (s *seen) awaited() bool {
 	sample := s.frame.Sample
-	return len(sample.Nodes) == 0 ||
-		slices.ContainsFunc(sample.Nodes, func(n triage.Node) bool { return n.Status == triage.Connecting }) ||
-		len(s.up(triage.Redis)) > 0 && s.survey == nil && !sample.Lacks(triage.EvidenceSurvey) ||
-		len(s.up(triage.Redis)) > 0 && s.awaitsSizes() ||
-		len(s.up(triage.MySQL)) > 0 && s.processes == nil && !sample.Lacks(triage.EvidenceProcesslist)
+	connecting := func(n triage.Node) bool { return n.Status == triage.Connecting }
+	if len(sample.Nodes) == 0 || slices.ContainsFunc(sample.Nodes, connecting) {
+		return true
+	}
+	awaitsSurvey := s.survey == nil && !sample.Lacks(triage.EvidenceSurvey)
+	if len(s.up(triage.Redis)) > 0 && (awaitsSurvey || s.awaitsSizes()) {
+		return true
+	}
+	return len(s.up(triage.MySQL)) > 0 && s.processes == nil && !sample.Lacks(triage.EvidenceProcesslist)
 }
 
 func (s *seen) up(source triage.Source) []triage.Node {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
 	"github.com/cachetriage/cachetriage/internal/shared/footprint"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -102,7 +103,8 @@ func (c *Cache) Problem() error {
 func (c *Cache) pin(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, ReadLimit)
 	defer cancel()
-	if c.topology, c.Down = c.Target.Discover(ctx); c.Down == nil && len(c.topology.Primaries()) == 0 {
+	c.topology, c.Down = c.Target.Discover(ctx)
+	if c.Down == nil && len(c.topology.Primaries()) == 0 {
 		c.Down = triage.Refuse("cure.no.replica", triage.Name(c.Target.String()))
 	}
 	if c.Down != nil {
@@ -218,40 +220,43 @@ func (n *Primary) Check(ctx context.Context) (time.Time, error) {
 	ctx, cancel := context.WithTimeout(ctx, ReadLimit)
 	defer cancel()
 	pipe := n.Client().Pipeline()
-	info, clock := pipe.Info(ctx), pipe.Time(ctx)
+	reply, clock := pipe.Info(ctx), pipe.Time(ctx)
 	sent := time.Now()
 	if _, err := pipe.Exec(ctx); err != nil {
 		return time.Time{}, n.Explain(err)
 	}
-	field := func(name string) string {
-		_, rest, _ := strings.Cut(info.Val(), "\n"+name)
-		return rest[:max(strings.IndexAny(rest, ",\r\n"), 0)]
-	}
-	number := func(name string) float64 {
-		v, _ := strconv.ParseFloat(field(name), 64)
-		return v
-	}
-	n.Used, n.Limit = number("used_memory:"), number("maxmemory:")
-	n.HidesLimit = field("maxmemory:") == "" && field("kvrocks_version:") == "" // Kvrocks keeps its keys on disk.
-	n.keyCount = number("db" + strconv.Itoa(n.Cache.Target.DB()) + ":keys=")
-	n.Evicts = field("maxmemory_policy:") != "noeviction"
-	n.LFU = strings.HasSuffix(field("maxmemory_policy:"), "lfu")
-	runID := cmp.Or(field("run_id:"), field("process_id:")) // Kvrocks has only the second
+	info := stats.Info(reply.Val())
+	n.noteMemory(info)
+	runID := cmp.Or(info.Field("run_id").String(), info.Field("process_id").String()) // Kvrocks has only the second
+	evicted := float64(info.Field("evicted_keys").Number().N)
 	if n.pinned.IsZero() {
-		n.RunID, n.clock, n.pinned, n.lag = runID, clock.Val(), time.Now(), time.Since(sent)
-		n.evictedBefore = number("evicted_keys:")
+		n.RunID = runID
+		n.clock, n.pinned = clock.Val(), time.Now()
+		n.lag = time.Since(sent)
+		n.evictedBefore = evicted
 	}
-	n.evicted = number("evicted_keys:") - n.evictedBefore
+	n.evicted = evicted - n.evictedBefore
 	drift := time.Duration(clock.Val().UnixMilli()-n.Millis(time.Now())) * time.Millisecond
 	switch {
 	case runID != n.RunID:
 		return time.Time{}, triage.RefuseFor(ErrReplaced, "cure.no.restarted", triage.Name(n.Addr))
-	case field("role:") == "slave" || field("role:") == "replica":
+	case stats.IsReplica(info.Field("role")):
 		return time.Time{}, triage.RefuseFor(ErrReplaced, "cure.no.failover", triage.Name(n.Addr))
 	case drift.Abs() > ClockSlack+n.lag+time.Since(sent):
 		return time.Time{}, triage.Refuse("cure.no.clock", triage.Name(n.Addr))
 	}
 	return clock.Val(), nil
+}
+
+func (n *Primary) noteMemory(info stats.Info) {
+	limit := info.Field("maxmemory")
+	n.Limit = float64(limit.Number().N)
+	n.HidesLimit = len(limit) == 0 && len(info.Field("kvrocks_version")) == 0 // Kvrocks keeps its keys on disk.
+	n.Used = float64(info.Field("used_memory").Number().N)
+	n.keyCount = float64(info.Field("db" + strconv.Itoa(n.Cache.Target.DB())).Item("keys").Number().N)
+	policy := info.Field("maxmemory_policy").String()
+	n.Evicts = policy != "noeviction"
+	n.LFU = strings.HasSuffix(policy, "lfu")
 }
 
 // stillLeads asks the cluster or Sentinel, since a demoted primary takes writes for seconds.

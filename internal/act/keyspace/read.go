@@ -159,7 +159,8 @@ func (f *Fleet) Values(ctx context.Context, locations []Location) ([]Entry, erro
 	var wanted []Location
 	for i, s := range locations {
 		entries[i] = Entry{Location: s, Kind: kinds[i].Val()}
-		if readers[s] = map[string]string{"string": "get", "hash": "hgetall"}[entries[i].Kind]; readers[s] != "" {
+		readers[s] = map[string]string{"string": "get", "hash": "hgetall"}[entries[i].Kind]
+		if readers[s] != "" {
 			wanted = append(wanted, s)
 		}
 	}

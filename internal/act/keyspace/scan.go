@@ -28,7 +28,7 @@ func Scan(ctx context.Context, client *redis.Client, glob string, visit func(key
 	pace := rate.NewLimiter(scansPerSecond, scansPerSecond/4)
 	cursor := conn.Cursor{Glob: glob}
 	for !cursor.Wrapped() && err == nil {
-		if err = pace.Wait(ctx); err != nil {
+		if err := pace.Wait(ctx); err != nil {
 			return false, err
 		}
 		var args []any
@@ -37,7 +37,8 @@ func Scan(ctx context.Context, client *redis.Client, glob string, visit func(key
 		}
 		call, cancel := context.WithTimeout(ctx, ReadLimit)
 		page := redis.NewScanCmd(call, nil, args...)
-		if err = client.Process(call, page); err == nil {
+		err = client.Process(call, page)
+		if err == nil {
 			keys, next := page.Val()
 			cursor.Advance(strconv.FormatUint(next, 10))
 			err = visit(keys)
@@ -59,7 +60,8 @@ func (n *Primary) Scan(ctx context.Context, glob string, visit func([]Location) 
 		for i, key := range keys {
 			locations[i] = Location{n, key}
 		}
-		pages, visitErr = pages+1, visit(locations)
+		pages++
+		visitErr = visit(locations)
 		return visitErr
 	})
 	if visitErr == nil {

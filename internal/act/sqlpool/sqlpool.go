@@ -120,7 +120,8 @@ func (d *Pool) Close() {
 	for _, db := range d.spares {
 		_ = db.Close()
 	}
-	d.spares, d.closed = nil, true
+	d.spares = nil
+	d.closed = true
 }
 
 func (db *Session) Exec(ctx context.Context, statement string, args ...any) error {
@@ -159,10 +160,11 @@ func readAll(rows *sql.Rows, err error) (Result, error) {
 		return Result{}, err
 	}
 	defer rows.Close()
-	var r Result
-	if r.Columns, err = rows.ColumnTypes(); err != nil {
+	columns, err := rows.ColumnTypes()
+	if err != nil {
 		return Result{}, err
 	}
+	r := Result{Columns: columns}
 	cells := make([]any, len(r.Columns))
 	for rows.Next() {
 		row := make([]sql.NullString, len(cells))
@@ -188,7 +190,8 @@ func (d *Pool) Primary(ctx context.Context, target *conn.MySQL, schema string) (
 		return nil, err
 	}
 	if schema != db.schema {
-		if err = db.Exec(ctx, "USE "+QuoteName(schema)); err == nil {
+		err = db.Exec(ctx, "USE "+QuoteName(schema))
+		if err == nil {
 			db.schema = schema
 		}
 	}

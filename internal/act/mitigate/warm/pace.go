@@ -3,7 +3,6 @@ package warm
 import (
 	"context"
 	"slices"
-	"strconv"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -12,6 +11,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/act/cure"
 	"github.com/cachetriage/cachetriage/internal/act/keyspace"
 	"github.com/cachetriage/cachetriage/internal/shared/keyname"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -74,11 +74,11 @@ func (w *warming) keysOf(ids []string) (keys []string) {
 
 func (w *warming) backOff(ctx context.Context, r *cure.Run) error {
 	for began := time.Now(); r.DB != nil && w.keys == nil; {
-		status, err := r.DB.Query(ctx, "SHOW GLOBAL STATUS LIKE 'Threads_running'")
-		if err != nil || len(status.Rows) == 0 {
+		threads, err := r.DB.Status(ctx, stats.Running)
+		if err != nil || !threads.OK {
 			return err
 		}
-		running, _ := strconv.Atoi(status.Rows[0][1].String)
+		running := int(threads.N)
 		if running <= w.busy {
 			return nil
 		}
