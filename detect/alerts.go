@@ -14,7 +14,7 @@ type crossing struct {
 
 // alerts follows the user's thresholds.
 type alerts struct {
-	limits  Limits
+	limits  triage.Thresholds
 	crossed [triage.NumMetrics]crossing
 }
 

@@ -23,13 +23,6 @@ const (
 	mostDialling = 5
 )
 
-// Limits are the user's own thresholds, which raise a warning. Zero turns one off.
-type Limits struct {
-	MinHitRate  float64
-	MaxDBReads  float64
-	MaxProbeP99 time.Duration
-}
-
 // Detector holds what has been learned. It is not safe for concurrent use.
 type Detector struct {
 	recent   signal.Window
@@ -43,13 +36,7 @@ type Detector struct {
 }
 
 // New returns a detector that knows nothing yet.
-func New(limits ...Limits) *Detector {
-	d := &Detector{}
-	if len(limits) > 0 {
-		d.alerts.limits = limits[0]
-	}
-	return d
-}
+func New(limits triage.Thresholds) *Detector { return &Detector{alerts: alerts{limits: limits}} }
 
 // Step judges the next sample.
 func (d *Detector) Step(s triage.Sample) triage.Verdict {

@@ -161,7 +161,7 @@ func TestResumeCarriesAnIncidentOverFromTheHistory(t *testing.T) {
 	m.hold(calm, usualLoad)
 	m.hold(3*time.Minute, attack(100))
 	before := m.only(triage.Penetration)
-	m.d = New()
+	m.d = New(triage.Thresholds{})
 	m.d.Resume(m.last)
 	m.hold(3*time.Second, attack(100))
 	if f := m.only(triage.Penetration); !f.Since.Equal(before.Since) {
@@ -195,7 +195,8 @@ func TestAnIdleStartLearnsFromTheFirstTraffic(t *testing.T) {
 }
 
 func TestThresholdsWarn(t *testing.T) {
-	m := newModel(t, Limits{MinHitRate: 0.9, MaxDBReads: 500})
+	m := newModel(t)
+	m.d = New(triage.Thresholds{MinHitRate: 0.9, MaxDBReads: 500})
 	m.hold(calm, usualLoad)
 	m.state(triage.Healthy)
 	l := usualLoad
@@ -224,7 +225,7 @@ func TestOneServerSaysWhatItCannotTell(t *testing.T) {
 }
 
 func TestStepIsDeterministic(t *testing.T) {
-	m, again := newModel(t), New()
+	m, again := newModel(t), New(triage.Thresholds{})
 	for i := range 60 {
 		s := m.sample(attack(float64(i/20%2) * 500))
 		if a, b := m.step(s), again.Step(s); !reflect.DeepEqual(a, b) {

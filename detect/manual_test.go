@@ -23,7 +23,7 @@ func TestTheManualShowsARealLineOfWatch(t *testing.T) {
 	}
 	var out bytes.Buffer
 	lines := export.NewPlainLines(&out, text.Printer{Zone: time.UTC})
-	for _, f := range score.Redetect(frames, detect.New()) {
+	for _, f := range score.Redetect(frames, detect.New(triage.Thresholds{})) {
 		opens := f.Verdict.State == triage.Incident
 		if opens {
 			f.Events = []triage.Event{{Kind: triage.Opened, Finding: f.Verdict.Findings[0].ID}}

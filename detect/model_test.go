@@ -40,8 +40,8 @@ type model struct {
 	last     triage.Frame
 }
 
-func newModel(t *testing.T, limits ...Limits) *model {
-	return &model{t: t, d: New(limits...), random: rand.New(rand.NewPCG(1, 2)), at: time.Date(2026, 1, 5, 14, 0, 0, 0, time.UTC), interval: time.Second}
+func newModel(t *testing.T) *model {
+	return &model{t: t, d: New(triage.Thresholds{}), random: rand.New(rand.NewPCG(1, 2)), at: time.Date(2026, 1, 5, 14, 0, 0, 0, time.UTC), interval: time.Second}
 }
 
 func (m *model) draw(rate float64) float64 {

@@ -120,7 +120,7 @@ func TestAnyDetailGivesASoundVerdict(t *testing.T) {
 	kinds := map[triage.Kind]bool{}
 	for seed := range uint64(100) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			samples, d, twin := chaoticRun(t, seed), New(), New()
+			samples, d, twin := chaoticRun(t, seed), New(triage.Thresholds{}), New(triage.Thresholds{})
 			for i, s := range samples {
 				v := d.Step(s)
 				if again := twin.Step(s); !reflect.DeepEqual(v, again) {

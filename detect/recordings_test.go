@@ -59,7 +59,7 @@ func TestRecordedRunsGetTheRightVerdict(t *testing.T) {
 	const path = "testdata/shortfalls.txt"
 	var got []string
 	for r := range recordings(t) {
-		frames := score.Redetect(r.frames, detect.New())
+		frames := score.Redetect(r.frames, detect.New(triage.Thresholds{}))
 		checkWords(t, r.name, frames)
 		checkCaches(t, r.name, frames[len(frames)-1].Verdict.Caches)
 		result := score.Judge(r.truth, frames)
@@ -115,11 +115,11 @@ func TestABreakdownFromTheHistoryIsFoundAgainThoughTrafficHasGrown(t *testing.T)
 	if err != nil {
 		t.Fatal(err)
 	}
-	frames = score.Redetect(frames, detect.New())
+	frames = score.Redetect(frames, detect.New(triage.Thresholds{}))
 	at := slices.IndexFunc(frames, func(f triage.Frame) bool { return f.Verdict.State == triage.Incident })
 	want := frames[at].Verdict.Findings[0]
 
-	d := detect.New()
+	d := detect.New(triage.Thresholds{})
 	d.Resume(frames[at])
 	var got []triage.Finding
 	for _, f := range frames[at+1 : at+4] {
@@ -142,7 +142,7 @@ func TestEmptyReadsAtLaunchAreNoPenetrationUnlessTheyMatchTheMisses(t *testing.T
 			if err != nil {
 				t.Fatal(err)
 			}
-			d := detect.New()
+			d := detect.New(triage.Thresholds{})
 			for i, f := range frames[:13] {
 				m := &f.Sample.Nodes[0].Metrics[triage.Misses]
 				m.V = misses(m.V)

@@ -29,7 +29,7 @@ func TestTheKindsDoNotRestOnNames(t *testing.T) {
 }
 
 func kinds(frames []triage.Frame) (found []triage.Kind) {
-	for _, frame := range score.Redetect(frames, detect.New()) {
+	for _, frame := range score.Redetect(frames, detect.New(triage.Thresholds{})) {
 		for _, f := range frame.Verdict.Findings {
 			found = append(found, f.Kind)
 		}

@@ -14,7 +14,7 @@ type ShapesOnly struct {
 }
 
 // NewShapesOnly returns a yardstick that knows nothing yet.
-func NewShapesOnly() *ShapesOnly { return &ShapesOnly{d: New()} }
+func NewShapesOnly() *ShapesOnly { return &ShapesOnly{d: New(triage.Thresholds{})} }
 
 // Step judges the next sample.
 func (s *ShapesOnly) Step(sample triage.Sample) triage.Verdict {

@@ -82,7 +82,7 @@ func TestTheLoadIsBlamedOnlyOnHostsThatWereSeenAtWork(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got []string
-		for _, frame := range score.Redetect(frames, detect.New()) {
+		for _, frame := range score.Redetect(frames, detect.New(triage.Thresholds{})) {
 			for _, f := range frame.Verdict.Findings {
 				for _, h := range f.Hosts {
 					got = append(got, h.Name)

@@ -51,7 +51,7 @@ func New(cfg *config.Config, targets config.Targets, o Options) (*Session, error
 		}
 	}
 	s := &Session{cfg: cfg, warn: o.Warn, accessLog: accessLog, Monitor: NewMonitor(cfg, targets, monitor.Options{
-		Name: cfg.Name, Probe: cfg.Probe, Headers: cfg.Headers, Limits: monitor.Limits(cfg.Thresholds), NoCharts: !o.Charts, AccessLog: accessLog,
+		Name: cfg.Name, Probe: cfg.Probe, Headers: cfg.Headers, Thresholds: cfg.Thresholds, NoCharts: !o.Charts, AccessLog: accessLog,
 	})}
 	if s.warn == nil {
 		s.warn = func(err error) {

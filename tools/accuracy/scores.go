@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cachetriage/cachetriage/detect"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/tools/accuracy/score"
 )
 
@@ -23,9 +24,9 @@ func (b *scoreboard) add(stem string, o options) (string, error) {
 		return "", err
 	}
 	plain := score.WithoutMissEvents(frames)
-	result := score.Judge(truth, score.Redetect(plain, detect.New()))
+	result := score.Judge(truth, score.Redetect(plain, detect.New(triage.Thresholds{})))
 	if !o.recorded {
-		frames = score.Redetect(frames, detect.New())
+		frames = score.Redetect(frames, detect.New(triage.Thresholds{}))
 	}
 	b.plain = append(b.plain, result)
 	b.traced = append(b.traced, score.Judge(truth, frames))
@@ -105,7 +106,7 @@ func (o options) printTrace(out io.Writer) error {
 		frames = score.WithoutMissEvents(frames)
 	}
 	if !o.recorded {
-		frames = score.Redetect(frames, detect.New())
+		frames = score.Redetect(frames, detect.New(triage.Thresholds{}))
 	}
 	score.Trace(out, truth, frames, o.few)
 	return nil

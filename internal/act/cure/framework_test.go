@@ -8,6 +8,7 @@ import (
 	"github.com/cachetriage/cachetriage/detect"
 	"github.com/cachetriage/cachetriage/internal/act/recipes"
 	"github.com/cachetriage/cachetriage/internal/shared/config"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/watch/record"
 )
 
@@ -49,7 +50,7 @@ func atFifthPollOfFault(t *testing.T, file string) (told Framework) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	env, detector, polls := &Env{Config: &config.Config{}}, detect.New(), 0
+	env, detector, polls := &Env{Config: &config.Config{}}, detect.New(triage.Thresholds{}), 0
 	for _, frame := range frames {
 		frame.Verdict = detector.Step(frame.Sample)
 		env.Frames.Add(frame)

@@ -142,7 +142,7 @@ func TestTheLabsFaultsOpenOnTheirFrameworksFix(t *testing.T) {
 				t.Fatal(err)
 			}
 			// c is pressed at the fifth poll that has a finding.
-			env, detector, polls := newEnv(), detect.New(), 0
+			env, detector, polls := newEnv(), detect.New(triage.Thresholds{}), 0
 			for _, frame := range frames {
 				frame.Verdict = detector.Step(frame.Sample)
 				env.Frames.Add(frame)

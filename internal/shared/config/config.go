@@ -15,6 +15,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // Config is every setting. Each field's flag, variable and key is in settings.go.
@@ -41,7 +42,7 @@ type Config struct {
 	Theme     string // "" to choose by the terminal
 	Lang      string // "en" or "zh"; "" to choose by the locale
 
-	Thresholds Thresholds
+	Thresholds triage.Thresholds
 
 	// These belong to watch.
 	JSON    bool
@@ -67,13 +68,6 @@ type Password struct{ Text, File string }
 
 // String keeps the secret out of any formatted Config.
 func (Password) String() string { return "***" }
-
-// Thresholds raise a warning when crossed. Zero turns one off.
-type Thresholds struct {
-	MinHitRate  float64 // from 0 to 1
-	MaxDBReads  float64 // per second
-	MaxProbeP99 time.Duration
-}
 
 // Webhook says where findings are posted, and how.
 type Webhook struct {

@@ -14,6 +14,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/spf13/pflag"
+
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // isolate gives the test an empty home folder and none of the variables that are read.
@@ -109,7 +111,7 @@ func TestStoredFileOfVersion1(t *testing.T) {
 		Access: Access{MySQL: Password{File: filepath.Join(dir, "secrets", "mysql")}},
 		Probe:  "http://shop/product/1", Headers: http.Header{"Authorization": {"Bearer abc"}, "X-Site": {"商店"}},
 		Interval: 2 * time.Second, ReadOnly: true,
-		Thresholds: Thresholds{MinHitRate: 0.9, MaxDBReads: 2000, MaxProbeP99: 250 * time.Millisecond},
+		Thresholds: triage.Thresholds{MinHitRate: 0.9, MaxDBReads: 2000, MaxProbeP99: 250 * time.Millisecond},
 		Shed:       Shed{Key: "flags:degrade", Value: "on"},
 		Caches: []Cache{
 			{

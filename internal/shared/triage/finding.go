@@ -160,6 +160,13 @@ type Verdict struct {
 	Accepted Msg // says that a new level has been taken for the usual one, in the poll in which it was
 }
 
+// Thresholds are the user's own, and raise a warning when crossed. Zero turns one off.
+type Thresholds struct {
+	MinHitRate  float64 // from 0 to 1
+	MaxDBReads  float64 // per second
+	MaxProbeP99 time.Duration
+}
+
 // Alert is a crossed threshold.
 type Alert struct {
 	Metric Metric

@@ -9,7 +9,7 @@ import (
 
 // judge gives each sample its verdict, and outlives a panic in the detector.
 type judge struct {
-	limits   detect.Limits
+	limits   triage.Thresholds
 	detector *detect.Detector
 	step     func(triage.Sample) triage.Verdict
 	judged   triage.Frame // the latest that was
@@ -17,7 +17,7 @@ type judge struct {
 }
 
 // newJudge takes a nil accessLog if there is none.
-func newJudge(limits detect.Limits, accessLog *accesslog.Watcher) *judge {
+func newJudge(limits triage.Thresholds, accessLog *accesslog.Watcher) *judge {
 	j := &judge{limits: limits, detector: detect.New(limits)}
 	j.step = func(s triage.Sample) triage.Verdict {
 		verdict := j.detector.Step(s)

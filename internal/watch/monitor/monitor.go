@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors"
-	"github.com/cachetriage/cachetriage/detect"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
 	"github.com/cachetriage/cachetriage/internal/shared/footprint"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -26,7 +25,7 @@ type Options struct {
 	MySQL       []*conn.MySQL // the primary, then its read replicas
 	Probe       string
 	Headers     http.Header // sent with the probe
-	Limits      Limits
+	Thresholds  triage.Thresholds
 	MaxCommands int  // a second, to each Redis node; 0 is no bound
 	HotKeys     bool // ask for them in every poll, whether or not the detector does
 	Executions  bool // likewise
@@ -35,13 +34,6 @@ type Options struct {
 	Configured func(keyOrPattern string) bool
 	// AccessLog, if set, adds to each poll's findings what rose with them.
 	AccessLog *accesslog.Watcher
-}
-
-// Limits are the user's thresholds. Zero turns one off.
-type Limits struct {
-	MinHitRate  float64
-	MaxDBReads  float64
-	MaxProbeP99 time.Duration
 }
 
 // Monitor watches one set of servers. Its methods are safe for concurrent use.
@@ -77,7 +69,7 @@ func New(o Options) *Monitor {
 		configured: o.Configured,
 		snapshots:  make(chan triage.Snapshot, 1),
 		contacted:  make(chan struct{}),
-		judge:      newJudge(detect.Limits(o.Limits), o.AccessLog),
+		judge:      newJudge(o.Thresholds, o.AccessLog),
 		timeline:   NewTimeline(o.Name, o.Interval),
 	}
 	if o.NoCharts {
