@@ -102,7 +102,7 @@ func (r *drillRun) run() error {
 	m := session.NewMonitor(cfg, targets, monitor.Options{Interval: drillInterval})
 	r.env = drill.Env{Config: cfg, Targets: targets, Latest: func() triage.Frame { return m.Snapshot().Frame }}
 	err = session.Observe(r.cmd.Context(), m, r.perform)
-	if refusal, ok := errors.AsType[drill.Refusal](err); ok {
+	if refusal, ok := errors.AsType[triage.Refusal](err); ok {
 		return errors.New(r.printer.Msg(refusal.Why))
 	}
 	return err
@@ -135,7 +135,7 @@ func (r *drillRun) perform(ctx context.Context) error {
 	case result.Verdict == drill.NotProtected:
 		return errFailed
 	case result.Verdict == drill.CannotTell:
-		return drill.Refusal{Why: result.Summary}
+		return triage.Refusal{Why: result.Summary}
 	}
 	return nil
 }
@@ -160,7 +160,7 @@ func (r *drillRun) confirm(ctx context.Context, plan string) error {
 	}
 	in := r.cmd.InOrStdin()
 	if !isTerminal(in) {
-		return drill.Refusal{Why: triage.M("drill.unconfirmed")}
+		return triage.Refusal{Why: triage.M("drill.unconfirmed")}
 	}
 	prompt := "\n" + r.printer.T("drill.confirm", triage.Name(string(r.opts.Kind)))
 	if !isTerminal(r.page) {
@@ -179,5 +179,5 @@ func (r *drillRun) confirm(ctx context.Context, plan string) error {
 		}
 	case <-ctx.Done():
 	}
-	return drill.Refusal{Why: triage.M("drill.cancelled")}
+	return triage.Refusal{Why: triage.M("drill.cancelled")}
 }

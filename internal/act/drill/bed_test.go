@@ -152,7 +152,7 @@ func want(t *testing.T, r Result, verdict Verdict, texts ...string) {
 }
 
 func words(err error) string {
-	if refusal, ok := errors.AsType[Refusal](err); ok {
+	if refusal, ok := errors.AsType[triage.Refusal](err); ok {
 		return say(refusal.Why)
 	}
 	if err == nil {

@@ -104,7 +104,7 @@ func (g *guard) takePeak() (connected float64) {
 func (r *run) keepWatch(ctx context.Context) {
 	for pause(ctx, 20*time.Millisecond) == nil {
 		if why := r.guard.check(r.env.Latest(), time.Now()); !why.Empty() {
-			r.abort(Refusal{Why: why})
+			r.abort(triage.Refusal{Why: why})
 		}
 	}
 }
@@ -114,7 +114,7 @@ func (d *Drill) awaitCalm(ctx context.Context) (triage.Frame, error) {
 	for end := time.Now().Add(firstSight); ; {
 		f := d.env.Latest()
 		if why := d.finding(f); !why.Empty() {
-			return f, Refusal{Why: why}
+			return f, triage.Refusal{Why: why}
 		}
 		why := unseen(f)
 		if why.Empty() {
@@ -124,7 +124,7 @@ func (d *Drill) awaitCalm(ctx context.Context) (triage.Frame, error) {
 			return f, nil
 		}
 		if time.Now().After(end) {
-			return f, Refusal{Why: why}
+			return f, triage.Refusal{Why: why}
 		}
 		if err := pause(ctx, 20*time.Millisecond); err != nil {
 			return f, err

@@ -83,7 +83,7 @@ func (r *run) startLoad(ctx context.Context, ids []string, concurrency int) *loa
 					return
 				}
 				if why := l.count(r, status, err, time.Since(began)); !why.Empty() {
-					r.abort(Refusal{Why: why})
+					r.abort(triage.Refusal{Why: why})
 				}
 				l.finished[i].Add(1)
 			}

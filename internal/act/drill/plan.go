@@ -23,9 +23,6 @@ const (
 	namedKeys = 5
 )
 
-// Refusal is a reason not to start, or not to go on, that can be shown in any language.
-type Refusal = triage.Refusal
-
 // Env is what a drill runs in.
 type Env struct {
 	Config  *config.Config

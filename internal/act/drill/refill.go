@@ -88,7 +88,7 @@ func (r *run) awaitKey(ctx context.Context, k key, limit time.Duration, never tr
 		case now.Exists:
 			return triage.Refuse("drill.refuse.no-ttl", triage.Key(k.Key))
 		default:
-			return Refusal{Why: never}
+			return triage.Refusal{Why: never}
 		}
 		if err := pause(ctx, 2*time.Millisecond); err != nil {
 			return err

@@ -87,7 +87,7 @@ func (d *Drill) Run(ctx context.Context, afterStep func(Step)) (Result, error) {
 }
 
 func reason(err error) triage.Msg {
-	if refusal, ok := errors.AsType[Refusal](err); ok {
+	if refusal, ok := errors.AsType[triage.Refusal](err); ok {
 		return refusal.Why
 	}
 	return triage.M("drill.stop.error", triage.ErrorText(err))
