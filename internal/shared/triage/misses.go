@@ -1,9 +1,6 @@
 package triage
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // KeyMisses counts the miss events of one interval, and the expiries and evictions where the server publishes those too.
 // A missing field of a hash that exists is no miss.
@@ -55,13 +52,3 @@ const (
 	LostToEviction Loss = "evicted"
 	LostToChange   Loss = "changed" // it had an event just before, which was a delete if the server publishes the other two
 )
-
-// WithoutMissEvents returns the sample as it would be on a server that publishes none.
-func (s Sample) WithoutMissEvents() Sample {
-	if s.Detail != nil {
-		detail := *s.Detail
-		detail.Misses, s.Detail = nil, &detail
-	}
-	s.Missing = slices.DeleteFunc(slices.Clone(s.Missing), func(g Gap) bool { return g.Evidence == EvidenceMisses })
-	return s
-}

@@ -35,7 +35,12 @@ func Redetect(frames []triage.Frame, d Detector) []triage.Frame {
 func WithoutMissEvents(frames []triage.Frame) []triage.Frame {
 	frames = slices.Clone(frames)
 	for i := range frames {
-		frames[i].Sample = frames[i].Sample.WithoutMissEvents()
+		s := &frames[i].Sample
+		if s.Detail != nil {
+			detail := *s.Detail
+			detail.Misses, s.Detail = nil, &detail
+		}
+		s.Missing = slices.DeleteFunc(slices.Clone(s.Missing), func(g triage.Gap) bool { return g.Evidence == triage.EvidenceMisses })
 	}
 	return frames
 }
