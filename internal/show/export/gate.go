@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/show/text"
 )
@@ -31,6 +32,7 @@ type Gate struct {
 	met                 triage.Msg // the first thing that met failOn
 	whyBlind            triage.Msg
 	gaps                []triage.Gap // of the latest frame
+	families            keyname.Set  // the latest
 }
 
 // NewGate fails on triage.Incident, on triage.Warning and worse, or, given no state, never.
@@ -44,6 +46,9 @@ func (g *Gate) Add(f triage.Frame) {
 	g.extremes.Add(&totals)
 	g.episodes.Add(&f, &totals)
 	g.gaps = f.Sample.Missing
+	if learned := f.Sample.Patterns(); learned != nil {
+		g.families = learned
+	}
 	if g.met.Empty() {
 		g.met = g.meets(v)
 	}
@@ -111,6 +116,7 @@ func (g *Gate) Result() (Result, triage.Msg) {
 
 // Summary is the lines that end a run, the result last.
 func (g *Gate) Summary(p text.Printer) string {
+	p.Families = g.families
 	var b strings.Builder
 	line := func(indent, s string) { b.WriteString(indent + s + "\n") }
 	line("", p.T("gate.watched", triage.Duration(g.total), g.times.Arg()))

@@ -17,6 +17,8 @@ const (
 	blindFor = time.Minute
 	// mergeWithin is how long a trouble must stay away before its return is news.
 	mergeWithin = 5 * time.Minute
+	// nameWithin is the longest interval at which a post waits for the next poll, which mostly names a breakdown's key.
+	nameWithin = 2 * time.Second
 	// maxThreads bounds the troubles remembered; past it the oldest that has ended is forgotten.
 	maxThreads = 64
 )
@@ -47,7 +49,7 @@ type notice struct {
 	trouble
 	event    noticeEvent
 	at       time.Time
-	until    time.Time // when a closed one was last seen
+	until    time.Time // when the signs of a closed one were last seen
 	times    int       // how often it has opened
 	state    triage.State
 	families keyname.Set
@@ -60,6 +62,7 @@ type thread struct {
 	ids      []string // of its troubles in the latest frame
 	times    int
 	seen     time.Time
+	until    time.Time    // when its signs were last seen; a finding stays open a few seconds more
 	told     triage.State // the severity that the receiver believes; empty once told that it closed
 	repeated bool
 }
@@ -68,6 +71,7 @@ type thread struct {
 type notifier struct {
 	muted      []*regexp.Regexp
 	threads    []*thread
+	waiting    []trouble // for one poll, to learn their keys
 	blindSince time.Time
 	latest     time.Time
 	state      triage.State
@@ -87,7 +91,7 @@ func (n *notifier) add(f triage.Frame) (notices []notice) {
 		n.families = learned
 	}
 	present := map[*thread][]trouble{}
-	for _, t := range n.troubles(f) {
+	for _, t := range n.due(n.troubles(f), f.Sample.Span) {
 		th := n.threadOf(t)
 		present[th] = append(present[th], t)
 	}
@@ -100,19 +104,43 @@ func (n *notifier) add(f triage.Frame) (notices []notice) {
 	return notices
 }
 
-// end gives the closings that were being held back.
+// due holds back for one poll each new breakdown that names no key, and lets go those that have waited.
+func (n *notifier) due(present []trouble, interval time.Duration) (due []trouble) {
+	waited := n.waiting
+	n.waiting = nil
+	for _, t := range present {
+		same := func(w trouble) bool { return w.id == t.id }
+		isNew := n.following(t.id) == nil && !slices.ContainsFunc(waited, same)
+		if isNew && t.lacksKey() && interval <= nameWithin {
+			n.waiting = append(n.waiting, t)
+			continue
+		}
+		due = append(due, t)
+		waited = slices.DeleteFunc(waited, same)
+	}
+	return append(due, waited...)
+}
+
+func (t trouble) lacksKey() bool {
+	return t.finding != nil && t.finding.Kind == triage.Breakdown && len(t.finding.Keys)+len(t.finding.Families) == 0
+}
+
+// end gives the posts that were being held back.
 func (n *notifier) end() (notices []notice) {
+	for _, t := range n.waiting {
+		notices = append(notices, n.notice(&thread{trouble: t, times: 1}, noticeOpened))
+	}
 	for _, th := range n.threads {
 		if th.told != "" && len(th.ids) == 0 {
 			notices = append(notices, n.notice(th, noticeClosed))
 		}
 	}
-	n.threads = nil
+	n.threads, n.waiting = nil, nil
 	return notices
 }
 
 func (n *notifier) notice(th *thread, event noticeEvent) notice {
-	return notice{trouble: th.trouble, event: event, at: n.latest, until: th.seen, times: th.times, state: n.state, families: n.families}
+	return notice{trouble: th.trouble, event: event, at: n.latest, until: th.until, times: th.times, state: n.state, families: n.families}
 }
 
 func (n *notifier) following(id string) *thread {
@@ -154,6 +182,10 @@ func (th *thread) step(present []trouble, now time.Time) noticeEvent {
 		th.times++
 	}
 	th.ids, th.seen = lists.Map(present, func(t trouble) string { return t.id }), now
+	th.until = now
+	if t.finding != nil && !t.finding.Until.IsZero() {
+		th.until = t.finding.Until
+	}
 	if th.told == "" || t.finding == nil || th.finding == nil || !Milder(*t.finding, *th.finding) {
 		if th.told != "" && th.since.Before(t.since) {
 			t.since = th.since

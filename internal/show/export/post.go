@@ -57,6 +57,9 @@ func newPost(p text.Printer, name string, n notice) *post {
 	}
 	lines := []string{"[" + strings.TrimSpace("cachetriage "+p.Words(name)) + "] " + p.Msg(headline)}
 	if n.event == noticeClosed {
+		if n.finding != nil {
+			lines = append(lines, p.Msg(p.Brief(text.Past(n.summary))))
+		}
 		lines = append(lines, p.T("hook.state", triage.Sub(triage.Term(n.state))))
 	} else {
 		lines = append(lines, p.Msg(p.Brief(n.summary)), p.T("hook.since", triage.Name(p.In(n.since).Format("2006-01-02 15:04:05 -07:00"))))
