@@ -13,7 +13,8 @@ var (
 	secretWords = strings.Fields(`pass pw pwd pin otp totp salt nonce jwt cvv ssn`)
 )
 
-func isSecretName(name string) bool {
+// IsSecretName reports whether the values of a table, column or variable of this name let someone in.
+func IsSecretName(name string) bool {
 	lower := strings.ToLower(name)
 	if slices.ContainsFunc(secretParts, func(part string) bool { return strings.Contains(lower, part) }) {
 		return true
@@ -70,7 +71,7 @@ func (s scanned) private() bool {
 func namesSecret(t token) bool {
 	// Under ANSI_QUOTES, "password" is a column.
 	mayBeName := t.kind == name || t.raw[0] == '"' || t.kind == value && mayClose.MatchString(t.raw)
-	return mayBeName && isSecretName(t.text)
+	return mayBeName && IsSecretName(t.text)
 }
 
 func (ts tokens) hashesValue(bracket int) bool {

@@ -11,7 +11,7 @@ import (
 
 // A Sieve leaves in each frame only what may be stored and sent: a key's name if a finding names it or its
 // family is known to be a cache, and a statement's values if a finding needs them. Any other key becomes
-// its family, and any other statement its shape. The zero value is ready, for one goroutine.
+// its family, and any other statement its shape, as do those that may hold a secret. The zero value is ready, for one goroutine.
 type Sieve struct {
 	// Configured reports whether the user has described this key's family as a cache. It may be nil.
 	Configured func(key string) bool
@@ -32,7 +32,7 @@ type mention struct {
 // The mentions that no field holds as such.
 const (
 	holdsShape      content = "shape"
-	holdsCredential content = "credential" // the id in the key of a login
+	holdsCredential content = "credential" // what may let someone in
 )
 
 // Sift returns a copy of f with only what may be kept. Give it the frames in order.
@@ -46,6 +46,9 @@ func (s *Sieve) learn(f triage.Frame) {
 		s.families = learned
 	}
 	s.caches = f.Verdict.Caches
+	for _, found := range f.Verdict.Findings {
+		s.barSecrets(found)
+	}
 	rewritten(f.Verdict.Findings, naming{s})
 	for _, e := range f.Events {
 		// A cure acts only on a cache, or on a key that the operator spelt out.
@@ -116,9 +119,13 @@ func (s *Sieve) text(holds content, text string) string {
 }
 
 func (s *Sieve) key(key string) string {
-	family, _ := s.families.Of(key)
-	cached := slices.Contains(s.caches, family) || s.Configured != nil && s.Configured(key)
-	if s.isNamed(holdsKey, key) || cached && !keyname.Guarded(key) {
+	family, id := s.families.Of(key)
+	configured := s.Configured != nil && s.Configured(key)
+	// A cache of API keys is filled from the database like any other.
+	cached := configured || slices.Contains(s.caches, family) && len(keyname.Tokens(key)) == 0
+	wanted := s.isNamed(holdsKey, key) || cached && !keyname.Guarded(key)
+	secret := s.isBarred(key) || !keyname.IsNumber(id) && s.isBarred(id)
+	if wanted && (configured || !secret) {
 		return key
 	}
 	return s.family(family)
@@ -126,7 +133,8 @@ func (s *Sieve) key(key string) string {
 
 // family keeps only the plain words of a pattern that nothing vouches for, since a token may be a fixed part of it.
 func (s *Sieve) family(pattern string) string {
-	if s.isNamed(holdsFamily, pattern) || slices.Contains(s.caches, pattern) && !keyname.Guarded(pattern) {
+	wanted := s.isNamed(holdsFamily, pattern) || slices.Contains(s.caches, pattern) && !keyname.Guarded(pattern)
+	if wanted && !s.isBarred(pattern) {
 		return pattern
 	}
 	shown, ok := s.plain.get(pattern)
@@ -152,7 +160,7 @@ func (s *Sieve) statement(text string) string {
 }
 
 func (s *Sieve) keepsValue(value string) bool {
-	return s.isNamed(holdsValue, value) && !s.isNamed(holdsCredential, value)
+	return s.isNamed(holdsValue, value) && !s.isBarred(value)
 }
 
 // recentLimit is several times what the findings of one frame name.

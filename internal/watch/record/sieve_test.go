@@ -87,7 +87,8 @@ func TestWhichKeysKeepTheirNames(t *testing.T) {
 		how        func(*Sieve, *triage.Frame)
 		kept       bool
 	}{
-		{"page:", token, seen, true}, {"page:", token, configured, true}, {"page:", token, named, true}, {"page:", token, onlyItsFamily, false},
+		{"page:", "spring-sale", seen, true}, {"page:", token, seen, false},
+		{"page:", token, configured, true}, {"page:", token, named, true}, {"page:", token, onlyItsFamily, false},
 		{"session:", token, seen, false}, {"session:", token, configured, false}, {"session:", token, named, false},
 		{"auth:user:", "31337", named, true}, {"auth:user:", "31337", seen, false},
 	} {
