@@ -47,7 +47,7 @@ func TestHoldOnlyEverExtends(t *testing.T) {
 	l.blocked(again, "held already")
 	same(t, "holding twice is no failure", again.Needless, true)
 	l.blocked(l.plan(triage.Hold, "keys", key(6), "by", "25h"), "to 24h")
-	l.blocked(l.plan(triage.Undo), "could delete the key at once")
+	l.blocked(l.plan(triage.Undo), "a hold cannot be undone", "could delete the key at once")
 }
 
 func TestTwoOperatorsHoldOnce(t *testing.T) {
@@ -193,7 +193,7 @@ func TestJitterTouchesOneShapeInOneWindow(t *testing.T) {
 	again := l.plan(triage.Jitter, "pattern", "product:*", "spread", "10m")
 	l.blocked(again, "no wave")
 	same(t, "jittering twice is no failure", again.Needless, true)
-	l.blocked(l.plan(triage.Undo), "would restore the wave")
+	l.blocked(l.plan(triage.Undo), "a jitter cannot be undone", "would restore the wave")
 }
 
 func TestExpiryCuresWorkOnAFullRedis(t *testing.T) {
@@ -286,7 +286,7 @@ func TestHoldExtendsAShortTTLByTenTimesAtMost(t *testing.T) {
 func TestNoTTLIsLengthenedUnlessItIsKnownToBeACachesOrIsSpeltOut(t *testing.T) {
 	l := newLab(t)
 	l.Config.Caches = nil
-	for _, family := range []string{"password_reset:", "2fa:", "sms:code:", "magic_link:", "rack::attack:", "voucher:"} {
+	for _, family := range []string{"promo:code:", "voucher:"} {
 		l.do("FLUSHALL")
 		for id := range 30 {
 			l.redis.Set(l.ctx, fmt.Sprint(family, id), "x", 10*time.Minute)
@@ -322,9 +322,28 @@ func TestAGuardedNameIsRefusedThoughSpeltOut(t *testing.T) {
 		l.redis.Set(l.ctx, fmt.Sprint("apiLimit:", id), "x", 10*time.Minute)
 	}
 	l.blocked(l.plan(triage.Jitter, "pattern", "apiLimit:*"), "allow-guarded")
+	l.do("SET password_reset:7 x EX 600")
+	l.blocked(l.plan(triage.Jitter, "pattern", "password_reset:*"), "allow-guarded")
 	l.blocked(l.plan(triage.Hold, "keys", "product:1 apiLimit:7"), "apiLimit:7", "allow-guarded")
 	l.apply(l.plan(triage.Jitter, "pattern", "apiLimit:*", "allow-guarded", Yes), applied, "Spread 30 keys")
 	l.apply(l.plan(triage.Hold, "keys", "apiLimit:7", "wait", "0s", "allow-guarded", Yes), applied, "Extended 1 key")
+}
+
+func TestANumberIsTakenForACounterUnlessItIsKnownToBeACaches(t *testing.T) {
+	l := newLab(t)
+	l.do("ACL SETUSER cachetriage -get") // The least grant is enough to see it.
+	for id := range 30 {
+		l.redis.Set(l.ctx, fmt.Sprint("hits:", id), id, 10*time.Minute)
+		l.redis.Set(l.ctx, key(id), id, 10*time.Minute)
+	}
+	l.blocked(l.plan(triage.Jitter, "pattern", "hits:*"), "only a number", "allow-guarded")
+	l.blocked(l.plan(triage.Hold, "keys", "product:1 hits:7"), "hits:7", "only a number")
+	for _, plan := range []triage.Plan{
+		l.plan(triage.Jitter, "pattern", "hits:*", "allow-guarded", Yes), l.plan(triage.Hold, "keys", "hits:7", "allow-guarded", Yes),
+		l.plan(triage.Jitter, "pattern", "product:*"), l.plan(triage.Hold, "keys", key(1)),
+	} {
+		same(t, "what blocks it", english.Msg(plan.Blocked), "")
+	}
 }
 
 func TestNoTTLIsLengthenedWhereMarkersCannotBeSeen(t *testing.T) {

@@ -80,11 +80,11 @@ func irreversible(e *journal.Entry) error {
 	case e.Action == triage.Hold && e.Undone:
 		return triage.Needless("cure.no.undone")
 	case e.Action == triage.Kill:
-		return triage.Refuse("cure.kill.back")
+		return triage.Refuse("cure.no.undo-kill")
 	case e.Action == triage.Jitter:
-		return triage.Refuse("cure.jitter.back")
+		return triage.Refuse("cure.no.undo-jitter")
 	case e.Action == triage.Hold && (!e.Renews || e.Ended != nil):
-		return triage.Refuse("cure.hold.back")
+		return triage.Refuse("cure.no.undo-hold")
 	case e.TooMany && e.Action != triage.Hold:
 		return triage.Refuse("cure.no.undo-too-many", triage.Count(journal.MaxChanges))
 	case len(e.Changes) == 0 && e.Action != triage.Hold:

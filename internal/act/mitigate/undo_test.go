@@ -60,7 +60,7 @@ func TestUndoDeletesOnlyWhatIsAsWritten(t *testing.T) {
 
 	other := l.colleague()
 	plan := other.plan(triage.Undo)
-	l.holds(sheet(plan), "Undo the warm", "starts a breakdown", "entry "+marked.ID)
+	l.holds(sheet(plan), "Undo the warm", "starts a breakdown", "run undo "+marked.ID)
 	other.apply(plan, triage.Worked, "Took back 1 key", "3 rewritten since", "1 gone already")
 	l.absent(key(20))
 	same(t, "keys left", l.redis.Exists(l.ctx, keysOf(20, 24)...).Val(), 3)

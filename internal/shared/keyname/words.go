@@ -24,9 +24,15 @@ func words(name string) []string {
 }
 
 var (
-	guardedWords = strings.Fields(`auth captcha csrf jwt lease limit limiter lock login mutex nonce oauth otp quota semaphore sess throttle totp`)
+	guardedWords = strings.Fields(`attempt auth captcha cooldown csrf invitation invite jwt lease limit limiter lock login mfa mutex nonce oauth otp
+		pwd quota reset semaphore sess sms throttle totp tries vcode verification verify`)
 	// These guard even inside a longer word, as in accesstoken.
-	guardedParts = regexp.MustCompile(`(?i)token|session|sessid|rate.?limit|redlock|lockfile|lockout`)
+	guardedParts = regexp.MustCompile(`(?i)token|session|sessid|rate.?limit|redlock|lockfile|lockout|rack.{0,2}attack|` +
+		`passw(or)?d|pwd?reset|magic.?link|two.?factor|(sms|e?mail|phone|verify|confirm|activation).?code|验证码|密码`)
+	// twoFactor is 2fa by itself, since a hash often holds those characters.
+	twoFactor = regexp.MustCompile(`(?i)(^|[^a-z\d])2fa($|[^a-z\d])`)
+	// selectList is the columns of a query that is part of a key. A column named password says nothing of the key's TTL.
+	selectList = regexp.MustCompile(`(?is)\bselect\s.*?\sfrom\s`)
 	// pageLimit is the LIMIT of a query or a URL that is part of a key.
 	pageLimit = regexp.MustCompile(`(?i)\blimit(\s+[\d?*$:]|=)`)
 )
@@ -42,17 +48,27 @@ func Credential(name string) bool {
 	return slices.ContainsFunc(guards(name), credentialWords.MatchString)
 }
 
-var credentialWords = regexp.MustCompile(`auth|captcha|csrf|jwt|login|nonce|otp|sess|token`)
+// passes are the words for what lets its holder in until it expires.
+const passes = `sess|token|passw|pwd|reset|magic|invit|verif|2fa|mfa|factor|code|验证码|密码`
+
+var (
+	passWords       = regexp.MustCompile(passes)
+	credentialWords = regexp.MustCompile(`auth|captcha|csrf|jwt|login|nonce|otp|` + passes)
+)
 
 // guards lists the words that make a name guarded.
 func guards(name string) (found []string) {
 	name, _ = Unwrap(name)
 	name = pageLimit.ReplaceAllString(name, " ")
+	name = selectList.ReplaceAllString(name, " ")
+	if twoFactor.MatchString(name) {
+		found = append(found, "2fa")
+	}
 	for _, part := range guardedParts.FindAllString(name, -1) {
 		found = append(found, strings.ToLower(part))
 	}
 	for _, word := range words(name) {
-		if word != "sess" {
+		if !slices.Contains(guardedWords, word) {
 			word = strings.TrimSuffix(word, "s")
 		}
 		if slices.Contains(guardedWords, word) {
@@ -68,7 +84,7 @@ func guards(name string) (found []string) {
 func GuardedAfter(pattern, table string) bool {
 	own, tables := guards(pattern), guards(table)
 	return len(own) > 0 && !slices.ContainsFunc(own, func(word string) bool {
-		return !slices.Contains(tables, word) || strings.HasPrefix(word, "sess") || word == "token"
+		return !slices.Contains(tables, word) || passWords.MatchString(word)
 	})
 }
 

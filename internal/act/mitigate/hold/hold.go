@@ -160,6 +160,9 @@ func surveyHold(ctx context.Context, p *cure.Planner, h *holding) error {
 	if err := p.CheckOwnDeadline(ctx, h.markers, locations); err != nil {
 		return err
 	}
+	if err := p.CheckCounters(ctx, h.markers, locations); err != nil {
+		return err
+	}
 	held := heldUntil(p.Env)
 	var lasting, already, markers []keyspace.Location
 	for i, s := range locations {

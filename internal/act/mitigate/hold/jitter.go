@@ -117,7 +117,11 @@ func PlanJitter(ctx context.Context, p *cure.Planner) error {
 	}
 	c.estimate = int(float64(len(keys)) / share)
 	probes := evenlyPicked(keys, probeKeys)
-	if err := p.CheckOwnDeadline(ctx, c.markers, lists.Map(probes, func(k expiring) keyspace.Location { return k.Location })); err != nil {
+	probed := lists.Map(probes, func(k expiring) keyspace.Location { return k.Location })
+	if err := p.CheckOwnDeadline(ctx, c.markers, probed); err != nil {
+		return err
+	}
+	if err := p.CheckCounters(ctx, c.markers, probed); err != nil {
 		return err
 	}
 
