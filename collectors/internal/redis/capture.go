@@ -95,7 +95,7 @@ func (n *node) monitor(ctx context.Context, t *tally) (time.Duration, error) {
 	case !h.known:
 		return 0, fmt.Errorf("redis %s has not said how much memory it has free to buffer a capture; it must answer INFO with maxmemory", n.addr)
 	case h.room < stream.CutOff:
-		return 0, fmt.Errorf("redis %s has too little memory free to buffer a capture; keep %.0f MB free", n.addr, float64(stream.CutOff>>20)*h.watchers/freeShare)
+		return 0, fmt.Errorf("redis %s has too little memory free to buffer a capture; keep %.0f MB free", n.addr, float64(stream.CutOff>>20)*h.watchers/triage.EventsFreeShare)
 	}
 	ctx, cancel := context.WithTimeout(ctx, captureSpan+resp.LinkTimeout)
 	defer cancel()

@@ -9,9 +9,6 @@ import (
 )
 
 const (
-	// Unread events may take this share of the free memory, and in a cache that evicts, the place of this share of the keys.
-	freeShare      = 0.5
-	evictableShare = 0.01
 	// leastVolatile is the share of the keys that must have a TTL, for a volatile policy not to run out of keys to evict.
 	leastVolatile = 0.1
 	// evictionEvents is what the events of one eviction take besides its key's name. They use up part of what it frees.
@@ -37,9 +34,9 @@ func headroomOf(in *info, freed, watchers float64) headroom {
 	case !limit.OK || !used.OK:
 		return headroom{}
 	}
-	room, least := freeShare*max(0, float64(limit.N)-float64(used.N)), stream.LeastRoom
+	room, least := triage.EventsFreeShare*max(0, float64(limit.N)-float64(used.N)), stream.LeastRoom
 	if keys, _ := in.keys(); in.evicts() {
-		room += evictableShare * keys.V * freed
+		room += triage.EventsEvictableShare * keys.V * freed
 	} else {
 		// No lease ends inside a script, and Redis holds the name of every key that one changes.
 		least = max(least, stream.Room(min(used.N, uint64(stream.CutOff))))
@@ -66,7 +63,7 @@ func (h headroom) refusal(need stream.Room) (gap triage.Gap, refused bool) {
 
 // keepFree says how to give each watcher that room.
 func keepFree(room stream.Room, watchers float64) triage.Msg {
-	return triage.M("remedy.free-memory", triage.Bytes(float64(room)*watchers/freeShare))
+	return triage.M("remedy.free-memory", triage.Bytes(float64(room)*watchers/triage.EventsFreeShare))
 }
 
 // renewHeadroom takes the latest reading. What an eviction frees is remembered while the survey starts again.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // Room is how many bytes of events may lie unread in a server without harm to it.
@@ -17,7 +18,7 @@ const (
 	// AnyRoom is that of a server that neither evicts nor refuses writes.
 	AnyRoom Room = math.MaxInt64
 	// CutOff is the default size at which Redis disconnects a subscriber that does not read.
-	CutOff Room = 32 << 20
+	CutOff Room = triage.SubscriberCutOff
 	// LeastRoom pays for a lease of 2 ms. Redis times a lease in whole milliseconds.
 	LeastRoom Room = 1 << 20
 

@@ -58,6 +58,9 @@ func planTrace(ctx context.Context, p *cure.Planner) error {
 		if added == "" {
 			continue
 		}
+		if err := n.checkRoom(ctx); err != nil {
+			return err
+		}
 		hidden, err := hiddenOn(p, n, "")
 		if err != nil {
 			return err

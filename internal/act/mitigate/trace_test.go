@@ -93,6 +93,20 @@ func TestTraceAddsFlagsAndUndoTakesBackOnlyThose(t *testing.T) {
 	}
 }
 
+func TestTraceRefusesARedisTooFullToBeListenedTo(t *testing.T) {
+	l := traceLab(t, "")
+	l.do("CONFIG SET maxmemory 60mb")
+	for _, policy := range []string{"noeviction", "allkeys-lru"} {
+		l.do("CONFIG SET maxmemory-policy " + policy)
+		l.blocked(l.plan(triage.Trace), "would not listen", "64 MB", "maxmemory")
+	}
+	l.do("CONFIG SET maxmemory 100mb")
+	l.apply(l.plan(triage.Trace), triage.Worked)
+	l.do("CONFIG SET maxmemory 60mb")
+	l.apply(l.plan(triage.Undo), triage.Worked)
+	l.flagsAre(l.redis, "")
+}
+
 // hidesFlags is false of Redis 6.2, which has none of the flags that later ones hide.
 func (l *lab) hidesFlags() bool {
 	return !strings.HasPrefix(bedtest.Client(l.t, l.server).InfoMap(l.ctx, "server").Item("Server", "redis_version"), "6.")
