@@ -59,14 +59,14 @@ func TestALogGivesOnlyPublicPagesAndTheyGetNoCredential(t *testing.T) {
 		logged("GET /p/bye", 200, 3) + logged("GET /p/bye", 302, 3) + logged("GET /p/staff", 200, 3) + logged("GET /p/staff", 403, 1)
 	for _, action := range []string{
 		"/logout", "/user/signOut", "/log-out", "/%6cogout", "/unsubscribe/abc", "/admin/cache/flush",
-		"/p/a?action=delete", "/p/a?op=zap", "/u/xKqTzB7nWvLpRmHsYdGc1",
+		"/p/a?action=delete", "/p/a?op=zap", "/u/xKqTzB7nWvLpRmHsYdGc1", "/job/4/retry", "/todo/3/done/", "/post/7/zan?page=1",
 	} {
 		log += logged("GET "+action, 200, 9)
 	}
 	plan := l.warmPages(l.file("log", log), "url", strings.Replace(app.URL, "//", "//me:PASSWORD@", 1))
 	l.apply(plan, applied, "Filled 2 keys")
 	same(t, "the requests", fmt.Sprint(slices.Sorted(slices.Values(app.requests()))), "[/p/a /p/b?page=2]")
-	l.holds(sheet(plan), "GET "+app.URL+"/p/a", "GET "+app.URL+"/p/b?page=2", "Leaves out 12", "without Cookie, X-Api-Key, X-Forwarded-For")
+	l.holds(sheet(plan), "GET "+app.URL+"/p/a", "GET "+app.URL+"/p/b?page=2", "Leaves out 15", "without Cookie, X-Api-Key, X-Forwarded-For")
 	l.holds(app.heard(), "Accept-Language:[de]")
 	same(t, "a credential was sent", strings.Contains(app.heard(), "SECRET") || strings.Contains(app.heard(), "Authorization"), false)
 

@@ -80,6 +80,8 @@ var (
 
 	word      = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 	tokenLike = regexp.MustCompile(`[A-Za-z0-9]{20,}`)
+	// verbAfterID is how routes name an action in any language, as in /job/4/retry. A plural there is a list, as in /product/4/reviews.
+	verbAfterID = regexp.MustCompile(`(?i)[a-z]/\d+/[a-z_]*[a-rt-z]/?(\?|$)`)
 )
 
 func wordsOf(s string) []string {
@@ -89,7 +91,7 @@ func wordsOf(s string) []string {
 // mayAct reports whether asking for the target may do more than show a page.
 func mayAct(target string) bool {
 	plain, err := url.QueryUnescape(target)
-	if err != nil || tokenLike.MatchString(plain) {
+	if err != nil || tokenLike.MatchString(plain) || verbAfterID.MatchString(plain) {
 		return true
 	}
 	previous := ""
