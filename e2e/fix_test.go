@@ -42,11 +42,13 @@ func TestFixAndUndoFromAScript(t *testing.T) {
 
 	const java = "\xac\xed\x00\x05t\x00\x06user:7"
 	client.Set(ctx, java, "v", 5*time.Minute)
-	u.run("fix", "hold", `\xac\xed\x00\x05t\x00\x06user:7`, "--by", "1h", "--yes").expect(0, `Hold \xac\xed`, "Extended 1 key")
+	u.run("fix", "hold", `\xac\xed\x00\x05t\x00\x06user:7`, "--by", "1h", "--yes", "--no-proof").expect(0, `Hold \xac\xed`, "Extended 1 key")
 	if ttl := client.TTL(ctx, java).Val(); ttl < time.Hour {
 		t.Errorf("the held key's TTL is %v", ttl)
 	}
 	u.run("undo", "--yes").refused("could delete the key")
+
+	u.run("fix", "warm", "other:7").refused("(--url)")
 
 	client.FlushAll(ctx)
 	slow := u.start("fix", "warm", "--all", "product:*", "--unverified", "--rate", "5", "--busy", "1000", "--yes", "--no-proof")

@@ -78,9 +78,8 @@ func cureCommand(offer triage.Offer, prefix string) *cobra.Command {
 	}
 	cmd.Flags().Bool("yes", false, "apply the plan")
 	cmd.Flags().Lookup("yes").Hidden = offer.Action == triage.Code // It has nothing to apply.
-	if measurable(offer) {
-		cmd.Flags().Bool("no-proof", false, "apply at once and end, without measuring MySQL's load before and after")
-	}
+	cmd.Flags().Bool("no-proof", false, "apply at once and end, without measuring MySQL's load before and after")
+	cmd.Flags().Lookup("no-proof").Hidden = !measurable(offer) // A script may pass it to every cure.
 	return cmd
 }
 
@@ -173,6 +172,8 @@ func runCure(cmd *cobra.Command, offer triage.Offer, args []string) error {
 	case plan.Needless:
 		_, err := fmt.Fprintln(out, s.printer.T("cure.sheet.needless", triage.Sub(plan.Blocked)))
 		return err
+	case !plan.Blocked.Empty() && cmd.Flags().Lookup(plan.Asks) != nil:
+		return fmt.Errorf("%s: %s (--%s)", offer.Action, s.printer.Msg(plan.Blocked), plan.Asks)
 	case !plan.Blocked.Empty():
 		return fmt.Errorf("%s: %s", offer.Action, s.printer.Msg(plan.Blocked))
 	case !yes:
