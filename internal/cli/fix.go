@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cachetriage/cachetriage/internal/act/cure"
 	"github.com/cachetriage/cachetriage/internal/act/mitigate"
 	"github.com/cachetriage/cachetriage/internal/session"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -20,16 +21,16 @@ var fixUsage = map[triage.Action]struct {
 	args, example string
 	fields        []string
 }{
-	triage.Warm:   {"KEY… | --all PATTERN", "product:10086 --yes\n  cachetriage fix warm --all 'product:{id}' --url 'http://shop/product/{id}' --rate 50\n  cachetriage fix warm --all 'page:*' --pages http://shop/sitemap.xml", []string{mitigate.FieldKeys}},
+	triage.Warm:   {"KEY… | --all PATTERN", "product:10086 --yes\n  cachetriage fix warm --all 'product:{id}' --url 'http://shop/product/{id}' --rate 50\n  cachetriage fix warm --all 'page:*' --pages http://shop/sitemap.xml", []string{cure.OptKeys.Name}},
 	triage.Kill:   {"", "--match 'FROM products' --yes", nil},
-	triage.Hold:   {"KEY… | --top N", "product:10086 --by 30m --yes", []string{mitigate.FieldKeys}},
-	triage.Jitter: {"GLOB", "'product:*' --spread 5m --yes", []string{mitigate.FieldPattern}},
-	triage.Null:   {"KEY…", "product:99999 --yes", []string{mitigate.FieldKeys}},
-	triage.Bloom:  {"PATTERN", "'product:{id}' --ids 'SELECT id FROM products' --yes", []string{mitigate.FieldPattern}},
+	triage.Hold:   {"KEY… | --top N", "product:10086 --by 30m --yes", []string{cure.OptKeys.Name}},
+	triage.Jitter: {"GLOB", "'product:*' --spread 5m --yes", []string{cure.OptPattern.Name}},
+	triage.Null:   {"KEY…", "product:99999 --yes", []string{cure.OptKeys.Name}},
+	triage.Bloom:  {"PATTERN", "'product:{id}' --ids 'SELECT id FROM products' --yes", []string{cure.OptPattern.Name}},
 	triage.Shed:   {"", "--ttl 5m --yes", nil},
 	triage.Trace:  {"", "--yes", nil},
-	triage.Code:   {"KIND [go|java|FRAMEWORK]", "lock django\n  cachetriage fix code ratelimit --path /products/", []string{mitigate.FieldKind, "in"}},
-	triage.Undo:   {"[ENTRY]", "--yes", []string{mitigate.FieldEntry}},
+	triage.Code:   {"KIND [go|java|FRAMEWORK]", "lock django\n  cachetriage fix code ratelimit --path /products/", []string{"kind", "in"}},
+	triage.Undo:   {"[ENTRY]", "--yes", []string{"entry"}},
 }
 
 func fixCommand() *cobra.Command {
@@ -90,19 +91,19 @@ func measurable(offer triage.Offer) bool {
 
 func cureRequest(cmd *cobra.Command, action triage.Action, args []string) (triage.Request, error) {
 	request, usage := triage.Request{Action: action}, fixUsage[action]
-	takesKeys := firstField(usage.fields) == mitigate.FieldKeys
+	takesKeys := firstField(usage.fields) == cure.OptKeys.Name
 	if len(args) > len(usage.fields) && !takesKeys {
 		return request, fmt.Errorf("too many arguments: the usage is %s, and a pattern needs quotes", cmd.UseLine())
 	}
 	for _, o := range mitigate.Options(action) {
 		var value string
 		switch at, flag := slices.Index(usage.fields, o.Name), cmd.Flags().Lookup(o.Name); {
-		case o.Name == mitigate.FieldKeys && len(args) > 0:
+		case o.Name == cure.OptKeys.Name && len(args) > 0:
 			keys := make([]string, len(args))
 			for i, arg := range args {
 				keys[i] = text.Unescape(arg)
 			}
-			request.Fields = append(request.Fields, triage.Field{Name: o.Name, Value: mitigate.JoinKeys(keys)})
+			request.Fields = append(request.Fields, triage.Field{Name: o.Name, Value: cure.JoinKeys(keys)})
 			continue
 		case at >= 0 && at < len(args):
 			value = args[at]
@@ -111,7 +112,7 @@ func cureRequest(cmd *cobra.Command, action triage.Action, args []string) (triag
 		case len(args) > 0 && takesKeys && (o.Name == "all" || o.Name == "top"):
 			return request, fmt.Errorf("give keys or --%s, not both; a pattern needs quotes", o.Name)
 		case o.Switch:
-			value = map[string]string{"true": mitigate.Yes, "false": mitigate.No}[flag.Value.String()]
+			value = map[string]string{"true": cure.Yes, "false": cure.No}[flag.Value.String()]
 		default:
 			value = flag.Value.String()
 		}

@@ -113,19 +113,3 @@ func (c *Curer) Offers(f triage.Finding) []triage.Offer {
 	}
 	return slices.Concat(ready, afterDeploy, unavailable)
 }
-
-// Option is a field of a plan, which `fix` takes as a flag of the same name.
-type Option = cure.Option
-
-// The values of a switch, and the fields that `fix` fills from its arguments.
-const (
-	Yes, No = cure.Yes, cure.No
-
-	FieldKeys    = "keys" // as JoinKeys writes them
-	FieldPattern = "pattern"
-	FieldKind    = "kind"
-	FieldEntry   = "entry"
-)
-
-// JoinKeys makes the value of FieldKeys.
-func JoinKeys(keys []string) string { return cure.JoinKeys(keys) }
