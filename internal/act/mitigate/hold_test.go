@@ -133,7 +133,7 @@ func TestHoldRefreshesWithoutOverwriting(t *testing.T) {
 			close(raced)
 		})
 		l.exec("UPDATE products SET price = 1 WHERE id = ?", id)
-		<-raced
+		bedtest.Receive(t, "the refresh to write", raced)
 	}
 	l.exec("UPDATE products SET price = 1 WHERE id = 4")
 	l.says(plan, "refreshed 2 values")

@@ -45,6 +45,7 @@ func (e flagEdit) kept() eventFlags {
 	return eventFlags(e.hidden).minus(e.to)
 }
 
+// planTrace switches Redis's miss events on. Undo switches them back.
 func planTrace(ctx context.Context, p *cure.Planner) error {
 	p.Title("cure.trace.title")
 	despite := p.Switch(optDespiteSubscribers)

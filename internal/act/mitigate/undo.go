@@ -16,7 +16,7 @@ var undoOptions = []cure.Option{optEntry, optHidden}
 
 var optEntry = cure.Option{Name: "entry"}
 
-// planUndoOfEntry reverses the last cure, or the one named. It never moves on to an earlier one by itself, so it is safe run twice.
+// planUndo reverses the last cure, or the one named. It never moves on to an earlier one by itself, so it is safe run twice.
 func planUndo(ctx context.Context, p *cure.Planner) error {
 	id, _ := p.Given(optEntry)
 	depth := 50

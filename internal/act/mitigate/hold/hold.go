@@ -1,4 +1,5 @@
-// Package hold extends the TTL of hot keys, and can keep their values fresh meanwhile.
+// Package hold has the two cures that move expiry times. Hold extends the TTL of hot keys, and can keep
+// their values fresh meanwhile. Jitter spreads out the keys that would expire together.
 package hold
 
 import (

@@ -71,6 +71,7 @@ func (c cohort) guards(key string) bool {
 	return keyspace.NamesMarker(key) || keyname.Guarded(key) && !keyname.Guarded(c.shapeOf(key))
 }
 
+// PlanJitter spreads the expiry of keys that would all expire together.
 func PlanJitter(ctx context.Context, p *cure.Planner) error {
 	pattern, err := cohortPattern(p)
 	if err != nil {

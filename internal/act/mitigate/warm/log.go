@@ -29,7 +29,7 @@ func (d *demand) add(r accesslog.Request) {
 		if r.Client != "" && len(d.visitors) < leastVisitors && !slices.Contains(d.visitors, r.Client) {
 			d.visitors = append(d.visitors, r.Client)
 		}
-	// An action sends its visitor on, and a private page turns strangers away. A permanent redirect is only to https or www.
+	// An action redirects its visitor, and a private page refuses strangers. A permanent redirect is only to https or www.
 	case http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusUnauthorized, http.StatusForbidden:
 		d.turnedAway++
 	}
