@@ -27,7 +27,7 @@ var (
 	guardedWords = strings.Fields(`attempt auth captcha cooldown csrf invitation invite jwt lease limit limiter lock login mfa mutex nonce oauth otp
 		pwd quota reset semaphore sess sms throttle totp tries vcode verification verify`)
 	// These guard even inside a longer word, as in accesstoken.
-	guardedParts = regexp.MustCompile(`(?i)token|session|sessid|rate.?limit|redlock|lockfile|lockout|rack.{0,2}attack|` +
+	guardedParts = regexp.MustCompile(`(?i)token|session|sessid|rate.?limit|redlock|lockfile|lockout|rack.{0,2}attack|(api|access|secret).?keys?([^a-z]|$)|` +
 		`passw(or)?d|pwd?reset|magic.?link|two.?factor|(sms|e?mail|phone|verify|confirm|activation).?code|验证码|密码`)
 	// twoFactor is 2fa by itself, since a hash often holds those characters.
 	twoFactor = regexp.MustCompile(`(?i)(^|[^a-z\d])2fa($|[^a-z\d])`)
@@ -49,7 +49,7 @@ func Credential(name string) bool {
 }
 
 // passes are the words for what lets its holder in until it expires.
-const passes = `sess|token|passw|pwd|reset|magic|invit|verif|2fa|mfa|factor|code|验证码|密码`
+const passes = `sess|token|key|passw|pwd|reset|magic|invit|verif|2fa|mfa|factor|code|验证码|密码`
 
 var (
 	passWords       = regexp.MustCompile(passes)

@@ -30,6 +30,17 @@ func TestTheIDOfALinkThatLetsSomeoneInIsACredential(t *testing.T) {
 	}
 }
 
+func TestAnAPIKeyIsACredentialWhicheverTableFillsIt(t *testing.T) {
+	for _, pattern := range []string{"apikey:*", "api_key:*", "apiKeys:*", "access-key:*", "secretKey:*"} {
+		if !Credential(pattern) || GuardedAfter(pattern, pattern) {
+			t.Errorf("%s is taken for a plain cache", pattern)
+		}
+	}
+	if Guarded("api:keyword:*") {
+		t.Error("a keyword is taken for an API key")
+	}
+}
+
 func TestATableCanExplainAGuardedName(t *testing.T) {
 	for _, c := range []struct {
 		pattern, table string
