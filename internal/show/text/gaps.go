@@ -38,7 +38,7 @@ var _ = define(map[string]phrase{
 	"gap.tracking-windowed":        {"events are heard only part of the time, to keep Redis's cost within budget", "为控制 Redis 开销，只在部分时间监听事件"},
 	"gap.tracking-windowed-memory": {"writes are heard only part of the time, since Redis has little memory to spare", "Redis 剩余内存不多，只在部分时间监听写入"},
 	"gap.tracking-memory":          {"Redis has too little memory to spare, so a burst of events could make it evict keys or refuse writes", "Redis 剩余内存太少，突发的事件可能导致键被淘汰或写入被拒绝"},
-	"gap.tracking-behind":          {"the link fell behind Redis's writes, so listening has paused", "链路跟不上 Redis 的写入，已暂停监听"},
+	"gap.tracking-behind":          {"Redis's events came late, as on a slow link or in a stall, so listening has paused", "Redis 的事件迟到（如链路慢或 Redis 卡顿），已暂停监听"},
 	"gap.tracking-shared":          {"events are heard only part of the time, since {0} watchers share Redis's budget", "{0} 个观测者共用 Redis 的开销预算，只在部分时间监听事件"},
 	"gap.misses-off":               {"Redis does not publish miss events", "Redis 未发布未命中事件"},
 	"gap.stream-needs-lease":       {"{0}, so a stream that froze could fill Redis's memory", "{0}，事件流一旦卡住可能占满 Redis 的内存"},
