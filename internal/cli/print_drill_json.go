@@ -23,7 +23,7 @@ type drillJSON struct {
 	Reads       *estimateJSON   `json:"db_reads_per_unit"`
 	Limit       *float64        `json:"limit"`
 	Rebuilds    *estimateJSON   `json:"rebuilds_per_deletion"`
-	CountedBy   drill.Witness   `json:"counted_by,omitempty"`
+	CountedBy   drill.Method    `json:"counted_by,omitempty"`
 	FirstVisits *estimateJSON   `json:"db_reads_per_new_id"`
 	Background  *float64        `json:"background_db_reads"`
 	Steps       []drillStepJSON `json:"steps"`
@@ -44,7 +44,7 @@ type drillStepJSON struct {
 	Units       int           `json:"units"`
 	PerUnit     *estimateJSON `json:"db_reads_per_unit"`
 	Rebuilds    *estimateJSON `json:"rebuilds_per_deletion"`
-	CountedBy   drill.Witness `json:"counted_by,omitempty"`
+	CountedBy   drill.Method  `json:"counted_by,omitempty"`
 	Together    *float64      `json:"expire_together"`
 	Connected   float64       `json:"threads_connected"`
 	P99         *float64      `json:"p99_seconds"`

@@ -11,7 +11,7 @@ import (
 // maxDeletions is how often the hot key is deleted in one step.
 const maxDeletions = 5
 
-// showHotKey runs before the witnesses are called, since it finds the key's home afresh and reads MySQL.
+// showHotKey runs before the rebuild counters start, since it finds the key's home afresh and reads MySQL.
 func (r *run) showHotKey(ctx context.Context) (err error) {
 	if err := r.vetHotKey(ctx); err != nil { // Plans age.
 		return err
@@ -46,8 +46,8 @@ func (r *run) beginBreakdown(ctx context.Context) error {
 type deletions struct {
 	serverCached    background
 	serverMissing   window
-	cached, missing []stretch
-	hits            int64 // the load's requests during the cached stretches
+	cached, missing []interval
+	hits            int64 // the load's requests during the cached intervals
 	piles           count
 }
 
@@ -74,10 +74,10 @@ func (r *run) breakdownStep(ctx context.Context, s *Step) error {
 	for _, in := range d.cached {
 		cachedSeconds += in.writes().seconds
 	}
-	s.testimony = testimony{
+	s.counts = rebuildCounts{
 		server:     count{by: ByServerReads, rebuilds: d.serverCached.excess(d.serverMissing, reads).times(1 / r.rebuildCost)},
-		writes:     r.witnesses.countWrites(d.cached, d.missing),
-		statements: r.witnesses.countStatements(d.cached, d.missing, triage.Of(float64(d.hits)/cachedSeconds).V),
+		writes:     r.counters.countWrites(d.cached, d.missing),
+		statements: r.counters.countStatements(d.cached, d.missing, triage.Of(float64(d.hits)/cachedSeconds).V),
 		piles:      d.piles,
 	}
 	return err
@@ -85,39 +85,39 @@ func (r *run) breakdownStep(ctx context.Context, s *Step) error {
 
 // deleteHotKey watches the cached key for a moment, deletes it, and adds its rebuilds to d, as far as they got.
 func (r *run) deleteHotKey(ctx context.Context, l *load, d *deletions) error {
-	w := r.witnesses
-	began, sent := w.mark(ctx), l.sent.Load()
+	c := r.counters
+	began, sent := c.snapshot(ctx), l.sent.Load()
 	if err := r.measureQuiet(ctx, r.opts.Step/(2*maxDeletions), &d.serverCached); err != nil {
 		return err
 	}
-	before := w.mark(ctx)
-	d.cached, d.hits = append(d.cached, stretch{began, before}), d.hits+l.sent.Load()-sent
+	before := c.snapshot(ctx)
+	d.cached, d.hits = append(d.cached, interval{began, before}), d.hits+l.sent.Load()-sent
 	from, err := r.read(ctx)
 	if err != nil {
 		return err
 	}
-	w.piles.enter(keyMissing)
+	c.piles.enter(keyMissing)
 	removal, err := r.remove(ctx, r.hot)
 	if err != nil {
 		return err
 	}
 	limit := r.opts.requestTimeout()
 	if err = r.awaitKey(ctx, r.hot, limit, triage.M("drill.stop.still-missing", triage.Key(r.hot.Key), triage.Duration(limit))); err == nil {
-		w.piles.enter(keyBack)
+		c.piles.enter(keyBack)
 		r.hotRefills = r.hotRefills || removal == keyspace.Done
 		missing := time.Since(before.at)
 		if err = l.turn(ctx); err == nil { // Requests that missed may still be queueing for a connection.
-			err = w.piles.drain(ctx, missing)
+			err = c.piles.drain(ctx, missing)
 		}
 	}
-	piled := w.piles.take()
+	piled := c.piles.take()
 	whole, unread := r.since(ctx, from)
 	if unread != nil {
 		return unread
 	}
 	if removal == keyspace.Done {
 		piled.atLeast = piled.atLeast || err != nil
-		d.serverMissing, d.missing, d.piles = d.serverMissing.plus(whole), append(d.missing, stretch{before, w.mark(ctx)}), d.piles.plus(piled)
+		d.serverMissing, d.missing, d.piles = d.serverMissing.plus(whole), append(d.missing, interval{before, c.snapshot(ctx)}), d.piles.plus(piled)
 	}
 	return err
 }

@@ -30,7 +30,7 @@ func (b *bed) readInBursts() {
 
 func TestRebuildsAreToldFromOtherReads(t *testing.T) {
 	t.Parallel()
-	for by, args := range map[Witness][]string{ByStatement: {"--performance-schema=ON"}, ByProcessList: nil} {
+	for by, args := range map[Method][]string{ByStatement: {"--performance-schema=ON"}, ByProcessList: nil} {
 		t.Run(string(by), func(t *testing.T) {
 			t.Parallel()
 			server := bedtest.MariaDB(t, args...)
@@ -71,9 +71,9 @@ func TestWritesOfTheKeyAreCounted(t *testing.T) {
 }
 
 func TestAFloorShowsAStampedeButNotTheLackOfOne(t *testing.T) {
-	for writes, want := range map[float64]Witness{39: ByKeyWrites, 1: ByServerReads} {
+	for writes, want := range map[float64]Method{39: ByKeyWrites, 1: ByServerReads} {
 		r := run{Drill: &Drill{opts: Options{Kind: triage.Breakdown}}, rebuildCost: 1}
-		r.result.Steps = []Step{{Units: 1, testimony: testimony{
+		r.result.Steps = []Step{{Units: 1, counts: rebuildCounts{
 			server: count{by: ByServerReads, rebuilds: Estimate{0, 99}},
 			writes: count{by: ByKeyWrites, rebuilds: Estimate{Value: writes}, atLeast: true},
 			piles:  count{by: ByProcessList, atLeast: true},
@@ -87,7 +87,7 @@ func TestAFloorShowsAStampedeButNotTheLackOfOne(t *testing.T) {
 
 func TestAFloorDoesNotDisplaceTheCountThatItBearsOut(t *testing.T) {
 	r := run{Drill: &Drill{opts: Options{Kind: triage.Breakdown}}, rebuildCost: 1}
-	r.result.Steps = []Step{{Units: 1, testimony: testimony{
+	r.result.Steps = []Step{{Units: 1, counts: rebuildCounts{
 		writes: count{by: ByKeyWrites, rebuilds: Estimate{Value: 4}, atLeast: true},
 		piles:  count{by: ByProcessList, rebuilds: Estimate{4, 0.1}},
 	}}}

@@ -16,8 +16,8 @@ import (
 const (
 	// maxDigests is twice what a server keeps by default.
 	maxDigests = 20_000
-	// maxSuspects of the statements that ran during one refill are followed: the rarest.
-	maxSuspects = 64
+	// maxCandidates of the statements that ran during one refill are followed: the rarest.
+	maxCandidates = 64
 )
 
 // digestCounts is how often each statement has run, by its digest, on all the servers together.
@@ -26,8 +26,8 @@ type digestCounts struct {
 	runs map[string]float64
 }
 
-// suspect is a SELECT that ran while one request refilled a key, and so may be the rebuild's own.
-type suspect struct {
+// candidate is a SELECT that ran while one request refilled a key, and so may be the rebuild's own.
+type candidate struct {
 	digest, shape string
 	lone, calm    window // its runs, as reads: during that refill, and before it
 }
@@ -65,8 +65,8 @@ func (from digestCounts) until(to digestCounts, digest string) window {
 	return window{seconds: to.at.Sub(from.at).Seconds(), reads: to.runs[digest] - from.runs[digest]}
 }
 
-// suspects lists the SELECTs that ran between two counts. The calm count was taken well before them.
-func (m *meter) suspects(ctx context.Context, calm, before, after digestCounts) []suspect {
+// candidates lists the SELECTs that ran between two counts. The calm count was taken well before them.
+func (m *meter) candidates(ctx context.Context, calm, before, after digestCounts) []candidate {
 	if calm.runs == nil || before.runs == nil {
 		return nil
 	}
@@ -75,14 +75,14 @@ func (m *meter) suspects(ctx context.Context, calm, before, after digestCounts) 
 		return nil
 	}
 	slices.SortStableFunc(ran, func(a, b string) int { return cmp.Compare(calm.until(before, a).reads, calm.until(before, b).reads) })
-	found := map[string]suspect{}
-	m.eachDigest(ctx, stats.DigestTexts, lists.First(ran, maxSuspects), func(d stats.Digest) {
+	found := map[string]candidate{}
+	m.eachDigest(ctx, stats.DigestTexts, lists.First(ran, maxCandidates), func(d stats.Digest) {
 		digest := string(d.ID())
 		if statement := sqltext.Parse(string(d.Text())); readsRows(statement) {
-			found[digest] = suspect{digest, statement.Shape, before.until(after, digest), calm.until(before, digest)}
+			found[digest] = candidate{digest, statement.Shape, before.until(after, digest), calm.until(before, digest)}
 		}
 	})
-	return slices.SortedFunc(maps.Values(found), func(a, b suspect) int { return cmp.Compare(a.shape, b.shape) })
+	return slices.SortedFunc(maps.Values(found), func(a, b candidate) int { return cmp.Compare(a.shape, b.shape) })
 }
 
 // readsRows leaves out what drivers and monitors send. A long statement may be cut off before its table.

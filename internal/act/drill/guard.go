@@ -62,7 +62,7 @@ func (g *guard) check(f triage.Frame, now time.Time) triage.Msg {
 		if was.Status == triage.Up && (n.Identity != was.Identity || n.Replica != was.Replica) {
 			return triage.M("drill.stop.failover", triage.Name(n.Addr))
 		}
-		if why := g.suffering(n); !why.Empty() {
+		if why := g.overloaded(n); !why.Empty() {
 			return why
 		}
 	}
@@ -74,7 +74,7 @@ func (g *guard) check(f triage.Frame, now time.Time) triage.Msg {
 	return triage.Msg{}
 }
 
-func (g *guard) suffering(n triage.Node) triage.Msg {
+func (g *guard) overloaded(n triage.Node) triage.Msg {
 	running, connected, limit := n.Metrics[triage.Running], n.Metrics[triage.Connected], n.Metrics[triage.MaxConnected]
 	switch addr := triage.Name(n.Addr); {
 	case running.V > g.maxRunning:

@@ -45,7 +45,7 @@ type Result struct {
 	Limit  float64
 	// Rebuilds is Figure in rebuilds for each deletion, and CountedBy what counted them. Only a breakdown drill has them.
 	Rebuilds     *Estimate
-	CountedBy    Witness
+	CountedBy    Method
 	RebuildLimit float64
 	FirstVisits  *Estimate // penetration: DB reads for each id that is asked for the first time
 

@@ -68,11 +68,11 @@ type Drill struct {
 
 // Check returns what is wrong with the request itself. It connects to nothing.
 func Check(cfg *config.Config, targets config.Targets, o Options) error {
-	_, _, err := settle(cfg, targets, o)
+	_, _, err := resolve(cfg, targets, o)
 	return err
 }
 
-func settle(cfg *config.Config, targets config.Targets, o Options) (Options, subject, error) {
+func resolve(cfg *config.Config, targets config.Targets, o Options) (Options, subject, error) {
 	o, err := o.withDefaults()
 	if err != nil {
 		return o, subject{}, err
@@ -91,7 +91,7 @@ func settle(cfg *config.Config, targets config.Targets, o Options) (Options, sub
 // Prepare reads the servers and makes the plan. It writes nothing and sends the application nothing.
 func Prepare(ctx context.Context, env Env, o Options) (_ *Drill, err error) {
 	d := &Drill{env: env, began: time.Now()}
-	if d.opts, d.subject, err = settle(env.Config, env.Targets, o); err != nil {
+	if d.opts, d.subject, err = resolve(env.Config, env.Targets, o); err != nil {
 		return nil, err
 	}
 	if d.meter, err = openMeter(ctx, env.Targets); err != nil {

@@ -9,26 +9,26 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
-// Witness is what a breakdown drill counted rebuilds by.
-type Witness string
+// Method is what a breakdown drill counted rebuilds by.
+type Method string
 
-// The witnesses.
+// The methods.
 const (
-	ByStatement   Witness = "statement"    // the runs of the rebuild's own statement, from performance_schema
-	ByProcessList Witness = "process-list" // its copies that were seen running
-	ByKeyWrites   Witness = "key-writes"   // the writes of the key
-	ByServerReads Witness = "server-reads" // all SELECTs, less the other traffic
+	ByStatement   Method = "statement"    // the runs of the rebuild's own statement, from performance_schema
+	ByProcessList Method = "process-list" // its copies that were seen running
+	ByKeyWrites   Method = "key-writes"   // the writes of the key
+	ByServerReads Method = "server-reads" // all SELECTs, less the other traffic
 )
 
-// Word names the witness in a table.
-func (w Witness) Word() triage.Msg { return triage.M("drill.by." + triage.Phrase(w)) }
+// Word names the method in a table.
+func (m Method) Word() triage.Msg { return triage.M("drill.by." + triage.Phrase(m)) }
 
-// count is one witness's account of some deletions.
+// count is the rebuilds of some deletions, by one method.
 type count struct {
-	by        Witness
+	by        Method
 	rebuilds  Estimate
 	atLeast   bool   // it is a floor, which can show a stampede but not the lack of one
-	statement string // the shape, if the witness knows it
+	statement string // the shape, if the method gives it
 }
 
 func (c count) floor() float64   { return c.rebuilds.Value - c.rebuilds.Margin }
@@ -38,10 +38,10 @@ func (c count) plus(d count) count {
 	return count{d.by, c.rebuilds.plus(d.rebuilds), c.atLeast || d.atLeast, cmp.Or(c.statement, d.statement)}
 }
 
-// testimony is all the accounts of one step.
-type testimony struct {
+// rebuildCounts is one step's count by each method.
+type rebuildCounts struct {
 	server, writes, piles count
-	statements            map[string]count // by digest: the suspects that ran at every deletion, and not on a hit
+	statements            map[string]count // by digest: the candidates that ran at every deletion, and not on a hit
 }
 
 // perRebuild turns what one refill caused into what one rebuild does. Where other traffic hides that, it is 1.
@@ -52,11 +52,11 @@ func perRebuild(caused Estimate, rebuilds float64) float64 {
 // rebuildStatement picks the digest that the deletions surely caused to run, and that other traffic hides least.
 func rebuildStatement(steps []Step) (digest string, found bool) {
 	var best Estimate
-	for candidate := range steps[0].testimony.statements {
+	for candidate := range steps[0].counts.statements {
 		var total Estimate
 		deletions, always := 0, true
 		for _, s := range steps {
-			c, ran := s.testimony.statements[candidate]
+			c, ran := s.counts.statements[candidate]
 			total, deletions, always = total.plus(c.rebuilds), deletions+s.Units, always && ran
 		}
 		if !always || !total.above(0) || total.Value < float64(deletions)/2 {
@@ -78,7 +78,7 @@ func (r *run) countRebuilds() {
 	digest, found := rebuildStatement(counted)
 	for i := range r.result.Steps {
 		s := &r.result.Steps[i]
-		t := s.testimony
+		t := s.counts
 		overLimit := func(c count) bool { return c.rebuilds.per(s.Units).above(r.rebuildLimit()) }
 		// The whole server's reads are the last resort.
 		c := t.server
@@ -123,7 +123,7 @@ func (s Step) Rebuilds() Estimate { return s.count.rebuilds }
 func (s Step) RebuildsPerDeletion() Estimate { return s.count.rebuilds.per(s.Units) }
 
 // CountedBy says what counted the rebuilds, and whether there may have been more. It is empty in the other drills.
-func (s Step) CountedBy() (by Witness, atLeast bool) { return s.count.by, s.count.atLeast }
+func (s Step) CountedBy() (by Method, atLeast bool) { return s.count.by, s.count.atLeast }
 
 // countNote says how a step's rebuilds were counted.
 func (s Step) countNote() triage.Msg {

@@ -23,11 +23,11 @@ func (r *run) proveRefill(ctx context.Context) (err error) {
 			return err
 		}
 		rebuilds := 1.0
-		if r.witnesses == nil {
+		if r.counters == nil {
 			err = trial()
 		} else {
-			err = r.witnesses.learn(ctx, k, trial)
-			rebuilds = r.witnesses.overlap
+			err = r.counters.learn(ctx, k, trial)
+			rebuilds = r.counters.overlap
 		}
 		r.rebuildCost = perRebuild(cost, rebuilds)
 		if err == nil {

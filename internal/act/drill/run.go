@@ -27,9 +27,9 @@ type Step struct {
 	Together triage.Value
 	Cut      bool // it was stopped early
 
-	calls     Estimate  // to Redis
-	testimony testimony // breakdown: every account of its rebuilds
-	count     count     // the one that is believed
+	calls  Estimate      // to Redis
+	counts rebuildCounts // breakdown: its rebuilds, by each method
+	count  count         // the one that is believed
 }
 
 // PerUnit is the DB reads for each request, deleted key or expired key.
@@ -38,12 +38,12 @@ func (s Step) PerUnit() Estimate { return s.Reads.per(s.Units) }
 // run is the state of a drill under way.
 type run struct {
 	*Drill
-	api       page.Client
-	guard     *guard
-	abort     context.CancelCauseFunc
-	expected  []int
-	quiet     background
-	witnesses *witnesses // nil but in a breakdown drill
+	api      page.Client
+	guard    *guard
+	abort    context.CancelCauseFunc
+	expected []int
+	quiet    background
+	counters *rebuildCounters // nil but in a breakdown drill
 
 	rebuildCost float64  // DB reads for one lone miss
 	firstVisits Estimate // penetration: DB reads for each new id
@@ -104,14 +104,14 @@ func (r *run) underGuard(ctx context.Context, report func(Step)) error {
 	defer watcher.Wait()
 	defer r.abort(nil)
 
-	err := r.climb(ctx, report)
+	err := r.runSteps(ctx, report)
 	if cause := context.Cause(ctx); err != nil && cause != nil {
 		return cause
 	}
 	return err
 }
 
-func (r *run) climb(ctx context.Context, report func(Step)) error {
+func (r *run) runSteps(ctx context.Context, report func(Step)) error {
 	begin, step := r.beginPenetration, r.penetrationStep
 	switch r.opts.Kind {
 	case triage.Breakdown:
@@ -119,8 +119,8 @@ func (r *run) climb(ctx context.Context, report func(Step)) error {
 			return err
 		}
 		begin, step = r.beginBreakdown, r.breakdownStep
-		r.witnesses = r.callWitnesses(ctx)
-		defer r.witnesses.dismiss()
+		r.counters = r.startCounters(ctx)
+		defer r.counters.close()
 	case triage.Avalanche:
 		begin, step = r.beginAvalanche, r.avalancheStep
 	default:
