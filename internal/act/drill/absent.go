@@ -27,7 +27,8 @@ func (d *Drill) absentIDs(ctx context.Context) (ids []string, existing string, w
 	existing = d.subject.id
 	var largest string
 	if d.subject.family.IDs != "" {
-		if largest, err = d.meter.largestID(ctx, d.subject.family.IDs); err != nil && d.opts.FirstID == 0 {
+		largest, err = d.meter.largestID(ctx, d.subject.family.IDs)
+		if err != nil && d.opts.FirstID == 0 {
 			return nil, "", why, fmt.Errorf("the ids query failed, so give --first-id: %w", err)
 		}
 		if existing == "" {
@@ -35,8 +36,7 @@ func (d *Drill) absentIDs(ctx context.Context) (ids []string, existing string, w
 		}
 	}
 	n, notNumber := strconv.ParseInt(largest, 10, 64)
-	like, _ := strconv.ParseInt(existing, 10, 64)
-	_, notNumbered := strconv.ParseInt(existing, 10, 64)
+	like, notNumbered := strconv.ParseInt(existing, 10, 64)
 	first := d.opts.FirstID
 	d.surelyAbsent = notNumber == nil || first == 0 && uuidForm.MatchString(existing)
 	switch {

@@ -22,7 +22,8 @@ func (r *run) beginAvalanche(ctx context.Context) (err error) {
 		return err
 	}
 	planned := len(r.cohort)
-	if r.cohort, err = r.servedKeys(ctx); err != nil {
+	r.cohort, err = r.servedKeys(ctx)
+	if err != nil {
 		return err
 	}
 	if len(r.cohort) < minCount {
@@ -52,9 +53,10 @@ func (r *run) servedKeys(ctx context.Context) (served []key, err error) {
 		if err != nil {
 			return served, err
 		}
-		served, requests = append(served, more...), requests+len(batch)
+		served = append(served, more...)
+		requests += len(batch)
 		w, err := r.since(ctx, from)
-		if err = cmp.Or(err, r.checkWrites(w, requests)); err != nil {
+		if err := cmp.Or(err, r.checkWrites(w, requests)); err != nil {
 			return served, err
 		}
 	}
@@ -63,7 +65,8 @@ func (r *run) servedKeys(ctx context.Context) (served []key, err error) {
 
 func (r *run) serve(ctx context.Context, keys []key) (served []key, err error) {
 	if r.uncached {
-		if keys, err = r.absentOf(ctx, keys); err != nil {
+		keys, err = r.absentOf(ctx, keys)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -17,7 +17,8 @@ func (r *run) showHotKey(ctx context.Context) (err error) {
 		return err
 	}
 	if !r.opts.allows(AllowUnverified) {
-		if r.cold, err = r.equalToRows(ctx, r.cold); err == nil && !r.hot.Exists {
+		r.cold, err = r.equalToRows(ctx, r.cold)
+		if err == nil && !r.hot.Exists {
 			err = r.fillHotKey(ctx)
 		}
 		if err != nil {
@@ -60,7 +61,8 @@ func (r *run) breakdownStep(ctx context.Context, s *Step) error {
 		}
 		for try := 0; try < maxDeletions && (try == 0 || time.Now().Before(end)); try++ {
 			err := r.deleteHotKey(ctx, l, &d)
-			if s.Units = len(d.missing); err != nil {
+			s.Units = len(d.missing)
+			if err != nil {
 				return err
 			}
 		}
@@ -91,7 +93,8 @@ func (r *run) deleteHotKey(ctx context.Context, l *load, d *deletions) error {
 		return err
 	}
 	before := c.snapshot(ctx)
-	d.cached, d.hits = append(d.cached, interval{began, before}), d.hits+l.sent.Load()-sent
+	d.cached = append(d.cached, interval{began, before})
+	d.hits += l.sent.Load() - sent
 	from, err := r.read(ctx)
 	if err != nil {
 		return err
@@ -102,11 +105,13 @@ func (r *run) deleteHotKey(ctx context.Context, l *load, d *deletions) error {
 		return err
 	}
 	limit := r.opts.requestTimeout()
-	if err = r.awaitKey(ctx, r.hot, limit, triage.M("drill.stop.still-missing", triage.Key(r.hot.Key), triage.Duration(limit))); err == nil {
+	err = r.awaitKey(ctx, r.hot, limit, triage.M("drill.stop.still-missing", triage.Key(r.hot.Key), triage.Duration(limit)))
+	if err == nil {
 		c.piles.enter(keyBack)
 		r.hotRefills = r.hotRefills || removal == keyspace.Done
 		missing := time.Since(before.at)
-		if err = l.turn(ctx); err == nil { // Requests that missed may still be queueing for a connection.
+		err = l.turn(ctx) // Requests that missed may still be queueing for a connection.
+		if err == nil {
 			err = c.piles.drain(ctx, missing)
 		}
 	}
@@ -117,7 +122,9 @@ func (r *run) deleteHotKey(ctx context.Context, l *load, d *deletions) error {
 	}
 	if removal == keyspace.Done {
 		piled.atLeast = piled.atLeast || err != nil
-		d.serverMissing, d.missing, d.piles = d.serverMissing.plus(whole), append(d.missing, interval{before, c.snapshot(ctx)}), d.piles.plus(piled)
+		d.serverMissing = d.serverMissing.plus(whole)
+		d.missing = append(d.missing, interval{before, c.snapshot(ctx)})
+		d.piles = d.piles.plus(piled)
 	}
 	return err
 }

@@ -68,7 +68,8 @@ func (d *Drill) equalToRows(ctx context.Context, keys []key) ([]key, error) {
 // vetHotKey looks at the hot key as it is now, and refuses one that may be the only copy of its value.
 func (d *Drill) vetHotKey(ctx context.Context) (err error) {
 	s := d.subject
-	if d.hot, err = d.find(ctx, s.key, s.id); err != nil {
+	d.hot, err = d.find(ctx, s.key, s.id)
+	if err != nil {
 		return err
 	}
 	name := triage.Key(s.key)
@@ -119,7 +120,8 @@ func (d *Drill) uncachedBelow(ctx context.Context, cached []key, n int) (keys []
 			keys = append(keys, key{Location: homes[0], id: id})
 		}
 	}
-	if keys, err = d.absentOf(ctx, keys); err != nil {
+	keys, err = d.absentOf(ctx, keys)
+	if err != nil {
 		return nil, "", err
 	}
 	return keys[:min(len(keys), n)], strconv.FormatInt(slices.Max(anchors), 10), nil
@@ -134,7 +136,8 @@ func idsBelow(anchors []int64, n int) (ids []int64) {
 	for queue := slices.Clone(anchors); len(queue) > 0 && len(ids) < n; queue = queue[1:] {
 		if id := queue[0] - 1; queue[0] > 1 && !seen[id] {
 			seen[id] = true
-			ids, queue = append(ids, id), append(queue, id)
+			ids = append(ids, id)
+			queue = append(queue, id)
 		}
 	}
 	return ids

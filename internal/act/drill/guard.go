@@ -118,7 +118,7 @@ func (d *Drill) awaitCalm(ctx context.Context) (triage.Frame, error) {
 		}
 		why := unseen(f)
 		if why.Empty() {
-			if why = newGuard(f, d.opts.MaxRunning, f.Sample.At).check(f, f.Sample.At); !why.Empty() {
+			if why := newGuard(f, d.opts.MaxRunning, f.Sample.At).check(f, f.Sample.At); !why.Empty() {
 				return f, triage.Refuse("drill.refuse.already", triage.Sub(why))
 			}
 			return f, nil

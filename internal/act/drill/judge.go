@@ -83,7 +83,9 @@ func (r *run) cacheCalls() Estimate {
 // judge says "protected" only of a drill that ran to its end. One that was stopped can still have shown the opposite.
 func (r *run) judge() {
 	res := &r.result
-	res.Verdict, res.Summary, res.Limit = CannotTell, res.Stopped, r.limit(r.rebuildCost)
+	res.Verdict = CannotTell
+	res.Summary = res.Stopped
+	res.Limit = r.limit(r.rebuildCost)
 	if r.opts.Kind == triage.Breakdown {
 		res.RebuildLimit = r.rebuildLimit()
 	}
@@ -173,7 +175,8 @@ func (r *run) explainFailure(value Estimate, s Step) {
 		res.Summary, res.Fix = triage.M("drill.failed.penetration", each, limit, callers), triage.M("drill.fix.penetration")
 	case r.opts.Kind == triage.Breakdown:
 		each, limit = figure(res.Rebuilds.Value), figure(res.RebuildLimit)
-		if res.Summary, res.Fix = triage.M("drill.failed.breakdown", each, limit, callers), triage.M("drill.fix.breakdown"); s.count.atLeast {
+		res.Summary, res.Fix = triage.M("drill.failed.breakdown", each, limit, callers), triage.M("drill.fix.breakdown")
+		if s.count.atLeast {
 			res.Summary = triage.M("drill.failed.breakdown-floor", each, limit, callers)
 		}
 		if most, capped := cappedRebuilds(res.Steps); capped {

@@ -48,7 +48,8 @@ func (d *Drill) find(ctx context.Context, name, id string) (key, error) {
 	for i, at := range locations {
 		homes[i] = key{Location: at, id: id}
 	}
-	if homes, err = d.look(ctx, homes); err != nil {
+	homes, err = d.look(ctx, homes)
+	if err != nil {
 		return key{}, err
 	}
 	return homes[max(0, slices.IndexFunc(homes, func(k key) bool { return k.Exists }))], nil
@@ -75,7 +76,8 @@ func (d *Drill) sample(ctx context.Context, family config.Cache, n int) (keys []
 					noTTL++
 				}
 			}
-			if scansLeft--; err == nil && (len(keys) >= enough || scansLeft <= 0 || noTTL >= maxCount) {
+			scansLeft--
+			if err == nil && (len(keys) >= enough || scansLeft <= 0 || noTTL >= maxCount) {
 				return keyspace.ErrEnough
 			}
 			return err

@@ -52,7 +52,8 @@ func (l *latencies) p99() time.Duration {
 	}
 	left := total / 100
 	for i, n := range slices.Backward(l[:]) {
-		if left -= n; left < 0 {
+		left -= n
+		if left < 0 {
 			return time.Duration(math.Pow(bucketRatio, float64(i)+0.5)) * time.Microsecond
 		}
 	}
@@ -99,12 +100,14 @@ func (l *load) count(r *run, status int, err error, took time.Duration) triage.M
 	l.answered++
 	l.latencies.add(took)
 	if took > r.opts.MaxP99 {
-		if l.slow++; l.slow >= minBad && l.slow*100 > l.answered {
+		l.slow++
+		if l.slow >= minBad && l.slow*100 > l.answered {
 			return triage.M("drill.stop.slow", triage.Duration(r.opts.MaxP99))
 		}
 	}
 	if !slices.Contains(r.expected, status) {
-		if l.wrong++; l.wrong >= minBad && float64(l.wrong) > maxWrongShare*float64(l.answered) {
+		l.wrong++
+		if l.wrong >= minBad && float64(l.wrong) > maxWrongShare*float64(l.answered) {
 			return triage.M("drill.stop.wrong", triage.Count(l.wrong), triage.Count(l.answered), triage.Sub(answer(status, err)))
 		}
 	}

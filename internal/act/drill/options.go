@@ -65,43 +65,49 @@ func (o Options) allows(name string) bool { return slices.Contains(o.Allow, name
 
 func (o Options) withDefaults() (Options, error) {
 	o.Concurrency = cmp.Or(o.Concurrency, MaxConcurrency)
-	o.Step, o.Calm = cmp.Or(o.Step, DefaultStep), cmp.Or(o.Calm, DefaultCalm)
-	o.MaxRunning, o.MaxP99 = cmp.Or(o.MaxRunning, DefaultMaxRunning), cmp.Or(o.MaxP99, DefaultMaxP99)
+	o.Step = cmp.Or(o.Step, DefaultStep)
+	o.Calm = cmp.Or(o.Calm, DefaultCalm)
+	o.MaxRunning = cmp.Or(o.MaxRunning, DefaultMaxRunning)
+	o.MaxP99 = cmp.Or(o.MaxP99, DefaultMaxP99)
 	counted := o.Count != 0
 	if o.Kind == triage.Avalanche {
 		o.Count = cmp.Or(o.Count, defaultCohort)
 	}
 	o.Count = cmp.Or(o.Count, defaultAbsentIDs)
+	return o, o.check(counted)
+}
 
+// check takes whether --count was given.
+func (o Options) check(counted bool) error {
 	switch {
 	case o.Kind != triage.Penetration && o.Kind != triage.Breakdown && o.Kind != triage.Avalanche:
-		return o, errors.New("name one drill: penetration, breakdown or avalanche")
+		return errors.New("name one drill: penetration, breakdown or avalanche")
 	case o.Concurrency < ladder[0] || o.Concurrency > MaxConcurrency:
-		return o, fmt.Errorf("--concurrency must be from %d to %d", ladder[0], MaxConcurrency)
+		return fmt.Errorf("--concurrency must be from %d to %d", ladder[0], MaxConcurrency)
 	case o.Step < 100*time.Millisecond || o.Step > 30*time.Second:
-		return o, errors.New("--step must be from 100ms to 30s")
+		return errors.New("--step must be from 100ms to 30s")
 	case o.Calm < 500*time.Millisecond || o.Calm > 5*time.Minute:
-		return o, errors.New("--calm must be from 500ms to 5m")
+		return errors.New("--calm must be from 500ms to 5m")
 	case o.Count < minCount || o.Count > maxCount:
-		return o, fmt.Errorf("--count must be from %d to %d", minCount, maxCount)
+		return fmt.Errorf("--count must be from %d to %d", minCount, maxCount)
 	case counted && o.Kind == triage.Breakdown:
-		return o, errors.New("the breakdown drill deletes one key; leave out --count")
+		return errors.New("the breakdown drill deletes one key; leave out --count")
 	case (o.FirstID != 0 || o.Random) && o.Kind != triage.Penetration:
-		return o, errors.New("--first-id and --random belong to the penetration drill")
+		return errors.New("--first-id and --random belong to the penetration drill")
 	case o.FirstID < 0 || o.FirstID > lastFirstID:
-		return o, fmt.Errorf("--first-id must be from 1 to %d", int64(lastFirstID))
+		return fmt.Errorf("--first-id must be from 1 to %d", int64(lastFirstID))
 	case slices.ContainsFunc(o.Status, func(s int) bool { return s < http.StatusOK || s > 599 }):
-		return o, errors.New("--status takes HTTP statuses from 200 to 599, such as 200,503")
+		return errors.New("--status takes HTTP statuses from 200 to 599, such as 200,503")
 	case o.MaxReads < 0 || !triage.Of(o.MaxReads).OK:
-		return o, errors.New("--max-reads must be a number above 0")
+		return errors.New("--max-reads must be a number above 0")
 	case o.MaxRunning < 0:
-		return o, errors.New("--max-running must be above 0")
+		return errors.New("--max-running must be above 0")
 	case o.MaxP99 < time.Millisecond || o.MaxP99 > 30*time.Second:
-		return o, errors.New("--max-p99 must be from 1ms to 30s")
+		return errors.New("--max-p99 must be from 1ms to 30s")
 	case slices.ContainsFunc(o.Allow, func(name string) bool { return !slices.Contains(Allowances, name) }):
-		return o, errors.New("--allow takes " + strings.Join(Allowances, ", "))
+		return errors.New("--allow takes " + strings.Join(Allowances, ", "))
 	}
-	return o, nil
+	return nil
 }
 
 func (o Options) steps() []int {

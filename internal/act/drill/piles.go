@@ -12,7 +12,8 @@ import (
 
 const (
 	// Looks at the process list are lookGap apart, or lookShare times as long as the last one took.
-	lookGap, lookShare = 10 * time.Millisecond, 10
+	lookGap   = 10 * time.Millisecond
+	lookShare = 10
 	// A statement that lasts for timedLooks cannot run unseen.
 	timedLooks = 5
 	// Further statements in one look, in one deletion, or among those that run on a hit, are not kept.
@@ -62,7 +63,9 @@ type pileWatch struct {
 func (w *pileWatch) enter(state keyState) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.state, w.moves = state, w.moves+1; state == keyCached {
+	w.state = state
+	w.moves++
+	if state == keyCached {
 		clear(w.piles)
 	}
 }
@@ -139,9 +142,13 @@ func (w *pileWatch) note(texts map[string]int, moves int) {
 				w.onHit[call] = true
 			}
 		case known || len(w.piles) < maxStatements || now.namesKey:
-			p.shape, p.namesKey, p.sightings, p.running = now.shape, now.namesKey, p.sightings+now.sightings, true
+			p.shape = now.shape
+			p.namesKey = now.namesKey
+			p.sightings += now.sightings
+			p.running = true
 			if w.state == keyMissing {
-				p.peak, p.looks = max(p.peak, now.sightings), p.looks+1
+				p.peak = max(p.peak, now.sightings)
+				p.looks++
 			}
 			w.piles[call] = p
 		}

@@ -91,13 +91,15 @@ func resolve(cfg *config.Config, targets config.Targets, o Options) (Options, su
 // Prepare reads the servers and makes the plan. It writes nothing and sends the application nothing.
 func Prepare(ctx context.Context, env Env, o Options) (_ *Drill, err error) {
 	d := &Drill{env: env, began: time.Now()}
-	if d.opts, d.subject, err = resolve(env.Config, env.Targets, o); err != nil {
+	d.opts, d.subject, err = resolve(env.Config, env.Targets, o)
+	if err != nil {
 		return nil, err
 	}
-	if d.meter, err = openMeter(ctx, env.Targets); err != nil {
+	d.meter, err = openMeter(ctx, env.Targets)
+	if err != nil {
 		return nil, err
 	}
-	if err = d.plan(ctx); err != nil {
+	if err := d.plan(ctx); err != nil {
 		d.Close()
 		return nil, err
 	}
@@ -169,7 +171,8 @@ func (d *Drill) loadStep() triage.Msg {
 
 func (d *Drill) planPenetration(ctx context.Context) (err error) {
 	var why triage.Msg
-	if d.absent, d.existing, why, err = d.absentIDs(ctx); err != nil {
+	d.absent, d.existing, why, err = d.absentIDs(ctx)
+	if err != nil {
 		return err
 	}
 	if d.existing != "" {
@@ -178,7 +181,8 @@ func (d *Drill) planPenetration(ctx context.Context) (err error) {
 	d.say(triage.M("drill.plan.absent", triage.Count(len(d.absent)), triage.ID(d.absent[0]), triage.Sub(why)),
 		d.loadStep(), triage.M("drill.plan.repeat", triage.Count(len(d.repeated()))))
 	limit := figure(d.limit(1))
-	if d.Plan.Passes = triage.M("drill.plan.passes.penetration", limit); d.opts.Random {
+	d.Plan.Passes = triage.M("drill.plan.passes.penetration", limit)
+	if d.opts.Random {
 		d.Plan.Passes = triage.M("drill.plan.passes.random", limit)
 	}
 	d.Plan.WayBack = triage.M("drill.plan.back.penetration")
@@ -201,7 +205,8 @@ func (d *Drill) planBreakdown(ctx context.Context) (err error) {
 	switch {
 	case d.opts.allows(AllowUnverified):
 	case d.hot.Exists:
-		if d.cold, err = d.equalToRows(ctx, d.cold); err != nil {
+		d.cold, err = d.equalToRows(ctx, d.cold)
+		if err != nil {
 			return err
 		}
 		d.say(triage.M("drill.plan.equal"))
@@ -211,7 +216,8 @@ func (d *Drill) planBreakdown(ctx context.Context) (err error) {
 	d.calmDigests = d.meter.countDigests(ctx, nil)
 	d.Plan.Keys = append([]string{s.key}, names(d.cold)...)
 	d.say(d.proofStep(), d.loadStep(), triage.M("drill.plan.delete", triage.Key(s.key), triage.Count(maxDeletions)))
-	if d.Plan.Passes = triage.M("drill.plan.passes.breakdown", triage.Count(rebuildsAllowed)); d.opts.MaxReads > 0 {
+	d.Plan.Passes = triage.M("drill.plan.passes.breakdown", triage.Count(rebuildsAllowed))
+	if d.opts.MaxReads > 0 {
 		d.Plan.Passes = triage.M("drill.plan.passes.breakdown-reads", figure(d.opts.MaxReads))
 	}
 	d.warnOfRemoving()
@@ -230,7 +236,8 @@ func (d *Drill) planAvalanche(ctx context.Context) error {
 	if err := d.chooseCohort(ctx); err != nil {
 		return err
 	}
-	d.Plan.Keys, d.Plan.WayBack = names(d.cohort), triage.M("drill.plan.back.avalanche")
+	d.Plan.Keys = names(d.cohort)
+	d.Plan.WayBack = triage.M("drill.plan.back.avalanche")
 	count, some := triage.Count(len(d.cohort)), triage.List(triage.Key, d.Plan.Keys[:namedKeys])
 	switch {
 	case d.uncached:
@@ -266,7 +273,8 @@ func (d *Drill) chooseCohort(ctx context.Context) error {
 		return err
 	}
 	d.uncached = true
-	if d.cohort, d.existing, err = d.uncachedBelow(ctx, cached, d.opts.Count); err != nil {
+	d.cohort, d.existing, err = d.uncachedBelow(ctx, cached, d.opts.Count)
+	if err != nil {
 		return err
 	}
 	if len(d.cohort) < minCount {

@@ -63,7 +63,8 @@ func (c *rebuildCounters) learn(ctx context.Context, k key, refill func() error)
 	before := c.meter.countDigests(ctx, nil)
 	c.piles.enter(keyMissing)
 	err := refill()
-	if c.piles.enter(keyBack); err == nil {
+	c.piles.enter(keyBack)
+	if err == nil {
 		err = c.piles.drain(ctx, time.Since(before.at))
 	}
 	piled := c.piles.take()
@@ -83,7 +84,8 @@ func (c *rebuildCounters) learn(ctx context.Context, k key, refill func() error)
 func (c *rebuildCounters) snapshot(ctx context.Context) snapshot {
 	m := snapshot{digestCounts{at: time.Now()}, c.writes.count()}
 	if len(c.candidates) > 0 {
-		if m.digestCounts = c.meter.countDigests(ctx, lists.Map(c.candidates, func(s candidate) string { return s.digest })); m.runs == nil {
+		m.digestCounts = c.meter.countDigests(ctx, lists.Map(c.candidates, func(s candidate) string { return s.digest }))
+		if m.runs == nil {
 			c.candidates = nil
 		}
 	}

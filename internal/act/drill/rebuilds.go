@@ -57,13 +57,17 @@ func rebuildStatement(steps []Step) (digest string, found bool) {
 		deletions, always := 0, true
 		for _, s := range steps {
 			c, ran := s.counts.statements[candidate]
-			total, deletions, always = total.plus(c.rebuilds), deletions+s.Units, always && ran
+			total = total.plus(c.rebuilds)
+			deletions += s.Units
+			always = always && ran
 		}
 		if !always || !total.above(0) || total.Value < float64(deletions)/2 {
 			continue
 		}
 		if !found || cmp.Or(cmp.Compare(total.Margin, best.Margin), cmp.Compare(best.Value, total.Value), cmp.Compare(candidate, digest)) < 0 {
-			digest, found, best = candidate, true, total
+			digest = candidate
+			found = true
+			best = total
 		}
 	}
 	return digest, found

@@ -137,10 +137,12 @@ func (r *run) runSteps(ctx context.Context, report func(Step)) error {
 		r.guard.takePeak()
 		s := Step{Concurrency: concurrency}
 		err := step(ctx, &s)
-		if s.Cut = err != nil; s.Took > 0 {
+		s.Cut = err != nil
+		if s.Took > 0 {
 			s.Connected = r.guard.takePeak()
 			r.result.Steps = append(r.result.Steps, s)
-			if r.countRebuilds(); report != nil {
+			r.countRebuilds()
+			if report != nil {
 				report(r.result.Steps[len(r.result.Steps)-1])
 			}
 		}
@@ -161,7 +163,7 @@ func (r *run) underLoad(ctx context.Context, s *Step, ids []string, during func(
 		return window{}, err
 	}
 	l := r.startLoad(ctx, ids, s.Concurrency)
-	if err = during(l); err != nil {
+	if err := during(l); err != nil {
 		r.abort(err)
 	}
 	l.stop()
@@ -170,8 +172,11 @@ func (r *run) underLoad(ctx context.Context, s *Step, ids []string, during func(
 		s.Units = 0
 		return window{}, unread
 	}
-	s.Requests, s.Wrong, s.P99 = int(l.sent.Load()), l.wrong, l.latencies.p99()
-	s.Took, s.calls = time.Duration(whole.seconds*float64(time.Second)), r.quiet.excess(whole, calls)
+	s.Requests = int(l.sent.Load())
+	s.Wrong = l.wrong
+	s.P99 = l.latencies.p99()
+	s.Took = time.Duration(whole.seconds * float64(time.Second))
+	s.calls = r.quiet.excess(whole, calls)
 	return whole, cmp.Or(context.Cause(ctx), r.checkWrites(whole, s.Requests))
 }
 
@@ -192,23 +197,27 @@ func (r *run) since(ctx context.Context, from reading) (window, error) {
 // measureQuiet adds windows to into for about so long, and at least one.
 func (r *run) measureQuiet(ctx context.Context, length time.Duration, into *background) error {
 	from, err := r.read(ctx)
-	for end := time.Now().Add(length); err == nil; {
+	if err != nil {
+		return err
+	}
+	for end := time.Now().Add(length); ; {
 		if err := pause(ctx, min(slice, length)); err != nil {
 			return err
 		}
-		var to reading
-		if to, err = r.read(ctx); err != nil {
-			break
+		to, err := r.read(ctx)
+		if err != nil {
+			return err
 		}
-		var w window
-		if w, err = between(from, to); err == nil {
-			*into, from = append(*into, w), to
+		w, err := between(from, to)
+		if err != nil {
+			return err
 		}
+		*into = append(*into, w)
 		if time.Now().After(end) {
-			break
+			return nil
 		}
+		from = to
 	}
-	return err
 }
 
 // accept takes the status of a lone request as the one to expect under load, unless --status says which.

@@ -41,24 +41,27 @@ func findSubject(cfg *config.Config, o Options) (subject, error) {
 		}
 	}
 	s.family.URL = cmp.Or(o.URL, s.family.URL)
+	return s, s.check(o.Kind)
+}
 
+func (s subject) check(kind triage.Kind) error {
 	page, err := url.Parse(s.family.URLFor("1"))
 	open := strings.Contains(s.family.URL, placeholder)
 	switch {
 	case s.family.URL == "":
-		return s, errors.New("name the page to load: --url 'http://host/product/{id}'")
+		return errors.New("name the page to load: --url 'http://host/product/{id}'")
 	case err != nil || page.Scheme != "http" && page.Scheme != "https" || page.Host == "":
-		return s, errors.New("--url must be an http or https address, such as 'http://host/product/{id}'")
+		return errors.New("--url must be an http or https address, such as 'http://host/product/{id}'")
 	case hostVaries(s.family, page):
-		return s, errors.New("--url may hold {id} only in its path or query")
-	case o.Kind == triage.Breakdown && s.key == "":
-		return s, errors.New("name the one hot key to delete: --key product:10086")
-	case o.Kind != triage.Breakdown && !open:
-		return s, errors.New("--url needs {id} where the id goes, such as 'http://host/product/{id}'")
-	case o.Kind == triage.Avalanche && s.family.Key == "" && s.key == "":
-		return s, errNoFamily
+		return errors.New("--url may hold {id} only in its path or query")
+	case kind == triage.Breakdown && s.key == "":
+		return errors.New("name the one hot key to delete: --key product:10086")
+	case kind != triage.Breakdown && !open:
+		return errors.New("--url needs {id} where the id goes, such as 'http://host/product/{id}'")
+	case kind == triage.Avalanche && s.family.Key == "" && s.key == "":
+		return errNoFamily
 	}
-	return s, nil
+	return nil
 }
 
 // hostVaries is true if an id, which may come from a key's name, could choose where requests go.
