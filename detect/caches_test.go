@@ -15,17 +15,17 @@ func TestOnlyAFamilyThatIsFilledAfterMissesAndReadsIsKnownForACache(t *testing.T
 	m := newModel(t)
 	for second := range 600 {
 		swing := 1 + math.Sin(float64(second)/20)/2
-		resets, visitors := m.draw(20*swing), m.draw(300*swing)
+		vouchers, visitors := m.draw(20*swing), m.draw(300*swing)
 		s := m.sample(usualLoad.times(swing))
 		redis, mysql := &s.Nodes[0].Metrics, &s.Nodes[1].Metrics
 		redis[triage.Hits].V += visitors
-		mysql[triage.DBReads].V += resets
+		mysql[triage.DBReads].V += vouchers
 		writes := &triage.Writes{Span: time.Second}
 		for example, distinct := range map[string]float64{
-			"article:7":        redis[triage.Fills].V + m.draw(100*swing), // expiries are heard too
-			"visitor:7":        visitors,
-			"password_reset:7": resets,
-			"views:7":          (redis[triage.Hits].V + redis[triage.Misses].V) / 2,
+			"article:7": redis[triage.Fills].V + m.draw(100*swing), // expiries are heard too
+			"visitor:7": visitors,
+			"voucher:7": vouchers,
+			"views:7":   (redis[triage.Hits].V + redis[triage.Misses].V) / 2,
 		} {
 			writes.Families = append(writes.Families, triage.FamilyWrites{Example: example, Events: int(distinct), Distinct: int(distinct)})
 		}
