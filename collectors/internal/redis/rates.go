@@ -1,6 +1,9 @@
 package redis
 
 import (
+	"cmp"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
@@ -107,4 +110,57 @@ func (r *reading) rates(before *reading, node *triage.Node) {
 	had, _ := before.keys()
 	born := m[triage.Keys].Minus(had).Plus(grew(infoExpired)).Plus(grew(infoEvicted)).Plus(r.calls(before, infoDeletes))
 	m[triage.Born] = born.Over(triage.Of(span.Seconds()))
+}
+
+// The errors read from errorstats. The first are given to writes alone.
+var countedErrors = [...]string{"OOM", "MISCONF", "READONLY", "NOREPLICAS", "NOPERM", "NOAUTH", "MOVED", "ASK"}
+
+const (
+	errorsOfWrites = 4 // so many of countedErrors
+	errorsOfAccess = 6 // up to here, they are given to reads as well
+)
+
+// refusedWrites counts the writes that were refused since an earlier reading, and says with which errors.
+func (r *reading) refusedWrites(before *reading, span time.Duration) (total triage.Value, refusals []triage.ErrorRate) {
+	var grew [len(countedErrors)]float64
+	for i := range grew {
+		grew[i] = stats.Known(r.errors[i]).Since(stats.Known(before.errors[i])).V
+	}
+	// Errors inside a script are not counted as rejected calls, and a redirect is.
+	rejected := r.calls(before, infoRejectedWrites)
+	for _, redirects := range grew[errorsOfAccess:] {
+		rejected.V -= redirects
+	}
+	var named float64
+	for i, count := range grew[:errorsOfAccess] {
+		if i >= errorsOfWrites {
+			count = min(count, rejected.V-named)
+		}
+		if count > 0 {
+			named, refusals = named+count, append(refusals, triage.ErrorRate{Error: countedErrors[i], Rate: count / span.Seconds()})
+		}
+	}
+	slices.SortStableFunc(refusals, func(a, b triage.ErrorRate) int { return cmp.Compare(b.Rate, a.Rate) })
+	if !r.hasErrors {
+		return triage.Value{}, nil
+	}
+	return triage.Of(max(named, rejected.V) / span.Seconds()), refusals
+}
+
+// watcherCount counts the watchers of one server, who share its budgets.
+type watcherCount struct {
+	watchers float64 // we are one
+	infoRate float64 // other clients' calls of INFO a second, as a slowly falling peak
+}
+
+// count takes every client that tracks keys for a watcher, as far as the calls of INFO bear that out:
+// an application's client-side cache tracks keys too, but does not poll.
+func (c *watcherCount) count(now, before *reading, weTrack bool) {
+	calls := now.othersCalls(before, infoInfos, now.own.infos-before.own.infos)
+	c.infoRate = max(0.9*c.infoRate, float64(calls)/now.at.Sub(before.at).Seconds())
+	others := float64(now.numbers[infoTracking].N)
+	if weTrack {
+		others--
+	}
+	c.watchers = 1 + max(0, min(others, math.Round(c.infoRate)))
 }
