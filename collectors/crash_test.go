@@ -5,10 +5,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cachetriage/cachetriage/collectors/internal/mysql"
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
-	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/collectors/internal/stream"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/crash"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
 )
@@ -19,8 +20,8 @@ func TestWatchingGoesOnAfterAPanic(t *testing.T) {
 	c := bedtest.Client(t, server)
 	r := watch(t, server.URL(), db.URLAs(db.Watcher(t)))
 	for place, spoil := range map[string]func(){
-		"a worker":   func() { r.mysql[0].Do(t.Context(), func() { panic("request") }) },
-		"the poller": func() { r.mysql = append(r.mysql, nil) },
+		"a worker":   func() { r.backends[1].(*mysql.Server).Do(t.Context(), func() { panic("request") }) },
+		"the poller": func() { r.backends = append(r.backends, nil) },
 	} {
 		r.untilMeasured(triage.DBReads)
 		spoil()
@@ -51,7 +52,7 @@ func TestAPanicInRenewingEndsTheStream(t *testing.T) {
 	server := bedtest.Redis(t)
 	l := must(resp.Dial(t.Context(), must(conn.ParseRedis(server.URL())), server.Addr, new(resp.Usage)))
 	s := stream.Stream{Link: l, Topic: new(brittle), Lease: stream.ByWait, Allowance: new(stream.Allowance), Trial: new(stream.Trial)}
-	if err := s.Run(t.Context()); !errors.As(err, new(*source.Crash)) {
+	if err := s.Run(t.Context()); !errors.As(err, new(*crash.Error)) {
 		t.Errorf("ended with %v", err)
 	}
 }

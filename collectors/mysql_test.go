@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cachetriage/cachetriage/collectors/internal/keylog"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
 	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
@@ -391,8 +390,9 @@ func TestReadReplicasAddUp(t *testing.T) {
 			Statements: &triage.Statements{List: []triage.Statement{{Shape: productQuery, Calls: calls, Latency: time.Duration(calls)}}},
 		}}
 	}
-	f := reports{part(100, pile("1", 3, 5), pile("2", 2, 5)), part(300, pile("2", 4, 4))}
-	d := f.detail(nil, keylog.Interval{}, nil)
+	d := &triage.Detail{}
+	result := source.Result{Reports: []source.Report{part(100, pile("1", 3, 5), pile("2", 2, 5)), part(300, pile("2", 4, 4))}, Detail: d}
+	result.Fill(&triage.Sample{})
 	if p, st := d.Processes.Running[0], d.Statements.List; p.Values[0] != "2" || p.Count != 6 || p.ShapeCount != 9 || p.Hosts[0].Count != 6 ||
 		len(st) != 1 || st[0].Calls != 400 || st[0].Latency != 250 {
 		t.Errorf("%+v and %+v", d.Processes, st)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/cachetriage/cachetriage/collectors/internal/redis"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/crash"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -47,13 +49,23 @@ type Poller struct {
 	retired   sync.WaitGroup // sources that were replaced, and are closing
 }
 
+// backend is a cache, a database or the probe.
+type backend interface {
+	// Ask hands the round to its nodes.
+	Ask(context.Context, *source.Round)
+	// Collect closes the round, and adds what its nodes have to show.
+	Collect(*source.Round, *source.Result)
+	// Refusal is the error of a server that has never let us in, and has refused the settings.
+	Refusal() error
+}
+
 // sources are all that a poller has learnt, so that they can be replaced together.
 type sources struct {
-	env   *source.Env
-	stop  context.CancelFunc
-	redis *redis.Fleet
-	mysql []*mysql.Server
-	probe *probe // nil without a URL
+	env      *source.Env
+	stop     context.CancelFunc
+	backends []backend    // in the order of a sample's nodes
+	cache    *redis.Fleet // the first of them, which alone has streams
+	result   source.Result
 }
 
 // NewPoller connects to nothing until the first poll.
@@ -62,23 +74,21 @@ func NewPoller(o Options) *Poller { return &Poller{options: o, sources: newSourc
 func newSources(o Options) *sources {
 	ctx, stop := context.WithCancel(context.Background())
 	env := &source.Env{Ctx: ctx, Interval: cmp.Or(o.Interval, time.Second)}
-	s := &sources{env: env, stop: stop, redis: redis.NewFleet(env, o.Redis, o.MaxCommands)}
+	cache := redis.NewFleet(env, o.Redis, o.MaxCommands)
+	backends := []backend{cache}
 	for i, target := range o.MySQL {
-		s.mysql = append(s.mysql, mysql.NewServer(env, target, i > 0))
+		backends = append(backends, mysql.NewServer(env, target, i > 0))
 	}
 	if o.Probe != "" {
-		s.probe = newProbe(env, o.Probe, o.Headers)
+		backends = append(backends, newProbe(env, o.Probe, o.Headers))
 	}
-	return s
+	return &sources{env: env, stop: stop, backends: backends, cache: cache}
 }
 
 // end returns when every goroutine has.
 func (s *sources) end() {
 	s.stop()
 	s.env.Running.Wait()
-	if s.probe != nil {
-		s.probe.Close()
-	}
 }
 
 // Poll takes one sample, with the evidence that is wanted. It returns as soon as
@@ -86,8 +96,8 @@ func (s *sources) end() {
 func (p *Poller) Poll(ctx context.Context, want triage.Wanted) triage.Sample {
 	now := time.Now()
 	sample := triage.Sample{At: now.Round(0), Span: p.advance(now)}
-	if crash := source.Catch(func() { sample = p.take(ctx, sample, now, want) }); crash != nil {
-		sample.Nodes = p.startAfresh(crash)
+	if err := crash.Catch(func() { sample = p.take(ctx, sample, now, want) }); err != nil {
+		sample.Nodes = p.startAfresh(err)
 		return sample
 	}
 	p.nodes = append(p.nodes[:0], sample.Nodes...)
@@ -95,19 +105,19 @@ func (p *Poller) Poll(ctx context.Context, want triage.Wanted) triage.Sample {
 }
 
 // startAfresh replaces the sources after a crash in what they share, and returns the nodes as that leaves them.
-func (p *Poller) startAfresh(crash *source.Crash) (nodes []triage.Node) {
+func (p *Poller) startAfresh(crashed error) (nodes []triage.Node) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.retired.Go(p.end)
 	p.sources, p.seq = newSources(p.options), 0
 	if p.suspended {
-		p.redis.Suspend()
+		p.cache.Suspend()
 	}
 	for _, node := range p.nodes {
-		nodes = append(nodes, crash.Mark(node))
+		nodes = append(nodes, source.Crashed(node, crashed))
 	}
 	if nodes == nil {
-		nodes = append(nodes, crash.Mark(triage.Node{Source: triage.Redis}))
+		nodes = append(nodes, source.Crashed(triage.Node{Source: triage.Redis}, crashed))
 	}
 	return nodes
 }
@@ -115,36 +125,17 @@ func (p *Poller) startAfresh(crash *source.Crash) (nodes []triage.Node) {
 // take fills in the sample.
 func (p *Poller) take(ctx context.Context, sample triage.Sample, now time.Time, want triage.Wanted) triage.Sample {
 	r := source.NewRound(p.seq, now, now.Add(min(p.env.Interval*4/5, maxWait)), want)
-	for _, s := range p.mysql {
-		s.Ask(r)
+	// The cache is asked last, since its first round waits for its topology.
+	for _, b := range slices.Backward(p.backends) {
+		b.Ask(ctx, r)
 	}
-	if p.probe != nil {
-		p.probe.Begin()
-	}
-	events, asked := p.redis.AskAll(ctx, r)
 	r.Wait(ctx)
-
-	found, gaps := p.redis.CollectAll(r)
-	for _, s := range p.mysql {
-		found = append(found, s.Collect(r))
+	p.result = source.Result{Reports: p.result.Reports[:0], Detail: &triage.Detail{}}
+	for _, b := range p.backends {
+		b.Collect(r, &p.result)
 	}
-	if p.probe != nil {
-		found = append(found, p.probe.Collect(time.Now()))
-	}
-	all := reports(found)
-	sample.Nodes, sample.Missing = all.nodes(), append(all.gaps(triage.UsualEvidence()), gaps...)
-	for _, g := range all.gaps([]triage.Evidence{triage.EvidenceMisses, triage.EvidenceSizes}) {
-		if g.Partial && g.Evidence == triage.EvidenceMisses && events.Misses != nil {
-			sample.Missing = append(sample.Missing, g)
-		} else {
-			sample.Optional = append(sample.Optional, g)
-		}
-	}
-	if sample.Lacks(triage.EvidenceKeyWrites) {
-		events.Writes = nil
-	}
-	sample.Detail = all.detail(asked, events, p.redis.Survey(now))
-	p.redis.Follow(&sample)
+	p.result.Fill(&sample)
+	p.cache.Follow(&sample)
 	return sample
 }
 
@@ -157,7 +148,9 @@ func (p *Poller) advance(now time.Time) time.Duration {
 	}
 	span := now.Sub(before)
 	jumped := (now.Round(0).Sub(before.Round(0)) - span).Abs() > clockSlack
-	if stalled := span > 2*p.env.Period(); p.resumed.Swap(false) || jumped || stalled {
+	stalled := span > 2*p.env.Period()
+	resumed := p.resumed.Swap(false)
+	if resumed || jumped || stalled {
 		p.seq++ // to every node it looks like a missed poll
 	}
 	return span
@@ -166,11 +159,8 @@ func (p *Poller) advance(now time.Time) time.Duration {
 // Refusal returns the *conn.Error of a server that has never let us in and has
 // refused the settings, so that trying again is no use. Otherwise it is nil.
 func (p *Poller) Refusal() error {
-	if err := p.redis.Refusal(); err != nil {
-		return err
-	}
-	for _, s := range p.mysql {
-		if admitted, err := s.Admission(); !admitted && err != nil {
+	for _, b := range p.backends {
+		if err := b.Refusal(); err != nil {
 			return err
 		}
 	}
@@ -179,16 +169,14 @@ func (p *Poller) Refusal() error {
 
 // Capture runs MONITOR on every Redis primary for two seconds at most. It keeps the names of keys and drops values as they arrive.
 func (p *Poller) Capture(ctx context.Context) (capture triage.Capture, err error) {
-	if crash := source.Catch(func() { capture, err = p.fleet().Capture(ctx) }); crash != nil {
-		return capture, crash
-	}
-	return capture, err
+	crashed := crash.Catch(func() { capture, err = p.fleet().Capture(ctx) })
+	return capture, cmp.Or(crashed, err)
 }
 
 func (p *Poller) fleet() *redis.Fleet {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.redis
+	return p.cache
 }
 
 // Suspend closes every stream from Redis and opens none until Resume. Call it
@@ -197,7 +185,7 @@ func (p *Poller) Suspend() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.suspended = true
-	p.redis.Suspend()
+	p.cache.Suspend()
 }
 
 // Resume lets the streams open again. The next sample has no rates.
@@ -206,7 +194,7 @@ func (p *Poller) Resume() {
 	defer p.mu.Unlock()
 	p.suspended = false
 	p.resumed.Store(true)
-	p.redis.Resume()
+	p.cache.Resume()
 }
 
 // Close ends every connection and goroutine.
@@ -214,5 +202,5 @@ func (p *Poller) Close() {
 	p.Suspend()
 	p.end()
 	p.retired.Wait()
-	p.redis.Close()
+	p.cache.Close()
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
+	"github.com/cachetriage/cachetriage/internal/shared/crash"
 	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
@@ -39,7 +40,7 @@ type probe struct {
 	inFlight []time.Time
 	failures int
 	problem  triage.Msg
-	crash    *source.Crash // that no sample has told of yet
+	crashed  error // that no sample has told of yet
 }
 
 type probeResult struct {
@@ -47,7 +48,7 @@ type probeResult struct {
 	code int // 0 without an answer
 }
 
-// newProbe makes no request until Begin.
+// newProbe makes no request until it is asked.
 func newProbe(s *source.Env, address string, headers http.Header) *probe {
 	p := &probe{Env: s, url: address, headers: headers, label: "probe"}
 	// The login and the query may be secrets.
@@ -60,11 +61,12 @@ func newProbe(s *source.Env, address string, headers http.Header) *probe {
 		// The headers may hold a token, which must not follow to another host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
+	context.AfterFunc(s.Ctx, p.client.CloseIdleConnections)
 	return p
 }
 
-// Begin starts a request, unless too many are in flight.
-func (p *probe) Begin() {
+// Ask starts a request, unless too many are in flight.
+func (p *probe) Ask(context.Context, *source.Round) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.inFlight) >= maxProbes {
@@ -73,21 +75,22 @@ func (p *probe) Begin() {
 	began := time.Now()
 	p.inFlight = append(p.inFlight, began)
 	p.Running.Go(func() {
-		crash := source.Catch(func() {
+		crashed := crash.Catch(func() {
 			code, err := p.fetch()
 			p.finish(began, code, err)
 		})
-		if crash != nil {
-			p.abandon(began, crash)
+		if crashed != nil {
+			p.abandon(began, crashed)
 		}
 	})
 }
 
 // abandon forgets a request, which says nothing of the application.
-func (p *probe) abandon(began time.Time, crash *source.Crash) {
+func (p *probe) abandon(began time.Time, crashed error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.inFlight, p.crash = slices.DeleteFunc(p.inFlight, began.Equal), crash
+	p.inFlight = slices.DeleteFunc(p.inFlight, began.Equal)
+	p.crashed = crashed
 }
 
 func (p *probe) fetch() (code int, err error) {
@@ -135,14 +138,23 @@ func (p *probe) finish(began time.Time, code int, err error) {
 	}
 }
 
-// Collect sums up the window.
-func (p *probe) Collect(now time.Time) source.Report {
+// Refusal is nil, since no answer of the application's is a reason to stop.
+func (p *probe) Refusal() error { return nil }
+
+// Collect adds the probe as a node.
+func (p *probe) Collect(_ *source.Round, into *source.Result) {
+	into.Reports = append(into.Reports, source.Report{Node: p.node(time.Now())})
+}
+
+// node sums up the window.
+func (p *probe) node(now time.Time) triage.Node {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	node := triage.Node{Source: triage.Probe, Addr: p.label, Status: triage.Up}
-	if p.crash != nil {
-		node, p.crash = p.crash.Mark(node), nil
-		return source.Report{Node: node}
+	if p.crashed != nil {
+		node = source.Crashed(node, p.crashed)
+		p.crashed = nil
+		return node
 	}
 	if p.failures >= min(probeFailures, p.window.Len()) {
 		node.Status, node.Problem = triage.Down, p.problem
@@ -174,7 +186,7 @@ func (p *probe) Collect(now time.Time) source.Report {
 	node.Metrics[triage.ProbeP50], node.Metrics[triage.ProbeP99] = percentile(times, 0.5), percentile(times, 0.99)
 	node.Metrics[triage.ProbeErrors], node.Metrics[triage.ProbeNotFound] = triage.Of(failed/requests), triage.Of(notFound/requests)
 	node.Metrics[triage.ProbeRequests] = triage.Of(requests)
-	return source.Report{Node: node}
+	return node
 }
 
 func percentile(sorted []time.Duration, p float64) triage.Value {
@@ -183,6 +195,3 @@ func percentile(sorted []time.Duration, p float64) triage.Value {
 	}
 	return triage.Of(sorted[int(math.Ceil(p*float64(len(sorted))))-1].Seconds())
 }
-
-// Close ends the kept connection.
-func (p *probe) Close() { p.client.CloseIdleConnections() }

@@ -60,9 +60,9 @@ func TestAPanicIsNoErrorOfTheApplications(t *testing.T) {
 	p := newProbe(&source.Env{Ctx: t.Context()}, "http://127.0.0.1/", nil)
 	p.client.Transport = &panicsOnce{}
 	poll := func() triage.Node {
-		p.Begin()
+		p.Ask(t.Context(), nil)
 		p.Running.Wait()
-		return p.Collect(time.Now().Add(time.Hour)).Node
+		return p.node(time.Now().Add(time.Hour))
 	}
 	if node := poll(); node.Status != triage.NoStats || node.Problem.Empty() {
 		t.Errorf("%+v", node)

@@ -1,4 +1,4 @@
-// Package mysql polls MySQL and MariaDB. Each source of evidence has a file, and server.go calls them in turn.
+// Package mysql polls MySQL and MariaDB. Each source of evidence is a file source_*.go, and sources.go runs them.
 package mysql
 
 import (
@@ -20,8 +20,6 @@ const (
 	silenceLimit = 5 * time.Second
 	// maxBackoff spaces the attempts that break off in the handshake: a hundred in a row get the whole host blocked.
 	maxBackoff = 30 * time.Second
-	// rowsSentBudget is a share of one of the server's cores.
-	rowsSentBudget = 0.004
 )
 
 // Server polls one MySQL or MariaDB, on a connection that it keeps for when the server is full.
@@ -36,8 +34,9 @@ type Server struct {
 	node     triage.Node // as last reported
 	retryAt  time.Time
 	backoff  time.Duration
-	reading  reading // the latest
-	reported uint64  // the latest round in which the sample got it
+	reading  reading       // the latest
+	report   source.Report // of this poll
+	reported uint64        // the latest round in which the sample got it
 }
 
 // NewServer connects to nothing until it is asked.
@@ -45,6 +44,22 @@ func NewServer(s *source.Env, target *conn.MySQL, replica bool) *Server {
 	m := &Server{Env: s, target: target.Batching(), node: triage.Node{Source: triage.MySQL, Addr: target.Addr(), Replica: replica}}
 	m.life = m.Start(s, m.node, m)
 	return m
+}
+
+// Ask hands the round to the server's worker.
+func (m *Server) Ask(_ context.Context, r *source.Round) { m.Worker.Ask(r) }
+
+// Collect adds the server's report.
+func (m *Server) Collect(r *source.Round, into *source.Result) {
+	into.Reports = append(into.Reports, m.Worker.Collect(r))
+}
+
+// Refusal returns the error of a server that has never let us in, and has refused the settings.
+func (m *Server) Refusal() error {
+	if admitted, err := m.Admission(); !admitted {
+		return err
+	}
+	return nil
 }
 
 // Close drops the connection; the next poll opens another.
@@ -68,24 +83,27 @@ func (m *Server) Poll(round *source.Round) {
 		return
 	}
 	kept := m.session != nil
-	rep, err := m.readCounters(round)
+	rep := &m.report
+	err := m.readCounters(round, rep)
 	// An old connection may have been killed, or have met wait_timeout.
 	if kept && m.session == nil && m.life.Err() == nil {
-		rep, err = m.readCounters(round)
+		err = m.readCounters(round, rep)
 	}
 	if err != nil {
 		m.fail(round, m.target.Explain(err))
 		return
 	}
 	m.node, m.backoff = rep.Node, 0
-	rep.Gaps = m.session.gaps(m.Env)
-	if !m.Deliver(round, rep) {
+	rep.Gaps = m.session.gaps()
+	inTime := m.Deliver(round, *rep)
+	if !inTime {
 		return // a server this slow is asked for nothing more
 	}
 	m.reported = round.Seq
-	if m.guard(func(s *session) error { return s.readEvidence(m.Env, round, &rep) }) == nil {
-		rep.Gaps = m.session.gaps(m.Env)
-		m.Deliver(round, rep)
+	err = m.guard(func(s *session) error { return s.readEvidence(round, rep) })
+	if err == nil {
+		rep.Gaps = m.session.gaps()
+		m.Deliver(round, *rep)
 	}
 }
 
@@ -115,7 +133,8 @@ func (m *Server) connect(round *source.Round) error {
 		return err
 	}
 	m.session, m.reported = newSession(m.life, pinned), 0
-	m.session.postSlow = func(queries []triage.SlowQuery) { m.PostSlow(nil, queries) }
+	m.session.post = m.Post
+	m.session.startSources(m.Env)
 	return m.guard(func(s *session) error {
 		// Digests are chosen by their time, which must not repeat an hour in autumn.
 		sent := time.Now()
@@ -182,11 +201,12 @@ func (m *Server) isOrphaned(ctx context.Context, id uint64) bool {
 	return side.run(&look) == nil && look.ran && !working && ctx.Err() == nil
 }
 
-// readCounters reads the status, the rows sent and the running statements in one round trip, so that they agree.
-func (m *Server) readCounters(round *source.Round) (rep source.Report, err error) {
+// readCounters reads the status, the rows sent and the sources that go with them in one round trip, so that they agree.
+func (m *Server) readCounters(round *source.Round, rep *source.Report) error {
+	*rep = source.Report{}
 	if m.session == nil {
 		if err := m.connect(round); err != nil {
-			return rep, err
+			return err
 		}
 	}
 	s := m.session
@@ -197,7 +217,7 @@ func (m *Server) readCounters(round *source.Round) (rep source.Report, err error
 			answered = time.Now()
 		}
 	}}
-	batch := []*query{status}
+	batch := append(make([]*query, 0, 8), status)
 	if s.MariaDB && s.settings.schemaOn {
 		batch = append(batch, now.ownRowsQuery())
 	}
@@ -208,47 +228,30 @@ func (m *Server) readCounters(round *source.Round) (rep source.Report, err error
 	if round.Seq%limitEvery == 0 {
 		batch = append(batch, s.limitQuery())
 	}
-	look := s.newLook()
-	if s.processes.Allowed(round.At) && s.processes.Due(round.Seq, source.Fraction(m.Period(), processBudget)) {
-		batch = append(batch, &look.query)
-	}
+	batch = s.askSources(withCounters, round, rep, batch)
 	sent := time.Now()
 	if err := m.guard(func(s *session) error { return s.run(batch...) }); err != nil {
-		return rep, err
+		return err
 	}
 	if status.err != nil {
-		return rep, status.err
+		return status.err
 	}
 	rep.Node = m.node
 	rep.Node.Product = s.product()
 	if !now.numbers[stats.Selects].OK && !now.numbers[stats.Running].OK {
 		rep.Node.Status, rep.Node.Problem = triage.NoStats, triage.M("node.remedy", triage.Sub(triage.M("gap.proxy")), triage.Sub(triage.M("remedy.nodes")))
-		return rep, nil
+		return nil
 	}
 	s.rtt.Add(answered.Sub(sent))
 	now.at = answered
-	s.noteRowsSent(rowsSent, source.Fraction(m.Period(), rowsSentBudget))
-	s.finishLook(round, look, &rep.Detail)
+	s.noteRowsSent(rowsSent, source.Fraction(m.Period(), rowsSentRow.Budget))
+	s.readSources(round, rep)
 	m.measure(round, &now, &rep.Node)
 	rep.Node.Metrics[triage.DBRTT] = triage.Of(answered.Sub(sent).Seconds())
 	s.threads = int(min(now.numbers[stats.Connected].N, 1<<20))
-	m.reading, s.statements.prepared.open = now, now.numbers[stats.Prepared].N > 0
-	return rep, nil
-}
-
-func (s *session) noteRowsSent(q *query, budget time.Duration) {
-	switch {
-	case q.err != nil:
-		s.rest(&s.rowsSent, triage.EvidenceMySQL, "performance_schema", q.err)
-		s.rowsSent.Gap.Partial = true
-	case !q.ran:
-	default:
-		s.rowsSent.Grant()
-		// It is of use only when read with each status, so it rests for a while instead of being spaced out.
-		if s.rowsCost.Add(q.cost); s.rowsCost.N >= len(s.rowsCost.Recent) && s.rowsCost.Least() > budget {
-			s.rowsSent.Deny(triage.Gap{Evidence: triage.EvidenceMySQL, Partial: true, Why: triage.M("gap.rows-sent-costly")}, retrySlow)
-		}
-	}
+	s.statements.prepared.open = now.numbers[stats.Prepared].N > 0
+	m.reading = now
+	return nil
 }
 
 func (m *Server) measure(round *source.Round, now *reading, node *triage.Node) {
@@ -265,49 +268,4 @@ func (m *Server) measure(round *source.Round, now *reading, node *triage.Node) {
 	if m.reported != 0 && m.reported+1 == round.Seq {
 		now.rates(before, s.MariaDB, &node.Metrics)
 	}
-}
-
-// readEvidence is the second round trip, for what the counters and the detector call for.
-func (s *session) readEvidence(sh *source.Env, round *source.Round, rep *source.Report) error {
-	if rep.Node.Status != triage.Up {
-		return nil
-	}
-	metrics := &rep.Node.Metrics
-	// A pile-up does not wait for its turn, unless looking has become very costly.
-	if rep.Detail.Processes == nil && metrics[triage.Running].V >= leastPile && s.processes.Allowed(round.At) &&
-		s.processes.Due(round.Seq, source.Fraction(sh.Period(), 4*processBudget)) {
-		look := s.newLook()
-		if err := s.run(&look.query); err != nil {
-			return err
-		}
-		s.finishLook(round, look, &rep.Detail)
-	}
-	var batch []*query
-	timing := s.newTiming(round, rep.Detail.Processes, source.Fraction(sh.Period(), 2*processBudget))
-	if timing != nil {
-		batch = append(batch, timing.queries...)
-	}
-	counts := s.newDigestRead(round, source.Fraction(sh.Period(), statementsBudget))
-	batch = append(batch, counts.queries...)
-	recent := s.newHistoryRead(round, source.Fraction(sh.Period(), executionsBudget))
-	if recent != nil {
-		batch = append(batch, &recent.query)
-	}
-	if err := s.run(batch...); err != nil {
-		return err
-	}
-	if timing != nil {
-		rep.Detail.Processes = s.finishTiming(round, timing, rep.Detail.Processes)
-	}
-	rep.Detail.Statements = s.finishDigestRead(round, counts, metrics)
-	if !round.Want.Executions && !s.statements.seeksWholeText(round) {
-		return nil
-	}
-	var err error
-	rep.Detail.Executions, err = s.executions(sh, round, recent, metrics)
-	return err
-}
-
-func (s *session) gaps(sh *source.Env) (gaps []triage.Gap) {
-	return s.statementGaps(sh, s.processGaps(sh, s.rowsSent.Note(gaps)))
 }

@@ -21,21 +21,22 @@ type ownUse struct{ selects, empty, rows, keyLookups, rowsRead uint64 }
 // session is a pinned connection, and what is known only for as long as it lasts.
 type session struct {
 	*conn.Pinned
-	ctx      context.Context // ending it destroys the connection
-	abort    context.CancelFunc
-	own      ownUse
-	threads  int // connected, at the last poll
-	rtt      source.Timings
-	learner  *sqltext.Learner
-	postSlow func([]triage.SlowQuery)
-	cells    [stats.MaxCells]sql.RawBytes
+	ctx     context.Context // ending it destroys the connection
+	abort   context.CancelFunc
+	own     ownUse
+	threads int // connected, at the last poll
+	rtt     source.Timings
+	learner *sqltext.Learner
+	post    func(entries *triage.Detail) // to the worker, for the next sample
+	cells   [stats.MaxCells]sql.RawBytes
 
-	settings   settings
-	rowsSent   source.Permit
-	rowsCost   source.Timings
+	settings settings
+	rowsSent source.Permit
+	rowsCost source.Timings
+	sources  []*running
+	// The state of the sources that others draw on.
 	processes  processList
 	statements statementCounts
-	history    history
 }
 
 // query is one statement of a batch.

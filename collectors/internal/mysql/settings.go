@@ -62,7 +62,7 @@ func (s *session) readSettings(now time.Time) error {
 	case consumers.ran:
 		set.schema.Grant()
 	case consumers.err != nil:
-		s.rest(&set.schema, triage.EvidenceStatements, "performance_schema", consumers.err)
+		s.rest(&set.schema, source.Row{Evidence: triage.EvidenceStatements, Name: "performance_schema", Grants: schemaGrant}, consumers.err)
 	}
 	return nil
 }
@@ -92,22 +92,6 @@ func (set *settings) parseConsumer(cells []sql.RawBytes) {
 		set.consumers.current = on
 	case "events_statements_history":
 		set.consumers.history = on
-	}
-}
-
-// retrySlow is the pause after a statement that failed for a passing reason, such as our own time limit.
-const retrySlow = 30 * time.Second
-
-// rest leaves a source alone after it failed, and says why.
-func (s *session) rest(p *source.Permit, evidence triage.Evidence, what string, err error) {
-	switch conn.Classify(err) {
-	case conn.Forbidden:
-		grant := triage.Name(conn.SelectGrant(s.Account, "performance_schema.*"))
-		p.Deny(triage.Gap{Evidence: evidence, Why: triage.M("gap.forbidden-table", triage.Name(what)), Remedy: triage.M("remedy.run", grant)}, source.RetryForbidden)
-	case conn.Unsupported:
-		p.Deny(triage.Gap{Evidence: evidence, Unsupported: true, Why: triage.M("gap.unsupported", triage.Name(what))}, source.RetryForbidden)
-	default:
-		p.Deny(triage.Gap{Evidence: evidence, Why: triage.M("gap.failed", triage.ErrorText(err))}, retrySlow)
 	}
 }
 

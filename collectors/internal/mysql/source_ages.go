@@ -11,86 +11,77 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
+// Its refusal is no gap, since the piles still have their ages in seconds.
+var _ = register(row{
+	Row: source.Row{Name: "events_statements_current", Grants: schemaGrant, Budget: 0.006},
+	start: func(s *session, _ *source.Gate) steps {
+		t := &pileTiming{session: s}
+		return steps{ask: t.ask, read: t.read}
+	},
+})
+
 // pileTiming asks how long the piled-up statements have run, which the processlist gives only in seconds.
 type pileTiming struct {
-	queries []*query
-	began   map[uint64]time.Time // by thread
-	threads map[uint64]uint64    // by connection; nil where the two are the same
+	*session
+	began    map[uint64]time.Time // by thread
+	threadOf map[uint64]uint64    // by connection; nil where the two are the same
 }
 
-func (s *session) newTiming(round *source.Round, seen *triage.Processes, budget time.Duration) *pileTiming {
-	list := &s.processes
-	if seen == nil || !list.timing.Allowed(round.At) || !list.timingFee.Due(round.Seq, budget) ||
-		!slices.ContainsFunc(seen.Running, func(p triage.Pile) bool { return p.ShapeCount >= leastPile }) {
+func (t *pileTiming) ask(_ *source.Round, rep *source.Report) []*query {
+	seen := rep.Detail.Processes
+	if seen == nil || !slices.ContainsFunc(seen.Running, func(p triage.Pile) bool { return p.ShapeCount >= leastPile }) {
 		return nil
 	}
-	t := &pileTiming{began: map[uint64]time.Time{}}
+	t.began = map[uint64]time.Time{}
 	var at time.Time
 	reader := func(unit float64) func([]sql.RawBytes) {
 		return func(cells []sql.RawBytes) {
 			if at.IsZero() {
-				at = time.Now().Round(0).Add(-s.rtt.Least() / 2)
+				at = time.Now().Round(0).Add(-t.rtt.Least() / 2)
 			}
 			id := stats.ParseCounter(cells[0]).N
 			if ran, err := strconv.ParseFloat(cut(cells[1], 32), 64); err == nil && ran >= 0 && ran*unit < 1e18 {
-				t.began[id] = earliest(t.began[id], at.Add(-time.Duration(ran*unit)))
+				t.began[id] = triage.Earliest(t.began[id], at.Add(-time.Duration(ran*unit)))
 			}
 		}
 	}
 	switch {
-	case s.MariaDB:
+	case t.MariaDB:
 		text := "SELECT ID, TIME_MS FROM information_schema.PROCESSLIST WHERE COMMAND IN ('Query','Execute')"
-		t.queries = []*query{{text: text, row: reader(1e6), scans: s.threads}}
-	case !s.settings.schema.Denied() && s.settings.consumers.current:
+		return []*query{{text: text, row: reader(1e6), scans: t.threads}}
+	case !t.settings.schema.Denied() && t.settings.consumers.current:
 		// A join would add to Handler_read_key by an amount that we cannot know.
-		t.threads = map[uint64]uint64{}
-		t.queries = []*query{{
+		t.threadOf = map[uint64]uint64{}
+		return []*query{{
 			text:  "SELECT THREAD_ID, TIMER_WAIT FROM performance_schema.events_statements_current WHERE END_EVENT_ID IS NULL",
 			row:   reader(1e-3),
-			scans: s.threads,
+			scans: t.threads,
 		}, {
 			text: "SELECT PROCESSLIST_ID, THREAD_ID FROM performance_schema.threads WHERE PROCESSLIST_COMMAND IN ('Query','Execute')",
 			row: func(cells []sql.RawBytes) {
-				t.threads[stats.ParseCounter(cells[0]).N] = stats.ParseCounter(cells[1]).N
+				t.threadOf[stats.ParseCounter(cells[0]).N] = stats.ParseCounter(cells[1]).N
 			},
-			scans: s.threads,
+			scans: t.threads,
 		}}
-	default:
-		return nil
 	}
-	return t
+	return nil
 }
 
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
-}
-
-// finishTiming returns a copy, since the untimed piles have been delivered.
-func (s *session) finishTiming(round *source.Round, t *pileTiming, seen *triage.Processes) *triage.Processes {
-	list := &s.processes
-	var cost time.Duration
-	for _, q := range t.queries {
-		if cost += q.cost; q.err != nil {
-			s.rest(&list.timing, triage.EvidenceProcesslist, "events_statements_current", q.err)
-			return seen
-		}
-	}
-	list.timingFee.Ran(round.Seq, cost)
+// read times a copy, since the untimed piles have been delivered.
+func (t *pileTiming) read(_ *source.Round, rep *source.Report) {
+	seen := rep.Detail.Processes
 	timed := &triage.Processes{Running: slices.Clone(seen.Running), Hosts: seen.Hosts}
 	for i := range timed.Running {
 		p := &timed.Running[i]
-		for _, id := range list.connections[i] {
-			if t.threads != nil {
-				id = t.threads[id]
+		for _, id := range t.processes.connections[i] {
+			if t.threadOf != nil {
+				id = t.threadOf[id]
 			}
-			p.Began = earliest(p.Began, t.began[id])
+			p.Began = triage.Earliest(p.Began, t.began[id])
 		}
-		if s.MariaDB && !p.Began.IsZero() {
+		if t.MariaDB && !p.Began.IsZero() {
 			p.Oldest = max(p.Oldest, time.Since(p.Began).Truncate(time.Millisecond))
 		}
 	}
-	return timed
+	rep.Detail.Processes = timed
 }

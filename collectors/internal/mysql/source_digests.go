@@ -16,9 +16,6 @@ import (
 )
 
 const (
-	maxStatements = 48
-	// statementsBudget is a share of one of the server's cores.
-	statementsBudget = 0.008
 	// maxCounted bounds the digests and the prepared statements remembered, each at twice the server's default.
 	maxCounted = 20_000
 	// The cache of shapes is emptied when it holds this many bytes.
@@ -33,11 +30,19 @@ const (
 	blindNotice = 30 * time.Second
 )
 
+var _ = register(row{
+	Row: source.Row{Evidence: triage.EvidenceStatements, Name: "events_statements_summary_by_digest", Grants: schemaGrant, Budget: 0.008},
+	start: func(s *session, g *source.Gate) steps {
+		s.statements.Gate = g
+		return steps{ask: s.askDigests, recovers: s.recoverDigests, read: s.readDigests, gap: s.statementGap}
+	},
+})
+
 // statementCounts is what is kept from one reading of the digests and prepared statements to the next.
 type statementCounts struct {
-	source.Permit
-	source.Pacer
-	at       time.Time // of the last reading; zero if there is nothing to compare with
+	*source.Gate
+	reading  *digestRead // asked for, and not read yet
+	at       time.Time   // of the last reading; zero if there is nothing to compare with
 	digests  map[uint64]totals
 	noSample bool // the server keeps no example with values
 	// inDigests says that executions of prepared statements are among the digests, as from MySQL 9.
@@ -75,7 +80,6 @@ func hashPair(a, b []byte) uint64 { return maphash.Bytes(hashSeed, a)*31 + mapha
 // digestRead is one reading.
 type digestRead struct {
 	*statementCounts
-	queries            []*query
 	digests, instances query
 	began              time.Time
 	baseline           bool
@@ -89,12 +93,13 @@ type ranShape struct {
 	busiest uint64 // the calls of the row that gave its schema and example
 }
 
-func (s *session) newDigestRead(round *source.Round, budget time.Duration) *digestRead {
+func (s *session) askDigests(round *source.Round, _ *source.Report) []*query {
+	if s.settings.schema.Denied() || !s.settings.consumers.digests {
+		return nil
+	}
 	st := &s.statements
 	c := &digestRead{statementCounts: st, began: time.Now()}
-	if s.settings.schema.Denied() || !s.settings.consumers.digests || !st.Allowed(round.At) || !st.Due(round.Seq, budget) {
-		return c
-	}
+	st.reading = c
 	c.baseline = st.at.IsZero() || c.began.Sub(st.at) > staleCounts
 	c.ran, c.open = map[string]*ranShape{}, make(map[uint64]totals, len(st.prepared.totals))
 	c.digests = query{text: stats.DigestCounts, row: c.parseDigest, scans: len(st.digests)}
@@ -108,13 +113,12 @@ func (s *session) newDigestRead(round *source.Round, budget time.Duration) *dige
 		// MariaDB keeps LAST_SEEN in whole seconds.
 		c.digests.text += " WHERE LAST_SEEN >= NOW() - INTERVAL " + strconv.Itoa(int(c.began.Sub(st.at).Seconds())+3) + " SECOND"
 	}
-	c.queries = []*query{&c.digests}
 	if st.prepared.open && !st.inDigests && st.prepared.Allowed(round.At) && s.settings.consumers.current {
 		c.instances = query{row: c.parseInstance, scans: len(st.prepared.totals), text: "SELECT COUNT_EXECUTE, SUM_ROWS_SENT, SUM_TIMER_EXECUTE, OWNER_THREAD_ID, STATEMENT_ID, SQL_TEXT" +
 			" FROM performance_schema.prepared_statements_instances WHERE COUNT_EXECUTE > 0"}
-		c.queries = append(c.queries, &c.instances)
+		return []*query{&c.digests, &c.instances}
 	}
-	return c
+	return []*query{&c.digests}
 }
 
 func (c *digestRead) parseDigest(cells []sql.RawBytes) {
@@ -221,32 +225,32 @@ func (st *statementCounts) shapeOf(text []byte, statement func() []byte) string 
 	return shape
 }
 
-func (s *session) finishDigestRead(round *source.Round, c *digestRead, metrics *triage.Metrics) *triage.Statements {
+func (s *session) recoverDigests(q *query) bool {
 	st := &s.statements
-	switch err := c.digests.err; {
-	case c.queries == nil:
-		return nil
-	case conn.Classify(err) == conn.Unsupported && !c.baseline && !st.noSample:
+	switch c := st.reading; {
+	case q == &c.instances:
+		s.rest(&st.prepared.Permit, source.Row{Name: "prepared_statements_instances", Grants: schemaGrant}, q.err)
+		return true
+	case conn.Classify(q.err) == conn.Unsupported && !c.baseline && !st.noSample:
 		st.noSample = true
-		return nil
-	case err != nil:
-		s.rest(&st.Permit, triage.EvidenceStatements, "events_statements_summary_by_digest", err)
-		st.at = time.Time{}
-		return nil
+		return true
 	}
-	st.Grant()
+	st.at = time.Time{}
+	return false
+}
+
+func (s *session) readDigests(_ *source.Round, rep *source.Report) {
+	st := &s.statements
+	c := st.reading
+	st.reading = nil
 	st.prepared.totals = c.open
-	if c.instances.err != nil {
-		s.rest(&st.prepared.Permit, triage.EvidenceStatements, "prepared_statements_instances", c.instances.err)
-	}
 	if !c.instances.ran && st.prepared.open {
 		st.prepared.totals = nil // whatever is open has counts from before
 	}
 	span := c.began.Sub(st.at)
 	st.at = c.began
-	st.Pacer.Ran(round.Seq, c.digests.cost+c.instances.cost)
 	if c.baseline {
-		return nil
+		return
 	}
 	result := &triage.Statements{Span: span, List: make([]triage.Statement, 0, len(c.ran))}
 	var preparedCalls float64
@@ -263,37 +267,32 @@ func (s *session) finishDigestRead(round *source.Round, c *digestRead, metrics *
 			preparedCalls += r.Calls
 		}
 	}
-	if executed := metrics[triage.DBPrepared].V; executed >= 5 && preparedCalls < executed/2 {
+	if executed := rep.Node.Metrics[triage.DBPrepared].V; executed >= 5 && preparedCalls < executed/2 {
 		st.unseenAt = c.began
 	}
-	result.List = busiest(result.List)
+	result.List = triage.Busiest(result.List)
 	for i := range result.List {
 		result.List[i].Example = sqltext.Keep(result.List[i].Example)
 	}
-	return result
+	rep.Detail.Statements = result
 }
 
-func (s *session) statementGaps(sh *source.Env, gaps []triage.Gap) []triage.Gap {
+func (s *session) statementGap() triage.Gap {
 	st := &s.statements
-	gap := triage.Gap{Evidence: triage.EvidenceStatements, Partial: true}
 	unseen := time.Since(st.unseenAt) < blindNotice
-	switch every := st.Every(source.Fraction(sh.Period(), statementsBudget)); {
+	switch {
 	case s.settings.schema.Denied():
-		return s.settings.schema.Note(gaps)
+		return s.settings.schema.Gap
 	case !s.settings.consumers.digests:
-		gap.Partial, gap.Why, gap.Remedy = false, triage.M("gap.digests-off"), enableConsumer("statements_digest")
+		return triage.Gap{Why: triage.M("gap.digests-off"), Remedy: enableConsumer("statements_digest")}
 	case st.Denied():
-		return st.Note(gaps)
+		return st.Gap
 	case unseen && !s.settings.consumers.current:
-		gap.Why, gap.Remedy = triage.M("gap.prepared-off"), enableConsumer("events_statements_current")
+		return triage.Gap{Partial: true, Why: triage.M("gap.prepared-off"), Remedy: enableConsumer("events_statements_current")}
 	case unseen:
-		gap.Why, gap.Remedy = triage.M("gap.prepared-short"), triage.M("remedy.prepared")
-	case time.Since(st.fullAt) < max(blindNotice, 2*time.Duration(every)*sh.Interval):
-		gap.Why, gap.Remedy = triage.M("gap.digests-full"), triage.M("remedy.digests")
-	case every > 1:
-		gap.Why = triage.M("gap.spaced", triage.Duration(time.Duration(every)*sh.Interval))
-	default:
-		return gaps
+		return triage.Gap{Partial: true, Why: triage.M("gap.prepared-short"), Remedy: triage.M("remedy.prepared")}
+	case time.Since(st.fullAt) < max(blindNotice, 2*st.Spacing()):
+		return triage.Gap{Partial: true, Why: triage.M("gap.digests-full"), Remedy: triage.M("remedy.digests")}
 	}
-	return append(gaps, gap)
+	return triage.Gap{}
 }

@@ -11,9 +11,6 @@ import (
 )
 
 const (
-	maxExecutions = 64
-	// executionsBudget is a share of one of the server's cores, spent only while single statements are wanted.
-	executionsBudget = 0.006
 	// burstSavings lets the first bursts of an incident be long enough to catch something.
 	burstSavings = 15
 	// A burst ends at whichever limit comes first. The sample waits for it.
@@ -29,30 +26,41 @@ const (
 	recentSpan = uint64(3 * time.Second * 1000)
 )
 
-// history is what is kept between the readings of single statements.
+// Its budget is spent only while single statements are wanted. Its refusal is no gap, since a burst takes its place.
+var _ = register(row{
+	Row: source.Row{Name: "events_statements_history", Grants: schemaGrant, Budget: 0.006},
+	start: func(s *session, g *source.Gate) steps {
+		h := &history{session: s, gate: g}
+		return steps{ask: h.ask, read: h.read, after: h.catchRest}
+	},
+})
+
+// history reads single statements, first from events_statements_history, which holds each connection's last ten.
 type history struct {
-	source.Permit
-	source.Pacer
+	*session
+	gate        *source.Gate
+	reading     historyRead       // asked for, and not read yet
+	readAt      uint64            // the round of the last reading
 	newest      uint64            // the end of the latest statement reported, by the server's timer
 	lastRunning map[uint64]uint64 // by connection, a hash of the statement that the last look found running
 	credit      time.Duration
 	burstAt     uint64 // the round of the last burst
 }
 
-// historyRead is one reading of events_statements_history, which holds each connection's last ten statements.
 type historyRead struct {
 	query
 	newest uint64
 	found  []triage.Execution
 }
 
-func (s *session) newHistoryRead(round *source.Round, budget time.Duration) *historyRead {
-	h, on := &s.history, s.settings.consumers
-	if !round.Want.Executions || s.settings.schema.Denied() || !on.history || !on.current || !h.Allowed(round.At) || !h.Due(round.Seq, budget) {
+func (h *history) ask(round *source.Round, _ *source.Report) []*query {
+	on := h.settings.consumers
+	if !round.Want.Executions || h.settings.schema.Denied() || !on.history || !on.current {
 		return nil
 	}
-	r := &historyRead{}
-	r.scans = 10 * s.threads
+	h.reading = historyRead{}
+	r := &h.reading
+	r.scans = 10 * h.threads
 	// A prepared statement's execution has no text here.
 	r.text = "SELECT TIMER_END, ROWS_SENT, SQL_TEXT FROM performance_schema.events_statements_history" +
 		" WHERE EVENT_NAME IN ('statement/sql/select','statement/com/Execute') AND SQL_TEXT IS NOT NULL AND ERRORS = 0 ORDER BY TIMER_END DESC LIMIT 256"
@@ -62,12 +70,12 @@ func (s *session) newHistoryRead(round *source.Round, budget time.Duration) *his
 		if r.newest = max(r.newest, ended); ended <= h.newest && r.newest >= h.newest || r.newest-ended > recentSpan {
 			return
 		}
-		if e, ok := s.pastExecution(cells[2]); ok {
+		if e, ok := h.pastExecution(cells[2]); ok {
 			e.Rows = stats.ParseCounter(cells[1]).Value()
 			r.found = append(r.found, e)
 		}
 	}
-	return r
+	return []*query{&r.query}
 }
 
 func (s *session) execution(text []byte) (triage.Execution, bool) {
@@ -86,27 +94,29 @@ func (s *session) pastExecution(text []byte) (triage.Execution, bool) {
 	return s.execution(text)
 }
 
-// executions takes what the history gave, and catches in the act what it cannot show.
-func (s *session) executions(sh *source.Env, round *source.Round, r *historyRead, metrics *triage.Metrics) ([]triage.Execution, error) {
-	h := &s.history
-	var found []triage.Execution
-	switch {
-	case r == nil:
-	case r.err != nil:
-		s.rest(&h.Permit, triage.EvidenceStatements, "events_statements_history", r.err)
-	default:
-		h.Pacer.Ran(round.Seq, r.cost)
-		h.newest, found = r.newest, r.found
+func (h *history) read(round *source.Round, rep *source.Report) {
+	h.readAt = round.Seq
+	h.newest = h.reading.newest
+	rep.Detail.Executions = h.reading.found
+}
+
+// catchRest catches in the act what the history cannot show.
+func (h *history) catchRest(round *source.Round, rep *source.Report) error {
+	if !round.Want.Executions && !h.statements.seeksWholeText(round) {
+		return nil
 	}
-	reads, prepared := metrics[triage.DBReads], metrics[triage.DBPrepared]
+	reads, prepared := rep.Node.Metrics[triage.DBReads], rep.Node.Metrics[triage.DBPrepared]
 	// Only the process list has the whole text of a long statement.
-	cutOff := s.statements.longAt.After(round.At)
-	covered := r != nil && r.err == nil && prepared.V <= reads.V/20
-	if covered && !cutOff || !s.seesOthers() || s.processes.Denied() || reads.OK && reads.V == 0 {
-		return BalanceShapes(found), nil
+	cutOff := h.statements.longAt.After(round.At)
+	plainCovered := h.readAt == round.Seq && !cutOff
+	covered := plainCovered && prepared.V <= reads.V/20
+	idle := reads.OK && reads.V == 0
+	if covered || idle || !h.seesOthers() || h.processes.Denied() {
+		return nil
 	}
-	caught, err := s.burst(round, source.Fraction(sh.Period(), executionsBudget), r != nil && r.err == nil && !cutOff)
-	return BalanceShapes(append(found, caught...)), err
+	caught, err := h.burst(round, plainCovered)
+	rep.Detail.Executions = append(rep.Detail.Executions, caught...)
+	return err
 }
 
 // seeksWholeText reports whether to look, in this round, for a statement that the digests have cut off.
@@ -115,8 +125,8 @@ func (st *statementCounts) seeksWholeText(round *source.Round) bool {
 }
 
 // burst looks at the processlist again and again, since a lookup by key is over in a tenth of a millisecond.
-func (s *session) burst(round *source.Round, budget time.Duration, preparedOnly bool) (found []triage.Execution, err error) {
-	h := &s.history
+func (h *history) burst(round *source.Round, preparedOnly bool) (found []triage.Execution, err error) {
+	budget := h.gate.PerPoll()
 	h.credit = min(h.credit+time.Duration(min(round.Seq-h.burstAt, burstSavings))*budget, burstSavings*budget)
 	if h.burstAt == 0 {
 		h.credit = burstSavings * budget
@@ -125,12 +135,12 @@ func (s *session) burst(round *source.Round, budget time.Duration, preparedOnly 
 	var running map[uint64]uint64
 	repeats := map[uint64]int{}
 	look := func(p stats.Process) {
-		if p.ID() == s.ID || !p.Executes() || len(p.Text()) == 0 || preparedOnly && !p.ExecutesPrepared() {
+		if p.ID() == h.ID || !p.Executes() || len(p.Text()) == 0 || preparedOnly && !p.ExecutesPrepared() {
 			return
 		}
 		hash := hashPair(p.Text(), nil)
-		if h.lastRunning[p.ID()] != hash && running[p.ID()] != hash && repeats[hash] < burstRepeats && len(found) < 4*maxExecutions {
-			if e, ok := s.execution(p.Text()); ok {
+		if h.lastRunning[p.ID()] != hash && running[p.ID()] != hash && repeats[hash] < burstRepeats && len(found) < 4*triage.MaxExecutions {
+			if e, ok := h.execution(p.Text()); ok {
 				found = append(found, e)
 			}
 			repeats[hash]++
@@ -138,18 +148,18 @@ func (s *session) burst(round *source.Round, budget time.Duration, preparedOnly 
 		running[p.ID()] = hash
 	}
 	batch := make([]*query, burstLooks)
-	if s.processes.Least() > budget/burstLooks {
+	if h.processes.Cost() > budget/burstLooks {
 		batch = batch[:1]
 	}
 	var cost source.Timings
 	until := time.Now().Add(min(burstSpan, time.Until(round.Deadline)/2))
 	// Half of the savings is left for the next poll.
-	for floor := h.credit / 2; h.credit > floor && len(found) < burstCatch && time.Until(until) > s.rtt.Least(); time.Sleep(burstPause) {
+	for floor := h.credit / 2; h.credit > floor && len(found) < burstCatch && time.Until(until) > h.rtt.Least(); time.Sleep(burstPause) {
 		for i := range batch {
 			batch[i] = new(processQuery(look))
 		}
 		running = map[uint64]uint64{}
-		if err := s.run(batch...); err != nil || batch[0].err != nil {
+		if err := h.run(batch...); err != nil || batch[0].err != nil {
 			return found, err
 		}
 		var spent time.Duration

@@ -16,8 +16,6 @@ import (
 )
 
 const (
-	// processBudget is a share of one of the server's cores.
-	processBudget = 0.003
 	// leastPile is how many running statements are worth timing.
 	leastPile = 3
 	// leastCutText is the length from which performance_schema may have cut a statement: 1,024 bytes, less a character.
@@ -26,18 +24,21 @@ const (
 	maxLookStatements = 1024
 	maxLookBytes      = 2 << 20
 	maxLookHosts      = 1024
-	// The most of each that a sample holds.
-	maxPiles     = 32
-	maxHosts     = 32
-	maxPileHosts = 8
 )
+
+var _ = register(row{
+	Row:  source.Row{Evidence: triage.EvidenceProcesslist, Name: "SHOW PROCESSLIST", Grants: processGrant, Budget: 0.003},
+	trip: withCounters,
+	start: func(s *session, g *source.Gate) steps {
+		s.processes.Gate = g
+		return steps{ask: s.askProcesses, read: s.readProcesses, after: s.lookAtPileUp, gap: s.processGap}
+	},
+})
 
 // processList is what is kept from one look at the running statements to the next.
 type processList struct {
-	source.Permit
-	source.Pacer
-	timing      source.Permit
-	timingFee   source.Pacer
+	*source.Gate
+	look        *look // asked for, and not read yet
 	daemons     int
 	strangers   bool                        // another account's thread has been seen
 	sawLong     bool                        // a statement of leastCutText or more has been seen
@@ -83,12 +84,7 @@ func (t nameCounts) largest(limit int) (hosts []triage.Host) {
 	for name, count := range t {
 		hosts = append(hosts, triage.Host{Name: name, Count: *count})
 	}
-	return largestHosts(hosts, limit)
-}
-
-func largestHosts(hosts []triage.Host, limit int) []triage.Host {
-	slices.SortFunc(hosts, func(a, b triage.Host) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Name, b.Name)) })
-	return lists.First(hosts, limit)
+	return triage.LargestHosts(hosts, limit)
 }
 
 func processQuery(row func(stats.Process)) query {
@@ -161,23 +157,21 @@ func (l *look) processes() (*triage.Processes, [][]uint64) {
 	for _, p := range piles {
 		p.ShapeCount = shapes[p.Shape]
 	}
-	slices.SortStableFunc(piles, func(a, b *pile) int { return comparePiles(a.Pile, b.Pile) })
-	result := &triage.Processes{Hosts: l.hosts.largest(maxHosts)}
+	slices.SortStableFunc(piles, func(a, b *pile) int { return triage.ComparePiles(a.Pile, b.Pile) })
+	result := &triage.Processes{Hosts: l.hosts.largest(triage.MaxHosts)}
 	var connections [][]uint64
-	for _, p := range piles[:min(len(piles), maxPiles)] {
-		p.Hosts, p.State = p.hosts.largest(maxPileHosts), p.states.largest(1)[0].Name
+	for _, p := range piles[:min(len(piles), triage.MaxPiles)] {
+		p.Hosts, p.State = p.hosts.largest(triage.MaxPileHosts), p.states.largest(1)[0].Name
 		result.Running = append(result.Running, p.Pile)
 		connections = append(connections, p.connections)
 	}
 	return result, connections
 }
 
-func comparePiles(a, b triage.Pile) int {
-	return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(b.ShapeCount, a.ShapeCount), cmp.Compare(b.Oldest, a.Oldest))
-}
-
 func (p *pile) absorb(other *pile) {
-	p.Count, p.Locked, p.Oldest = p.Count+other.Count, p.Locked+other.Locked, max(p.Oldest, other.Oldest)
+	p.Count += other.Count
+	p.Locked += other.Locked
+	p.Oldest = max(p.Oldest, other.Oldest)
 	p.connections = append(p.connections, other.connections...)
 	for name, n := range other.hosts {
 		p.hosts.add([]byte(name), *n)
@@ -198,22 +192,42 @@ func isMonitoring(shape string) bool {
 	return strings.Contains(shape, "performance_schema.") || strings.Contains(shape, "information_schema.processlist")
 }
 
-func (s *session) finishLook(round *source.Round, l *look, into *triage.Detail) {
+func (s *session) askProcesses(*source.Round, *source.Report) []*query {
+	s.processes.look = s.newLook()
+	return []*query{&s.processes.look.query}
+}
+
+func (s *session) readProcesses(round *source.Round, rep *source.Report) {
 	list := &s.processes
-	if l.err != nil {
-		s.rest(&list.Permit, triage.EvidenceProcesslist, "SHOW PROCESSLIST", l.err)
-	}
-	if !l.ran {
+	l := list.look
+	list.look = nil
+	list.daemons = l.daemons
+	list.strangers = list.strangers || l.strangers
+	list.sawLong = list.sawLong || l.sawLong
+	if !s.seesOthers() {
 		return
 	}
-	list.Grant()
-	list.Pacer.Ran(round.Seq, l.cost)
-	list.daemons, list.strangers = l.daemons, list.strangers || l.strangers
-	list.sawLong = list.sawLong || l.sawLong
-	if s.seesOthers() {
-		into.Processes, list.connections = l.processes()
-		s.postSlow(list.finishedSlow(l.slow, round.At.Round(0)))
+	rep.Detail.Processes, list.connections = l.processes()
+	ended := list.finishedSlow(l.slow, round.At.Round(0))
+	if len(ended) > 0 {
+		s.post(&triage.Detail{SlowSQL: ended})
 	}
+}
+
+// lookAtPileUp does not wait for the source's turn, unless looking has become very costly.
+func (s *session) lookAtPileUp(round *source.Round, rep *source.Report) error {
+	if rep.Detail.Processes != nil || rep.Node.Metrics[triage.Running].V < leastPile || !s.processes.ReadyWithin(round, 4) {
+		return nil
+	}
+	asked := s.askProcesses(round, rep)
+	if err := s.run(asked...); err != nil {
+		return err
+	}
+	succeeded := s.settle(s.processes.Gate, round, asked, nil)
+	if succeeded {
+		s.readProcesses(round, rep)
+	}
+	return nil
 }
 
 func (s *session) seesOthers() bool { return s.settings.seesOthers || s.processes.strangers }
@@ -236,7 +250,7 @@ func (list *processList) finishedSlow(running map[uint64]triage.SlowQuery, now t
 	list.slow = running
 	slices.SortFunc(ended, func(a, b triage.SlowQuery) int { return cmp.Or(cmp.Compare(b.Took, a.Took), cmp.Compare(a.SQL, b.SQL)) })
 	ended = lists.MergeBy(ended, func(q *triage.SlowQuery) string { return sqltext.Parse(q.SQL).Shape }, func(_, _ *triage.SlowQuery) {})
-	ended = lists.First(ended, source.MaxSlow)
+	ended = lists.First(ended, triage.MaxSlow)
 	for i := range ended {
 		ended[i].SQL = sqltext.Keep(ended[i].SQL)
 	}
@@ -250,20 +264,15 @@ func (s *session) daemons() int {
 	return s.processes.daemons
 }
 
-func (s *session) processGaps(sh *source.Env, gaps []triage.Gap) []triage.Gap {
-	gap := triage.Gap{Evidence: triage.EvidenceProcesslist}
-	switch every := s.processes.Every(source.Fraction(sh.Period(), processBudget)); {
+func (s *session) processGap() triage.Gap {
+	switch {
 	case s.processes.Denied():
-		return s.processes.Note(gaps)
+		return s.processes.Gap
 	case !s.seesOthers():
-		gap.Why, gap.Remedy = triage.M("gap.own-threads"), triage.M("remedy.run", triage.Name(conn.ProcessGrant(s.Account)))
+		return triage.Gap{Why: triage.M("gap.own-threads"), Remedy: triage.M("remedy.run", triage.Name(conn.ProcessGrant(s.Account)))}
 	case s.settings.cutsProcesses && s.processes.sawLong:
-		gap.Partial, gap.Why = true, triage.M("gap.processlist-cut")
-		gap.Remedy = triage.M("remedy.run", triage.Name("SET PERSIST performance_schema_show_processlist = OFF"))
-	case every > 1:
-		gap.Partial, gap.Why = true, triage.M("gap.spaced", triage.Duration(time.Duration(every)*sh.Interval))
-	default:
-		return gaps
+		remedy := triage.M("remedy.run", triage.Name("SET PERSIST performance_schema_show_processlist = OFF"))
+		return triage.Gap{Partial: true, Why: triage.M("gap.processlist-cut"), Remedy: remedy}
 	}
-	return append(gaps, gap)
+	return triage.Gap{}
 }

@@ -19,6 +19,9 @@ var (
 const rowsSentQuery = "SELECT SUM_ROWS_SENT FROM performance_schema.events_statements_summary_global_by_event_name" +
 	" WHERE EVENT_NAME IN ('statement/sql/select','statement/com/Execute')"
 
+// rowsSentRow is the one counter that the status lacks.
+var rowsSentRow = source.Row{Evidence: triage.EvidenceMySQL, Name: "performance_schema", Grants: schemaGrant, Budget: 0.004}
+
 // reading is a server's counters at one moment.
 type reading struct {
 	numbers  stats.Status
@@ -30,6 +33,21 @@ type reading struct {
 func (r *reading) parseRowsSent(cells []sql.RawBytes) {
 	if rows := stats.ParseCounter(cells[0]); rows.OK {
 		r.rowsSent = stats.Known(r.rowsSent.N + rows.N)
+	}
+}
+
+func (s *session) noteRowsSent(q *query, budget time.Duration) {
+	switch {
+	case q.err != nil:
+		s.rest(&s.rowsSent, rowsSentRow, q.err)
+		s.rowsSent.Gap.Partial = true
+	case !q.ran:
+	default:
+		s.rowsSent.Grant()
+		// It is of use only when read with each status, so it rests for a while instead of being spaced out.
+		if s.rowsCost.Add(q.cost); s.rowsCost.N >= len(s.rowsCost.Recent) && s.rowsCost.Least() > budget {
+			s.rowsSent.Deny(triage.Gap{Evidence: triage.EvidenceMySQL, Partial: true, Why: triage.M("gap.rows-sent-costly")}, retrySlow)
+		}
 	}
 }
 

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
-	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/collectors/internal/stream"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/crash"
 	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -61,9 +61,10 @@ func (f *Fleet) Capture(ctx context.Context) (triage.Capture, error) {
 	var listening sync.WaitGroup
 	for i, n := range nodes {
 		listening.Go(func() {
-			if crash := source.Catch(func() { spans[i], errs[i] = n.monitor(ctx, t) }); crash != nil {
-				errs[i] = crash
-				n.Crashed(crash)
+			crashed := crash.Catch(func() { spans[i], errs[i] = n.monitor(ctx, t) })
+			if crashed != nil {
+				errs[i] = crashed
+				n.Crashed(crashed)
 			}
 		})
 	}

@@ -1,8 +1,6 @@
 package redis
 
-import (
-	"strings"
-)
+import "strings"
 
 // keyUse says where a command has its keys. An argument of any other command
 // may be a value or a password, so it is never kept.

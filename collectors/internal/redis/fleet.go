@@ -1,4 +1,4 @@
-// Package redis polls Redis. Each source of evidence has a file, and node.go calls them in turn.
+// Package redis polls Redis. Each source of evidence is a file source_*.go, and sources.go runs them.
 package redis
 
 import (
@@ -13,7 +13,6 @@ import (
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/collectors/internal/stream"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
-	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
@@ -29,7 +28,8 @@ type Fleet struct {
 	streams     stream.Set
 	caches      []*cache
 	load        databaseLoad
-	patterns    keyname.Set // as of the latest poll
+	events      keylog.Interval // of this poll
+	asked       []triage.Lookup // in this poll
 	surveyor    surveyor
 	capturing   atomic.Bool
 
@@ -46,12 +46,12 @@ func NewFleet(s *source.Env, targets []*conn.Redis, maxCommands int) *Fleet {
 	return f
 }
 
-// AskAll ends the interval of the key events, which it returns, and hands the round to every node.
-func (f *Fleet) AskAll(ctx context.Context, r *source.Round) (events keylog.Interval, asked []triage.Lookup) {
-	events = f.keys.Take(r.At, f.load.reads)
-	f.patterns = events.Patterns
+// Ask ends the interval of the key events, and hands the round to every node.
+func (f *Fleet) Ask(ctx context.Context, r *source.Round) {
+	f.events = f.keys.Take(r.At, f.load.reads)
 	keys := lists.First(slices.Concat(r.Want.Keys, f.load.absent), maxLookups)
-	next := job{Round: r, patterns: events.Patterns, lookups: f.keys.Recall(keys, cmp.Or(r.Want.VanishedAt, f.load.pileBegan))}
+	f.asked = f.keys.Recall(keys, cmp.Or(r.Want.VanishedAt, f.load.pileBegan))
+	next := job{Round: r, patterns: f.events.Patterns, lookups: f.asked}
 	var members []*node
 	for _, c := range f.caches {
 		// So that the first sample has the whole cluster, and the second has rates.
@@ -69,25 +69,30 @@ func (f *Fleet) AskAll(ctx context.Context, r *source.Round) (events keylog.Inte
 	for _, n := range members {
 		next.place = n.place
 		n.latestJob.Store(new(next))
-		n.Ask(r)
+		n.Worker.Ask(r)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.members = slices.DeleteFunc(members, func(n *node) bool { return n.place.twin })
-	return events, next.lookups
 }
 
-// CollectAll returns a report for each node, and the gaps that are no one node's.
-func (f *Fleet) CollectAll(r *source.Round) (reports []source.Report, gaps []triage.Gap) {
+// Collect adds a report for each node, and the evidence and gaps that are no one node's.
+func (f *Fleet) Collect(r *source.Round, into *source.Result) {
+	from := len(into.Reports)
 	for _, c := range f.caches {
-		reports, gaps = c.collect(r, reports), c.gaps(gaps)
+		into.Reports = c.collect(r, into.Reports)
+		into.Gaps = c.gaps(into.Gaps)
 	}
-	return reports, gaps
-}
-
-// Survey returns an estimate of the key space, if a new one is due.
-func (f *Fleet) Survey(now time.Time) *triage.Survey {
-	return f.surveyor.renew(f.nodes(), f.patterns, now)
+	d := into.Detail
+	d.Lookups = takeLookups(f.asked, into.Reports[from:])
+	weighHotKeys(into.Reports[from:])
+	into.Reports = slices.DeleteFunc(into.Reports, func(rep source.Report) bool { return rep.Twin })
+	d.Survey = f.surveyor.renew(f.nodes(), f.events.Patterns, r.At)
+	d.Patterns = f.events.Patterns
+	d.Misses = f.events.Misses
+	if into.Supplies(triage.EvidenceKeyWrites.Row()) {
+		d.Writes = f.events.Writes
+	}
 }
 
 // Refusal returns the error of a cache that has never let us in, and has refused the settings.

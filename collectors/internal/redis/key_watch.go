@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
-	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/collectors/internal/stream"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/crash"
 )
 
 const (
@@ -38,8 +38,8 @@ func WatchKey(ctx context.Context, target *conn.Redis, addr, key string) (*KeyWa
 	w := &KeyWatch{key: key, stop: stop, listening: sync.OnceFunc(func() { close(begun) })}
 	w.running.Go(func() {
 		defer stop()
-		if crash := source.Catch(func() { ended <- w.run(life, target, addr) }); crash != nil {
-			ended <- crash
+		if err := crash.Catch(func() { ended <- w.run(life, target, addr) }); err != nil {
+			ended <- err
 		}
 	})
 	select {
@@ -64,7 +64,7 @@ func (w *KeyWatch) run(ctx context.Context, target *conn.Redis, addr string) err
 	}
 	w.running.Go(func() {
 		defer w.stop()
-		_ = source.Catch(func() { awaitShortage(ctx, asking) })
+		_ = crash.Catch(func() { awaitShortage(ctx, asking) })
 	})
 	s := &stream.Stream{Topic: oneKey{w}, Lease: stream.ByWait, Allowance: new(stream.Allowance), Trial: new(stream.Trial)}
 	s.Allowance.SetTerms(stream.Terms{Budget: keyWatchBudget, Room: room, Unbroken: true}, time.Now())

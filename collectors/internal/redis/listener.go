@@ -8,6 +8,7 @@ import (
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/collectors/internal/stream"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/crash"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -20,7 +21,8 @@ const (
 
 // listener keeps one kind of stream open on a node, for as long as that is safe. It belongs to the node's worker.
 type listener struct {
-	source.Permit
+	*source.Gate
+	need      stream.Room // the least in which it is safe
 	allowance stream.Allowance
 	trial     stream.Trial
 	ifCramped triage.Msg // the remedy for short leases
@@ -33,14 +35,6 @@ type attempt struct {
 	outcome chan error
 }
 
-// streamKind is what sets one kind of stream apart from another when it is refused.
-type streamKind struct {
-	evidence triage.Evidence
-	command  string
-	rules    string      // of the ACL, that allow it
-	need     stream.Room // the least in which it is safe
-}
-
 func (l *listener) close() {
 	if l.attempt != nil {
 		l.attempt.stop()
@@ -49,29 +43,29 @@ func (l *listener) close() {
 }
 
 // maintain sets the terms of the stream, closes it if it may not run, and reports whether one should be opened.
-func (n *node) maintain(l *listener, kind streamKind, t stream.Terms, now time.Time) (open bool) {
+func (n *node) maintain(l *listener, t stream.Terms, now time.Time) (open bool) {
 	l.allowance.SetTerms(t, time.Now())
-	n.follow(l, kind)
+	n.follow(l)
 	l.ifCramped = keepFree(2*stream.CutOff, n.watchers)
 	if t.Room >= stream.CutOff && l.trial.RefusesSubscriber() {
 		l.ifCramped = n.grant(stream.SubscriberRules)
 	}
-	why, cramped := n.headroom.Load().refusal(kind.need)
+	why, cramped := n.headroom.Load().refusal(l.need)
 	switch {
 	case cramped:
 	case !n.quota.allowsStreams():
-		why = n.quota.gap(kind.evidence)
+		why = n.quota.gap(l.Evidence)
 	default:
 		return l.attempt == nil && l.Allowed(now) && l.allowance.Standing().Solvent && n.streams.Allowed()
 	}
-	why.Evidence, why.Partial = kind.evidence, false
+	why.Evidence, why.Partial = l.Evidence, false
 	l.close()
 	l.Deny(why, 0)
 	return false
 }
 
 // follow takes note of what has become of the attempt since the last poll.
-func (n *node) follow(l *listener, kind streamKind) {
+func (n *node) follow(l *listener) {
 	a := l.attempt
 	if a == nil {
 		return
@@ -84,12 +78,12 @@ func (n *node) follow(l *listener, kind streamKind) {
 		l.Grant()
 	}
 	if outcome != nil {
-		n.explainEnd(l, kind, outcome)
+		n.explainEnd(l, outcome)
 	}
 }
 
-func (n *node) explainEnd(l *listener, kind streamKind, err error) {
-	failed := triage.Gap{Evidence: kind.evidence, Why: triage.M("gap.failed", source.Reason(n.target.Explain(n.addr, err)))}
+func (n *node) explainEnd(l *listener, err error) {
+	failed := triage.Gap{Evidence: l.Evidence, Why: triage.M("gap.failed", source.Reason(n.target.Explain(n.addr, err)))}
 	_, isReply := errors.AsType[conn.Reply](err)
 	_, noLease := errors.AsType[stream.NoLease](err)
 	switch class := conn.Classify(err); {
@@ -97,11 +91,11 @@ func (n *node) explainEnd(l *listener, kind streamKind, err error) {
 	case errors.Is(err, errNoMissEvents):
 		l.Deny(missEventsOff(), retryMisses)
 	case errors.Is(err, stream.ErrBehind):
-		l.Deny(triage.Gap{Evidence: kind.evidence, Why: triage.M("gap.tracking-behind")}, lagPause)
+		l.Deny(triage.Gap{Evidence: l.Evidence, Why: triage.M("gap.tracking-behind")}, lagPause)
 	case noLease && isReply && willRepeat(err):
-		l.Deny(n.leaseRefused(kind.evidence, err), source.RetryForbidden)
+		l.Deny(n.leaseRefused(l.Evidence, err), source.RetryForbidden)
 	case isReply && willRepeat(err):
-		l.Deny(n.refused(kind.evidence, kind.command, kind.rules, err), source.RetryForbidden)
+		n.rest(l.Gate, err)
 	case class == conn.Full, class == conn.Timeout:
 		l.Deny(failed, lagPause)
 	default:
@@ -131,8 +125,8 @@ func (n *node) open(l *listener, j job, t stream.Topic) {
 	n.Running.Go(func() {
 		n.Guard(func() {
 			err := n.listen(ctx, s)
-			if crash, ok := errors.AsType[*source.Crash](err); ok {
-				n.Crashed(crash)
+			if crashed, ok := errors.AsType[*crash.Error](err); ok {
+				n.Crashed(crashed)
 			}
 			a.outcome <- err
 		})
@@ -147,20 +141,17 @@ func (n *node) listen(ctx context.Context, s *stream.Stream) (err error) {
 	return s.Run(ctx)
 }
 
-// gaps adds what the stream leaves unheard.
-func (l *listener) gaps(gaps []triage.Gap, evidence triage.Evidence, watchers float64) []triage.Gap {
-	gap := triage.Gap{Evidence: evidence, Partial: true}
+// gap says what the stream leaves unheard.
+func (l *listener) gap(watchers float64) triage.Gap {
 	switch standing := l.allowance.Standing(); {
 	case l.Denied():
-		return l.Note(gaps)
+		return l.Gap
 	case time.Since(standing.WindowAt) >= windowNotice:
-		return gaps
+		return triage.Gap{}
 	case standing.Cramped:
-		gap.Why, gap.Remedy = triage.M("gap.tracking-windowed-memory"), l.ifCramped
+		return triage.Gap{Partial: true, Why: triage.M("gap.tracking-windowed-memory"), Remedy: l.ifCramped}
 	case watchers > 1:
-		gap.Why = triage.M("gap.tracking-shared", triage.Count(watchers))
-	default:
-		gap.Why = triage.M("gap.tracking-windowed")
+		return triage.Gap{Partial: true, Why: triage.M("gap.tracking-shared", triage.Count(watchers))}
 	}
-	return append(gaps, gap)
+	return triage.Gap{Partial: true, Why: triage.M("gap.tracking-windowed")}
 }

@@ -2,7 +2,6 @@ package redis
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -18,7 +17,11 @@ const (
 	retryDenied = 5 * time.Second
 	// rotationNotice is how long it is said that an address led to another server.
 	rotationNotice = 5 * time.Minute
+	infosEachPoll  = 2
 )
+
+// counters is what the node itself reads. The sources' commands travel with it.
+var counters = source.Row{Evidence: triage.EvidenceRedis, Name: "INFO", Grants: "+info", Helpful: "+ping +cluster|nodes"}
 
 // node polls one Redis. Whatever touches a key goes over its one
 // connection, in order with INFO, which is why our own part can be subtracted exactly.
@@ -47,19 +50,25 @@ type node struct {
 	rotatedAt time.Time
 	info      source.Permit
 	commands  source.Permit
-	slowLog   slowLog
-	tracker   *tracker
-	misses    *missListener
-	hot       hotKeys
-	lookup    lookupPermits
 	quota     quota
 	watcherCount
-	freedByEviction float64 // bytes
+	freedByEviction  float64       // bytes
+	report           source.Report // of this poll
+	sources          []*running
+	commandsEachPoll int
+	// The state of the sources that others draw on.
+	tracker *tracker
+	misses  *missListener
+	hot     hotKeys
+	lookup  lookupPermits
+	sizes   sizes
 }
 
 func newNode(f *Fleet, target *conn.Redis, addr string) *node {
-	n := &node{Fleet: f, target: target, addr: addr, tracker: &tracker{}, misses: &missListener{}, node: triage.Node{Source: triage.Redis, Addr: addr}}
-	n.quota.perSecond, n.watchers = float64(f.maxCommands), 1
+	n := &node{Fleet: f, target: target, addr: addr, node: triage.Node{Source: triage.Redis, Addr: addr}}
+	n.quota.perSecond = float64(f.maxCommands)
+	n.watchers = 1
+	n.startSources()
 	n.headroom.Store(&headroom{})
 	n.life = n.Start(f.Env, n.node, n)
 	return n
@@ -67,8 +76,7 @@ func newNode(f *Fleet, target *conn.Redis, addr string) *node {
 
 // Close drops the node's connections; the next poll opens others.
 func (n *node) Close() {
-	n.tracker.close()
-	n.misses.close()
+	n.closeStreams()
 	if n.link != nil {
 		n.link.Close()
 		n.link = nil
@@ -99,7 +107,7 @@ func (n *node) jobOf(r *source.Round) job {
 	return j
 }
 
-// Poll reads the counters, the slow log and the wanted keys.
+// Poll reads the counters, and then the sources that follow them.
 func (n *node) Poll(r *source.Round) {
 	j := n.jobOf(r)
 	if j.At.Before(n.retryAt) {
@@ -108,14 +116,14 @@ func (n *node) Poll(r *source.Round) {
 	}
 	n.updateQuota()
 	kept := n.link != nil
-	rep, err := n.read(j)
+	err := n.read(j)
 	// The server may just have closed an old connection, as a change of role does.
 	if kept && conn.Classify(err) == conn.Closed {
 		n.Close()
-		rep, err = n.read(j)
+		err = n.read(j)
 	}
 	if conn.Classify(err) == conn.Closed && n.hangsUpOnInfo() {
-		rep, err = n.read(j)
+		err = n.read(j)
 	}
 	err = n.target.Explain(n.addr, err)
 	n.Admit(err)
@@ -123,17 +131,13 @@ func (n *node) Poll(r *source.Round) {
 		n.fail(j, err)
 		return
 	}
-	n.node = rep.Node
-	if n.Deliver(j.Round, rep) {
+	n.node = n.report.Node
+	inTime := n.Deliver(j.Round, n.report)
+	if inTime {
 		n.reported = j.Seq
 	}
-	if rep.Node.Status != triage.Up {
-		return
-	}
-	n.readRestOfSlowLog()
-	if j.Want.HotKeys && !j.place.twin && n.quota.spare() >= hotKeysCommands {
-		rep.Detail.Hot = n.hotKeys(j)
-		n.Deliver(j.Round, rep)
+	if n.node.Status == triage.Up {
+		n.followUp(j, &n.report)
 	}
 }
 
@@ -160,19 +164,21 @@ func (n *node) connect() (err error) {
 	return err
 }
 
-// read asks for the counters, the slow log and the wanted keys in one round trip.
-func (n *node) read(j job) (source.Report, error) {
+// read makes a report from one round trip: the counters, and what the sources send with them.
+func (n *node) read(j job) error {
 	if err := n.connect(); err != nil {
-		return source.Report{}, err
+		return err
 	}
+	n.report = source.Report{}
+	rep := &n.report
 	if !n.info.Allowed(j.At) {
-		return n.readWithoutInfo(j)
+		return n.readWithoutInfo(j, rep)
 	}
 	l := n.link
 	// Several sections at once need Redis 7, and INFO ALL computes percentiles that nobody wants.
 	l.Queue("INFO")
 	n.own.infos++
-	if !n.quota.allowsEachPoll(2, n.Interval) {
+	if !n.quota.allowsEachPoll(infosEachPoll, n.Interval) {
 		gap := n.quota.gap(triage.EvidenceRedis)
 		gap.Partial = true
 		n.commands.Deny(gap, source.RetryForbidden)
@@ -182,7 +188,7 @@ func (n *node) read(j job) (source.Report, error) {
 		l.Queue("INFO", "commandstats")
 		n.own.infos++
 	}
-	extras := n.queueExtras(j)
+	n.sendSources(j)
 	n.own.ops, n.own.bytes = n.usage.Commands.Load(), n.usage.Bytes.Load()+n.streamUsage.Bytes.Load()
 	now := reading{at: time.Now(), own: n.own}
 	l.Send()
@@ -197,18 +203,17 @@ func (n *node) read(j job) (source.Report, error) {
 	if withCommands {
 		n.readCommands(&now, refusal == nil)
 	}
-	var rep source.Report
-	n.readExtras(extras, &rep)
+	n.readSources(rep)
 	switch kind := conn.Classify(refusal); {
 	case kind == conn.Forbidden || kind == conn.Unsupported:
-		n.info.Deny(n.refused(triage.EvidenceRedis, "INFO", "+info", refusal), source.RetryForbidden)
+		n.info.Deny(n.refused(counters.Evidence, counters.Name, counters.Grants, refusal), source.RetryForbidden)
 		return n.read(j)
 	case refusal != nil:
-		return rep, refusal
+		return refusal
 	case l.Err != nil:
-		return rep, l.Err
+		return l.Err
 	case now.sentinel:
-		return rep, &conn.Error{Kind: conn.WrongServer, Server: "redis", Addr: n.addr, Reason: "this is a Sentinel, not a cache; write redis+sentinel://" + n.addr + "/NAME"}
+		return &conn.Error{Kind: conn.WrongServer, Server: "redis", Addr: n.addr, Reason: "this is a Sentinel, not a cache; write redis+sentinel://" + n.addr + "/NAME"}
 	case !now.hasStats():
 		n.info.Deny(proxyGap(), source.RetryForbidden)
 		return n.read(j)
@@ -218,10 +223,11 @@ func (n *node) read(j job) (source.Report, error) {
 	now.at = now.at.Add(max(rtt/2, rtt-n.rtt.Least()/2)) // a late reply waited for the server, not for the network
 	rep.Node = n.measure(j, &now)
 	rep.Node.Metrics[triage.RedisRTT] = triage.Of(rtt.Seconds())
-	n.reading, rep.RunID = now, now.runID
+	rep.RunID = now.runID
+	n.reading = now
 	rep.Gaps = n.gaps(rep.Node.Status)
 	n.renewHeadroom()
-	return rep, nil
+	return nil
 }
 
 func (n *node) readCommands(into *reading, infoWorks bool) {
@@ -232,33 +238,6 @@ func (n *node) readCommands(into *reading, infoWorks bool) {
 		n.commands.Deny(triage.Gap{Evidence: triage.EvidenceRedis, Partial: true, Why: triage.M("gap.no-commandstats")}, source.RetryForbidden)
 	}
 	n.link.Skip(head.Items())
-}
-
-// extras are the commands that travel with the poll.
-type extras struct {
-	slowLog bool
-	lookups lookupPlan
-}
-
-func (n *node) queueExtras(j job) (e extras) {
-	if !n.quota.allowsEachPoll(3, n.Interval) {
-		n.slowLog.Deny(n.quota.gap(triage.EvidenceSlowLog), source.RetryForbidden)
-	}
-	if e.slowLog = n.slowLog.Allowed(j.At); e.slowLog {
-		n.link.Queue("SLOWLOG", "GET", "1")
-	}
-	if !j.place.replica {
-		e.lookups = n.queueLookups(slices.DeleteFunc(slices.Clone(j.lookups), func(l triage.Lookup) bool { return !j.place.holds(l.Key) }))
-	}
-	return e
-}
-
-func (n *node) readExtras(e extras, rep *source.Report) {
-	if e.slowLog {
-		n.PostSlow(n.readSlowLog(), nil)
-	}
-	rep.Detail.Lookups = n.readLookups(e.lookups)
-	rep.Blind = len(rep.Detail.Lookups) < e.lookups.asked
 }
 
 // measure compares a reading with the one before.
@@ -297,13 +276,9 @@ func (n *node) measure(j job, now *reading) triage.Node {
 
 // forget drops what was known of the process that answered here before.
 func (n *node) forget() {
-	n.tracker.close()
-	n.misses.close()
-	n.misses = &missListener{databases: n.misses.databases}
-	n.tracker, n.slowLog, n.hot, n.lookup = &tracker{}, slowLog{}, hotKeys{}, lookupPermits{}
+	n.closeStreams()
+	n.startSources()
 	n.freedByEviction = 0
-	n.survey.Grant()
-	n.survey.discard()
 }
 
 func (n *node) gaps(status triage.Status) (gaps []triage.Gap) {
@@ -314,29 +289,8 @@ func (n *node) gaps(status triage.Status) (gaps []triage.Gap) {
 	if status == triage.Loading {
 		return gaps
 	}
-	gaps = n.lookup.size.Note(n.misses.gaps(gaps, triage.EvidenceMisses, n.watchers))
-	return n.slowLog.Note(n.surveyGaps(n.tracker.gaps(gaps, n.watchers)))
-}
-
-// Between tends the streams and the survey, for which no sample waits.
-func (n *node) Between(r *source.Round) {
-	j := n.jobOf(r)
-	usable := n.node.Status == triage.Up || n.node.Status == triage.NoStats && n.info.Denied() && !n.behindProxy()
-	if n.link == nil || n.link.Err != nil {
-		return
+	for _, s := range n.sources {
+		gaps = s.AddGap(gaps, s.gap)
 	}
-	primary := !j.place.replica && !n.node.Replica && !j.place.twin
-	if !primary {
-		n.tracker.close()
-		n.survey.discard()
-	}
-	if j.place.twin {
-		n.misses.close()
-	} else if usable {
-		n.hearMisses(j)
-	}
-	if primary && usable {
-		n.track(j)
-		n.runSurvey(j)
-	}
+	return gaps
 }

@@ -33,17 +33,16 @@ func (n *node) hangsUpOnInfo() bool {
 }
 
 // readWithoutInfo shows that the node is alive, and reads what else it allows.
-func (n *node) readWithoutInfo(j job) (rep source.Report, err error) {
+func (n *node) readWithoutInfo(j job, rep *source.Report) error {
 	n.headroom.Store(&headroom{})
 	l := n.link
 	l.Queue("PING")
-	var e extras
 	counting := !n.behindProxy() && n.survey.Allowed(j.At)
 	if counting {
 		l.Queue("DBSIZE")
 	}
 	if !n.behindProxy() {
-		e = n.queueExtras(j)
+		n.sendSources(j)
 	}
 	sent := time.Now()
 	l.Send()
@@ -52,9 +51,11 @@ func (n *node) readWithoutInfo(j job) (rep source.Report, err error) {
 	if counting {
 		n.readKeyCount()
 	}
-	n.readExtras(e, &rep)
+	if !n.behindProxy() {
+		n.readSources(rep)
+	}
 	if refusal != nil && !willRepeat(refusal) {
-		return rep, refusal
+		return refusal
 	}
 	n.rtt.Add(rtt)
 	gap := n.info.Gap
@@ -65,19 +66,22 @@ func (n *node) readWithoutInfo(j job) (rep source.Report, err error) {
 	rep.Node.Metrics[triage.RedisRTT] = triage.Of(rtt.Seconds())
 	if !n.behindProxy() {
 		rep.Gaps = n.gaps(triage.NoStats)
-		return rep, l.Err
+		return l.Err
 	}
-	for _, gap.Evidence = range []triage.Evidence{triage.EvidenceRedis, triage.EvidenceKeyWrites, triage.EvidenceSurvey, triage.EvidenceSlowLog} {
-		rep.Gaps = append(rep.Gaps, gap)
+	for row := range triage.EvidenceRows() {
+		if row.From == triage.Redis && !row.Optional {
+			gap.Evidence = row.Evidence
+			rep.Gaps = append(rep.Gaps, gap)
+		}
 	}
-	return rep, l.Err
+	return l.Err
 }
 
 // readKeyCount takes from DBSIZE what the survey otherwise takes from INFO.
 func (n *node) readKeyCount() {
 	size := n.link.Value()
 	if err := size.Refusal(); willRepeat(err) {
-		n.survey.Deny(n.refused(triage.EvidenceSurvey, "INFO", "+info", err), source.RetryForbidden)
+		n.survey.Deny(n.refused(triage.EvidenceSurvey, counters.Name, counters.Grants, err), source.RetryForbidden)
 	}
 	n.reading = reading{}
 	if n.reading.hasKeyspace = size.Kind == ':'; size.N > 0 {

@@ -8,24 +8,10 @@ import (
 
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
-	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
-// Hottest adds up a key's shares on a primary and its replicas.
-func Hottest(hot []triage.HotKey) []triage.HotKey {
-	hot = lists.MergeBy(hot, func(h *triage.HotKey) string { return h.Key }, func(into, h *triage.HotKey) {
-		into.Share.V += h.Share.V
-		into.Expires, into.Bytes = cmp.Or(into.Expires, h.Expires), cmp.Or(into.Bytes, h.Bytes)
-	})
-	slices.SortStableFunc(hot, func(a, b triage.HotKey) int {
-		return cmp.Or(cmp.Compare(b.Share.V, a.Share.V), cmp.Compare(b.Freq.V, a.Freq.V))
-	})
-	return lists.First(hot, maxHot)
-}
-
 const (
-	maxHot = 16
 	// hotWindow sees a few hundred commands at ordinary rates, and holds up the sample as long.
 	hotWindow = 200 * time.Millisecond
 	// hotReuse is how long one answer serves a wish that is repeated.
@@ -40,10 +26,20 @@ const (
 	hotKeysCommands = 2 * scanCount
 )
 
+// HOTKEYS is newer than most servers, so it is not among the least grants.
+var _ = register(row{
+	Row: source.Row{Name: "OBJECT FREQ", Grants: "+object|freq"},
+	start: func(n *node, g *source.Gate) steps {
+		n.hot = hotKeys{freq: g}
+		return steps{after: n.addHotKeys}
+	},
+})
+
 type hotKeys struct {
-	session, freq source.Permit
-	at            time.Time
-	list          []triage.HotKey
+	freq    *source.Gate
+	session source.Permit
+	at      time.Time
+	list    []triage.HotKey
 }
 
 // hotSession is the reply to HOTKEYS GET.
@@ -51,6 +47,12 @@ type hotSession struct {
 	exists, active bool
 	began          time.Time
 	keys           []triage.HotKey
+}
+
+func (n *node) addHotKeys(j job, rep *source.Report) {
+	if j.Want.HotKeys && !j.place.twin && n.quota.spare() >= hotKeysCommands {
+		rep.Detail.Hot = n.hotKeys(j)
+	}
 }
 
 func (n *node) hotKeys(j job) []triage.HotKey {
@@ -65,7 +67,7 @@ func (n *node) hotKeys(j job) []triage.HotKey {
 		}
 		n.readFrequencies(list)
 		if !collected {
-			list = Hottest(slices.DeleteFunc(list, func(k triage.HotKey) bool { return k.Freq.V <= newKeyFreq }))
+			list = triage.Hottest(slices.DeleteFunc(list, func(k triage.HotKey) bool { return k.Freq.V <= newKeyFreq }))
 		}
 	}
 	if !j.place.replica {
@@ -138,7 +140,7 @@ func parseHotSession(r *resp.Reader, head resp.Reply) (s hotSession) {
 			total = float64(r.Scalar().N)
 		case "by-cpu-time-us":
 			items := r.Next().Items()
-			for ; items >= 2 && len(s.keys) < maxHot && r.Err == nil; items -= 2 {
+			for ; items >= 2 && len(s.keys) < triage.MaxHot && r.Err == nil; items -= 2 {
 				key := string(r.Scalar().Text)
 				s.keys = append(s.keys, triage.HotKey{Key: key, Share: triage.Of(float64(max(r.Scalar().N, 0)))})
 			}
@@ -197,6 +199,26 @@ func (n *node) readFrequencies(list []triage.HotKey) {
 			case willRepeat(freq.Refusal()):
 				n.hot.freq.Deny(triage.Gap{}, source.RetryForbidden)
 			}
+		}
+	}
+}
+
+// weighHotKeys turns each node's shares of its own work into shares of all the work.
+func weighHotKeys(reports []source.Report) {
+	var total float64
+	for i := range reports {
+		if r := &reports[i]; len(r.Detail.Hot) > 0 {
+			total += r.Node.Metrics[triage.RedisOps].V
+		}
+	}
+	if total <= 0 {
+		return
+	}
+	for i := range reports {
+		r := &reports[i]
+		r.Detail.Hot = slices.Clone(r.Detail.Hot) // the node keeps its own
+		for k := range r.Detail.Hot {
+			r.Detail.Hot[k].Share.V *= r.Node.Metrics[triage.RedisOps].V / total
 		}
 	}
 }

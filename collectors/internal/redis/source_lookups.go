@@ -15,9 +15,34 @@ import (
 // maxLookupDatabases bounds the search for a key, whose events do not say which database it is in.
 const maxLookupDatabases = 4
 
+// The survey needs the same commands, and tells of their refusal.
+var _ = register(row{
+	Row:   source.Row{Name: "PTTL", Grants: "+pttl +type +select ~*"},
+	start: startLookups,
+})
+
 type lookupPermits struct {
-	ttl, kind, size, selecting source.Permit
-	sizeWorks                  bool
+	ttl             *source.Gate
+	kind, selecting source.Permit
+}
+
+func startLookups(n *node, g *source.Gate) steps {
+	n.lookup = lookupPermits{ttl: g}
+	var plan lookupPlan
+	return steps{
+		send: func(j job) bool {
+			if j.place.replica {
+				return false
+			}
+			elsewhere := func(l triage.Lookup) bool { return !j.place.holds(l.Key) }
+			plan = n.queueLookups(slices.DeleteFunc(slices.Clone(j.lookups), elsewhere))
+			return true
+		},
+		read: func(rep *source.Report) {
+			rep.Detail.Lookups = n.readLookups(plan)
+			rep.Blind = len(rep.Detail.Lookups) < plan.asked
+		},
+	}
 }
 
 // lookupPlan is what queueLookups sent, for readLookups to read.
@@ -135,7 +160,7 @@ func (n *node) readSelect(db int) bool {
 func (n *node) readExpiry(now time.Time) (expires time.Time, exists, ok bool) {
 	ttl := n.link.Value()
 	if ttl.Kind != ':' {
-		n.noteRefusal(&n.lookup.ttl, ttl, "PTTL")
+		n.noteRefusal(&n.lookup.ttl.Permit, ttl, "PTTL")
 		return expires, false, false
 	}
 	n.lookup.ttl.Grant()
@@ -193,4 +218,27 @@ func (n *node) lookUp(keys []string) []triage.Lookup {
 	plan := n.queueLookups(asked)
 	n.link.Send()
 	return n.readLookups(plan)
+}
+
+// takeLookups replaces the nodes' answers with one for each key. A key is absent only if every node that might hold it says so.
+func takeLookups(asked []triage.Lookup, reports []source.Report) (answers []triage.Lookup) {
+	for _, ask := range asked {
+		var best *triage.Lookup
+		doubt := false
+		for i := range reports {
+			r := &reports[i]
+			doubt = doubt || r.Blind
+			at := slices.IndexFunc(r.Detail.Lookups, func(l triage.Lookup) bool { return l.Key == ask.Key })
+			if at >= 0 && (best == nil || !best.Exists) {
+				best = &r.Detail.Lookups[at]
+			}
+		}
+		if best != nil && (best.Exists || !doubt) {
+			answers = append(answers, *best)
+		}
+	}
+	for i := range reports {
+		reports[i].Detail.Lookups = nil
+	}
+	return answers
 }

@@ -11,23 +11,24 @@ import (
 
 	"github.com/cachetriage/cachetriage/collectors/internal/keylog"
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
+	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/collectors/internal/stream"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 const (
-	// missBudget is a share of one of the server's cores. It is spent only where someone has switched miss events on.
-	missBudget = 0.01
+	missRules = "+subscribe +unsubscribe +ping &__keyevent@*__:* " + stream.Rules
 	// retryMisses is how often a server that publishes none is tried again.
 	retryMisses = time.Minute
 	// unheardMisses, counted by the server in a poll in which we heard none, suggest that the events have been switched off.
 	unheardMisses = 20
 )
 
-// No lease ends inside a command, and one MGET or script can miss any number of keys. So only the cut-off bounds these events.
-var missKind = streamKind{
-	evidence: triage.EvidenceMisses, command: "SUBSCRIBE", rules: "+subscribe +unsubscribe +ping &__keyevent@*__:* " + stream.Rules, need: stream.CutOff,
-}
+// Its budget is spent only where someone has switched miss events on.
+var _ = register(row{
+	Row:   source.Row{Evidence: triage.EvidenceMisses, Name: "SUBSCRIBE", Grants: missRules, Budget: 0.01},
+	start: startMisses,
+})
 
 var errNoMissEvents = errors.New("the server publishes no miss events")
 
@@ -37,6 +38,16 @@ type missListener struct {
 	databases []int // that it is subscribed to; one that is flushed is still read from
 	heard     atomic.Int64
 	openedAt  time.Time
+}
+
+func startMisses(n *node, g *source.Gate) steps {
+	// No lease ends inside a command, and one MGET or script can miss any number of keys. So only the cut-off bounds these events.
+	m := &missListener{listener: listener{Gate: g, need: stream.CutOff}}
+	if n.misses != nil {
+		m.databases = n.misses.databases
+	}
+	n.misses = m
+	return steps{gap: func() triage.Gap { return m.gap(n.watchers) }, listen: n.hearMisses, close: m.close}
 }
 
 func (n *node) hearMisses(j job) {
@@ -52,11 +63,11 @@ func (n *node) hearMisses(j job) {
 	if reconfigured && m.Gap.Why.SamePhrase(missEventsOff().Why) {
 		m.Deny(m.Gap, 0)
 	}
-	kind := missKind
+	m.Grants = missRules
 	if j.place.replica || n.node.Replica {
-		kind.rules += " +xread +readonly"
+		m.Grants = missRules + " +xread +readonly"
 	}
-	if n.maintain(&m.listener, kind, stream.Terms{Budget: missBudget / n.watchers, Room: n.headroom.Load().room}, j.At) {
+	if n.maintain(&m.listener, stream.Terms{Budget: m.Budget / n.watchers, Room: n.headroom.Load().room}, j.At) {
 		m.openedAt = time.Now()
 		n.open(&m.listener, j, &missedKeys{
 			log: n.keys, databases: m.databases, absent: j.place.absentKey(), heard: &m.heard, own: &n.streamMisses,

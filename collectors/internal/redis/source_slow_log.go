@@ -14,12 +14,24 @@ import (
 // maxSlowRead is the default length of the log. A stall is followed by many lesser entries, which must not hide it.
 const maxSlowRead = 128
 
+var _ = register(row{
+	Row:   source.Row{Evidence: triage.EvidenceSlowLog, Name: "SLOWLOG GET", Grants: "+slowlog|get"},
+	start: startSlowLog,
+})
+
 // slowLog follows SLOWLOG. Each poll fetches only the newest entry, and the rest when there are more.
 type slowLog struct {
-	source.Permit
+	*node
 	next   int64 // the id after the last one reported
 	newest int64
 	behind bool
+}
+
+func startSlowLog(n *node, g *source.Gate) steps {
+	log := &slowLog{node: n}
+	s := n.command(g, []string{"SLOWLOG", "GET", "1"}, log.post)
+	s.after = log.catchUp
+	return s
 }
 
 type slowEntry struct {
@@ -28,38 +40,35 @@ type slowEntry struct {
 	client  string
 }
 
-func (n *node) readSlowLog() []triage.SlowCommand {
-	s := &n.slowLog
-	head := n.link.Result(0)
-	if err := head.Refusal(); willRepeat(err) {
-		s.Deny(n.refused(triage.EvidenceSlowLog, "SLOWLOG GET", "+slowlog|get", err), source.RetryForbidden)
-	} else if head.Kind == '*' {
-		s.Grant()
-	}
-	entries := parseSlowLog(&n.link.Reader, head.Items())
+// post hands the new entries to the worker, since this poll may be too late for its sample.
+func (s *slowLog) post(head resp.Reply, _ *triage.Detail) {
+	entries := parseSlowLog(&s.link.Reader, head.Items())
 	if len(entries) == 0 {
-		return nil
+		return
 	}
 	s.newest = entries[0].id
-	if s.behind = len(entries) == 1 && s.newest > s.next && !s.behind; s.behind {
-		return nil
+	s.behind = len(entries) == 1 && s.newest > s.next && !s.behind
+	if s.behind {
+		return
 	}
 	var commands []triage.SlowCommand
 	for _, e := range slices.Backward(entries) {
-		if e.id >= s.next && e.client != n.link.LocalAddr().String() {
-			e.command.Node, e.command.Client = n.addr, source.HostOf(e.client)
+		if e.id >= s.next && e.client != s.link.LocalAddr().String() {
+			e.command.Node, e.command.Client = s.addr, source.HostOf(e.client)
 			commands = append(commands, e.command)
 		}
 	}
 	s.next = s.newest + 1
-	return commands
+	if len(commands) > 0 {
+		s.Post(&triage.Detail{SlowRedis: commands})
+	}
 }
 
-func (n *node) readRestOfSlowLog() {
-	if s := &n.slowLog; s.behind {
-		n.link.Queue("SLOWLOG", "GET", strconv.FormatInt(min(maxSlowRead, s.newest-s.next+1), 10))
-		n.link.Send()
-		n.PostSlow(n.readSlowLog(), nil)
+func (s *slowLog) catchUp(job, *source.Report) {
+	if s.behind {
+		s.link.Queue("SLOWLOG", "GET", strconv.FormatInt(min(maxSlowRead, s.newest-s.next+1), 10))
+		s.link.Send()
+		s.post(s.link.Result(0), nil)
 		s.behind = false
 	}
 }

@@ -20,8 +20,6 @@ const (
 	leastSurveySize = 200
 	// surveySpan is how long the sample takes to be replaced; a fresh one is half taken at once.
 	surveySpan = 10 * time.Second
-	// surveyBudget is a share of one of the server's cores.
-	surveyBudget = 0.004
 	// priceOfKey caps the timing of one key, at four times what it costs: the rest is the wait for a busy machine.
 	priceOfKey = 10 * time.Microsecond
 	// scanCount keeps each command and each pipeline well under a millisecond of the server's time.
@@ -39,9 +37,18 @@ const (
 	surveyRules = "+scan +pttl +type +select ~*"
 )
 
+var _ = register(row{
+	Row: source.Row{Evidence: triage.EvidenceSurvey, Name: "SCAN", Grants: surveyRules, Budget: 0.004},
+	start: func(n *node, g *source.Gate) steps {
+		n.survey.Gate = g
+		n.survey.discard()
+		return steps{gap: n.surveyGap, between: n.tendSurvey}
+	},
+})
+
 // survey is a rolling sample of a primary's keys. SCAN walks in the order of a hash, so any stretch of it is a fair sample.
 type survey struct {
-	source.Permit
+	*source.Gate
 	restartedAt time.Time
 	perKey      source.Timings
 	slowed      bool
@@ -78,7 +85,8 @@ type typedKey struct{ key, kind string }
 func (s *survey) discard() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.spaces, s.typed, s.ready, s.latestKeys = nil, nil, false, nil
+	s.ready = false
+	s.spaces, s.typed, s.latestKeys = nil, nil, nil
 }
 
 // patterns lists the families that have been sampled.
@@ -91,27 +99,34 @@ func (s *survey) patterns(known keyname.Set) (list []string) {
 	return slices.Compact(list)
 }
 
-func (n *node) surveyGaps(gaps []triage.Gap) []triage.Gap {
-	gap := triage.Gap{Evidence: triage.EvidenceSurvey, Partial: true}
+func (n *node) surveyGap() triage.Gap {
 	keys, _ := n.reading.keys()
 	switch unread := len(n.reading.databases) - len(n.databases(maxSurveyDatabases)); {
 	case n.survey.Denied():
-		return n.survey.Note(gaps)
+		return n.survey.Gap
 	case n.lookup.ttl.Denied():
-		return n.lookup.ttl.Note(gaps)
+		return n.lookup.ttl.Gap
 	case !keys.OK:
-		gap.Partial, gap.Why = false, triage.M("gap.survey-no-count")
+		return triage.Gap{Why: triage.M("gap.survey-no-count")}
 	case unread > 0:
-		gap.Why, gap.Remedy = triage.M("gap.survey-databases", triage.Count(unread)), n.lookup.selecting.Gap.Remedy
+		return triage.Gap{Partial: true, Why: triage.M("gap.survey-databases", triage.Count(unread)), Remedy: n.lookup.selecting.Gap.Remedy}
 	case !n.quota.allowsEachPoll(commandsPerKey*surveySize/int(surveySpan/time.Second), time.Second):
-		gap = n.quota.gap(triage.EvidenceSurvey)
+		gap := n.quota.gap(triage.EvidenceSurvey)
 		gap.Partial = n.survey.ready
+		return gap
 	case n.survey.slowed:
-		gap.Why = triage.M("gap.survey-slowed")
-	default:
-		return gaps
+		return triage.Gap{Partial: true, Why: triage.M("gap.survey-slowed")}
 	}
-	return append(gaps, gap)
+	return triage.Gap{}
+}
+
+func (n *node) tendSurvey(j job) {
+	switch {
+	case !n.couldSupply(n.survey.Gate, j):
+		n.survey.discard()
+	case n.usable():
+		n.runSurvey(j)
+	}
 }
 
 // runSurvey samples more keys, and stops in time for the next poll.
@@ -133,7 +148,7 @@ func (n *node) runSurvey(j job) {
 	// A short interval gains nothing from a few keys each time.
 	step := uint64(n.Period() / n.Interval)
 	pace := min(1, n.Period().Seconds()/surveySpan.Seconds())
-	affordable := float64(source.Fraction(n.Period(), surveyBudget/n.watchers)) / float64(max(s.perKey.Least(), 1))
+	affordable := float64(source.Fraction(n.Period(), s.Budget/n.watchers)) / float64(max(s.perKey.Least(), 1))
 	s.slowed = affordable < size*pace
 	pace = min(pace, affordable/size)
 
@@ -260,9 +275,8 @@ func (n *node) surveyRound(space *keySpace, keys []string, count int) (next []st
 	}
 	if count > 0 {
 		var err error
-		if next, err = n.readScan(space, bracket); willRepeat(err) {
-			s.Deny(n.refused(triage.EvidenceSurvey, "SCAN", surveyRules, err), source.RetryForbidden)
-		}
+		next, err = n.readScan(space, bracket)
+		n.rest(s.Gate, err)
 		ok = ok && err == nil
 	}
 	n.readSelect(space.index)

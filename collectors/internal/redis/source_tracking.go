@@ -6,14 +6,13 @@ import (
 
 	"github.com/cachetriage/cachetriage/collectors/internal/keylog"
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
+	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/collectors/internal/stream"
 	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 const (
-	// trackingBudget is a share of one of the server's cores. With surveyBudget it stays under 2%.
-	trackingBudget = 0.015
 	// overPolls is how many polls in a row may exceed the budget before the stream is narrowed.
 	overPolls = 3
 	// narrowSpan is how long families stay left out before they are judged again.
@@ -24,9 +23,17 @@ const (
 	noKey = "\x00cachetriage"
 )
 
-var trackingKind = streamKind{
-	evidence: triage.EvidenceKeyWrites, command: "CLIENT TRACKING", rules: "+client|tracking +ping " + stream.Rules, need: stream.LeastRoom,
-}
+// With the survey's, its budget stays under 2%.
+var _ = register(row{
+	Row: source.Row{
+		Evidence: triage.EvidenceKeyWrites, Name: "CLIENT TRACKING", Budget: 0.015,
+		Grants: "+client|tracking +ping " + stream.Rules, Helpful: stream.SubscriberRules,
+	},
+	start: func(n *node, g *source.Gate) steps {
+		n.tracker = &tracker{listener: listener{Gate: g, need: stream.LeastRoom}}
+		return steps{gap: n.trackingGap, listen: n.track, close: n.tracker.close}
+	},
+})
 
 // tracker keeps a node's stream of changed keys within its budget: whole if it
 // can, then without the families that MySQL does not fill, then for a part of each second.
@@ -39,18 +46,17 @@ type tracker struct {
 	wholeUntil time.Time // while set, the prefixes are not in force
 }
 
-func (t *tracker) gaps(gaps []triage.Gap, watchers float64) []triage.Gap {
-	all := t.listener.gaps(gaps, triage.EvidenceKeyWrites, watchers)
-	if len(all) == len(gaps) && t.prefixes != nil {
-		why := triage.M("gap.tracking-narrowed", triage.List(triage.Pattern, lists.First(t.dropped, 4)))
-		return append(gaps, triage.Gap{Evidence: triage.EvidenceKeyWrites, Partial: true, Why: why})
+func (n *node) trackingGap() triage.Gap {
+	t := n.tracker
+	if gap := t.gap(n.watchers); !gap.Why.Empty() || t.prefixes == nil {
+		return gap
 	}
-	return all
+	return triage.Gap{Partial: true, Why: triage.M("gap.tracking-narrowed", triage.List(triage.Pattern, lists.First(t.dropped, 4)))}
 }
 
 func (n *node) track(j job) {
 	t := n.tracker
-	budget, writes := trackingBudget/n.watchers, n.node.Metrics[triage.Changes].V
+	budget, writes := t.Budget/n.watchers, n.node.Metrics[triage.Changes].V
 	if t.wholeUntil.IsZero() {
 		n.renarrow(j, budget, writes)
 	} else if time.Now().After(t.wholeUntil) {
@@ -67,7 +73,7 @@ func (n *node) track(j job) {
 	if !n.misses.Denied() && n.misses.trial.Passed() {
 		terms.Room /= 2 // the two streams may pile up at once
 	}
-	if n.maintain(&t.listener, trackingKind, terms, j.At) {
+	if n.maintain(&t.listener, terms, j.At) {
 		n.open(&t.listener, j, topic)
 	}
 }

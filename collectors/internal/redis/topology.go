@@ -37,7 +37,7 @@ type cache struct {
 	fresh       *conn.Topology // not yet applied
 	err         error
 	admitted    bool
-	crash       *source.Crash // of a discovery, that no sample has told of yet
+	crashed     error // of a discovery, that no sample has told of yet
 }
 
 // discover asks for the topology in the background, and closes the channel when it has an outcome.
@@ -53,14 +53,15 @@ func (c *cache) discover() <-chan struct{} {
 		defer cancel()
 		var t conn.Topology
 		var err error
-		crash := source.Catch(func() { t, err = c.target.Discover(ctx) })
+		crashed := crash.Catch(func() { t, err = c.target.Discover(ctx) })
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if crash != nil {
-			c.discovering, c.crash = false, crash
+		c.discovering = false
+		if crashed != nil {
+			c.crashed = crashed
 			return
 		}
-		c.discovering, c.fresh, c.err = false, &t, err
+		c.fresh, c.err = &t, err
 		c.admitted = c.admitted || err == nil && t.Mode != conn.Sentinel // Sentinel's password is not the nodes'
 	})
 	return done
@@ -150,30 +151,30 @@ func (c *cache) lastError() error {
 	return c.err
 }
 
-func (c *cache) takeCrash() *source.Crash {
+func (c *cache) takeCrash() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	crash := c.crash
-	c.crash = nil
-	return crash
+	crashed := c.crashed
+	c.crashed = nil
+	return crashed
 }
 
 // collect adds its nodes' reports to those of the caches before it.
 func (c *cache) collect(r *source.Round, reports []source.Report) []source.Report {
-	crash := c.takeCrash()
+	crashed := c.takeCrash()
 	if len(c.members) == 0 {
 		node := c.standIn(r, c.lastError())
-		if crash != nil {
-			node = crash.Mark(node)
+		if crashed != nil {
+			node = source.Crashed(node, crashed)
 		}
 		return append(reports, source.Report{Node: node, Blind: true})
 	}
-	if crash != nil {
-		c.members[0].Crashed(crash)
+	if crashed != nil {
+		c.members[0].Crashed(crashed)
 	}
 	c.unsure = false
 	for _, n := range c.members {
-		rep := n.Collect(r)
+		rep := n.Worker.Collect(r)
 		node := &rep.Node
 		if c.mode == "" {
 			c.unsure = node.Status.Answers() // now it can be asked what it is

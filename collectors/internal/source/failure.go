@@ -9,7 +9,11 @@ import (
 
 // unmeasured keeps what a node is, and drops what its last poll measured.
 func unmeasured(node triage.Node) triage.Node {
-	node.Metrics, node.Uptime, node.Restarted, node.Surveyed, node.Refusals = triage.Metrics{}, 0, false, 0, nil
+	node.Metrics = triage.Metrics{}
+	node.Uptime = 0
+	node.Restarted = false
+	node.Surveyed = 0
+	node.Refusals = nil
 	return node
 }
 
@@ -31,6 +35,13 @@ func Failed(node triage.Node, err error) triage.Node {
 	default: // it answered, with an error
 		node.Status, node.Problem = triage.NoStats, triage.M("node.error", why)
 	}
+	return node
+}
+
+// Crashed returns the node as it is shown in the poll that a panic has cost. The fault is ours, so the node is not called down.
+func Crashed(node triage.Node, crashed error) triage.Node {
+	node = unmeasured(node)
+	node.Status, node.Problem = triage.NoStats, triage.M("node.crashed", triage.ErrorText(crashed))
 	return node
 }
 

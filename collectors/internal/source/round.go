@@ -58,14 +58,3 @@ func (r *Round) release() {
 		close(r.done)
 	}
 }
-
-// Report is what one node adds to a sample.
-type Report struct {
-	Node   triage.Node
-	Detail triage.Detail
-	Gaps   []triage.Gap
-	// Blind says that the node may hold keys which it could not look up.
-	Blind bool
-	RunID string // of a Redis that gives one
-	Twin  bool   // the same process as an earlier report's
-}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/crash"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -32,11 +33,11 @@ type Worker struct {
 	answered  uint64 // the round that latest is about
 	latest    Report
 	restarted bool          // and no sample has said so yet
-	slow      triage.Detail // slow commands and statements that no sample has had yet
+	posted    triage.Detail // and no sample has had it yet
 	admitted  bool
 	refused   error
-	crash     *Crash // that no sample has told of yet
-	broken    bool   // the source has not been reset since a crash
+	crashed   error // that no sample has told of yet
+	broken    bool  // the source has not been reset since a crash
 }
 
 // Source is what a worker runs.
@@ -54,7 +55,10 @@ type Source interface {
 func (w *Worker) Start(s *Env, node triage.Node, src Source) context.Context {
 	ctx, stop := context.WithCancel(s.Ctx)
 	node.Status = triage.Connecting
-	w.jobs, w.requests, w.Stop, w.latest.Node = make(chan task, 1), make(chan func()), stop, node
+	w.latest.Node = node
+	w.jobs = make(chan task, 1)
+	w.requests = make(chan func())
+	w.Stop = stop
 	s.Running.Go(func() {
 		defer w.Guard(src.Close)
 		for {
@@ -102,16 +106,16 @@ func (w *Worker) finish(j task) {
 
 // Guard runs work for the node, in any goroutine, and takes a panic for a crash of the source.
 func (w *Worker) Guard(work func()) {
-	if crash := Catch(work); crash != nil {
-		w.Crashed(crash)
+	if err := crash.Catch(work); err != nil {
+		w.Crashed(err)
 	}
 }
 
 // Crashed has the next sample tell of the crash in place of the node's report, and the source reset.
-func (w *Worker) Crashed(crash *Crash) {
+func (w *Worker) Crashed(err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.crash, w.broken = crash, true
+	w.crashed, w.broken = err, true
 }
 
 // Ask hands the round over, unless the node is still stuck in an earlier one.
@@ -152,20 +156,29 @@ func (w *Worker) Deliver(r *Round, rep Report) bool {
 	return w.collected < r.Seq
 }
 
+// Post keeps a log's entries for the next sample. They are read only once,
+// and often in a poll that they themselves made too late for its own sample.
+func (w *Worker) Post(entries *triage.Detail) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.posted.Add(entries)
+	w.posted.Trim()
+}
+
 // Collect closes the round for this node, and returns what it has to show.
 func (w *Worker) Collect(r *Round) Report {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.collected = r.Seq
 	rep := w.reportOn(r)
-	rep.Detail.SlowRedis, rep.Detail.SlowSQL, w.slow = w.slow.SlowRedis, w.slow.SlowSQL, triage.Detail{}
+	rep.Posted, w.posted = w.posted, triage.Detail{}
 	return rep
 }
 
 func (w *Worker) reportOn(r *Round) Report {
-	if w.crash != nil {
-		rep := Report{Node: w.crash.Mark(w.latest.Node), RunID: w.latest.RunID, Blind: w.latest.Node.Source == triage.Redis}
-		w.crash = nil
+	if w.crashed != nil {
+		rep := Report{Node: Crashed(w.latest.Node, w.crashed), RunID: w.latest.RunID, Blind: true}
+		w.crashed = nil
 		return rep
 	}
 	if w.answered == r.Seq {

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
-	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/crash"
 )
 
 // maxLag is how late the end of a lease may be read. After that the events' times mean nothing.
@@ -89,8 +89,8 @@ func (s *Stream) Run(ctx context.Context) (err error) {
 	renewed := make(chan error, 1)
 	go func() {
 		defer s.Link.Close()
-		if crash := source.Catch(func() { renewed <- s.renew(ctx) }); crash != nil {
-			renewed <- crash
+		if err := crash.Catch(func() { renewed <- s.renew(ctx) }); err != nil {
+			renewed <- err
 		}
 	}()
 	defer func() {
@@ -231,7 +231,7 @@ func (s *Stream) setListening(on bool) {
 	select {
 	case length := <-s.lengths:
 		if length < firstLease {
-			s.expiry = time.AfterFunc(length, func() { _ = source.Catch(func() { s.Topic.SetListening(false) }) })
+			s.expiry = time.AfterFunc(length, func() { _ = crash.Catch(func() { s.Topic.SetListening(false) }) })
 		}
 	default:
 	}

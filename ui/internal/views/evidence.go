@@ -57,12 +57,6 @@ func gapSays(s *pane.Scene, problem triage.Msg) bool {
 
 // watches reports whether a server that could give this evidence answers.
 func watches(s *pane.Scene, evidence triage.Evidence) bool {
-	source := triage.Redis
-	switch evidence {
-	case triage.EvidenceMySQL, triage.EvidenceProcesslist, triage.EvidenceStatements:
-		source = triage.MySQL
-	case triage.EvidenceProbe:
-		source = triage.Probe
-	}
+	source := evidence.Row().From
 	return slices.ContainsFunc(s.Sample.Nodes, func(n triage.Node) bool { return n.Source == source && n.Status.Answers() })
 }
