@@ -47,7 +47,8 @@ func TestMissEventsAreUsedWhileTheyAreOn(t *testing.T) {
 	server := bedtest.Redis(t)
 	c := bedtest.Client(t, server)
 	r := watch(t, server.URL())
-	if r.untilOptional(triage.EvidenceMisses, "fix trace"); r.last.Detail.Misses != nil || r.last.Lacks(triage.EvidenceMisses) {
+	r.untilOptional(triage.EvidenceMisses, "fix trace")
+	if r.last.Detail.Misses != nil || r.last.Lacks(triage.EvidenceMisses) {
 		t.Errorf("while they are off: %s", describe(r.last))
 	}
 	must(c.ConfigSet(t.Context(), "notify-keyspace-events", "Emxe").Result())
@@ -66,7 +67,8 @@ func TestMissesWithTheEventsOffOpenNoConnections(t *testing.T) {
 	before, steady := "", 0
 	r.until("ten polls of many misses with no new connection", func(triage.Sample) bool {
 		c.Exists(t.Context(), slices.Repeat([]string{"product:1"}, 500)...)
-		if steady++; connections() != before {
+		steady++
+		if connections() != before {
 			before, steady = connections(), 0
 		}
 		return steady == 10

@@ -269,7 +269,8 @@ func testWithoutGrants(t *testing.T, db *bedtest.Database, _ string) {
 	})
 
 	wrong := watch(t, db.URLAs(testbed.User{Name: "nobody", Password: "hunter2"}))
-	if wrong.untilStatus(triage.Denied); conn.Classify(wrong.Refusal()) != conn.Denied {
+	wrong.untilStatus(triage.Denied)
+	if conn.Classify(wrong.Refusal()) != conn.Denied {
 		t.Errorf("refusal: %v", wrong.Refusal())
 	}
 }
@@ -296,7 +297,8 @@ func testFull(t *testing.T, db *bedtest.Database, url string) {
 	late := watch(t, url)
 	contains(t, english(late.untilStatus(triage.Full).Problem), "reserved slot", "admin port")
 	must(admin.ExecContext(t.Context(), "SET GLOBAL max_connections = 151"))
-	if late.untilStatus(triage.Up); late.Refusal() != nil {
+	late.untilStatus(triage.Up)
+	if late.Refusal() != nil {
 		t.Error(late.Refusal())
 	}
 }
@@ -344,7 +346,8 @@ func testRestart(t *testing.T, db *bedtest.Database, url string) {
 		r.untilStatus(triage.Silent)
 	}
 	db.Server.Thaw()
-	if r.untilMeasured(triage.DBReads); !slices.Contains(strings.Split(connectionsOf(t, db, url), ","), connection) {
+	r.untilMeasured(triage.DBReads)
+	if !slices.Contains(strings.Split(connectionsOf(t, db, url), ","), connection) {
 		t.Error("a slow answer cost the pinned connection")
 	}
 

@@ -126,7 +126,8 @@ func (p *probe) finish(began time.Time, code int, err error) {
 	at := slices.Index(p.inFlight, began)
 	p.inFlight = slices.Delete(p.inFlight, at, at+1)
 	*p.window.Push() = probeResult{took: time.Since(began), code: code}
-	switch p.failures++; {
+	p.failures++
+	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		p.problem = triage.M("node.late", triage.Duration(probeTimeout))
 	case err != nil:

@@ -212,7 +212,8 @@ func TestBusyLoadingAndFull(t *testing.T) {
 			continue
 		}
 	}()
-	if r.untilStatus(triage.Loading); r.last.Lacks(triage.EvidenceRedis) || !r.last.Lacks(triage.EvidenceSurvey) {
+	r.untilStatus(triage.Loading)
+	if r.last.Lacks(triage.EvidenceRedis) || !r.last.Lacks(triage.EvidenceSurvey) {
 		t.Errorf("loading as %s", describe(r.last))
 	}
 	bedtest.Eventually(t, "a write between loads", func() bool { return c.Set(t.Context(), "stop", 1, 0).Err() == nil })
@@ -244,7 +245,8 @@ func TestRefusedPasswordIsFatalOnlyAtFirst(t *testing.T) {
 	c := bedtest.Client(t, server)
 	must(c.ConfigSet(t.Context(), "requirepass", "changed").Result())
 	must(c.ClientKillByFilter(t.Context(), "TYPE", "normal").Result())
-	if r.untilStatus(triage.Denied); r.Refusal() != nil {
+	r.untilStatus(triage.Denied)
+	if r.Refusal() != nil {
 		t.Errorf("a changed password ends the run: %v", r.Refusal())
 	}
 }
@@ -339,7 +341,8 @@ func fakeRedis(t *testing.T, answer func(command string) string) string {
 		for r := resp.NewReader(c); r.Err == nil; {
 			args := r.Next().Items()
 			reply := answer(strings.ToUpper(string(r.Next().Text)))
-			if r.Skip(args - 1); reply == "" {
+			r.Skip(args - 1)
+			if reply == "" {
 				return
 			}
 			fmt.Fprint(c, reply+"\r\n")

@@ -50,7 +50,8 @@ func TestWithoutALeaseNoStreamRuns(t *testing.T) {
 	must(c.ACLSetUser(t.Context(), "u", releasedACL...).Result())
 	r := watch(t, "redis://u:pw@"+server.Addr)
 	gap, told := r.untilGap(triage.EvidenceKeyWrites, "gap.stream-needs-lease")
-	if contains(t, told, "ACL SETUSER u +wait"); gap.Partial || !clientsShow(t, c, "tracking_clients:0") {
+	contains(t, told, "ACL SETUSER u +wait")
+	if gap.Partial || !clientsShow(t, c, "tracking_clients:0") {
 		t.Errorf("%+v: %s", gap, c.ClientList(t.Context()).Val())
 	}
 	if _, err := r.Capture(t.Context()); err == nil || !strings.Contains(err.Error(), "ACL SETUSER u +wait") {
@@ -59,7 +60,8 @@ func TestWithoutALeaseNoStreamRuns(t *testing.T) {
 
 	must(c.ACLSetUser(t.Context(), "u", "+wait").Result())
 	r = watch(t, "redis://u:pw@"+server.Addr)
-	if r.untilHeard(c, "k:1", "k:*"); slices.ContainsFunc(r.last.Missing, func(g triage.Gap) bool { return g.Evidence == triage.EvidenceKeyWrites }) {
+	r.untilHeard(c, "k:1", "k:*")
+	if slices.ContainsFunc(r.last.Missing, func(g triage.Gap) bool { return g.Evidence == triage.EvidenceKeyWrites }) {
 		t.Error(describe(r.last))
 	}
 	must(r.Capture(t.Context()))

@@ -57,7 +57,8 @@ func must[T any](v T, err error) T {
 
 // poll never returns a nil Detail.
 func (r *rig) poll() triage.Sample {
-	if r.last = r.Poll(r.t.Context(), r.want); r.last.Detail == nil {
+	r.last = r.Poll(r.t.Context(), r.want)
+	if r.last.Detail == nil {
 		r.last.Detail = &triage.Detail{}
 	}
 	return r.last

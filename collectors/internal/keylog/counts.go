@@ -44,7 +44,9 @@ func countWrites(families []family) *triage.Writes {
 			if k.changes == 0 {
 				continue
 			}
-			count.Events, count.Distinct, count.Example = count.Events+k.changes, count.Distinct+1, k.key
+			count.Events += k.changes
+			count.Distinct++
+			count.Example = k.key
 			if k.changes > 1 {
 				repeated = append(repeated, k)
 			}
@@ -104,7 +106,9 @@ func (f family) misses() (count triage.FamilyMisses, repeated []triage.MissedKey
 	var waits []time.Duration
 	var filled, unfilled []string
 	for _, k := range f.keys {
-		count.Misses, count.Expired, count.Evicted = count.Misses+k.misses, count.Expired+k.expired, count.Evicted+k.evicted
+		count.Misses += k.misses
+		count.Expired += k.expired
+		count.Evicted += k.evicted
 		count.Distinct += min(k.misses, 1)
 		a := k.absence
 		switch {
@@ -125,7 +129,8 @@ func (f family) misses() (count triage.FamilyMisses, repeated []triage.MissedKey
 		unfilled = filled
 	}
 	count.Examples, count.Filled = lists.First(unfilled, missedPerFamily), len(waits)
-	if slices.Sort(waits); len(waits) > 0 {
+	slices.Sort(waits)
+	if len(waits) > 0 {
 		count.Wait = waits[len(waits)/2]
 	}
 	return count, repeated

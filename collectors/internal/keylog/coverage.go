@@ -31,7 +31,8 @@ func (c *Coverage) Set(f *Feed, listening bool) {
 		c.feeds = map[*Feed]bool{}
 	}
 	c.settle(time.Now())
-	if c.feeds[f] = listening; listening {
+	c.feeds[f] = listening
+	if listening {
 		c.listeners++
 	} else {
 		c.listeners--
@@ -51,7 +52,8 @@ func (c *Coverage) take(now time.Time) (listened time.Duration, prefixes []strin
 	c.settle(now)
 	listened, c.listened = c.listened, 0
 	for f, still := range c.feeds {
-		if prefixes = append(prefixes, f.Prefixes...); !still {
+		prefixes = append(prefixes, f.Prefixes...)
+		if !still {
 			delete(c.feeds, f)
 		}
 	}

@@ -84,7 +84,8 @@ func New() *Log {
 func (l *Log) touch(key []byte, at int64) *record {
 	k := l.newer[string(key)]
 	if k == nil {
-		if k = l.older[string(key)]; k == nil {
+		k = l.older[string(key)]
+		if k == nil {
 			k = &record{key: string(key)}
 		}
 		delete(l.older, k.key)
@@ -106,7 +107,10 @@ func (l *Log) touch(key []byte, at int64) *record {
 }
 
 func (l *Log) age(now int64) {
-	l.older, l.newer, l.newerSince, l.newerBytes = l.newer, make(map[string]*record, len(l.newer)), now, 0
+	l.older = l.newer
+	l.newer = make(map[string]*record, len(l.newer))
+	l.newerSince = now
+	l.newerBytes = 0
 }
 
 // Changed counts a write, a delete, a new TTL, an expiry or an eviction: tracking does not say which.
@@ -118,16 +122,19 @@ func (l *Log) Changed(key []byte, at int64) {
 	if now.changes < len(now.times) {
 		now.times[now.changes] = at
 	}
-	if now.changes++; at-k.changedAt[0] < repeatSpan {
+	now.changes++
+	if at-k.changedAt[0] < repeatSpan {
 		now.repeats++
 	}
 	k.changedAt = [3]int64{at, k.changedAt[0], k.changedAt[1]}
 	echo := k.echoDue && at-k.lostAt < echoSpan
-	if k.echoDue = false; echo {
+	k.echoDue = false
+	if echo {
 		return
 	}
 	if k.absence.misses > 0 {
-		if k.absence.filled = at; k.absence.misses > now.absence.misses {
+		k.absence.filled = at
+		if k.absence.misses > now.absence.misses {
 			now.absence = k.absence
 		}
 		k.absence, k.loss = absence{}, ""
@@ -142,7 +149,10 @@ func (l *Log) Lost(key []byte, how triage.Loss, at int64) {
 	defer l.mu.Unlock()
 	k := l.touch(key, at)
 	echoed := k.loss == triage.LostToChange && at-k.lostAt < echoSpan
-	k.loss, k.lostAt, k.echoDue, k.absence = how, at, !echoed, absence{}
+	k.loss = how
+	k.lostAt = at
+	k.echoDue = !echoed
+	k.absence = absence{}
 	if how == triage.LostToExpiry {
 		k.now.expired++
 	} else {
@@ -211,7 +221,8 @@ func (l *Log) takeActivity(now int64) []*activity {
 	defer l.mu.Unlock()
 	keys := make([]*activity, len(l.active))
 	for i, k := range l.active {
-		if k.now.changedAt = k.changedAt; k.absence.misses > k.now.absence.misses {
+		k.now.changedAt = k.changedAt
+		if k.absence.misses > k.now.absence.misses {
 			k.now.absence = k.absence
 		}
 		keys[i], k.now = k.now, nil
@@ -237,7 +248,9 @@ func groupByFamily(keys []*activity, patterns keyname.Set) (families []family) {
 		pattern, _ := patterns.Of(k.key)
 		at, seen := places[pattern]
 		if !seen {
-			at, places[pattern], families = len(families), len(families), append(families, family{pattern: pattern})
+			at = len(families)
+			places[pattern] = len(families)
+			families = append(families, family{pattern: pattern})
 		}
 		families[at].keys = append(families[at].keys, k)
 	}

@@ -73,7 +73,8 @@ func (all *familyUsage) note(families []family, heard *triage.Writes, dbReads tr
 			all.families[f.pattern] = u
 		}
 		outrunsMySQL := dbReads.OK && events/heard.Span.Seconds() > eventsPerRead*dbReads.V
-		if u.heardAt = now; events >= leastEvents && (outrunsMySQL || repeats >= repeatShare*events) {
+		u.heardAt = now
+		if events >= leastEvents && (outrunsMySQL || repeats >= repeatShare*events) {
 			u.unlike++
 		} else {
 			u.like, u.unlike = u.like+1, 0

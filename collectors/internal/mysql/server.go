@@ -129,7 +129,8 @@ func (m *Server) fail(round *source.Round, err error) {
 
 func (m *Server) connect(round *source.Round) error {
 	pinned, err := m.target.Connect(m.life, statementLimit)
-	if m.Admit(err); err != nil {
+	m.Admit(err)
+	if err != nil {
 		return err
 	}
 	m.session, m.reported = newSession(m.life, pinned), 0
@@ -213,7 +214,8 @@ func (m *Server) readCounters(round *source.Round, rep *source.Report) error {
 	now := reading{own: s.own}
 	var answered time.Time
 	status := &query{text: statusQuery, lookups: len(statusNames), row: func(cells []sql.RawBytes) {
-		if now.numbers.Add(cells); answered.IsZero() {
+		now.numbers.Add(cells)
+		if answered.IsZero() {
 			answered = time.Now()
 		}
 	}}
@@ -256,7 +258,9 @@ func (m *Server) readCounters(round *source.Round, rep *source.Report) error {
 
 func (m *Server) measure(round *source.Round, now *reading, node *triage.Node) {
 	s, before := m.session, &m.reading
-	node.Status, node.Problem, node.Uptime = triage.Up, triage.Msg{}, now.uptime()
+	node.Status = triage.Up
+	node.Problem = triage.Msg{}
+	node.Uptime = now.uptime()
 	node.Metrics = now.gauges(s.settings.maxConnections, s.daemons())
 	// A restart ends the connection, and leaves the server younger than it should be.
 	away := now.at.Sub(before.at)

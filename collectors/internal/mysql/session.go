@@ -132,7 +132,9 @@ func (s *session) runUntilError(queries []*query) (done int, err error) {
 			return i, err
 		}
 		now := time.Now()
-		q.ran, q.cost, mark = true, min(max(ceiling/leastShare, now.Sub(mark)), ceiling), now
+		q.ran = true
+		q.cost = min(max(ceiling/leastShare, now.Sub(mark)), ceiling)
+		mark = now
 	}
 	return len(queries), nil
 }

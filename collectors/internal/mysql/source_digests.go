@@ -218,7 +218,8 @@ func (st *statementCounts) shapeOf(text []byte, statement func() []byte) string 
 	if st.shapes == nil || st.shapeBytes > maxShapeBytes {
 		st.shapes, st.shapeBytes = map[uint64]string{}, 0
 	}
-	if shape = sqltext.Parse(cut(statement(), sqltext.MaxText)).Shape; isMonitoring(shape) {
+	shape = sqltext.Parse(cut(statement(), sqltext.MaxText)).Shape
+	if isMonitoring(shape) {
 		shape = ""
 	}
 	st.shapes[key], st.shapeBytes = shape, st.shapeBytes+len(shape)+48
@@ -256,14 +257,16 @@ func (s *session) readDigests(_ *source.Round, rep *source.Report) {
 	var preparedCalls float64
 	for _, r := range c.ran {
 		if isCutOff(r.Shape) {
-			if r.Shape, st.longAt = s.wholeShape(r.Shape), c.began; isCutOff(r.Shape) {
+			r.Shape, st.longAt = s.wholeShape(r.Shape), c.began
+			if isCutOff(r.Shape) {
 				st.cutOffAt = c.began
 			}
 		}
 		r.Column = s.learner.Column(r.Shape)
 		r.Latency = time.Duration(r.seconds / r.Calls * float64(time.Second))
 		r.Calls, r.Rows = r.Calls/span.Seconds(), r.Rows/span.Seconds()
-		if result.List = append(result.List, r.Statement); r.Prepared {
+		result.List = append(result.List, r.Statement)
+		if r.Prepared {
 			preparedCalls += r.Calls
 		}
 	}

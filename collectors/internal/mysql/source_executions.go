@@ -67,7 +67,8 @@ func (h *history) ask(round *source.Round, _ *source.Report) []*query {
 	r.row = func(cells []sql.RawBytes) {
 		// The first row tells the time, since our own poll has only just ended.
 		ended := stats.ParseCounter(cells[0]).N
-		if r.newest = max(r.newest, ended); ended <= h.newest && r.newest >= h.newest || r.newest-ended > recentSpan {
+		r.newest = max(r.newest, ended)
+		if ended <= h.newest && r.newest >= h.newest || r.newest-ended > recentSpan {
 			return
 		}
 		if e, ok := h.pastExecution(cells[2]); ok {

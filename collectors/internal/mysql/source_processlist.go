@@ -122,7 +122,9 @@ func (l *look) parse(p stats.Process) {
 			return
 		}
 		group = &pile{hosts: nameCounts{}, states: nameCounts{}}
-		group.Example, group.Schema, group.User = string(p.Text()), cut(p.Schema(), 64), cut(p.User(), 64)
+		group.Example = string(p.Text())
+		group.Schema = cut(p.Schema(), 64)
+		group.User = cut(p.User(), 64)
 		l.piles[group.Example] = group
 	}
 	group.Count++
@@ -144,7 +146,9 @@ func (l *look) processes() (*triage.Processes, [][]uint64) {
 	shapes := map[string]int{}
 	for _, p := range l.piles {
 		parsed := l.learner.Observe(p.Example)
-		p.Example, p.call, p.Column = parsed.Text, parsed.Call, parsed.Column
+		p.Example = parsed.Text
+		p.call = parsed.Call
+		p.Column = parsed.Column
 		p.ID, _ = parsed.ID()
 		p.Shape, p.Values = parsed.Shape, parsed.Values
 		if !isMonitoring(p.Shape) {

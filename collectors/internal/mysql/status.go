@@ -45,7 +45,8 @@ func (s *session) noteRowsSent(q *query, budget time.Duration) {
 	default:
 		s.rowsSent.Grant()
 		// It is of use only when read with each status, so it rests for a while instead of being spaced out.
-		if s.rowsCost.Add(q.cost); s.rowsCost.N >= len(s.rowsCost.Recent) && s.rowsCost.Least() > budget {
+		s.rowsCost.Add(q.cost)
+		if s.rowsCost.N >= len(s.rowsCost.Recent) && s.rowsCost.Least() > budget {
 			s.rowsSent.Deny(triage.Gap{Evidence: triage.EvidenceMySQL, Partial: true, Why: triage.M("gap.rows-sent-costly")}, retrySlow)
 		}
 	}
@@ -83,7 +84,9 @@ func (r *reading) rates(before *reading, mariaDB bool, m *triage.Metrics) {
 	m[triage.DBRowsSent] = source.PerSecond(r.rowsSent.Since(before.rowsSent), r.own.rows-before.own.rows, span)
 	m[triage.DBPrepared] = source.PerSecond(grew(stats.Executions), 0, span)
 	m[triage.DBSlow] = source.PerSecond(grew(stats.SlowQueries), 0, span)
-	ownLookups, rowsRead, refused := r.own.keyLookups-before.own.keyLookups, grew(stats.InnodbRowsRead), grew(stats.RefusedConnects)
+	ownLookups := r.own.keyLookups - before.own.keyLookups
+	rowsRead := grew(stats.InnodbRowsRead)
+	refused := grew(stats.RefusedConnects)
 	if mariaDB {
 		ownLookups, rowsRead = 0, grew(stats.RowsRead) // its performance_schema has no indexes
 		// MariaDB counts a refusal as an aborted connection until its reserved slot is taken too.

@@ -68,7 +68,8 @@ func (w *KeyWatch) run(ctx context.Context, target *conn.Redis, addr string) err
 	})
 	s := &stream.Stream{Topic: oneKey{w}, Lease: stream.ByWait, Allowance: new(stream.Allowance), Trial: new(stream.Trial)}
 	s.Allowance.SetTerms(stream.Terms{Budget: keyWatchBudget, Room: room, Unbroken: true}, time.Now())
-	if s.Link, err = resp.Dial(ctx, target, addr, new(resp.Usage)); err != nil {
+	s.Link, err = resp.Dial(ctx, target, addr, new(resp.Usage))
+	if err != nil {
 		return err
 	}
 	return s.Run(ctx)

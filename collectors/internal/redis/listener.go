@@ -134,7 +134,8 @@ func (n *node) open(l *listener, j job, t stream.Topic) {
 }
 
 func (n *node) listen(ctx context.Context, s *stream.Stream) (err error) {
-	if s.Link, err = n.streams.Dial(ctx, n.target, n.addr, &n.streamUsage); err != nil {
+	s.Link, err = n.streams.Dial(ctx, n.target, n.addr, &n.streamUsage)
+	if err != nil {
 		return err
 	}
 	defer n.streams.Close(s.Link)

@@ -232,7 +232,8 @@ func (n *node) read(j job) error {
 
 func (n *node) readCommands(into *reading, infoWorks bool) {
 	head := n.link.Result(maxInfo)
-	if into.parse(head.Text); into.hasCommands {
+	into.parse(head.Text)
+	if into.hasCommands {
 		n.commands.Grant()
 	} else if infoWorks && n.link.Err == nil {
 		n.commands.Deny(triage.Gap{Evidence: triage.EvidenceRedis, Partial: true, Why: triage.M("gap.no-commandstats")}, source.RetryForbidden)
@@ -257,7 +258,8 @@ func (n *node) measure(j job, now *reading) triage.Node {
 	case now.identity() != before.identity() || now.runID == "" && now.uptime() < before.uptime():
 		// A process that is older than our last reading did not start here since.
 		away := max(now.at.Sub(before.at), now.at.Round(0).Sub(before.at.Round(0)))
-		if node.Restarted = now.uptime() <= away+time.Second; !node.Restarted {
+		node.Restarted = now.uptime() <= away+time.Second
+		if !node.Restarted {
 			n.rotatedAt = now.at
 		}
 		n.forget()

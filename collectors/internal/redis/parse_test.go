@@ -76,7 +76,8 @@ func TestExpiredHashFieldsUnderEitherName(t *testing.T) {
 		before, after := parsed(field+":10\n"), parsed(field+":40\n")
 		after.at = before.at.Add(time.Second)
 		var node triage.Node
-		if after.rates(before, &node); node.Metrics[triage.ExpiredFields] != triage.Of(30) || node.Metrics[triage.RefusedWrites].OK {
+		after.rates(before, &node)
+		if node.Metrics[triage.ExpiredFields] != triage.Of(30) || node.Metrics[triage.RefusedWrites].OK {
 			t.Errorf("%s: %v", field, node.Metrics)
 		}
 	}

@@ -84,7 +84,8 @@ func (n *node) readKeyCount() {
 		n.survey.Deny(n.refused(triage.EvidenceSurvey, counters.Name, counters.Grants, err), source.RetryForbidden)
 	}
 	n.reading = reading{}
-	if n.reading.hasKeyspace = size.Kind == ':'; size.N > 0 {
+	n.reading.hasKeyspace = size.Kind == ':'
+	if size.N > 0 {
 		n.reading.databases = []database{{index: n.target.DB(), keys: uint64(size.N)}}
 	}
 }

@@ -27,7 +27,9 @@ func (q *quota) update(sent uint64, now time.Time) {
 	if !q.at.IsZero() {
 		q.left = min(q.left+q.perSecond*now.Sub(q.at).Seconds(), q.perSecond*quotaSpan.Seconds())
 	}
-	q.left, q.sent, q.at = q.left-float64(sent-q.sent), sent, now
+	q.left -= float64(sent - q.sent)
+	q.sent = sent
+	q.at = now
 }
 
 // spare is how many commands may be sent for evidence that a finding needs.

@@ -81,7 +81,9 @@ func unseen(own uint64, grew triage.Value) uint64 { return own - min(own, uint64
 // rates adds what happened since an earlier reading of the same process.
 func (r *reading) rates(before *reading, node *triage.Node) {
 	r.othersScans = r.othersCalls(before, infoScans, r.own.scans-before.own.scans)
-	m, span, surveyed := &node.Metrics, r.at.Sub(before.at), r.surveyedByOthers(before)
+	m := &node.Metrics
+	span := r.at.Sub(before.at)
+	surveyed := r.surveyedByOthers(before)
 	node.Surveyed = int(surveyed)
 	grew := func(field int) triage.Value { return r.numbers[field].Since(before.numbers[field]) }
 	m[triage.Hits] = source.PerSecond(grew(infoHits), r.own.hits-before.own.hits+surveyed, span)

@@ -118,7 +118,9 @@ func (n *node) readLookups(plan lookupPlan) (answers []triage.Lookup) {
 			if k := &plan.keys[i]; entered && ok && !k.Exists {
 				told[i] = true
 				if exists {
-					k.Exists, k.Type, k.Expires = true, kind, expires
+					k.Exists = true
+					k.Type = kind
+					k.Expires = expires
 				}
 			}
 		}
@@ -182,7 +184,8 @@ func (n *node) readType() string {
 		return ""
 	}
 	exists := string(kind.Text) != "none"
-	if n.countOwnLookup(exists); !exists {
+	n.countOwnLookup(exists)
+	if !exists {
 		return ""
 	}
 	return string(kind.Text[:min(len(kind.Text), 32)])

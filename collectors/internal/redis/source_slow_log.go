@@ -96,7 +96,8 @@ func parseSlowLog(r *resp.Reader, count int64) (entries []slowEntry) {
 				e.command.Key = string(arg)
 			}
 		}
-		if fields -= 4; fields > 0 {
+		fields -= 4
+		if fields > 0 {
 			e.client = string(r.Scalar().Text)
 			r.Skip(fields - 1)
 		}

@@ -198,7 +198,9 @@ func (s *survey) arrange(databases []database, size, drift float64) {
 			space = s.spaces[at]
 		}
 		if leap := max(keys, space.usual) - min(keys, space.usual); leap > 100 && leap > space.usual/5 {
-			space.usual, space.sampled, s.ready = keys, lists.Queue[sampledKey]{}, false
+			space.usual = keys
+			space.sampled = lists.Queue[sampledKey]{}
+			s.ready = false
 		}
 		space.keys, space.usual = keys, space.usual+(keys-space.usual)*drift
 		// Holding no more than there are keeps a small database's keys from being counted twice.
@@ -218,13 +220,15 @@ func (n *node) sampleSpace(space *keySpace, quota int, until time.Time) bool {
 		}
 		// The first TTL and size ever asked for go alone, so that a refusal is one line in the server's log.
 		if n.survey.perKey.N == 0 && len(keys) > 1 {
-			if n.lookUp(keys[:1]); n.lookup.ttl.Denied() {
+			n.lookUp(keys[:1])
+			if n.lookup.ttl.Denied() {
 				return false
 			}
 			n.sizeUp(make([]triage.HotKey, 1), keys[:1])
 		}
 		var ok bool
-		if keys, ok = n.surveyRound(space, keys, count); !ok {
+		keys, ok = n.surveyRound(space, keys, count)
+		if !ok {
 			return false
 		}
 		quota -= len(keys)
@@ -328,7 +332,8 @@ func (n *node) readSampled(keys []string, sized int) []sampledKey {
 	sampled := make([]sampledKey, len(keys))
 	for i, key := range keys {
 		if expires, exists, _ := n.readExpiry(now); exists {
-			if sampled[i] = (sampledKey{key: key, seen: now.UnixNano()}); !expires.IsZero() {
+			sampled[i] = sampledKey{key: key, seen: now.UnixNano()}
+			if !expires.IsZero() {
 				sampled[i].expires = expires.UnixNano()
 			}
 		}

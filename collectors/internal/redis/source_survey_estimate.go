@@ -58,7 +58,8 @@ func (s *surveyor) renew(nodes []*node, patterns keyname.Set, now time.Time) *tr
 		return nil
 	}
 	// An estimate without one of the primaries would look like a loss of keys.
-	if s.waiting = cmp.Or(s.waiting, now); behind && now.Sub(s.waiting) < 2*time.Second {
+	s.waiting = cmp.Or(s.waiting, now)
+	if behind && now.Sub(s.waiting) < 2*time.Second {
 		return nil
 	}
 	s.last, s.waiting = now, time.Time{}
@@ -74,7 +75,8 @@ func (s *surveyor) renew(nodes []*node, patterns keyname.Set, now time.Time) *tr
 func (s *survey) addTo(result *triage.Survey, families map[string]*familySample, patterns keyname.Set) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.fresh = false; !s.ready {
+	s.fresh = false
+	if !s.ready {
 		return
 	}
 	now := result.At.UnixNano()
@@ -104,7 +106,9 @@ func (s *survey) addTo(result *triage.Survey, families map[string]*familySample,
 }
 
 func (f *familySample) add(k *sampledKey, weight float64) {
-	f.Keys, f.Sampled, f.Example = f.Keys+weight, f.Sampled+1, k.key
+	f.Keys += weight
+	f.Sampled++
+	f.Example = k.key
 	if k.bytes.OK {
 		f.sized, f.bytes = f.sized+weight, f.bytes+weight*k.bytes.V
 	}

@@ -92,13 +92,16 @@ func (n *node) trackInFull(j job) {
 // renarrow closes the stream if it should have other prefixes.
 func (n *node) renarrow(j job, budget, writes float64) {
 	t := n.tracker
-	if t.over++; !t.allowance.Standing().Costly {
+	t.over++
+	if !t.allowance.Standing().Costly {
 		t.over = 0
 	}
 	affordsAll := n.node.Metrics[triage.Changes].OK && writes*stream.CostOfMessage.Seconds() < budget/2
 	if t.prefixes != nil && (affordsAll && j.At.Sub(t.narrowedAt) > windowNotice || j.At.Sub(t.narrowedAt) > narrowSpan) {
 		t.close()
-		t.prefixes, t.dropped, t.over = nil, nil, 0
+		t.prefixes = nil
+		t.dropped = nil
+		t.over = 0
 	}
 	if t.prefixes == nil && t.over < overPolls {
 		return
@@ -115,7 +118,10 @@ func (n *node) renarrow(j job, budget, writes float64) {
 	if t.over >= overPolls && len(dropped) > len(t.dropped) || uncovered && j.At.Sub(t.narrowedAt) > time.Second {
 		t.close()
 		affordable := budget / 3 / stream.CostOfPrefix.Seconds() / max(writes, 1)
-		t.prefixes, t.dropped, t.narrowedAt, t.over = stream.Widen(needed, dropped, int(affordable)), dropped, j.At, 0
+		t.prefixes = stream.Widen(needed, dropped, int(affordable))
+		t.dropped = dropped
+		t.narrowedAt = j.At
+		t.over = 0
 	}
 }
 

@@ -86,7 +86,8 @@ func (c *cache) update() {
 	case kind.Fatal():
 		every = blindDiscovery
 	case c.mode == "" && len(c.members) > 0:
-		if every = blindDiscovery; c.unsure {
+		every = blindDiscovery
+		if c.unsure {
 			every = 1
 		}
 	case c.unsure || err != nil:
@@ -226,7 +227,8 @@ func (c *cache) refusal() error {
 	var refusal error
 	for _, n := range c.members {
 		admitted, err := n.Admission()
-		if c.admitted = c.admitted || admitted && conn.Classify(c.err) != conn.WrongServer; err != nil {
+		c.admitted = c.admitted || admitted && conn.Classify(c.err) != conn.WrongServer
+		if err != nil {
 			refusal = err
 		}
 	}
@@ -259,7 +261,8 @@ func (p place) holds(key string) bool {
 func (p place) absentKey() (key string) {
 	const enough = 200_000 // to meet a single slot
 	for i := range enough {
-		if key = "cachetriage:absent:" + strconv.Itoa(i); len(p.slots) == 0 || p.holds(key) {
+		key = "cachetriage:absent:" + strconv.Itoa(i)
+		if len(p.slots) == 0 || p.holds(key) {
 			break
 		}
 	}

@@ -49,7 +49,10 @@ type batches struct {
 
 func (b *batches) Read(p []byte) (int, error) {
 	if b.usual > 0 && (!b.allowed || b.usual < b.least) {
-		b.usual, b.since, b.wakes, b.bytes = 0, b.now(), 0, 0
+		b.usual = 0
+		b.since = b.now()
+		b.wakes = 0
+		b.bytes = 0
 	}
 	if b.usual > 0 {
 		// After an empty batch every request may be waiting for one rebuild, so the next event is timed exactly.
@@ -63,7 +66,9 @@ func (b *batches) Read(p []byte) (int, error) {
 func (b *batches) readBatch(p []byte) (int, error) {
 	refusal := b.setQuiet(true)
 	n, err := b.socket.readAfter(batchSpan, p)
-	b.from, b.to, b.size = b.to, b.now(), n
+	b.from = b.to
+	b.to = b.now()
+	b.size = n
 	if n == len(p) || float64(n) > surge*b.usual {
 		b.allowed = false // until the stream next says so
 	} else {
@@ -78,12 +83,17 @@ func (b *batches) readOne(p []byte) (int, error) {
 	}
 	n, err := b.socket.Read(p)
 	b.to, b.size = b.now(), n
-	b.from, b.wakes, b.bytes = b.to, b.wakes+1, b.bytes+n
+	b.from = b.to
+	b.wakes++
+	b.bytes += n
 	if watched := b.to.Sub(b.since).Seconds(); b.usual == 0 && watched >= 1 {
 		if float64(b.wakes) >= leastWakes*watched {
 			b.usual = float64(b.bytes) * batchSpan.Seconds() / watched
 		}
-		b.least, b.since, b.wakes, b.bytes = b.usual/2, b.to, 0, 0
+		b.least = b.usual / 2
+		b.since = b.to
+		b.wakes = 0
+		b.bytes = 0
 	}
 	return n, err
 }

@@ -26,7 +26,8 @@ func (f *flow) Read(p []byte) (int, error) {
 
 func (f *flow) readAfter(d time.Duration, p []byte) (n int, err error) {
 	f.clock += d
-	if f.wakes++; len(f.due) == 0 {
+	f.wakes++
+	if len(f.due) == 0 {
 		return 0, io.EOF
 	}
 	for ; len(f.due) > 0 && f.due[0] <= f.clock && n+eventSize <= len(p); n += eventSize {
@@ -65,7 +66,8 @@ func TestASteadyFlowIsReadInBatchesAndStillTimed(t *testing.T) {
 	heard, wakes := hear(due, true)
 	var sum time.Duration
 	for i := range due {
-		if sum += (heard[i] - due[i]).Abs(); (heard[i] - due[i]).Abs() > batchSpan {
+		sum += (heard[i] - due[i]).Abs()
+		if (heard[i] - due[i]).Abs() > batchSpan {
 			t.Fatalf("the event at %s is put at %s", due[i], heard[i])
 		}
 	}

@@ -67,7 +67,8 @@ func (l *Link) Close() {
 
 // Queue adds a command to the next send.
 func (l *Link) Queue(args ...string) {
-	if l.out = appendCommand(l.out, args...); l.CountsAhead {
+	l.out = appendCommand(l.out, args...)
+	if l.CountsAhead {
 		l.usage.Commands.Add(1)
 	}
 }

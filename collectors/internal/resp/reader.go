@@ -105,7 +105,8 @@ func (r *Reader) nextUpTo(limit int64) Reply {
 		return head
 	}
 	var err error
-	if head.N, err = strconv.ParseInt(string(line[1:min(len(line), 24)]), 10, 64); err != nil || head.Kind != ':' && head.N > 1<<40 {
+	head.N, err = strconv.ParseInt(string(line[1:min(len(line), 24)]), 10, 64)
+	if err != nil || head.Kind != ':' && head.N > 1<<40 {
 		r.Err = errProtocol
 		return Reply{}
 	}
@@ -115,7 +116,8 @@ func (r *Reader) nextUpTo(limit int64) Reply {
 			r.buf = make([]byte, kept, kept+kept/4)
 		}
 		head.Text = r.buf[:kept]
-		if _, r.Err = io.ReadFull(r.in, head.Text); r.Err == nil {
+		_, r.Err = io.ReadFull(r.in, head.Text)
+		if r.Err == nil {
 			_, r.Err = r.in.Discard(int(head.N) - kept + 2)
 		}
 		if r.Err != nil {

@@ -32,7 +32,8 @@ func lightSocket(c net.Conn) socket {
 		return nil
 	}
 	s := &plainSocket{timer: os.NewFile(uintptr(fd), "timer")}
-	if s.rawReader, s.expired = newRawReader(plain), newRawReader(s.timer); s.rawReader == nil || s.expired == nil {
+	s.rawReader, s.expired = newRawReader(plain), newRawReader(s.timer)
+	if s.rawReader == nil || s.expired == nil {
 		s.close()
 		return nil
 	}

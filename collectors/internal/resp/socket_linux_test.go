@@ -34,7 +34,8 @@ func TestAQuietSocketGivesWhatHasComeAndWakesAgain(t *testing.T) {
 	}
 	_, _ = far.Write([]byte("a"))
 	for n := 0; n == 0; {
-		if n, err = s.readAfter(time.Millisecond, buffer); err != nil {
+		n, err = s.readAfter(time.Millisecond, buffer)
+		if err != nil {
 			t.Fatalf("the byte never came: %v", err)
 		}
 	}

@@ -17,7 +17,8 @@ func TestCostlyReadsAreSpacedOut(t *testing.T) {
 	if mean := spent / 300; mean > 8*time.Millisecond || mean < 6*time.Millisecond {
 		t.Errorf("%v for each poll", mean)
 	}
-	if p.Ran(301, time.Millisecond); !p.Due(302, 8*time.Millisecond) {
+	p.Ran(301, time.Millisecond)
+	if !p.Due(302, 8*time.Millisecond) {
 		t.Error("a read that has become cheap stays spaced out")
 	}
 }

@@ -183,7 +183,8 @@ func (w *Worker) reportOn(r *Round) Report {
 	}
 	if w.answered == r.Seq {
 		rep := w.latest
-		if rep.Node.Restarted = w.restarted && rep.Node.Status.Answers(); rep.Node.Restarted {
+		rep.Node.Restarted = w.restarted && rep.Node.Status.Answers()
+		if rep.Node.Restarted {
 			w.restarted = false
 		}
 		return rep
@@ -203,7 +204,8 @@ func (w *Worker) reportOn(r *Round) Report {
 func (w *Worker) Admit(err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.admitted = w.admitted || err == nil; conn.Classify(err).Fatal() {
+	w.admitted = w.admitted || err == nil
+	if conn.Classify(err).Fatal() {
 		w.refused = err
 	}
 }

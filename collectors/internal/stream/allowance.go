@@ -60,7 +60,8 @@ func (a *Allowance) savings() time.Duration { return source.Fraction(savingsSpan
 func (a *Allowance) SetTerms(t Terms, now time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.Terms = t; a.creditAt.IsZero() {
+	a.Terms = t
+	if a.creditAt.IsZero() {
 		a.credit, a.creditAt = a.savings(), now
 	}
 	a.earn(now)
@@ -74,7 +75,9 @@ func (a *Allowance) earn(now time.Time) {
 func (a *Allowance) restart(subscriber bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.lastLease, a.cost, a.costRate = 0, 0, 0
+	a.lastLease = 0
+	a.cost = 0
+	a.costRate = 0
 	a.subscriber = subscriber
 }
 

@@ -18,7 +18,8 @@ func (s *Set) Dial(ctx context.Context, target *conn.Redis, addr string, usage *
 	if err != nil {
 		return nil, err
 	}
-	if l.CountsAhead = true; !s.add(l) {
+	l.CountsAhead = true
+	if !s.add(l) {
 		l.Close()
 		return nil, ErrSuspended
 	}

@@ -113,7 +113,9 @@ func (r *Ring) shift(by int64) {
 }
 
 func (s *stretch) add(p *point) {
-	s.last, s.state, s.usual = p.at, graver(s.state, p.state), p.usual
+	s.last = p.at
+	s.state = graver(s.state, p.state)
+	s.usual = p.usual
 	for m, v := range p.totals {
 		if isGap(v) || s.count[m] == math.MaxUint16 {
 			continue
