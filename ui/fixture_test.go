@@ -185,6 +185,8 @@ func (w *world) note(format string, args ...any) {
 func (w *world) Mark(label string) { w.note("mark %s", label) }
 func (w *world) Relearn()          { w.note("relearn") }
 func (w *world) Acknowledge()      { w.note("acknowledge") }
+func (w *world) SampleCommands(on bool) { w.note(fmt.Sprint("sample ", on)) }
+
 func (w *world) Capture(context.Context) (triage.Capture, error) {
 	w.note("capture")
 	return triage.Capture{At: noon, Span: 2 * time.Second, Commands: 16000, Keys: []triage.CapturedKey{{Key: "product:777", Reads: 5000}}}, nil

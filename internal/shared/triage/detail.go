@@ -12,6 +12,7 @@ type Detail struct {
 	Patterns   keyname.Set // the families learned so far, by which this sample counts its keys
 	Writes     *Writes
 	Misses     *KeyMisses // only where the server publishes miss events
+	Commands   *Commands  // only while Sample.Sampling is on
 	Lookups    []Lookup   // answers to Wanted.Keys and Wanted.VanishedAt
 	Hot        []HotKey   // answers to Wanted.HotKeys, hottest first, at most 16
 	Survey     *Survey    // only in the polls that renew it
@@ -32,6 +33,7 @@ const (
 	EvidenceProbe       Evidence = "probe"
 	EvidenceKeyWrites   Evidence = "key-writes"
 	EvidenceMisses      Evidence = "miss-events"
+	EvidenceCommands    Evidence = "sampled-commands"
 	EvidenceSizes       Evidence = "key-sizes"
 	EvidenceSurvey      Evidence = "survey"
 	EvidenceSlowLog     Evidence = "slow-log"
@@ -74,6 +76,9 @@ var evidenceRows = []EvidenceRow{{
 }, {
 	Evidence: EvidenceMisses, From: Redis, Optional: true, English: "miss events", Chinese: "未命中事件",
 	parts: []part{latest(func(d *Detail) **KeyMisses { return &d.Misses })},
+}, {
+	Evidence: EvidenceCommands, From: Redis, Optional: true, English: "sampled commands", Chinese: "命令采样",
+	parts: []part{latest(func(d *Detail) **Commands { return &d.Commands })},
 }, {
 	Evidence: EvidenceSizes, From: Redis, PrimariesOnly: true, Optional: true, English: "key sizes", Chinese: "键的大小",
 }}

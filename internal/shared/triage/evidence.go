@@ -88,7 +88,8 @@ func (r *RecentDetail) Keep(s *Sample) {
 			r.seenAt[i] = s.At
 		}
 		lost := s.Lacks(p.evidence) || slices.ContainsFunc(s.Optional, func(g Gap) bool { return g.Evidence == p.evidence })
-		p.keep(&r.Detail, fresh, lost, s.At.Sub(r.seenAt[i]).Abs())
+		stopped := p.evidence == EvidenceCommands && !s.Sampling
+		p.keep(&r.Detail, fresh, lost || stopped, s.At.Sub(r.seenAt[i]).Abs())
 	}
 }
 
@@ -110,7 +111,9 @@ func (d Detail) Thinned() *Detail {
 	for _, p := range parts {
 		p.thin(&d)
 	}
-	unlisted := func(p keyname.Pattern) bool { return !d.Writes.lists(p.Glob) && !d.Survey.lists(p.Glob) }
+	unlisted := func(p keyname.Pattern) bool {
+		return !d.Writes.lists(p.Glob) && !d.Survey.lists(p.Glob) && !d.Commands.lists(p.Glob)
+	}
 	d.Patterns = slices.DeleteFunc(slices.Clone(d.Patterns), unlisted)
 	return &d
 }

@@ -89,6 +89,8 @@ type Controls interface {
 	Mark(label string)
 	Relearn()
 	Acknowledge() // every past episode
+	// SampleCommands starts or stops the sampling of the cache's commands. Sample.Sampling follows in the next frame.
+	SampleCommands(on bool)
 	Capture(ctx context.Context) (Capture, error)
 }
 

@@ -15,6 +15,8 @@ type Sample struct {
 	Missing []Gap
 	// Optional is the evidence that most servers do not give unasked, and that this one does not: miss events and key sizes.
 	Optional []Gap
+	// Sampling is whether sampled commands are asked for. If they cannot be had, Missing says why.
+	Sampling bool
 }
 
 // Source is a kind of node.

@@ -39,6 +39,9 @@ func (m *Monitor) Acknowledge() {
 	m.Note(triage.Event{Kind: triage.Acknowledged, Text: triage.M("timeline.acknowledged")})
 }
 
+// SampleCommands starts or stops the sampling of Redis's commands.
+func (m *Monitor) SampleCommands(on bool) { m.sampling.Store(on) }
+
 // Capture listens to Redis's commands for two seconds.
 func (m *Monitor) Capture(ctx context.Context) (triage.Capture, error) { return m.poller.Capture(ctx) }
 

@@ -42,6 +42,7 @@ type Monitor struct {
 	always     triage.Wanted
 	configured func(keyOrPattern string) bool // may be nil
 	poller     *collectors.Poller
+	sampling   atomic.Bool
 	snapshots  chan triage.Snapshot
 	contacted  chan struct{}
 	contact    func()
@@ -117,6 +118,7 @@ func (m *Monitor) turn(ctx context.Context) error {
 	if err := m.poller.Refusal(); err != nil || ctx.Err() != nil {
 		return err
 	}
+	sample.Sampling = m.sampling.Load()
 	m.publish(sample)
 	if !slices.ContainsFunc(sample.Nodes, func(n triage.Node) bool { return n.Status == triage.Connecting && n.Source != triage.Probe }) {
 		m.contact()
