@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/act/proof"
@@ -49,6 +50,8 @@ type Env struct {
 	Frames    proof.Frames
 	SQL       sqlpool.Pool
 	Footprint footprint.Ledger
+	// CachesFailures is set once the application has been seen to cache a killed read.
+	CachesFailures atomic.Bool
 }
 
 // Offer is the row as the screen and `fix` list it.

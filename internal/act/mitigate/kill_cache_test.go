@@ -52,6 +52,7 @@ func TestKillStopsWhereTheApplicationCachesFailures(t *testing.T) {
 			l.apply(c.prepare(l), triage.Failed, "caches a failed read", c.key, "Killed 1 read")
 			l.absent(c.key)
 			l.left("the pile", pile, 5)
+			l.blocked(l.plan(triage.Kill), "has cached a killed read")
 		})
 	}
 }

@@ -45,6 +45,8 @@ func Unfit(e *cure.Env, f triage.Finding) triage.Msg {
 	switch {
 	case len(e.Targets.MySQL) == 0:
 		return triage.M("cure.no.mysql")
+	case e.CachesFailures.Load():
+		return triage.M("cure.no.cached-a-failure")
 	case f.Kind == triage.Avalanche:
 		return triage.M("cure.no.kill-avalanche")
 	case len(f.Queries) > 0 && sqltext.Inspect(f.Queries[0].Example).Placeholders > 0:

@@ -164,6 +164,7 @@ func (w *watch) afterTrial(ctx context.Context) (written string, err error) {
 			return nil
 		}
 		if !w.explained() {
+			w.run.CachesFailures.Store(true)
 			verdict = triage.Refuse("cure.no.caches-failures", triage.Key(v.Key))
 		}
 		takenOut[v.stamp], written = true, v.Key
