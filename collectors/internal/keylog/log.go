@@ -249,7 +249,7 @@ func groupByFamily(keys []*activity, patterns keyname.Set) (families []family) {
 		at, seen := places[pattern]
 		if !seen {
 			at = len(families)
-			places[pattern] = len(families)
+			places[pattern] = at
 			families = append(families, family{pattern: pattern})
 		}
 		families[at].keys = append(families[at].keys, k)

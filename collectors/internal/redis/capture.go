@@ -75,7 +75,9 @@ func (f *Fleet) Capture(ctx context.Context) (triage.Capture, error) {
 	if !slices.Contains(errs, nil) {
 		return capture, errs[0]
 	}
-	capture.Span, capture.Commands, capture.Skipped = slices.Max(spans), t.commands, t.skipped
+	capture.Span = slices.Max(spans)
+	capture.Commands = t.commands
+	capture.Skipped = t.skipped
 	busiest := t.busiest()
 	for _, n := range nodes {
 		n.addExpiries(ctx, busiest)
@@ -145,7 +147,8 @@ func (t *tally) add(line []byte, n *node) bool {
 	// The client's address may hold brackets, but no quote.
 	_, rest, _ := bytes.Cut(line, []byte(`] "`))
 	var whole bool
-	if t.arg, rest, whole = unquote(t.arg[:0], rest); !whole {
+	t.arg, rest, whole = unquote(t.arg[:0], rest)
+	if !whole {
 		t.skipped++
 		return t.commands < maxCaptureCommands
 	}

@@ -52,7 +52,8 @@ func (in *info) evicts() bool {
 
 // refusal is the gap of a stream that needs so much room, or nothing if it has that.
 func (h headroom) refusal(need stream.Room) (gap triage.Gap, refused bool) {
-	switch need = max(need, h.least); {
+	need = max(need, h.least)
+	switch {
 	case !h.known:
 		return triage.Gap{Why: triage.M("gap.stream-memory-unknown"), Remedy: triage.M("remedy.info")}, true
 	case h.room < need:

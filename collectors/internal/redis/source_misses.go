@@ -56,8 +56,8 @@ func (n *node) hearMisses(j job) {
 	// A new attempt hears nothing until it is through, and may yet say why.
 	unheard = unheard && time.Since(m.openedAt) > resp.LinkTimeout
 	reconfigured := n.reading.configured || j.Want.Survey
-	switch grown := m.addDatabases(n.target.DB(), n.reading.databases); {
-	case grown, n.reading.configured, unheard && time.Since(m.allowance.Standing().WindowAt) > windowNotice:
+	grown := m.addDatabases(n.target.DB(), n.reading.databases)
+	if grown || n.reading.configured || unheard && time.Since(m.allowance.Standing().WindowAt) > windowNotice {
 		m.close()
 	}
 	if reconfigured && m.Gap.Why.SamePhrase(missEventsOff().Why) {
@@ -67,7 +67,8 @@ func (n *node) hearMisses(j job) {
 	if j.place.replica || n.node.Replica {
 		m.Grants = missRules + " +xread +readonly"
 	}
-	if n.maintain(&m.listener, stream.Terms{Budget: m.Budget / n.watchers, Room: n.headroom.Load().room}, j.At) {
+	reopen := n.maintain(&m.listener, stream.Terms{Budget: m.Budget / n.watchers, Room: n.headroom.Load().room}, j.At)
+	if reopen {
 		m.openedAt = time.Now()
 		n.open(&m.listener, j, &missedKeys{
 			log: n.keys, databases: m.databases, absent: j.place.absentKey(), heard: &m.heard, own: &n.streamMisses,

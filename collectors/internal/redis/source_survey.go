@@ -172,7 +172,8 @@ func (n *node) runSurvey(j job) {
 		if spare < leastScan {
 			return
 		}
-		if !n.sampleSpace(space, min(int(quota)+1, spare), until) {
+		sampled := n.sampleSpace(space, min(int(quota)+1, spare), until)
+		if !sampled {
 			return
 		}
 	}

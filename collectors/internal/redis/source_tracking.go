@@ -73,7 +73,8 @@ func (n *node) track(j job) {
 	if !n.misses.Denied() && n.misses.trial.Passed() {
 		terms.Room /= 2 // the two streams may pile up at once
 	}
-	if n.maintain(&t.listener, terms, j.At) {
+	reopen := n.maintain(&t.listener, terms, j.At)
+	if reopen {
 		n.open(&t.listener, j, topic)
 	}
 }
@@ -82,7 +83,11 @@ func (n *node) track(j job) {
 func (n *node) trackInFull(j job) {
 	t, until := n.tracker, time.Now().Add(pileUpSpan)
 	partial := t.prefixes != nil || time.Since(t.allowance.Standing().WindowAt) < windowNotice
-	if t.attempt != nil && partial && t.wholeUntil.IsZero() && t.allowance.Urge(until) {
+	if t.attempt == nil || !partial || !t.wholeUntil.IsZero() {
+		return
+	}
+	affordable := t.allowance.Urge(until)
+	if affordable {
 		t.wholeUntil = until
 		t.close()
 		n.track(j)

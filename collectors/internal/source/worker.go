@@ -80,7 +80,8 @@ func (w *Worker) Start(s *Env, node triage.Node, src Source) context.Context {
 // run does one piece of work, on a source that no crash has left half changed.
 func (w *Worker) run(src Source, work func()) {
 	w.Guard(func() {
-		if w.takeBroken() {
+		broken := w.takeBroken()
+		if broken {
 			src.Reset()
 		}
 		work()

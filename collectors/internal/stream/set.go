@@ -19,7 +19,8 @@ func (s *Set) Dial(ctx context.Context, target *conn.Redis, addr string, usage *
 		return nil, err
 	}
 	l.CountsAhead = true
-	if !s.add(l) {
+	added := s.add(l)
+	if !added {
 		l.Close()
 		return nil, ErrSuspended
 	}
