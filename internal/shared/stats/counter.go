@@ -3,6 +3,7 @@
 package stats
 
 import (
+	"bytes"
 	"strconv"
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -27,6 +28,11 @@ func ParseCounter(text []byte) Counter {
 		return Counter{}
 	}
 	return Counter{n, true}
+}
+
+func wholePart(decimal []byte) Counter {
+	whole, _, _ := bytes.Cut(decimal, []byte("."))
+	return ParseCounter(whole)
 }
 
 // Value is the number as a measurement.

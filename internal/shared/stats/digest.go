@@ -3,8 +3,6 @@ package stats
 import (
 	"context"
 	"database/sql"
-
-	"github.com/cachetriage/cachetriage/internal/shared/lists"
 )
 
 // The queries of the statement digests. Each sends more than the one before, and takes a WHERE clause.
@@ -26,9 +24,7 @@ func EachDigest(ctx context.Context, db Querier, query string, args []any, use f
 }
 
 // DigestOf takes a row that was read as text.
-func DigestOf(row []sql.NullString) Digest {
-	return lists.Map(row, func(cell sql.NullString) sql.RawBytes { return sql.RawBytes(cell.String) })
-}
+func DigestOf(row []sql.NullString) Digest { return cellsOf(row) }
 
 func (d Digest) Calls() Counter { return ParseCounter(d[0]) }
 

@@ -59,10 +59,7 @@ func IsReplica(role InfoValue) bool { return string(role) == "slave" || string(r
 func (v InfoValue) String() string { return string(v) }
 
 // Number drops any fraction.
-func (v InfoValue) Number() Counter {
-	whole, _, _ := bytes.Cut(v, []byte("."))
-	return ParseCounter(whole)
-}
+func (v InfoValue) Number() Counter { return wholePart(v) }
 
 // Item finds name=value in a list.
 func (v InfoValue) Item(name string) InfoValue {

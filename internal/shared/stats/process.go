@@ -14,8 +14,22 @@ const ProcessQuery = "SHOW FULL PROCESSLIST"
 
 var ProcessColumns = []string{"Id", "User", "Host", "db", "Command", "Time", "State", "Info"}
 
-// Process is a row of the process list, with the cells of ProcessColumns.
+// ExecutingQuery lists the other connections that run a statement, and takes further conditions.
+// It is the costlier table, which alone can be narrowed, and on MariaDB tells one statement from the next.
+func ExecutingQuery(mariaDB bool) string {
+	text := "INFO"
+	if mariaDB {
+		text = "INFO_BINARY, QUERY_ID, TIME_MS"
+	}
+	return "SELECT ID, USER, HOST, DB, COMMAND, TIME, STATE, " + text + " FROM information_schema.PROCESSLIST" +
+		" WHERE COMMAND IN ('Query', 'Execute') AND ID <> CONNECTION_ID()"
+}
+
+// Process is a row of the process list, with the cells of ProcessColumns. MariaDB's ExecutingQuery has two more.
 type Process []sql.RawBytes
+
+// ProcessOf takes a row that was read as text.
+func ProcessOf(row []sql.NullString) Process { return cellsOf(row) }
 
 // EachProcess reads the process list. A row is good until use returns.
 func EachProcess(ctx context.Context, db Querier, use func(Process)) error {
@@ -33,13 +47,30 @@ func (p Process) Schema() []byte { return p[3] }
 
 func (p Process) command() []byte { return p[4] }
 
+// Age is in whole seconds, but for MariaDB's ExecutingQuery.
 func (p Process) Age() time.Duration {
+	if ms := wholePart(p.further(9)); ms.OK {
+		return time.Duration(min(ms.N, 1<<42)) * time.Millisecond
+	}
 	return time.Duration(min(ParseCounter(p[5]).N, 1<<32)) * time.Second
 }
 
 func (p Process) State() []byte { return p[6] }
 
 func (p Process) Text() []byte { return p[7][:min(len(p[7]), sqltext.MaxRead)] }
+
+// WholeText is all that the server sent, however long.
+func (p Process) WholeText() []byte { return p[7] }
+
+// QueryID is 0 but for MariaDB's ExecutingQuery.
+func (p Process) QueryID() uint64 { return ParseCounter(p.further(8)).N }
+
+func (p Process) further(cell int) []byte {
+	if cell >= len(p) {
+		return nil
+	}
+	return p[cell]
+}
 
 func (p Process) Executes() bool { return string(p.command()) == "Query" || p.ExecutesPrepared() }
 

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"slices"
 	"strings"
+
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
 )
 
 // MaxCells is the most columns that are kept of a row.
@@ -42,6 +44,10 @@ func EachRow(rows *sql.Rows, columns []string, cells []sql.RawBytes, use func([]
 		use(cells)
 	}
 	return rows.Err()
+}
+
+func cellsOf(row []sql.NullString) []sql.RawBytes {
+	return lists.Map(row, func(cell sql.NullString) sql.RawBytes { return sql.RawBytes(cell.String) })
 }
 
 // ask sends one statement by itself, where the poller would put it in a batch.

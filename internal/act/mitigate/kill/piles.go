@@ -14,6 +14,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/act/sqlpool"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
 	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
+	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -49,20 +50,14 @@ func (s statement) unproven() bool { return s.nesting == unproven }
 func (s statement) waitsForLock() bool { return strings.Contains(strings.ToLower(s.state), "lock") }
 
 func runningStatements(ctx context.Context, db *sqlpool.Session, where string, args ...any) ([]statement, error) {
-	columns := "0, TIME * 1000, INFO"
-	if db.MariaDB {
-		columns = "QUERY_ID, TIME_MS, INFO_BINARY"
-	}
-	r, err := db.Query(ctx, "SELECT ID, USER, DB, STATE, "+columns+", HOST FROM information_schema.PROCESSLIST"+
-		" WHERE COMMAND IN ('Query', 'Execute') AND ID <> CONNECTION_ID()"+where, args...)
+	r, err := db.Query(ctx, stats.ExecutingQuery(db.MariaDB)+where, args...)
 	sessions := make([]statement, len(r.Rows))
 	for i, row := range r.Rows {
-		s := statement{user: row[1].String, schema: row[2].String, state: row[3].String, text: row[6].String, host: row[7].String}
-		s.id, _ = strconv.ParseUint(row[0].String, 10, 64)
-		s.queryID, _ = strconv.ParseUint(row[4].String, 10, 64)
-		ms, _ := strconv.ParseFloat(row[5].String, 64)
-		s.age = time.Duration(ms) * time.Millisecond
-		sessions[i] = s
+		p := stats.ProcessOf(row)
+		sessions[i] = statement{
+			id: p.ID(), queryID: p.QueryID(), user: string(p.User()), schema: string(p.Schema()),
+			text: string(p.WholeText()), host: string(p.Client()), state: string(p.State()), age: p.Age(),
+		}
 	}
 	slices.SortStableFunc(sessions, func(a, b statement) int { return cmp.Or(cmp.Compare(b.age, a.age), cmp.Compare(a.id, b.id)) })
 	return sessions, err
