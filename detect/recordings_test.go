@@ -23,7 +23,7 @@ type recording struct {
 	frames []triage.Frame
 }
 
-// recordings yields the shop's and the forum's runs, and the lab's with and without miss events.
+// recordings yields each run with the default evidence, and again with each other kind that it holds.
 func recordings(t *testing.T) iter.Seq[recording] {
 	t.Helper()
 	var stems []string
@@ -41,12 +41,14 @@ func recordings(t *testing.T) iter.Seq[recording] {
 				t.Fatal(err)
 			}
 			name := filepath.Base(stem)
-			if !yield(recording{name, truth, score.WithoutMissEvents(frames)}) {
+			if !yield(recording{name, truth, score.Without(frames, score.OffByDefault...)}) {
 				return
 			}
-			traced := slices.ContainsFunc(frames, func(f triage.Frame) bool { return f.Sample.Detail != nil && f.Sample.Detail.Misses != nil })
-			if traced && !yield(recording{name + " with miss events", truth, frames}) {
-				return
+			for i, added := range score.OffByDefault {
+				others := slices.Delete(slices.Clone(score.OffByDefault), i, i+1)
+				if score.Holds(frames, added) && !yield(recording{name + " with " + added.Row().English, truth, score.Without(frames, others...)}) {
+					return
+				}
 			}
 		}
 	}
@@ -59,7 +61,7 @@ func TestRecordedRunsGetTheRightVerdict(t *testing.T) {
 	const path = "testdata/shortfalls.txt"
 	var got []string
 	for r := range recordings(t) {
-		frames := score.Redetect(r.frames, detect.New(triage.Thresholds{}))
+		frames := r.truth.Rerun(r.frames, detect.New(triage.Thresholds{}))
 		checkWords(t, r.name, frames)
 		checkCaches(t, r.name, frames[len(frames)-1].Verdict.Caches)
 		result := score.Judge(r.truth, frames)

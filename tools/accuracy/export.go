@@ -12,7 +12,7 @@ import (
 	"github.com/cachetriage/cachetriage/tools/accuracy/score"
 )
 
-// exportRuns replaces the runs in the folder of -export with compact copies of the chosen ones. Void runs are left out.
+// exportRuns puts compact copies of the chosen runs in the folder of -export, in place of any of the same name. Void runs are left out.
 func (o options) exportRuns(out io.Writer) error {
 	if o.rescore == "" {
 		return errors.New("-export needs -rescore, to name the folders that the runs come from")
@@ -26,9 +26,6 @@ func (o options) exportRuns(out io.Writer) error {
 	}
 	if slices.ContainsFunc(strings.Split(o.rescore, ","), func(dir string) bool { return sameFolder(dir, o.export) }) {
 		return errors.New("-export must name a folder that is not in -rescore")
-	}
-	if err := score.RemoveRuns(o.export); err != nil {
-		return err
 	}
 	written := 0
 	for _, stem := range stems {
@@ -44,7 +41,11 @@ func (o options) exportRuns(out io.Writer) error {
 		}
 		written++
 	}
-	fmt.Fprintf(out, "%d runs written to %s, and %d left out as void\n", written, o.export, len(stems)-written)
+	size, err := score.Size(o.export)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "%d runs written, and %d left out as void. %s now holds %.2f MB.\n", written, len(stems)-written, o.export, float64(size)/1e6)
 	return nil
 }
 

@@ -20,6 +20,7 @@ import (
 )
 
 type options struct {
+	scoring
 	seed                 uint64
 	cases, db, app       string
 	lanes, maxRate       int
@@ -27,7 +28,6 @@ type options struct {
 	list, rehearse, redo bool
 	out, export          string
 	rescore, trace       string
-	recorded, noMisses   bool
 	few                  int
 }
 
@@ -65,11 +65,10 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	flags.BoolVar(&o.rehearse, "rehearse", false, "play the cases without their calm, and say only whether each happened as described")
 	flags.BoolVar(&o.list, "list", false, "list the cases")
 	flags.StringVar(&o.rescore, "rescore", "", "run the detector again on the recordings in these `folders`, with commas between; needs no server")
-	flags.StringVar(&o.export, "export", "", "with -rescore, replace the runs in this `folder` with compact copies, as test data")
+	flags.StringVar(&o.export, "export", "", "with -rescore, put compact copies in this `folder`, as test data; they replace only runs of the same name")
 	flags.StringVar(&o.trace, "trace", "", "run the detector again on this `recording`, and print it sample by sample")
-	flags.BoolVar(&o.recorded, "recorded", false, "with -rescore or -trace, take the verdicts with miss events as they were recorded")
-	flags.BoolVar(&o.noMisses, "no-miss-events", false, "with -trace, take the miss events away")
 	flags.IntVar(&o.few, "few", 3, "with -trace, how many keys and statements to print for each sample")
+	o.define(flags)
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
@@ -83,6 +82,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	case o.list:
 		o.listCases(stdout)
 		return nil
+	case o.calmDays != 0:
+		return o.scoreCalmDays(ctx, stdout)
 	case o.export != "":
 		return o.exportRuns(stdout)
 	case o.trace != "":

@@ -50,6 +50,9 @@ func TestBadFlagsAreNamed(t *testing.T) {
 		"-db postgres":                       "mysql, mariadb or mariadb-ps",
 		"-app rails":                         "mediawiki",
 		"-max-rate 10":                       "at least 200",
+		"-without digests":                   "choose from redis, key-writes",
+		"-calm-days -1":                      "above 0",
+		"-calm-days 1 -calm-poll 0":          "from 100ms",
 		"flush":                              "not a flag",
 		"-rescore " + t.TempDir():            "holds no run",
 		"-export " + t.TempDir():             "needs -rescore",
@@ -105,7 +108,7 @@ func TestLabRecordingsOpenAndRescore(t *testing.T) {
 	}
 }
 
-func TestExportKeepsTheSamplesAndReplacesOnlyRuns(t *testing.T) {
+func TestExportKeepsTheSamplesAndReplacesOnlyItsOwnRuns(t *testing.T) {
 	truth, frames, err := score.Load(labRuns(t)[0])
 	if err != nil {
 		t.Fatal(err)
@@ -113,7 +116,7 @@ func TestExportKeepsTheSamplesAndReplacesOnlyRuns(t *testing.T) {
 	from, to := t.TempDir(), t.TempDir()
 	void := truth
 	void.Case, void.Void = "mild", "too mild"
-	for stem, truth := range map[string]score.Truth{filepath.Join(from, truth.Name()): truth, filepath.Join(from, void.Name()): void, filepath.Join(to, "old"): truth} {
+	for stem, truth := range map[string]score.Truth{filepath.Join(from, truth.Name()): truth, filepath.Join(from, void.Name()): void, filepath.Join(to, "old"): truth, filepath.Join(to, truth.Name()): void} {
 		if err := score.SaveCompact(stem, truth, frames); err != nil {
 			t.Fatal(err)
 		}
@@ -125,8 +128,8 @@ func TestExportKeepsTheSamplesAndReplacesOnlyRuns(t *testing.T) {
 	if err := run(t.Context(), []string{"-rescore", from, "-export", to}, &out, &out); err != nil {
 		t.Fatal(err)
 	}
-	if left, _ := os.ReadDir(to); len(left) != 3 {
-		t.Errorf("the folder holds %v, want one run and package.json", left)
+	if left, _ := os.ReadDir(to); len(left) != 5 {
+		t.Errorf("the folder holds %v, want the old run, the new one and package.json", left)
 	}
 	copiedTruth, copied, err := score.Load(filepath.Join(to, truth.Name()))
 	if err != nil || !reflect.DeepEqual(copiedTruth, truth) || !reflect.DeepEqual(copied, frames) {

@@ -1,10 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/cachetriage/cachetriage/detect"
@@ -12,52 +12,69 @@ import (
 	"github.com/cachetriage/cachetriage/tools/accuracy/score"
 )
 
-// scoreboard holds each run's result three times: the detector's without miss events, its result with them, and that of curve shapes alone.
-type scoreboard struct{ plain, traced, shapes []score.Result }
+// scoreboard holds each run's result by default, with more evidence, and by the shapes of the curves alone.
+// A run that was recorded without that evidence has no second result.
+type scoreboard struct {
+	plain, more, shapes []score.Result
+	scoring             scoring
+}
 
-func (b *scoreboard) runs() int { return len(b.plain) }
+func newDetector() score.Detector { return detect.New(triage.Thresholds{}) }
 
-// add scores a run, and returns its outcome without miss events in a line.
+// add scores a run, and returns its outcome by default in a line.
 func (b *scoreboard) add(stem string, o options) (string, error) {
 	truth, frames, err := score.Load(stem)
 	if err != nil {
 		return "", err
 	}
-	plain := score.WithoutMissEvents(frames)
-	result := score.Judge(truth, score.Redetect(plain, detect.New(triage.Thresholds{})))
-	if !o.recorded {
-		frames = score.Redetect(frames, detect.New(triage.Thresholds{}))
-	}
+	b.scoring = o.scoring
+	plain := score.Without(frames, o.lackingByDefault()...)
+	result := score.Judge(truth, truth.Rerun(plain, newDetector()))
 	b.plain = append(b.plain, result)
-	b.traced = append(b.traced, score.Judge(truth, frames))
-	b.shapes = append(b.shapes, score.Judge(truth, score.Redetect(plain, detect.NewShapesOnly())))
+	switch {
+	case o.recorded:
+		b.more = append(b.more, score.Judge(truth, frames))
+	case score.Holds(frames, o.added()[0]):
+		b.more = append(b.more, score.Judge(truth, truth.Rerun(score.Without(frames, o.lackingWith(o.added())...), newDetector())))
+	}
+	if o.full {
+		b.shapes = append(b.shapes, score.Judge(truth, truth.Rerun(plain, detect.NewShapesOnly())))
+	}
 	if truth.Void != "" {
 		return "void: " + truth.Void, nil
 	}
-	if failures := result.Failures(); len(failures) > 0 {
-		return strings.Join(failures, "; "), nil
-	}
-	return "ok", nil
+	return cmp.Or(result.Line(false), "ok"), nil
 }
 
 func (b *scoreboard) print(out io.Writer) error {
-	if b.runs() == 0 {
+	if len(b.plain) == 0 {
 		return nil
 	}
-	plain, traced := score.Column{Heading: "default", Results: b.plain}, score.Column{Heading: "miss events", Results: b.traced}
-	score.List(out, plain, traced)
-	score.ByApplication(out, plain, traced)
-	fmt.Fprintln(out)
-	score.Compare(out, plain, traced, score.Column{Heading: "curve shapes alone", Results: b.shapes})
+	columns := []score.Column{{Heading: "by default", Results: b.plain, Bars: score.DefaultBars}}
+	if len(b.more) > 0 {
+		columns = append(columns, score.Column{Heading: b.scoring.heading(), Results: b.more, Bars: score.SampledBars})
+	}
+	score.List(out, b.scoring.full, columns...)
+	score.ByGroup(out, columns...)
+	score.Compare(out, b.scoring.full, columns...)
+	if len(b.scoring.without) > 0 {
+		fmt.Fprintf(out, "All were scored without %s.\n", b.scoring.without.names())
+	}
+	if unrecorded := len(b.plain) - len(b.more); unrecorded > 0 {
+		fmt.Fprintf(out, "%d runs cannot be scored %s, since they were recorded without.\n", unrecorded, b.scoring.heading())
+	}
+	if len(b.shapes) > 0 {
+		fmt.Fprintf(out, "The shapes of the curves alone get %s right in time.\n", score.Summarise(b.shapes).Cause)
+	}
 
-	missed := score.DefaultTargets.Missed(b.plain)
-	for _, target := range score.MissEventTargets.Missed(b.traced) {
-		if !slices.Contains(missed, target) {
-			missed = append(missed, target+", with miss events")
+	var missed []string
+	for _, c := range columns {
+		if n := len(c.Missed()); n > 0 {
+			missed = append(missed, fmt.Sprint(n, " ", c.Heading))
 		}
 	}
 	if len(missed) > 0 {
-		return fmt.Errorf("%w: %s", errMissed, strings.Join(missed, "; "))
+		return fmt.Errorf("%w: %s", errMissed, strings.Join(missed, ", and "))
 	}
 	return nil
 }
@@ -102,11 +119,8 @@ func (o options) printTrace(out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if o.noMisses {
-		frames = score.WithoutMissEvents(frames)
-	}
 	if !o.recorded {
-		frames = score.Redetect(frames, detect.New(triage.Thresholds{}))
+		frames = truth.Rerun(score.Without(frames, o.lackingWith(o.with)...), newDetector())
 	}
 	score.Trace(out, truth, frames, o.few)
 	return nil

@@ -19,6 +19,7 @@ const (
 // part handles one field of Detail. There are three sorts: latest, answers and entries.
 type part interface {
 	present(d *Detail) bool
+	drop(d *Detail)
 	// add and trim merge the nodes of one poll.
 	add(d, other *Detail)
 	trim(d *Detail)
@@ -43,6 +44,16 @@ var parts = func() (all []evidencePart) {
 	return all
 }()
 
+// Without returns a copy that lacks the parts of one kind of evidence.
+func (d Detail) Without(e Evidence) *Detail {
+	for _, p := range parts {
+		if p.evidence == e {
+			p.drop(&d)
+		}
+	}
+	return &d
+}
+
 // reading is evidence that the next of its kind replaces. Samples are shared, so neither method may change what it is given.
 type reading[T any] interface {
 	*T
@@ -58,6 +69,8 @@ func latest[T any, R reading[T]](field func(*Detail) **T) part { return latestPa
 type latestPart[T any, R reading[T]] struct{ field func(*Detail) **T }
 
 func (p latestPart[T, R]) present(d *Detail) bool { return *p.field(d) != nil }
+
+func (p latestPart[T, R]) drop(d *Detail) { *p.field(d) = nil }
 
 func (p latestPart[T, R]) add(d, other *Detail) {
 	if p.present(d) && p.present(other) {
@@ -94,6 +107,8 @@ type listPart[T any] struct {
 }
 
 func (p listPart[T]) present(d *Detail) bool { return len(*p.field(d)) > 0 }
+
+func (p listPart[T]) drop(d *Detail) { *p.field(d) = nil }
 
 func (p listPart[T]) add(d, other *Detail) { *p.field(d) = append(*p.field(d), *p.field(other)...) }
 

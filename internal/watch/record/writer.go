@@ -38,6 +38,7 @@ type Writer struct {
 	disk  disk
 	size  int64 // of the whole blocks on disk
 
+	mostHeld      time.Duration // the longest stretch of frames that one block gathers
 	zstd          *zstd.Encoder
 	plain, packed bytes.Buffer
 	flags         blockFlags // of the block being gathered
@@ -81,7 +82,7 @@ func start(path string, d disk, info Info) (*Writer, error) {
 	b := binary.BigEndian.AppendUint16([]byte(signature), version)
 	b = append(b, make([]byte, headSize)...)
 	head{flags: holdsInfo, size: len(body), plain: len(body), sum: checksum(body)}.put(b[preamble:])
-	w := &Writer{path: path, info: info, disk: d}
+	w := &Writer{path: path, info: info, disk: d, mostHeld: flushEvery + flushEvery/4}
 	return w, w.append(append(b, body...))
 }
 
@@ -113,7 +114,7 @@ func (w *Writer) Write(f triage.Frame) error {
 		w.flags |= unusual
 	}
 	held := w.last.Sub(w.first)
-	if len(f.Events) > 0 || held < 0 || held+max(w.info.Interval, f.Sample.Span) > flushEvery+flushEvery/4 || w.plain.Len() > window/2 {
+	if len(f.Events) > 0 || held < 0 || held+max(w.info.Interval, f.Sample.Span) > w.mostHeld || w.plain.Len() > window/2 {
 		return w.Flush()
 	}
 	return nil
@@ -142,10 +143,14 @@ func (w *Writer) Flush() error {
 	return err
 }
 
+func newEncoder(level zstd.EncoderLevel) *zstd.Encoder {
+	return must(zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1),
+		zstd.WithWindowSize(window), zstd.WithLowerEncoderMem(true), zstd.WithEncoderCRC(false)))
+}
+
 func (w *Writer) pack() error {
 	if w.zstd == nil {
-		w.zstd = must(zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-			zstd.WithWindowSize(window), zstd.WithLowerEncoderMem(true), zstd.WithEncoderCRC(false)))
+		w.zstd = newEncoder(zstd.SpeedFastest)
 	}
 	if w.began.IsZero() || w.last.Sub(w.began).Abs() >= freshEvery {
 		w.zstd.Reset(&w.packed)

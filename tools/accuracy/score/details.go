@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -37,6 +38,9 @@ var unescape = strings.NewReplacer(`\\`, `\`, `\?`, `?`, `\[`, `[`, `\]`, `]`)
 
 // matchStars takes * for any text, and all else for itself, less a glob's escapes. Keys need not be UTF-8, which rules out regexp.
 func matchStars(pattern, key string) bool {
+	if body, java := keyname.Unwrap(key); java && strings.HasPrefix(pattern, keyname.JavaGlob) {
+		pattern, key = pattern[len(keyname.JavaGlob):], body
+	}
 	parts := strings.Split(pattern, "*")
 	for i, part := range parts {
 		parts[i] = unescape.Replace(part)

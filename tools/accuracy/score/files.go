@@ -43,29 +43,33 @@ func Load(path string) (Truth, []triage.Frame, error) {
 	return truth, frames, err
 }
 
-// SaveCompact writes a run without its verdicts and events, which a rescore makes again. It rounds the frames in place.
+// SaveCompact writes or replaces a run, without its verdicts and events, which a rescore makes again. It rounds the frames in place.
 func SaveCompact(stem string, truth Truth, frames []triage.Frame) error {
-	file, err := record.CreateWhole(stem+RecordingSuffix, record.Info{Name: truth.Case, Interval: cmp.Or(truth.Interval.duration(), time.Second)})
-	if err != nil {
+	samples := make([]triage.Frame, len(frames))
+	for i, f := range frames {
+		samples[i].Sample = f.Sample
+		round(reflect.ValueOf(&samples[i].Sample))
+	}
+	// The old truth goes first, so that it is never found beside another recording.
+	if err := errors.Join(os.RemoveAll(stem+TruthSuffix), os.RemoveAll(stem+RecordingSuffix)); err != nil {
 		return err
 	}
-	for _, f := range frames {
-		round(reflect.ValueOf(&f.Sample))
-		err = errors.Join(err, file.Write(triage.Frame{Sample: f.Sample}))
-	}
-	if err := errors.Join(err, file.Close()); err != nil {
+	info := record.Info{Name: truth.Case, Interval: cmp.Or(truth.Interval.duration(), time.Second)}
+	if err := record.WriteCompact(stem+RecordingSuffix, info, samples); err != nil {
 		return err
 	}
 	return truth.Save(stem + TruthSuffix)
 }
 
-// RemoveRuns deletes the whole runs in a folder, and nothing else.
-func RemoveRuns(dir string) error {
+// Size adds up the files of the whole runs in a folder.
+func Size(dir string) (bytes int64, err error) {
 	stems, err := Stems(dir)
 	for _, stem := range stems {
-		if _, missing := os.Stat(stem + RecordingSuffix); missing == nil {
-			err = errors.Join(err, os.Remove(stem+TruthSuffix), os.Remove(stem+RecordingSuffix))
+		for _, suffix := range []string{TruthSuffix, RecordingSuffix} {
+			if info, err := os.Stat(stem + suffix); err == nil {
+				bytes += info.Size()
+			}
 		}
 	}
-	return err
+	return bytes, err
 }

@@ -14,36 +14,9 @@ const (
 	clearWithin = 10 * time.Second
 	// slack allows for a poll that straddles the onset.
 	slack = 250 * time.Millisecond
+	// leastAbsence is how long a key must be missing for anyone to be expected to name it meanwhile.
+	leastAbsence = 2 * time.Second
 )
-
-// Detector is what is being judged.
-type Detector interface {
-	Step(triage.Sample) triage.Verdict
-}
-
-// Redetect returns the frames with the verdicts of a fresh detector in place of the recorded ones.
-// It sees only the evidence that the recording detector asked for.
-func Redetect(frames []triage.Frame, d Detector) []triage.Frame {
-	again := make([]triage.Frame, len(frames))
-	for i, f := range frames {
-		again[i] = triage.Frame{Sample: f.Sample, Verdict: d.Step(f.Sample)}
-	}
-	return again
-}
-
-// WithoutMissEvents returns the frames as a Redis with its default settings would have given them.
-func WithoutMissEvents(frames []triage.Frame) []triage.Frame {
-	frames = slices.Clone(frames)
-	for i := range frames {
-		s := &frames[i].Sample
-		if s.Detail != nil {
-			detail := *s.Detail
-			detail.Misses, s.Detail = nil, &detail
-		}
-		s.Missing = slices.DeleteFunc(slices.Clone(s.Missing), func(g triage.Gap) bool { return g.Evidence == triage.EvidenceMisses })
-	}
-	return frames
-}
 
 // Mark is the outcome of one check.
 type Mark uint8
@@ -75,6 +48,16 @@ type Result struct {
 	// Invented are keys that were named and never existed.
 	Invented []string
 	Watched  time.Duration
+
+	// The rest is judged only in a Strict run.
+
+	// Overcalls are the database and load findings that no fault explains and no neighbour allows.
+	Overcalls []Alarm
+	// Harmless are the findings that were incidents while nothing suffered.
+	Harmless []Alarm
+	Innocent []Name
+	// Level says that the usual reads held still, and Replica that the unwatched one was pointed out.
+	Level, Replica Mark
 }
 
 // Outcome is how one fault was met.
@@ -88,6 +71,12 @@ type Outcome struct {
 	// Held says that one finding stayed open for as long as the fault was at full strength.
 	Held    Mark
 	Cleared Mark
+	// KeyInTime says that the key was named while it was still missing. Paged says that grave harm was an incident.
+	KeyInTime, Paged Mark
+	// These say that the finding gave what the fields of Fault of the same names hold.
+	Stampedes, Error, Client, Lifetime Mark
+	// Findings has the first title of each id that the trouble got, in a Strict run.
+	Findings []string
 
 	// Named says that the right kind came at all, after Delay. It was gone Clear after the recovery.
 	Named        bool
@@ -96,39 +85,75 @@ type Outcome struct {
 	Said []string
 }
 
-// Alarm is a finding that matches no fault.
+// Alarm is a finding that is a mistake.
 type Alarm struct {
-	Title string
-	At    time.Duration // since the disturbance began; negative in the calm before it
+	ID, Title string
+	At        time.Duration // since the disturbance began; negative in the calm before it
 }
 
 // Judge scores the verdicts in the frames.
 func Judge(truth Truth, frames []triage.Frame) Result {
-	r := Result{Truth: truth, Invented: truth.invented(frames)}
+	r := Result{Truth: truth, Invented: truth.invented(frames), Level: truth.levelMark(frames), Replica: truth.replicaMark(frames)}
 	if len(frames) > 0 {
 		r.Watched = frames[len(frames)-1].Sample.At.Sub(frames[0].Sample.At)
 	}
-	sightings := make([][]sighting, len(truth.Faults))
-	for _, e := range episodes(frames, truth.Lags) {
+	all := episodes(frames, truth.Lags)
+	// right are the sightings of each fault's own kind, and about are all those of the same trouble.
+	right, about := make([][]sighting, len(truth.Faults)), make([][]sighting, len(truth.Faults))
+	for _, e := range all {
 		first := e[0]
-		i := slices.IndexFunc(truth.Faults, func(f Fault) bool { return f.explains(first, truth.Launch) })
-		alarm := Alarm{Title: title(first.Finding), At: first.at.Sub(truth.Played)}
+		due := truth.faultOfKind(first)
+		trouble := truth.troubleBehind(first, all)
 		switch {
-		case i >= 0:
-			sightings[i] = append(sightings[i], e...)
+		case due >= 0:
+			right[due], about[due] = append(right[due], e...), append(about[due], e...)
 		case first.Kind == triage.ExpiryWave && truth.waveAt(first.at):
 		case first.Kind == triage.Load && truth.Loaded:
-		case first.Kind == triage.ExpiryWave, first.Kind == triage.Database, first.Kind == triage.Load:
-			r.Strays = append(r.Strays, alarm)
+		case first.Kind == triage.Load && len(truth.atWork(first.at)) > 0:
+			r.noteInnocent(truth.innocentInNeighboursLoad(e))
+		case trouble >= 0:
+			about[trouble] = append(about[trouble], e...)
+		case IsCacheFault(first.Kind):
+			r.FalseAlarms = append(r.FalseAlarms, truth.alarm(first))
+		case truth.Strict && first.Kind != triage.ExpiryWave:
+			r.Overcalls = append(r.Overcalls, truth.alarm(first))
 		default:
-			r.FalseAlarms = append(r.FalseAlarms, alarm)
+			r.Strays = append(r.Strays, truth.alarm(first))
 		}
 	}
 	for i, f := range truth.Faults {
-		slices.SortStableFunc(sightings[i], func(a, b sighting) int { return a.at.Compare(b.at) })
-		r.Faults = append(r.Faults, f.judge(sightings[i], truth.Launch))
+		slices.SortStableFunc(right[i], func(a, b sighting) int { return a.at.Compare(b.at) })
+		o := f.judge(right[i], truth.Launch)
+		if o.Cause == Wrong && f.OrNoCalm && f.saidNoCalm(frames, truth.Launch) {
+			o = Outcome{Fault: f, Kind: Right, Cause: Right}
+		}
+		if truth.Strict {
+			o.Findings, o.Paged = titlesByID(about[i]), truth.pagedMark(f, about[i])
+			r.noteInnocent(truth.innocentIn(f, about[i]))
+		}
+		r.Faults = append(r.Faults, o)
+	}
+	if truth.Strict {
+		r.Harmless = truth.harmless(all)
 	}
 	return r
+}
+
+// IsCacheFault reports whether the kind puts the blame on the cache.
+func IsCacheFault(kind triage.Kind) bool {
+	return kind == triage.Penetration || kind == triage.Breakdown || kind == triage.Avalanche
+}
+
+func (t Truth) alarm(s sighting) Alarm {
+	return Alarm{ID: s.ID, Title: title(s.Finding), At: s.at.Sub(t.Played)}
+}
+
+// faultOfKind returns the fault whose due finding opens so, or -1.
+func (t Truth) faultOfKind(first sighting) int {
+	if i := slices.IndexFunc(t.Faults, func(f Fault) bool { return first.Kind == f.Kind && f.spans(first.at, t.Launch) }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(t.Faults, func(f Fault) bool { return first.Kind == f.OrKind && f.spans(first.at, t.Launch) })
 }
 
 // waveAt reports whether a wave really is coming. Keys that were lost together are refilled together, and so expire together.
@@ -144,9 +169,10 @@ type sighting struct {
 	at      time.Time
 	next    time.Time // of the frame after; zero at the end of the run
 	episode int
+	state   triage.State
 }
 
-// episodes gathers each finding's unbroken run of frames, in the order of their opening.
+// episodes gathers each finding's unbroken run of frames as one kind, in the order of their opening.
 func episodes(frames []triage.Frame, lags map[int]Seconds) [][]sighting {
 	shown := func(i int) time.Time { return frames[i].Sample.At.Add(lags[i].duration()) }
 	var all [][]sighting
@@ -159,7 +185,7 @@ func episodes(frames []triage.Frame, lags map[int]Seconds) [][]sighting {
 			if !ok {
 				n, all = len(all), append(all, nil)
 			}
-			s := sighting{Finding: f, at: shown(i), episode: n}
+			s := sighting{Finding: f, at: shown(i), episode: n, state: frame.Verdict.State}
 			if i+1 < len(frames) {
 				s.next = shown(i + 1)
 			}
@@ -177,30 +203,33 @@ func (f Fault) start(launch time.Time) time.Time {
 	return f.Onset
 }
 
-// explains reports whether a finding that opens so is about this fault. One that opened before
+// spans reports whether a finding that opens then can be about this fault. One that opened before
 // the onset is a false alarm, however right it later becomes.
-func (f Fault) explains(first sighting, launch time.Time) bool {
-	return first.Kind == f.Kind && !first.at.Before(f.start(launch).Add(-slack)) &&
-		(f.Recovery.IsZero() || first.at.Before(f.Recovery.Add(f.Allowed.duration())))
+func (f Fault) spans(opened, launch time.Time) bool {
+	return !opened.Before(f.start(launch).Add(-slack)) && (f.Recovery.IsZero() || opened.Before(f.Recovery.Add(f.Allowed.duration())))
 }
 
 func (f Fault) judge(seen []sighting, launch time.Time) Outcome {
 	start := f.start(launch)
 	ever := func(holds func(sighting) bool) bool { return slices.ContainsFunc(seen, holds) }
 	inTime := func(s sighting) bool { return s.at.Sub(start) <= f.Allowed.duration() }
+	namesKey := func(s sighting) bool { return len(s.Keys) > 0 && s.Keys[0] == string(f.Key) }
+	otherKind := ever(func(s sighting) bool { return s.Kind == f.OrKind })
 	o := Outcome{
 		Fault: f,
 		Named: len(seen) > 0,
 		Kind:  mark(true, ever(inTime)),
 		Cause: mark(true, ever(func(s sighting) bool { return inTime(s) && f.causedAs(s.Finding) })),
 		// The last word counts, since it chooses the cure.
-		Variant: mark(f.Variant != "", f.lastVariant(seen) == f.Variant),
-		Key:     mark(f.Key != "", ever(func(s sighting) bool { return len(s.Keys) > 0 && s.Keys[0] == string(f.Key) })),
+		Variant: mark(f.Variant != "" && !otherKind && f.Lifetime == 0, f.lastVariant(seen) == f.Variant),
+		Key:     mark(f.Key != "", ever(namesKey)),
 		Family:  f.familyMark(seen),
 		IDs:     f.idsMark(seen),
 		Query:   mark(f.Table != "", ever(func(s sighting) bool { return slices.ContainsFunc(s.Queries, f.readBy) })),
 		Earlier: mark(f.Onset.Before(launch) && f.Kind != triage.ExpiryWave, ever(func(s sighting) bool { return s.Earlier })),
 	}
+	o.KeyInTime = mark(f.Key != "" && f.Refilled.Sub(start) >= leastAbsence, ever(func(s sighting) bool { return namesKey(s) && !s.at.After(f.Refilled) }))
+	f.judgeWords(&o, seen)
 	if !o.Named {
 		return o
 	}
@@ -225,10 +254,16 @@ func (f Fault) judge(seen []sighting, launch time.Time) Outcome {
 }
 
 func (f Fault) causedAs(found triage.Finding) bool {
-	if (f.Kind == triage.Avalanche || f.Kind == triage.Load) && f.Cause == "" {
+	switch {
+	case found.Kind == f.OrKind:
+		return true
+	case f.Lifetime > 0:
+		return found.Cause != triage.MassExpiry
+	case (f.Kind == triage.Avalanche || f.Kind == triage.Load) && f.Cause == "":
 		return found.Variant == f.Variant
+	default:
+		return found.Cause == f.Cause
 	}
-	return found.Cause == f.Cause
 }
 
 func (f Fault) lastVariant(seen []sighting) (variant triage.Variant) {
@@ -246,60 +281,4 @@ func title(f triage.Finding) string {
 		return fmt.Sprintf("%s %+q", strings.Join(parts, "/"), f.Keys[0])
 	}
 	return strings.Join(parts, "/")
-}
-
-// Failures lists the missed targets: kind and cause in time, the key, clearing, no false alarm and no invented key.
-func (r Result) Failures() []string {
-	var list []string
-	for _, o := range r.Faults {
-		want := title(triage.Finding{Kind: o.Fault.Kind, Cause: o.Fault.Cause, Variant: o.Fault.Variant})
-		switch {
-		case !o.Named:
-			list = append(list, want+" missed")
-			continue
-		case o.Kind == Wrong:
-			list = append(list, fmt.Sprintf("%s late: %.1f s of %.0f", want, o.Delay.Seconds(), o.Fault.Allowed))
-		case o.Cause == Wrong:
-			list = append(list, fmt.Sprintf("%s: cause not right in time, said %s", want, strings.Join(o.Said, ", then ")))
-		}
-		if o.Key == Wrong {
-			list = append(list, want+": key not named")
-		}
-		if o.Cleared == Wrong {
-			list = append(list, fmt.Sprintf("%s: still open %.1f s after recovery", want, o.Clear.Seconds()))
-		}
-	}
-	for _, a := range r.FalseAlarms {
-		list = append(list, fmt.Sprintf("false %s at %+.1f s", a.Title, a.At.Seconds()))
-	}
-	for _, key := range r.Invented {
-		list = append(list, fmt.Sprintf("named %+q, which never existed", key))
-	}
-	return list
-}
-
-// Flaws lists the lesser mistakes: a detail that is wrong or missing, a finding that flickers, a stray one.
-func (r Result) Flaws() []string {
-	var list []string
-	for _, o := range r.Faults {
-		for _, check := range []struct {
-			mark Mark
-			flaw string
-		}{
-			{o.Variant, "variant is not " + string(o.Fault.Variant)},
-			{o.Family, "family wrong or not named"},
-			{o.IDs, "ids named that nobody asked for"},
-			{o.Query, "query not named"},
-			{o.Earlier, "not said to have begun earlier"},
-			{o.Held, "closed while the fault went on"},
-		} {
-			if o.Named && check.mark == Wrong {
-				list = append(list, string(o.Fault.Kind)+": "+check.flaw)
-			}
-		}
-	}
-	for _, a := range r.Strays {
-		list = append(list, fmt.Sprintf("stray %s at %+.1f s", a.Title, a.At.Seconds()))
-	}
-	return list
 }

@@ -106,14 +106,14 @@ func TestSummaryCountsStrainedRunsAndNotVoidOnes(t *testing.T) {
 		score.Judge(strained, frames()),
 		score.Judge(truthOf(), frames(span{20, 22, attacked})),
 	}
-	s := score.Summarise(results)
-	if s.Cause != (score.Ratio{Right: 1, Of: 2}) || s.Unstrained != (score.Ratio{Right: 1, Of: 1}) || s.QuietAlarms != 1 ||
-		!reflect.DeepEqual(s.Delays, []time.Duration{1500 * time.Millisecond}) || len(score.DefaultTargets.Missed(results)) != 3 {
-		t.Errorf("summary = %+v, missed %q", s, score.DefaultTargets.Missed(results))
+	s, column := score.Summarise(results), score.Column{Heading: "by default", Results: results, Bars: score.DefaultBars}
+	if s.Cause != (score.Ratio{Right: 1, Of: 2}) || s.Unstrained != (score.Ratio{Right: 1, Of: 1}) || s.FalseFaults != 1 ||
+		!reflect.DeepEqual(s.Delays, []time.Duration{1500 * time.Millisecond}) || len(column.Missed()) != 3 {
+		t.Errorf("summary = %+v, missed %q", s, column.Missed())
 	}
 	var out strings.Builder
-	score.List(&out, score.Column{Heading: "default", Results: results})
-	for _, want := range []string{"Failed, default (2)", "too mild", "stalled"} {
+	score.List(&out, true, column)
+	for _, want := range []string{"Wrong by default (2)", "too mild", "stalled"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("the list lacks %q:\n%s", want, &out)
 		}

@@ -11,38 +11,50 @@ import (
 // Ratio counts right answers.
 type Ratio struct{ Right, Of int }
 
-func (r *Ratio) add(m Mark) {
-	if m != NotAsked {
-		r.Of++
-	}
-	if m == Right {
-		r.Right++
+func (r *Ratio) add(marks ...Mark) {
+	for _, m := range marks {
+		if m != NotAsked {
+			r.Of++
+		}
+		if m == Right {
+			r.Right++
+		}
 	}
 }
 
 // AtLeast reports whether so large a share is right. It is, of nothing.
 func (r Ratio) AtLeast(share float64) bool { return float64(r.Right) >= share*float64(r.Of) }
 
+// String rounds down, so that a share under its bar never reads as the bar.
 func (r Ratio) String() string {
 	if r.Of == 0 {
 		return "-"
 	}
-	return fmt.Sprintf("%.1f%% (%d of %d)", 100*float64(r.Right)/float64(r.Of), r.Right, r.Of)
+	return fmt.Sprintf("%d%% (%d/%d)", 100*r.Right/r.Of, r.Right, r.Of)
 }
 
 // Summary adds up the runs that are not void.
 type Summary struct {
-	Kind, Cause, Variant, Key, Family, Query, IDs, Earlier, Held, Cleared Ratio
+	Cause, Key, Variant, Family, Query, Held, Cleared, Paged Ratio
+	// KeyInTime is Key, less the keys that were missing for a while and named only afterwards.
+	KeyInTime Ratio
+	// Facts are those that single cases ask for, such as the client that flushed. Runs are right if they have no failure.
+	Facts, Runs Ratio
 	// ByKind splits Cause by the kind of fault; Unstrained is Cause in the runs where the machine kept up.
 	ByKind     map[triage.Kind]Ratio
 	Unstrained Ratio
-	// Delays are of the sudden faults that were named, and Clears of all that were; both are sorted.
-	Delays, Clears []time.Duration
-	// QuietAlarms are the false alarms in runs with no fault, and FaultAlarms those in the others.
-	QuietAlarms, FaultAlarms, Strays int
-	Invented                         int
-	QuietRuns, FaultRuns, VoidRuns   int
-	QuietTime                        time.Duration
+	// Delays are of the sudden faults that were named, sorted.
+	Delays []time.Duration
+
+	// Innocent takes in the keys that never existed.
+	FalseFaults, Innocent, Split, Harmless, Overcalls int
+	// FalseAlarms are the findings that were false faults, harmless incidents or overcalls, each counted once.
+	FalseAlarms int
+	// CalmIncidents are the harmless ones in the Strict runs with no fault, which lasted CalmTime.
+	CalmIncidents     int
+	CalmTime, Watched time.Duration
+
+	QuietRuns, FaultRuns, VoidRuns, StrainedRuns int
 }
 
 // Sudden is the time allowed for a fault that comes at once.
@@ -56,81 +68,103 @@ func Summarise(results []Result) Summary {
 			s.VoidRuns++
 			continue
 		}
-		s.Invented += len(r.Invented)
-		s.Strays += len(r.Strays)
-		if len(r.Faults) == 0 {
-			s.QuietRuns++
-			s.QuietAlarms += len(r.FalseAlarms)
-			s.QuietTime += r.Watched
-			continue
-		}
-		s.FaultRuns++
-		s.FaultAlarms += len(r.FalseAlarms)
+		s.addRun(r)
 		for _, o := range r.Faults {
-			s.add(o)
+			s.addFault(o)
 			if r.Truth.Strained == "" {
 				s.Unstrained.add(o.Cause)
 			}
 		}
 	}
 	slices.Sort(s.Delays)
-	slices.Sort(s.Clears)
 	return s
 }
 
-func (s *Summary) add(o Outcome) {
+func (s *Summary) addRun(r Result) {
+	s.Runs.add(mark(true, len(r.Failures()) == 0))
+	s.Facts.add(r.Level, r.Replica)
+	s.Watched += r.Watched
+	s.FalseFaults += len(r.FalseAlarms)
+	s.Harmless += len(r.Harmless)
+	s.Overcalls += len(r.Overcalls)
+	s.Innocent += len(r.Innocent) + len(except(r.Invented, func(key string) bool { return slices.Contains(r.Innocent, Name{KeyName, key}) }))
+	ids := map[string]bool{}
+	for _, a := range slices.Concat(r.FalseAlarms, r.Harmless, r.Overcalls) {
+		ids[a.ID] = true
+	}
+	s.FalseAlarms += len(ids)
+	if r.Truth.Strained != "" {
+		s.StrainedRuns++
+	}
+	if len(r.Faults) > 0 {
+		s.FaultRuns++
+		return
+	}
+	s.QuietRuns++
+	if r.Truth.Strict {
+		s.CalmIncidents += len(r.Harmless)
+		s.CalmTime += r.Watched
+	}
+}
+
+func (s *Summary) addFault(o Outcome) {
 	byKind := s.ByKind[o.Fault.Kind]
 	for ratio, m := range map[*Ratio]Mark{
-		&s.Kind: o.Kind, &s.Cause: o.Cause, &byKind: o.Cause, &s.Variant: o.Variant, &s.Key: o.Key, &s.Family: o.Family,
-		&s.Query: o.Query, &s.IDs: o.IDs, &s.Earlier: o.Earlier, &s.Held: o.Held, &s.Cleared: o.Cleared,
+		&s.Cause: o.Cause, &byKind: o.Cause, &s.Variant: o.Variant, &s.Key: o.Key, &s.Family: o.Family,
+		&s.Query: o.Query, &s.Held: o.Held, &s.Cleared: o.Cleared, &s.Paged: o.Paged,
 	} {
 		ratio.add(m)
 	}
 	s.ByKind[o.Fault.Kind] = byKind
+	s.KeyInTime.add(mark(o.Key != NotAsked, o.Key == Right && o.KeyInTime != Wrong))
+	s.Facts.add(o.Stampedes, o.Error, o.Client, o.Lifetime)
+	if o.Split() {
+		s.Split++
+	}
 	if o.Named && o.Fault.Allowed == Sudden {
 		s.Delays = append(s.Delays, o.Delay)
 	}
-	if o.Cleared != NotAsked {
-		s.Clears = append(s.Clears, o.Clear)
-	}
 }
 
-func applications(results []Result) (apps []string) {
+// AlarmsAnHour is the rate of false alarms over all the time watched.
+func (s Summary) AlarmsAnHour() float64 {
+	return triage.Of(float64(s.FalseAlarms) / s.Watched.Hours()).V
+}
+
+// grouping sorts runs by their application, or by their database.
+type grouping func(Truth) string
+
+func byApplication(t Truth) string { return t.App }
+func byDatabase(t Truth) string    { return t.DB }
+
+func (g grouping) names(results []Result) (names []string) {
 	for _, r := range results {
-		apps = append(apps, r.Truth.App)
+		names = append(names, g(r.Truth))
 	}
-	slices.Sort(apps)
-	return slices.Compact(apps)
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
-func playedOn(app string, results []Result) []Result {
-	return slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return r.Truth.App != app })
+func (g grouping) summarise(name string, results []Result) Summary {
+	return Summarise(except(results, func(r Result) bool { return g(r.Truth) != name }))
 }
 
-// Targets are the least shares of right answers: of kind and cause in time, over all and on each application, and of keys.
-type Targets struct{ Cause, CauseOnEach, Key float64 }
+// Bars are the least shares of right answers: of kind and cause in time, over all and on each application, and of keys.
+// Beside them, every count of mistakes must be 0.
+type Bars struct{ Cause, CauseOnEach, Key, KeyInTime float64 }
 
-// The project's targets.
+// The project's bars.
 var (
-	DefaultTargets   = Targets{Cause: 0.90, CauseOnEach: 0.80, Key: 0.85}
-	MissEventTargets = Targets{Cause: 0.97, Key: 0.97}
+	DefaultBars = Bars{Cause: 0.90, CauseOnEach: 0.80, Key: 0.85}
+	SampledBars = Bars{Cause: 0.97, Key: 0.97, KeyInTime: 0.97}
 )
 
-// Missed lists the targets that the results fall short of.
-func (t Targets) Missed(results []Result) (missed []string) {
-	need := func(met bool, format string, args ...any) {
-		if !met {
-			missed = append(missed, fmt.Sprintf(format, args...))
+// Missed lists the bars that the column falls short of.
+func (c Column) Missed() (missed []string) {
+	for _, row := range c.rows() {
+		if row.missed {
+			missed = append(missed, row.label)
 		}
 	}
-	s := Summarise(results)
-	need(s.Cause.AtLeast(t.Cause), "%.0f%% right kind and cause in time", 100*t.Cause)
-	for _, app := range applications(results) {
-		need(Summarise(playedOn(app, results)).Cause.AtLeast(t.CauseOnEach), "%.0f%% on %s", 100*t.CauseOnEach, app)
-	}
-	need(s.Key.AtLeast(t.Key), "%.0f%% of breakdowns name the key", 100*t.Key)
-	need(s.Invented == 0, "no key named that never existed")
-	need(s.Cleared.AtLeast(1), "every finding clears within 10 s")
-	need(s.QuietAlarms == 0, "no cache fault in quiet runs")
 	return missed
 }

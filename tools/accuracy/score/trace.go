@@ -30,6 +30,14 @@ func Trace(out io.Writer, truth Truth, frames []triage.Frame, few int) {
 		fmt.Fprintf(out, "due: %s key=%+q table=%s onset=%s remedy=%s recovery=%s (%s)\n",
 			title(triage.Finding{Kind: f.Kind, Cause: f.Cause, Variant: f.Variant}), f.Key, f.Table, t.at(f.Onset), t.at(f.Remedy), t.at(f.Recovery), f.Measured)
 	}
+	for _, n := range truth.Neighbours {
+		for _, job := range n.Jobs {
+			fmt.Fprintf(out, "job: %s from %s to %s\n", n.Kind, t.at(job.From), t.at(job.Until))
+		}
+	}
+	for _, h := range truth.Harms {
+		fmt.Fprintf(out, "harm: %s from %s to %s grave=%t\n", h.Sign, t.at(h.From), t.at(h.Until), h.Grave)
+	}
 	fmt.Fprintf(out, "%6s", "t")
 	for _, c := range traced {
 		fmt.Fprintf(out, " %5s", c.name)
@@ -106,6 +114,11 @@ func (t *tracer) evidence(frame triage.Frame) {
 	if w := d.Writes; w != nil {
 		line(t, "families", w.Families, func(f triage.FamilyWrites) string { return fmt.Sprintf("%+q %d/%d", f.Family, f.Events, f.Distinct) })
 		line(t, "written", w.Top, func(k triage.KeyWrites) string { return fmt.Sprintf("%+q %d", k.Key, k.Events) })
+	}
+	if c := d.Commands; c != nil {
+		line(t, "read", c.Hot, func(k triage.ReadKey) string { return fmt.Sprintf("%+q %.0f/s absent=%t", k.Key, k.Reads, k.Absent) })
+		line(t, "roles", c.Families, func(f triage.FamilyCommands) string { return fmt.Sprintf("%+q %s", f.Family, f.Role) })
+		line(t, "stampedes", c.Stampedes, func(s triage.Stampede) string { return fmt.Sprintf("%+q %d/%d", s.Key, s.Reads, s.Writes) })
 	}
 	line(t, "lookups", d.Lookups, func(l triage.Lookup) string { return fmt.Sprintf("%+q exists=%t", l.Key, l.Exists) })
 	line(t, "hot", d.Hot, func(h triage.HotKey) string { return fmt.Sprintf("%+q", h.Key) })
