@@ -147,7 +147,7 @@ func testPileUp(t *testing.T, db *bedtest.Database, url string) {
 		t.Errorf("%v running", running)
 	}
 	must(locker.ExecContext(t.Context(), "UNLOCK TABLES"))
-	readers.Wait()
+	bedtest.Await(t, "the reads to end", readers.Wait)
 	slow := r.until("the slow statement", func(s triage.Sample) bool { return len(s.Detail.SlowSQL) > 0 }).Detail.SlowSQL
 	if len(slow) != 1 || slow[0].Took < time.Second || !strings.Contains(slow[0].SQL, "products") {
 		t.Errorf("%.600v", fmt.Sprint(slow))
@@ -432,7 +432,7 @@ func testCutProcesses(t *testing.T, db *bedtest.Database, url string) {
 	defer db.Exec(t, "SET GLOBAL performance_schema_show_processlist = OFF")
 	r := watch(t, url)
 	var reading sync.WaitGroup
-	defer reading.Wait()
+	defer bedtest.Await(t, "the reads to end", reading.Wait)
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	reading.Go(func() {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
 )
 
 func TestProbe(t *testing.T) {
@@ -61,7 +62,7 @@ func TestAPanicIsNoErrorOfTheApplications(t *testing.T) {
 	p.client.Transport = &panicsOnce{}
 	poll := func() triage.Node {
 		p.Ask(t.Context(), nil)
-		p.Running.Wait()
+		bedtest.Await(t, "the request to end", p.Running.Wait)
 		return p.node(time.Now().Add(time.Hour))
 	}
 	if node := poll(); node.Status != triage.NoStats || node.Problem.Empty() {

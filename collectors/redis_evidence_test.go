@@ -142,7 +142,7 @@ func TestSlowLogKeepsNoValues(t *testing.T) {
 // hammer runs a command again and again, until the test ends.
 func hammer(t *testing.T, command func()) {
 	done := make(chan struct{})
-	t.Cleanup(func() { <-done })
+	t.Cleanup(func() { bedtest.Receive(t, "the commands to stop", done) })
 	go func() {
 		defer close(done)
 		for ; t.Context().Err() == nil; time.Sleep(2 * time.Millisecond) {

@@ -217,7 +217,7 @@ func TestBusyLoadingAndFull(t *testing.T) {
 		t.Errorf("loading as %s", describe(r.last))
 	}
 	bedtest.Eventually(t, "a write between loads", func() bool { return c.Set(t.Context(), "stop", 1, 0).Err() == nil })
-	<-reloaded
+	bedtest.Receive(t, "the last load", reloaded)
 	r.want.Survey = true
 	r.until("a survey after loading", func(s triage.Sample) bool { return s.Detail.Survey != nil && !s.Lacks(triage.EvidenceSurvey) })
 

@@ -45,7 +45,7 @@ func pollUntil(t *testing.T, url string, holds func(triage.Sample) bool) {
 	defer func() {
 		fleet.Suspend()
 		stop()
-		env.Running.Wait()
+		bedtest.Await(t, "the workers to end", env.Running.Wait)
 		fleet.Close()
 	}()
 	var sample triage.Sample

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
 )
 
 // fragile panics once, and has no answer from then until it is reset.
@@ -50,7 +51,7 @@ func TestAPanicCostsOnePoll(t *testing.T) {
 			}
 		}
 		stop()
-		env.Running.Wait()
+		bedtest.Await(t, "the worker to end", env.Running.Wait)
 		if len(lost) != 1 || lost[0].Status != triage.NoStats {
 			t.Fatalf("%s: %+v", place, lost)
 		}

@@ -55,7 +55,7 @@ func run(t *testing.T, cfg *config.Config, targets config.Targets) Report {
 	ctx, stop := context.WithCancel(t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { _ = m.Run(ctx) })
-	defer running.Wait()
+	defer bedtest.Await(t, "the monitor to end", running.Wait)
 	defer stop()
 	report, err := Run(ctx, env)
 	must(t, err)

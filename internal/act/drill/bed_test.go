@@ -81,7 +81,11 @@ func (b *bed) env() Env {
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { _ = m.Run(ctx) })
-	b.t.Cleanup(func() { stop(); running.Wait(); targets.Close() })
+	b.t.Cleanup(func() {
+		stop()
+		bedtest.Await(b.t, "the monitor to end", running.Wait)
+		targets.Close()
+	})
 	return Env{Config: b.cfg, Targets: targets, Latest: func() triage.Frame {
 		f := m.Snapshot().Frame
 		if edit := b.edit.Load(); edit != nil {

@@ -25,7 +25,10 @@ func (b *bed) readInBursts() {
 			}
 		}
 	})
-	b.t.Cleanup(func() { stop(); reader.Wait() })
+	b.t.Cleanup(func() {
+		stop()
+		bedtest.Await(b.t, "the reader to end", reader.Wait)
+	})
 }
 
 func TestRebuildsAreToldFromOtherReads(t *testing.T) {
