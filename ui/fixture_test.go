@@ -182,10 +182,10 @@ func (w *world) note(format string, args ...any) {
 	w.calls = append(w.calls, fmt.Sprintf(format, args...))
 }
 
-func (w *world) Mark(label string) { w.note("mark %s", label) }
-func (w *world) Relearn()          { w.note("relearn") }
-func (w *world) Acknowledge()      { w.note("acknowledge") }
-func (w *world) SampleCommands(on bool) { w.note(fmt.Sprint("sample ", on)) }
+func (w *world) Mark(label string)      { w.note("mark %s", label) }
+func (w *world) Relearn()               { w.note("relearn") }
+func (w *world) Acknowledge()           { w.note("acknowledge") }
+func (w *world) SampleCommands(on bool) { w.note("sample %v", on) }
 
 func (w *world) Capture(context.Context) (triage.Capture, error) {
 	w.note("capture")
