@@ -23,6 +23,8 @@ type options struct {
 	scoring
 	seed                 uint64
 	cases, db, app       string
+	neighbours, without  string
+	long                 bool
 	lanes, maxRate       int
 	healthy, creep       time.Duration
 	list, rehearse, redo bool
@@ -56,9 +58,12 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	flags.StringVar(&o.cases, "cases", "*", "the cases to play or rescore: `patterns` with commas between, such as 'breakdown-*,textbook'")
 	flags.StringVar(&o.db, "db", "*", "mysql, mariadb, or mariadb-ps, which has performance_schema on; each run takes one of those given")
 	flags.StringVar(&o.app, "app", "", "shop, forum, or applications of the lab, with commas between (default: to play, lab, which is all six; to rescore, any)")
-	flags.IntVar(&o.lanes, "lanes", 5, "the most runs at once; fewer play while their rates add up to more than the machine carries")
+	flags.BoolVar(&o.long, "long", false, "have each application play every case that it can, which takes over an hour")
+	flags.StringVar(&o.neighbours, "neighbours", "*", fmt.Sprint("the `kinds` of neighbour that a run may draw, with commas between: ", play.NeighbourKinds()))
+	flags.StringVar(&o.without, "without", "", "leave out these `kinds` of neighbour, and the cases that are about them")
+	flags.IntVar(&o.lanes, "lanes", 6, "the most runs at once; fewer play while their rates add up to more than the machine carries")
 	flags.IntVar(&o.maxRate, "max-rate", play.MaxRate, fmt.Sprintf("the highest rate to draw for the shop and the forum, in requests/s; the lowest is %d", play.MinRate))
-	flags.DurationVar(&o.healthy, "healthy", 30*time.Minute, "the length of the case healthy, shared among the applications")
+	flags.DurationVar(&o.healthy, "healthy", 12*time.Minute, "the length of the case healthy, shared among the applications")
 	flags.DurationVar(&o.creep, "creep", 0, "also play one attack that creeps up for so long")
 	flags.StringVar(&o.out, "out", "", "keep the recordings in this `folder`; runs that it already holds are not played again")
 	flags.BoolVar(&o.redo, "redo", false, "with -out, play again the runs that were void or strained")

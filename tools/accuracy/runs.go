@@ -97,6 +97,11 @@ func describe(stem string, _ options) (string, error) {
 	for _, f := range truth.Faults {
 		parts = append(parts, f.Measured)
 	}
+	for _, h := range truth.Harms {
+		if h.Grave {
+			parts = append(parts, fmt.Sprintf("grave harm (%s) for %.0f s", h.Sign, h.Until.Sub(h.From).Seconds()))
+		}
+	}
 	return strings.Join(slices.DeleteFunc(append(parts, truth.Strained), func(s string) bool { return s == "" }), "; "), err
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 func TestPlanPlaysEachProgrammeOnceOnEveryDatabase(t *testing.T) {
-	o := options{cases: "*", app: "*", db: "*", lanes: 1, maxRate: play.MaxRate, healthy: 30 * time.Minute, creep: time.Hour}
+	o := options{cases: "*", app: "*", db: "*", neighbours: "*", long: true, lanes: 1, maxRate: play.MaxRate, healthy: 30 * time.Minute, creep: time.Hour}
 	runs, err := o.plan()
 	if err != nil {
 		t.Fatal(err)
@@ -24,7 +24,7 @@ func TestPlanPlaysEachProgrammeOnceOnEveryDatabase(t *testing.T) {
 		if app == play.Shop {
 			want = append(want, "creep")
 		}
-		for _, c := range play.Programme(app) {
+		for _, c := range play.Programme(app, true) {
 			want = append(want, c.Name)
 		}
 		var got []string
@@ -44,10 +44,30 @@ func TestPlanPlaysEachProgrammeOnceOnEveryDatabase(t *testing.T) {
 	}
 }
 
+func TestShortPlanIsShortAndSharesTheDatabasesEvenly(t *testing.T) {
+	for seed := range uint64(6) {
+		o := options{seed: seed, cases: "*", app: "lab", db: "*", neighbours: "*", lanes: 6, maxRate: play.MaxRate, healthy: 12 * time.Minute}
+		runs, err := o.plan()
+		if err != nil {
+			t.Fatal(err)
+		}
+		lanes, dbs := make([]time.Duration, o.lanes), map[play.DB]int{}
+		for _, r := range runs {
+			lanes[slices.Index(lanes, slices.Min(lanes))] += r.Length()
+			dbs[r.DB]++
+		}
+		if length := slices.Max(lanes); length > 17*time.Minute || 3*dbs[play.MariaDB] < len(runs)-6 {
+			t.Errorf("seed %d: %d runs take %v, on %v", seed, len(runs), lanes, dbs)
+		}
+	}
+}
+
 func TestBadFlagsAreNamed(t *testing.T) {
 	for args, want := range map[string]string{
 		"-cases nothing":                     "no case matches",
 		"-db postgres":                       "mysql, mariadb or mariadb-ps",
+		"-without cronjob":                   "rolling-deploy",
+		"-without cron -cases quiet-cron":    "no case matches",
 		"-app rails":                         "mediawiki",
 		"-max-rate 10":                       "at least 200",
 		"-without digests":                   "choose from redis, key-writes",

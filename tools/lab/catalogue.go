@@ -61,7 +61,7 @@ func installCatalogue(ctx context.Context, db *sql.DB, _ Settings) error {
 			add("users", "%d,'%s',%d", id, slug(id), 1+id/2)
 		}
 	}
-	statements := []string{fmt.Sprintf(catalogueSchema, &columns)}
+	statements := append([]string{fmt.Sprintf(catalogueSchema, &columns)}, panelSchema()...)
 	for table, values := range rows {
 		for batch := range slices.Chunk(values, 5000) {
 			statements = append(statements, "INSERT INTO "+table+" VALUES "+strings.Join(batch, ","))
@@ -89,6 +89,7 @@ func (s *Site) ResetRebuilds(ctx context.Context, db *sql.DB) error {
 	if s.Database.Name != catalogue.Name {
 		return nil
 	}
-	_, err := db.ExecContext(ctx, "UPDATE catalogue.product_rows SET cost = 0 WHERE cost > 0; UPDATE catalogue.post_rows SET cost = 0")
+	_, err := db.ExecContext(ctx, `UPDATE catalogue.product_rows SET cost = 0 WHERE cost > 0;
+		UPDATE catalogue.post_rows SET cost = 0; UPDATE catalogue.panel_rows SET cost = 0`)
 	return err
 }

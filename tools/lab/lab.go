@@ -27,20 +27,22 @@ type Framework struct {
 	SharesRebuilds bool
 	// DatesValues says that a value holds its own deadline, so that a copy of the cache goes stale.
 	DatesValues bool
+	// HasPanels says that it serves the panels and the notices, and takes its number of workers from the settings.
+	HasPanels bool
 
 	// installed is a file that install.sh leaves in the framework's folder.
 	installed string
 	// command starts one process, given that file. It is nil for PHP, where the file is the script to run.
-	command func(file string, port int) []string
+	command func(file string, port, workers int) []string
 }
 
 // The frameworks.
 var (
 	MediaWiki = &Framework{Name: wikiFolder, Database: wiki, Processes: 1, Workers: 10, installed: wikiRoot + "/index.php"}
-	Laravel   = &Framework{Name: "laravel", Database: catalogue, Processes: 1, Workers: workers, installed: "index.php"}
+	Laravel   = &Framework{Name: "laravel", Database: catalogue, Processes: 1, Workers: workers, HasPanels: true, installed: "index.php"}
 	Django    = &Framework{
-		Name: "django", Database: catalogue, Processes: 1, Workers: workers, installed: "catalogue.py",
-		command: func(file string, port int) []string {
+		Name: "django", Database: catalogue, Processes: 1, Workers: workers, HasPanels: true, installed: "catalogue.py",
+		command: func(file string, port, workers int) []string {
 			// Debian's own Python, since another on PATH would not see Debian's packages.
 			return []string{
 				"/usr/bin/python3", "-m", "gunicorn", "--bind", loopback(port), "--threads", strconv.Itoa(workers),
@@ -49,12 +51,12 @@ var (
 		},
 	}
 	TypeORM = &Framework{
-		Name: "typeorm", Database: catalogue, Processes: 1, Workers: workers, CachesAbsence: true, DatesValues: true, installed: "server.js",
-		command: func(file string, _ int) []string { return []string{"node", file} },
+		Name: "typeorm", Database: catalogue, Processes: 1, Workers: workers, CachesAbsence: true, DatesValues: true, HasPanels: true, installed: "server.js",
+		command: func(file string, _, _ int) []string { return []string{"node", file} },
 	}
 	GoZero = &Framework{
 		Name: "gozero", Database: catalogue, Processes: 4, Workers: 64, CachesAbsence: true, SharesRebuilds: true, installed: "server",
-		command: func(file string, _ int) []string { return []string{file} },
+		command: func(file string, _, _ int) []string { return []string{file} },
 	}
 )
 
@@ -66,6 +68,8 @@ type Settings struct {
 	Prefix string
 	// TTL is what the application asks of its framework. MediaWiki has its own.
 	TTL time.Duration
+	// Workers bounds the requests that are at MySQL at once; 0 is the framework's own number.
+	Workers int
 	// Folder, if set, holds an edited copy of the framework's folder, which runs in its place.
 	Folder string
 }
@@ -75,7 +79,7 @@ func (s Settings) environment(database string) []string {
 	return []string{
 		"LAB_REDIS_PORT=" + strconv.Itoa(s.RedisPort), "LAB_DB_PORT=" + strconv.Itoa(s.DBPort),
 		"LAB_DB_USER=" + s.User, "LAB_DB_PASSWORD=" + s.Password, "LAB_DB_NAME=" + database,
-		"LAB_PREFIX=" + s.Prefix, "LAB_TTL=" + strconv.Itoa(int(s.TTL.Seconds())), "LAB_WORKERS=" + strconv.Itoa(workers),
+		"LAB_PREFIX=" + s.Prefix, "LAB_TTL=" + strconv.Itoa(int(s.TTL.Seconds())), "LAB_WORKERS=" + strconv.Itoa(s.Workers),
 		"MW_CONFIG_FILE=" + inHome(wikiFolder, "LocalSettings.php"),
 	}
 }

@@ -30,15 +30,16 @@ func (f *Framework) Start(ctx context.Context, settings Settings) (*Service, err
 	if err := f.Installed(); err != nil {
 		return nil, err
 	}
+	settings.Workers = cmp.Or(settings.Workers, f.Workers)
 	file, command := filepath.Join(cmp.Or(settings.Folder, f.Folder()), f.installed), f.command
 	s := &Service{client: &http.Client{Timeout: patience, Transport: &http.Transport{MaxIdleConnsPerHost: 2 * f.Workers}}}
 	if command == nil {
-		command, s.client.Transport = f.phpWorkers, fastCGI{script: file}
+		command, s.client.Transport = phpWorkers, fastCGI{script: file}
 	}
 	s.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	for range f.Processes {
 		process, err := testbed.StartService(ctx, func(port int) []string {
-			return slices.Concat([]string{"env", "LAB_PORT=" + strconv.Itoa(port)}, settings.environment(f.Database.Name), command(file, port))
+			return slices.Concat([]string{"env", "LAB_PORT=" + strconv.Itoa(port)}, settings.environment(f.Database.Name), command(file, port, settings.Workers))
 		})
 		if err != nil {
 			s.Stop()
@@ -49,9 +50,9 @@ func (f *Framework) Start(ctx context.Context, settings Settings) (*Service, err
 	return s, nil
 }
 
-func (f *Framework) phpWorkers(_ string, port int) []string {
+func phpWorkers(_ string, port, workers int) []string {
 	return []string{
-		"PHP_FCGI_CHILDREN=" + strconv.Itoa(f.Workers), "PHP_FCGI_MAX_REQUESTS=0",
+		"PHP_FCGI_CHILDREN=" + strconv.Itoa(workers), "PHP_FCGI_MAX_REQUESTS=0",
 		"php-cgi", "-d", "opcache.validate_timestamps=0", "-d", "opcache.file_update_protection=0", "-b", loopback(port),
 	}
 }

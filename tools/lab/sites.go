@@ -28,8 +28,8 @@ type Site struct {
 	Invalidate string
 }
 
-// Page is a page with one key and one statement, in which Value stands.
-type Page struct{ Path, Marker, Table, Value string }
+// Page is a page with one key and one statement, in which Value stands. Table is a view of Storage.
+type Page struct{ Path, Marker, Table, Storage, Value string }
 
 // FirstAbsent is a row number beyond every table.
 const FirstAbsent = 1_000_000
@@ -39,7 +39,7 @@ const (
 	anySlug      = `^[A-Za-z]{4}-[a-z]{6}$`
 )
 
-var trending = &Page{Path: "/trending", Marker: "transient:trending", Table: "posts", Value: "publish"}
+var trending = &Page{Path: "/trending", Marker: "transient:trending", Table: "posts", Storage: "post_rows", Value: "publish"}
 
 // The sites.
 var (
@@ -86,7 +86,8 @@ func (s *Site) HotPage(row int) Page {
 	if s.Hot != nil {
 		return *s.Hot
 	}
-	return Page{Path: s.Path(row), Marker: s.Marker, Table: s.Table, Value: s.ID(row)}
+	_, storage, _ := strings.Cut(s.Database.Storage, ".")
+	return Page{Path: s.Path(row), Marker: s.Marker, Table: s.Table, Storage: storage, Value: s.ID(row)}
 }
 
 // at returns the same site under other addresses.

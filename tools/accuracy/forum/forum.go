@@ -124,6 +124,9 @@ func (f *Forum) Close() { _ = errors.Join(f.cache.Close(), f.db.Close()) }
 // Key returns the name of a post's key.
 func (f *Forum) Key(id int) string { return f.posts.key(id) }
 
+// MemberKey returns the name of a member's key.
+func (f *Forum) MemberKey(id int) string { return f.members.key(id) }
+
 // SetHotTTL sets the TTL that the hot post gets from now on; 0 restores the usual hour.
 func (f *Forum) SetHotTTL(ttl time.Duration) {
 	if ttl == 0 {

@@ -51,9 +51,12 @@ type application interface {
 	// key is the main one of all the keys that an id has.
 	key(id int) string
 	keys(id int) []string
+	// otherKeys has examples of its keys that belong to no one id.
+	otherKeys() []string
 	// table is what its misses read, and storage what has to be locked to stop them.
 	table() string
-	hotTable() string
+	// hotTables are those that a rebuild of the hot key reads, the costly one first.
+	hotTables() []string
 	storage() string
 	// ttl is of an ordinary key.
 	ttl() time.Duration
@@ -118,7 +121,8 @@ func openShop(s *stage) (application, error) {
 
 func (a *shopApp) key(id int) string                 { return demo.KeyPrefix + strconv.Itoa(id) }
 func (a *shopApp) keys(id int) []string              { return []string{a.key(id)} }
-func (a *shopApp) hotTable() string                  { return a.table() }
+func (a *shopApp) otherKeys() []string               { return nil }
+func (a *shopApp) hotTables() []string               { return []string{a.table()} }
 func (a *shopApp) table() string                     { return "products" }
 func (a *shopApp) storage() string                   { return "shop.products" }
 func (a *shopApp) ttl() time.Duration                { return a.life }
@@ -191,7 +195,9 @@ func openForum(s *stage) (application, error) {
 		visit := f.NextVisit()
 		return func(ctx context.Context) {
 			app.visits.Add(1)
+			began := time.Now()
 			visit(ctx)
+			s.meter.paging.Add(int64(time.Since(began)))
 		}
 	})
 	return app, nil
@@ -199,7 +205,8 @@ func openForum(s *stage) (application, error) {
 
 func (a *forumApp) key(id int) string                { return a.Key(id) }
 func (a *forumApp) keys(id int) []string             { return []string{a.key(id)} }
-func (a *forumApp) hotTable() string                 { return a.table() }
+func (a *forumApp) otherKeys() []string              { return []string{a.MemberKey(1)} }
+func (a *forumApp) hotTables() []string              { return []string{a.table(), "post_rows"} }
 func (a *forumApp) table() string                    { return forum.Table }
 func (a *forumApp) storage() string                  { return forumDatabase + ".post_rows" }
 func (a *forumApp) ttl() time.Duration               { return a.life }

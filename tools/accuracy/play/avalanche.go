@@ -31,11 +31,18 @@ type avalanche struct {
 	pagesFail bool
 	// newKey is an example of the keys that replace the application's.
 	newKey string
+	// renamed are more of them, of any family.
+	renamed []score.Bytes
+	// gradual is for one that is at its strongest as it ends.
+	gradual bool
+	// refusal is the first word of the error with which Redis answers the fills.
+	refusal string
 }
 
 // suffer lets the avalanche run its length, applies the remedy and waits until MySQL is calm again.
 func (s *stage) suffer(a avalanche, onset time.Time, remedy func()) {
-	f := score.Fault{Kind: triage.Avalanche, Cause: a.cause, Variant: a.variant, Onset: onset}
+	f := score.Fault{Kind: triage.Avalanche, Cause: a.cause, Variant: a.variant, Error: a.refusal, Onset: onset}
+	f.Guilty.Members = spread(a.renamed, 60)
 	if !a.nameless {
 		f.Examples = s.examples()
 	}
@@ -60,15 +67,27 @@ func (s *stage) suffer(a avalanche, onset time.Time, remedy func()) {
 		s.void("MySQL's reads did not fall back after the remedy")
 	}
 
-	answered, early := s.meter.rates(onset, onset.Add(3*time.Second))
-	f.Measured = fmt.Sprintf("reads %.0f to %.0f/s in the first 3 s", usual, early)
+	strongest, when := onset, "first"
+	if a.gradual {
+		strongest, when = s.until.Add(-3*time.Second), "last"
+	}
+	answered, reads := s.meter.rates(strongest, strongest.Add(3*time.Second))
+	f.Measured = fmt.Sprintf("reads %.0f to %.0f/s in the %s 3 s", usual, reads, when)
 	switch {
 	case a.pagesFail && answered > requests/5:
 		s.void("%.0f of %.0f pages/s were still served", answered, requests)
-	case !a.pagesFail && early < cmp.Or(a.rise, 2)*usual:
+	case !a.pagesFail && reads < cmp.Or(a.rise, 2)*usual:
 		s.void("too mild: %s", f.Measured)
 	}
 	s.due(f)
+}
+
+// spread returns about so many of the keys, from all parts of the list.
+func spread(keys []score.Bytes, most int) (some []score.Bytes) {
+	for i := 0; i < len(keys); i += 1 + len(keys)/most {
+		some = append(some, keys[i])
+	}
+	return some
 }
 
 // expireTogether gives a share of the application's keys one deadline, as a batch job with one TTL would have.
@@ -195,7 +214,7 @@ func bypass(s *stage) {
 
 func nearlyFull(s *stage) {
 	s.config("maxmemory-policy", pick(s.random, "allkeys-lru", "allkeys-random"))
-	if s.profile.noise.evicting {
+	if s.profile.background.evicting {
 		s.config("maxmemory-policy", "allkeys-lru")
 	}
 	s.capMemory(2 << 20)
@@ -225,7 +244,7 @@ func flood(s *stage) {
 	})
 }
 
-func notEvicting(p *profile, _ *source)   { p.noise.evicting = false }
+func notEvicting(p *profile, _ *source)   { p.background.evicting = false }
 func droppingFills(p *profile, _ *source) { p.dropArchive = true }
 
 // readArchive looks like penetration in Redis: misses surge, hits stay level and no fill follows. But the rows exist.

@@ -57,7 +57,7 @@ func (s *stage) rebuilt(variant triage.Variant) score.Fault {
 	const lull = 700 * time.Millisecond
 	var seen rebuilds
 	if !s.await(12*time.Second, func() bool {
-		seen = s.tap.rebuilds()
+		seen = s.tap.rebuilds(s.profile.hot)
 		return seen.ended > 0 && seen.running == 0 && time.Since(seen.last) > lull
 	}) {
 		s.void("the stampede did not end: %d rebuilds done, %d running", seen.ended, seen.running)
@@ -66,7 +66,8 @@ func (s *stage) rebuilt(variant triage.Variant) score.Fault {
 		s.void("only %d requests rebuilt the hot key", seen.ended)
 	}
 	return score.Fault{
-		Kind: triage.Breakdown, Variant: variant, Key: s.lostKey(), Table: s.app.hotTable(), Onset: seen.first, Recovery: seen.last,
+		Kind: triage.Breakdown, Variant: variant, Key: s.lostKey(), Table: s.app.hotTables()[0],
+		Onset: seen.first, Refilled: seen.refilled, Recovery: seen.last,
 		Measured: fmt.Sprintf("%d rebuilds, %d at once, over %.2f s", seen.ended, seen.peak, seen.last.Sub(seen.first).Seconds()),
 	}
 }
@@ -84,7 +85,7 @@ func keepExpiring(s *stage) {
 	s.hold()
 	// A rebuild in flight would bring the short TTL back.
 	s.await(5*time.Second, func() bool {
-		seen := s.tap.rebuilds()
+		seen := s.tap.rebuilds(s.profile.hot)
 		return seen.running == 0 && time.Since(seen.last) > 200*time.Millisecond
 	})
 	s.check(stop())
@@ -95,7 +96,7 @@ func keepDeleting(s *stage) {
 	for s.deleteHot(); s.going(3 * time.Second); s.deleteHot() {
 		s.sleep(3 * time.Second)
 	}
-	s.await(time.Second, func() bool { return s.tap.rebuilds().running > 0 })
+	s.await(time.Second, func() bool { return s.tap.rebuilds(s.profile.hot).running > 0 })
 	s.due(s.rebuilt(triage.Deleted))
 }
 
@@ -118,7 +119,7 @@ func (s *stage) relieve(stop func() error) score.Fault {
 	remedy := time.Now()
 	s.check(stop())
 	f := s.rebuilt(triage.Starved)
-	f.Remedy = remedy
+	f.Remedy, f.Refilled = remedy, remedy
 	return f
 }
 

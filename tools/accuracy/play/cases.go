@@ -11,9 +11,16 @@ type Case struct {
 	Name, About string
 	// Only names the one application that can play it, if not both of those can.
 	Only App
+	// playable are the applications of the lab that can play it, for a case that all such do in the long form.
+	playable []App
+	// DB names the one server that it is about, if any.
+	DB DB
+	// Stars names the neighbour that it is about, if any.
+	Stars NeighbourKind
 
-	// tune changes the drawn profile; prepare runs before the tool starts; play runs from the onset
-	// until the servers have recovered, and notes each finding that is due.
+	// tune changes the drawn profile. furnish may take its time; prepare runs just before the tool starts, and knows the onset.
+	// play runs from the onset until the servers have recovered, and notes each finding that is due.
+	furnish func(*stage)
 	tune    func(*profile, *source)
 	prepare func(*stage)
 	play    func(*stage)
@@ -74,7 +81,7 @@ func Creep(length time.Duration) Case {
 	return Case{Name: "creep", About: "random absent ids, creeping up over " + length.String(), tune: lasting(length), play: creep}
 }
 
-// Healthy is one harmless disturbance after another, amid every kind of noise.
+// Healthy is one harmless disturbance after another, amid every kind of neighbour.
 func Healthy(length time.Duration) Case {
 	return Case{Name: "healthy", About: "mixed healthy traffic for " + length.String(), tune: both(lasting(length), protected), play: mixed}
 }

@@ -40,9 +40,8 @@ func (s *stage) pileUp(f score.Fault, waiters string, release func()) {
 	s.due(f)
 }
 
-// crowd sends the statement from 20 to 50 of the back office's connections, each again as soon as it is done.
-func (s *stage) crowd(statement string) (stop func()) {
-	size := 20 + s.random.IntN(31)
+// crowd sends the statement from so many of the back office's connections, each again as soon as it is done.
+func (s *stage) crowd(size int, statement string) (stop func()) {
 	db := s.officePool(size)
 	going, stop := context.WithCancel(s.ctx)
 	for range size {
@@ -73,8 +72,8 @@ func (s *stage) lock(statements, release string) func() {
 
 func slowReports(s *stage) {
 	const reports = "USER = 'office' AND INFO LIKE '%sales_report%'"
-	stop := s.crowd("SELECT sold, trend FROM sales_report WHERE item = ?")
-	s.pileUp(score.Fault{Table: "sales_report"}, reports, func() {
+	stop := s.crowd(20+s.random.IntN(31), "SELECT sold, trend FROM sales_report WHERE item = ?")
+	s.pileUp(score.Fault{Table: "sales_report", Guilty: score.Guilty{Tables: []string{"stock"}}}, reports, func() {
 		stop()
 		s.check(s.sql.kill(s.ctx, "QUERY", reports))
 	})
@@ -82,7 +81,7 @@ func slowReports(s *stage) {
 
 func rowLock(s *stage) {
 	unlock := s.lock("BEGIN; UPDATE office.stock SET sold = 0 WHERE item = 1", "COMMIT")
-	stop := s.crowd("UPDATE stock SET sold = sold + 1 WHERE item = ?")
+	stop := s.crowd(20+s.random.IntN(31), "UPDATE stock SET sold = sold + 1 WHERE item = ?")
 	s.pileUp(score.Fault{Table: "stock", Variant: triage.Locked}, "USER = 'office' AND INFO LIKE 'UPDATE stock%'", func() {
 		stop()
 		unlock()
@@ -91,5 +90,32 @@ func rowLock(s *stage) {
 
 func tableLock(s *stage) {
 	unlock := s.lock("LOCK TABLES "+s.app.storage()+" WRITE", "UNLOCK TABLES")
-	s.pileUp(score.Fault{Table: s.app.table(), Variant: triage.Locked}, "USER = 'app' AND STATE LIKE 'Waiting for table%'", unlock)
+	f := score.Fault{Table: s.app.table(), Variant: triage.Locked, Guilty: score.Guilty{Tables: []string{s.storage()}}}
+	s.pileUp(f, "USER = 'app' AND STATE LIKE 'Waiting for table%'", unlock)
 }
+
+// strain takes the reads up tenfold, with 13 running at a time, and holds them there. Either of two kinds describes that.
+func strain(s *stage) {
+	const running = 13
+	usual := usualLevel(s.meter.levels(), s.onset)
+	rate := min(max(10*(usual.reads+usual.otherReads), 100), 300)
+	s.exec(fmt.Sprintf("CREATE OR REPLACE ALGORITHM = MERGE VIEW office.shipments AS SELECT id, SLEEP(%f) AS status FROM office.orders", running/rate))
+	db := s.textPool(3 * running)
+	f := score.Fault{Kind: triage.Database, OrKind: triage.Load, Table: "shipments", Unlinked: true, Onset: time.Now()}
+	f.Guilty.Tables = []string{"orders"}
+	s.during(rate, func(r *source) request {
+		id := 1 + r.IntN(orders)
+		return func(ctx context.Context) { _, _ = db.ExecContext(ctx, "SELECT status FROM shipments WHERE id = ?", id) }
+	})
+	f.Remedy = time.Now()
+	f.Recovery = f.Remedy
+	held := usualLevel(s.meter.levels(), f.Remedy) // Most of the run is the strain.
+	f.Measured = fmt.Sprintf("reads %.0f to %.0f/s, %.0f running", usual.reads+usual.otherReads, held.reads+held.otherReads, held.running)
+	if held.running < smallestPile {
+		s.void("too mild: %s", f.Measured)
+	}
+	s.due(f)
+}
+
+// lightLoad keeps a long run cheap.
+func lightLoad(p *profile, _ *source) { p.rate, p.background.outside = 100, 0 }

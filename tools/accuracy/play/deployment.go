@@ -1,6 +1,7 @@
 package play
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -37,6 +38,7 @@ type deployment struct {
 	ttl                time.Duration
 	// The visitors read so many ids, whose rows begin after shift.
 	ids, shift int
+	panelKeys  [lab.Panels]string
 }
 
 func drawDeployment(app App, seed uint64) deployment {
@@ -50,20 +52,26 @@ func drawDeployment(app App, seed uint64) deployment {
 	if chance(r, 0.4) {
 		d.prefix, d.nextPrefix = fmt.Sprint(word, "r", release), fmt.Sprint(word, "r", release+1)
 	}
+	d.panelKeys = [...]string{
+		pick(r, "main_menu", "layout:navigation", "site.topbar"),
+		pick(r, "tag_cloud", "widgets:popular", "views.aside"),
+		pick(r, "promo_strip", "home:hero", "front.teasers"),
+	}
 	if app == MediaWiki {
 		d.ids = 130 + r.IntN(40)
 	}
 	return d
 }
 
-// fitToLab turns a drawn profile into one of the lab's: its rates are lower, so its runs are longer and its noise is less.
+// fitToLab turns a drawn profile into one of the lab's: its rates are lower, so its runs are longer and fewer reads pass the cache by.
 func (p *profile) fitToLab(r *rand.Rand, app App, seed uint64) {
 	a := labApps[app]
 	p.site, p.cost, p.deployment = a.site, a.cost, drawDeployment(app, seed)
 	p.rate = math.Round(a.minRate * math.Pow(a.maxRate/a.minRate, r.Float64()))
 	p.calm, p.length = seconds(between(r, 19.5, 21.5)), seconds(between(r, 10.5, 13))
-	p.noise.evicting, p.noise.outside = false, pick(r, 0, between(r, 0.2, 1))
+	p.background.evicting = false
 	p.missRatio, p.namespace = between(r, 0.02, 0.08), p.deployment.prefix
+	p.setOutside(pick(r, 0, 0, between(r, 0.2, 0.6)))
 	if a.site == nil {
 		p.ids, p.access = int(max(p.rate*between(r, 6, 10), 3000)), pick(r, forum.Get, forum.Hash, forum.Script)
 		if p.joins { // In a small pool, a rebuild's later queries time out behind the stampede, which then never ends.
@@ -73,8 +81,11 @@ func (p *profile) fitToLab(r *rand.Rand, app App, seed uint64) {
 	}
 	p.ids, p.pool, p.access, p.joins = p.deployment.ids, a.site.Workers, forum.Get, false
 	p.null, p.lock = a.site.CachesAbsence, a.site.SharesRebuilds
+	if a.site.HasPanels {
+		p.pool, p.panelShare = pick(r, 16, 32, 48), between(r, 0.1, 0.2)
+	}
 	if app == MediaWiki { // The least of the back office's reads would be as many as its own.
-		p.noise.outside = 0
+		p.background.outside = 0
 	}
 }
 
@@ -91,10 +102,18 @@ func (p *profile) row(id int) int {
 	return 1 + (id+p.deployment.shift)%p.site.Database.Rows
 }
 
-// hotValue is what stands for the hot row in statements.
-func (p *profile) hotValue() string {
-	if p.site != nil {
-		return p.site.HotPage(p.row(hotID)).Value
+// watchedReads are the statements whose stampedes the tap counts, by the id of their page.
+func (p *profile) watchedReads() map[int]*watchedRead {
+	// A starved rebuild has no cost until its fault sets one.
+	slow := cmp.Or(p.rebuild, starvedRebuild) * 9 / 10
+	if p.site == nil {
+		return map[int]*watchedRead{hotID: watchRead(p.keys.ID(hotID), slow)}
 	}
-	return p.keys.ID(hotID)
+	reads := map[int]*watchedRead{p.hot: watchRead(p.page(p.hot).Value, slow)}
+	if p.panelRebuild > 0 {
+		for _, id := range p.panelIDs() {
+			reads[id] = watchRead(p.page(id).Value, p.panelRebuild*9/10)
+		}
+	}
+	return reads
 }

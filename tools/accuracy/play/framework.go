@@ -30,35 +30,48 @@ type frameworkApp struct {
 	rate, answered atomic.Int64
 	// shortLived has the hot page ask for recurringTTL.
 	shortLived atomic.Bool
+	// askedTTL, unless 0, is what the ordinary pages ask for.
+	askedTTL atomic.Int64
 }
 
 func openFramework(s *stage) (application, error) {
 	p := &s.profile
 	a := &frameworkApp{
-		stage: s, site: p.site, hot: p.site.HotPage(p.row(hotID)), pages: forum.NewPopularity(p.deployment.ids, 0.5+0.5*p.skew, 20),
+		stage: s, site: p.site, hot: p.page(p.hot), pages: forum.NewPopularity(min(p.ids, p.deployment.ids), 0.5+0.5*p.skew, 20),
 		settings: s.sql.settings(),
 	}
-	a.settings.RedisPort, a.settings.DBPort = s.relay(s.link.dial, s.redis.Addr), s.relay(s.tap.dial, s.sql.Addr)
-	a.settings.TTL = p.deployment.ttl
+	a.settings.RedisPort, a.settings.DBPort = s.relay(s.link.dial, s.redis.Addr), s.relay(s.tap.dial, s.sql.readsAddr())
+	a.settings.TTL, a.settings.Workers = p.deployment.ttl, p.pool
 	a.setRate(p.rate)
 	if err := a.open(); err != nil {
 		a.close()
 		return nil, err
 	}
+	panels := p.panelIDs()
 	s.stream(func() float64 { return float64(a.rate.Load()) }, func(r *source) request {
 		id := a.pages.Draw(r)
-		if chance(r, p.hotShare) {
-			id = hotID
+		switch share := r.Float64(); {
+		case share < p.hotShare:
+			id = p.hot
+		case share < p.hotShare+p.panelShare:
+			id = pick(r, panels...)
 		}
-		return func(ctx context.Context) {
-			began := time.Now()
-			if _, err := a.get(ctx, id); err == nil {
-				a.answered.Add(1)
-				s.meter.paging.Add(int64(time.Since(began)))
-			}
-		}
+		return func(ctx context.Context) { a.visit(ctx, id) }
 	})
+	if p.notices > 0 {
+		s.stream(steady(p.notices), a.visitNotices)
+	}
 	return a, nil
+}
+
+func (a *frameworkApp) visit(ctx context.Context, id int) {
+	began := time.Now()
+	if _, err := a.get(ctx, id); err != nil {
+		a.stage.meter.failed.Add(1)
+		return
+	}
+	a.answered.Add(1)
+	a.stage.meter.paging.Add(int64(time.Since(began)))
 }
 
 func (a *frameworkApp) open() error {
@@ -74,8 +87,14 @@ func (a *frameworkApp) open() error {
 	if err := a.findStock(); err != nil {
 		return err
 	}
-	if len(a.stock.names(hotID, a.hot.Marker)) != 1 || len(a.stock.names(ordinaryID, a.site.Marker)) != 1 {
-		return fmt.Errorf("the pages did not leave one key each with %q or %q in its name", a.hot.Marker, a.site.Marker)
+	for _, id := range append(s.hotIDs(), ordinaryID) {
+		if keys := a.stock.names(id, a.marker(id)); len(keys) != 1 {
+			return fmt.Errorf("%s left %d keys with %q in their name, and not one", a.path(id), len(keys), a.marker(id))
+		}
+	}
+	a.askedTTL.Store(int64(s.profile.ttl))
+	for _, id := range s.profile.panelIDs() {
+		s.check(lab.SetCost(s.ctx, s.sql.Admin, s.profile.page(id), s.profile.panelRebuild))
 	}
 	return errors.Join(a.restock(s.ctx), a.setRebuild(s.profile.rebuild))
 }
@@ -104,14 +123,14 @@ func (a *frameworkApp) findStock() (err error) {
 		a.stock = kept.(*stock)
 		return nil
 	}
-	ids := []int{hotID}
-	for n := 1; n <= a.pages.Len(); n++ {
+	ids := s.hotIDs()
+	for n := 1; n <= s.profile.deployment.ids; n++ {
 		ids = append(ids, n)
 	}
 	if a.stock, err = s.takeStock(ids, func(id int) error {
 		found, err := a.get(s.ctx, id)
 		if err == nil && !found {
-			err = fmt.Errorf("row %d has no page", s.profile.row(id))
+			err = fmt.Errorf("there is no page %s", a.path(id))
 		}
 		return err
 	}); err == nil {
@@ -121,28 +140,47 @@ func (a *frameworkApp) findStock() (err error) {
 }
 
 func (a *frameworkApp) get(ctx context.Context, id int) (found bool, err error) {
-	path := a.site.Path(a.stage.profile.row(id))
-	if id >= lab.FirstAbsent {
-		path += a.site.Scrape
-	}
-	if id == hotID {
-		if path = a.hot.Path; a.shortLived.Load() {
-			path += fmt.Sprintf("?ttl=%.0f", recurringTTL.Seconds())
-		}
-	}
-	return a.live.Load().Get(ctx, path)
+	return a.live.Load().Get(ctx, a.path(id))
 }
 
-func (a *frameworkApp) key(id int) string {
-	if id == hotID {
-		return a.stock.names(id, a.hot.Marker)[0]
+func (a *frameworkApp) path(id int) string {
+	p, asked := &a.stage.profile, time.Duration(a.askedTTL.Load())
+	switch {
+	case id == hotID && a.shortLived.Load():
+		return p.page(id).Path + askingFor(recurringTTL)
+	case id == hotID, id < 0:
+		return p.page(id).Path
+	case id >= lab.FirstAbsent:
+		return a.site.Path(p.row(id)) + a.site.Scrape
+	case asked != 0:
+		return a.site.Path(p.row(id)) + askingFor(asked)
+	default:
+		return a.site.Path(p.row(id))
 	}
-	return a.stock.names(id, a.site.Marker)[0]
+}
+
+func askingFor(ttl time.Duration) string { return fmt.Sprintf("?ttl=%g", ttl.Seconds()) }
+
+// marker is in the name of an id's main key.
+func (a *frameworkApp) marker(id int) string {
+	if id == hotID || id < 0 {
+		return a.stage.profile.page(id).Marker
+	}
+	return a.site.Marker
+}
+
+func (a *frameworkApp) key(id int) string { return a.stock.names(id, a.marker(id))[0] }
+
+func (a *frameworkApp) otherKeys() (keys []string) {
+	for _, key := range a.stock.shared {
+		keys = append(keys, key.name)
+	}
+	return keys
 }
 
 func (a *frameworkApp) keys(id int) []string             { return a.stock.names(id, "") }
 func (a *frameworkApp) table() string                    { return a.site.Table }
-func (a *frameworkApp) hotTable() string                 { return a.hot.Table }
+func (a *frameworkApp) hotTables() []string              { return []string{a.hot.Table, a.hot.Storage} }
 func (a *frameworkApp) storage() string                  { return a.site.Database.Storage }
 func (a *frameworkApp) ttl() time.Duration               { return a.settings.TTL }
 func (a *frameworkApp) requests() int64                  { return a.answered.Load() }
@@ -150,16 +188,24 @@ func (a *frameworkApp) setRate(perSecond float64)        { a.rate.Store(int64(pe
 func (a *frameworkApp) read(ctx context.Context, id int) { _, _ = a.get(ctx, id) }
 
 func (a *frameworkApp) setRebuild(cost time.Duration) error {
-	return a.site.SetRebuild(a.stage.ctx, a.stage.sql.Admin, a.stage.profile.row(hotID), cost)
+	s := a.stage
+	if s.profile.hot != hotID {
+		return lab.SetCost(s.ctx, s.sql.Admin, a.hot, cost)
+	}
+	return a.site.SetRebuild(s.ctx, s.sql.Admin, s.profile.row(hotID), cost)
 }
 
 func (a *frameworkApp) restock(ctx context.Context) error {
 	p := &a.stage.profile
-	return a.stock.restore(ctx, a.stage.cache, rand.New(rand.NewPCG(a.stage.truth.Seed, uint64(p.rate))), func(id int) float64 {
-		if id == hotID {
+	return a.stock.restore(ctx, a.stage.cache, rand.New(rand.NewPCG(a.stage.truth.Seed, uint64(p.rate))), p.ttl, func(id int) float64 {
+		switch {
+		case id == hotID, id < 0:
 			return math.Inf(1)
+		case id > a.pages.Len():
+			return 0
+		default:
+			return p.rate * (1 - p.hotShare - p.panelShare) * a.pages.Share(id)
 		}
-		return p.rate * (1 - p.hotShare) * a.pages.Share(id)
 	})
 }
 
@@ -171,15 +217,15 @@ func (a *frameworkApp) starve(ctx context.Context) (func() error, error) {
 	return func() error {
 		a.stage.tap.starving.Store(false)
 		return a.setRebuild(0)
-	}, a.stage.cache.PExpire(ctx, a.key(hotID), time.Millisecond).Err()
+	}, a.stage.cache.PExpire(ctx, a.stage.hotKey(), time.Millisecond).Err()
 }
 
 func (a *frameworkApp) shorten(ctx context.Context) (func() error, error) {
 	a.shortLived.Store(true)
 	return func() error {
 		a.shortLived.Store(false)
-		return a.stage.cache.PExpire(ctx, a.key(hotID), time.Hour).Err()
-	}, a.stage.cache.PExpire(ctx, a.key(hotID), time.Millisecond).Err()
+		return a.stage.cache.PExpire(ctx, a.stage.hotKey(), time.Hour).Err()
+	}, a.stage.cache.PExpire(ctx, a.stage.hotKey(), time.Millisecond).Err()
 }
 
 func (a *frameworkApp) close() {

@@ -11,7 +11,7 @@ import (
 func TestProgrammesUseEveryLabCaseAndTrait(t *testing.T) {
 	var names string
 	for _, app := range Lab() {
-		for _, c := range Programme(app) {
+		for _, c := range Programme(app, true) {
 			names += " " + c.Name + " "
 			if p, _ := (Run{Case: c, App: app, MaxRate: MaxRate}).drawn(); p.site != nil && p.site.Name != string(app) {
 				t.Errorf("%s on %s would be played on %s", c.Name, app, p.site.Name)
@@ -26,6 +26,39 @@ func TestProgrammesUseEveryLabCaseAndTrait(t *testing.T) {
 	for name := range traits {
 		if !regexp.MustCompile(`\+` + name + " ").MatchString(names) {
 			t.Errorf("no case has the trait %s", name)
+		}
+	}
+}
+
+func TestShortProgrammePlaysEveryProductionCaseWhereItCan(t *testing.T) {
+	for _, c := range productionCases() {
+		players := slices.DeleteFunc(Lab(), func(app App) bool {
+			return !slices.ContainsFunc(Programme(app, false), func(played Case) bool { return played.Name == c.Name })
+		})
+		if len(players) == 0 || slices.ContainsFunc(players, func(app App) bool { return !slices.Contains(c.playable, app) }) {
+			t.Errorf("%s is played by %v, and can be by %v", c.Name, players, c.playable)
+		}
+	}
+}
+
+func TestLeavingOutANeighbourChangesNoOther(t *testing.T) {
+	met := map[NeighbourKind]int{}
+	for seed := range uint64(200) {
+		run := Run{App: Django, Seed: seed, MaxRate: MaxRate, Case: Case{Stars: Import}}
+		all, _ := run.drawn()
+		run.Without = []NeighbourKind{Cron, Sessions}
+		fewer, _ := run.drawn()
+		for _, kind := range all.neighbours {
+			met[kind]++
+		}
+		want := slices.DeleteFunc(all.neighbours, func(kind NeighbourKind) bool { return slices.Contains(run.Without, kind) })
+		if !slices.Equal(fewer.neighbours, want) || !slices.Contains(want, Import) {
+			t.Fatalf("seed %d: %v, want %v with the import", seed, fewer.neighbours, want)
+		}
+	}
+	for _, kind := range NeighbourKinds() {
+		if met[kind] < 80 {
+			t.Errorf("%s is in only %d runs of 200", kind, met[kind])
 		}
 	}
 }
@@ -66,7 +99,7 @@ func TestKeysAreReadOffTheWireWhereverAWriteEnds(t *testing.T) {
 }
 
 func TestTapKnowsEachDriversReads(t *testing.T) {
-	wire := newTap("10086", 0)
+	wire := tap{watched: map[int]*watchedRead{hotID: watchRead("10086", 0)}}
 	for body, want := range map[string][2]bool{
 		"\x03SELECT a FROM t WHERE id = 10086":                         {true, true},
 		"\x03select a from t where id = 100861":                        {true, false},
@@ -75,7 +108,8 @@ func TestTapKnowsEachDriversReads(t *testing.T) {
 		"\x16SELECT a FROM t WHERE id = ?":                             {false, false},
 		"\x17\x01\x00\x00\x00\x00\x66\x27\x00\x00\x00\x00\x00\x00\x00": {true, true},
 	} {
-		if read, hot := wire.classify([]byte("\x00\x00\x00\x00" + body)); [2]bool{read, hot} != want {
+		st := wire.classify([]byte("\x00\x00\x00\x00" + body))
+		if read, hot := st != nil && st.read, st != nil && st.watched != nil; [2]bool{read, hot} != want {
 			t.Errorf("%q: read %t, hot %t", body, read, hot)
 		}
 	}

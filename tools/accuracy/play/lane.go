@@ -38,7 +38,7 @@ const (
 type Lane struct {
 	// Depot may be shared among lanes.
 	Depot   *Depot
-	servers map[DB]*sqlServer
+	servers map[serverID]*sqlServer
 }
 
 // Close stops the lane's servers.
@@ -49,8 +49,15 @@ func (l *Lane) Close() {
 	l.servers = nil
 }
 
+type serverID struct {
+	db         DB
+	replicated bool
+}
+
 type sqlServer struct {
 	*testbed.MySQL
+	// replica is nil for most.
+	replica *testbed.MySQL
 	// The accounts of the application, of everything else that uses the server, and of the tool.
 	app, office, watcher testbed.User
 	forum                *sql.DB
@@ -58,30 +65,39 @@ type sqlServer struct {
 	installed map[string]bool
 }
 
-func (l *Lane) server(ctx context.Context, db DB) (*sqlServer, error) {
-	if s, ok := l.servers[db]; ok {
+func (l *Lane) server(ctx context.Context, id serverID) (*sqlServer, error) {
+	if s, ok := l.servers[id]; ok {
 		return s, s.reset(ctx)
 	}
 	options := testbed.MySQLOptions{Flavor: testbed.FlavorMariaDB, CacheDataDir: true}
-	switch db {
+	switch id.db {
 	case MySQL:
 		options.Flavor = testbed.FlavorMySQL
 	case MariaDBWithDigests:
 		options.Args = []string{"--performance-schema=ON"}
+	}
+	if id.replicated {
+		options.Args = append(options.Args, "--log-bin=binlog", "--server-id=2")
 	}
 	m, err := testbed.StartMySQL(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	s := &sqlServer{MySQL: m, installed: map[string]bool{}}
-	if err := s.install(ctx); err != nil {
+	if id.replicated {
+		err = s.startReplica(ctx)
+	}
+	if err == nil {
+		err = s.install(ctx)
+	}
+	if err != nil {
 		s.Stop()
 		return nil, err
 	}
 	if l.servers == nil {
-		l.servers = map[DB]*sqlServer{}
+		l.servers = map[serverID]*sqlServer{}
 	}
-	l.servers[db] = s
+	l.servers[id] = s
 	return s, s.reset(ctx)
 }
 
@@ -89,7 +105,7 @@ func (s *sqlServer) install(ctx context.Context) (err error) {
 	if s.app, err = s.CreateUser(ctx, "app", "ALL ON forum.*", "ALL ON shop.*", "ALL ON catalogue.*", "ALL ON wiki.*"); err != nil {
 		return err
 	}
-	if s.office, err = s.CreateUser(ctx, "office", "ALL ON office.*"); err != nil {
+	if s.office, err = s.CreateUser(ctx, "office", "ALL ON office.*", "SELECT ON *.*"); err != nil {
 		return err
 	}
 	if s.watcher, err = s.CreateUser(ctx, "watcher", testbed.WatchGrant); err != nil {
@@ -109,6 +125,7 @@ func (s *sqlServer) install(ctx context.Context) (err error) {
 		CREATE TABLE office.orders (id INT PRIMARY KEY, customer INT NOT NULL, total INT NOT NULL, KEY (customer));
 		CREATE TABLE office.coupons (code VARCHAR(12) PRIMARY KEY, rebate INT NOT NULL);
 		CREATE TABLE office.stock (item INT PRIMARY KEY, sold INT NOT NULL);
+		CREATE TABLE office.audit_log (actor INT NOT NULL);
 		CREATE VIEW office.sales_report AS SELECT item, sold, SLEEP(4) AS trend FROM office.stock;
 		CREATE ALGORITHM = MERGE VIEW office.deliveries AS SELECT id, SLEEP(0.1 + id % 10 / 50) AS status FROM office.orders;
 		INSERT INTO office.stock VALUES (1, 0);
@@ -127,7 +144,10 @@ func (s *sqlServer) need(ctx context.Context, db lab.Database) error {
 	}
 	err := db.Install(ctx, s.Admin, s.settings())
 	s.installed[db.Name] = err == nil
-	return err
+	if err != nil {
+		return err
+	}
+	return s.awaitReplica(ctx)
 }
 
 func (s *sqlServer) forumTables() lab.Database {
@@ -144,6 +164,9 @@ func coupon(n int) string { return fmt.Sprintf("SAVE%04d", n) }
 // Stop ends the server.
 func (s *sqlServer) Stop() {
 	s.MySQL.Stop()
+	if s.replica != nil {
+		s.replica.Stop()
+	}
 	if s.forum != nil {
 		_ = s.forum.Close()
 	}
@@ -165,20 +188,25 @@ func (s *sqlServer) renew(ctx context.Context, name string) error {
 
 // threads returns the ids of the connections that meet a condition on the process list.
 func (s *sqlServer) threads(ctx context.Context, condition string) ([]int64, error) {
-	rows, err := s.Admin.QueryContext(ctx, "SELECT ID FROM information_schema.PROCESSLIST WHERE "+condition)
+	return column[int64](ctx, s.Admin, "SELECT ID FROM information_schema.PROCESSLIST WHERE "+condition)
+}
+
+// column returns the values of a query's one column.
+func column[T any](ctx context.Context, db *sql.DB, query string, args ...any) ([]T, error) {
+	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var ids []int64
+	var values []T
 	for rows.Next() {
-		var id int64
-		if err := rows.Scan(&id); err != nil {
+		var value T
+		if err := rows.Scan(&value); err != nil {
 			return nil, err
 		}
-		ids = append(ids, id)
+		values = append(values, value)
 	}
-	return ids, rows.Err()
+	return values, rows.Err()
 }
 
 // kill ends the QUERY or the CONNECTION of the threads that meet the condition.

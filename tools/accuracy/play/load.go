@@ -14,9 +14,7 @@ import (
 // They are owed a finding only if they doubled MySQL's reads and raised them by 20 a second.
 func (s *stage) loaded(f score.Fault, extra float64) {
 	_, usual := s.calm()
-	if s.profile.noise.outside > 0 {
-		usual += s.profile.outsideReads()
-	}
+	usual += usualLevel(s.meter.levels(), s.onset).otherReads
 	f.Kind, f.Onset, f.Remedy = triage.Load, s.onset, time.Now()
 	f.Recovery, f.Measured = f.Remedy, fmt.Sprintf("%.0f reads/s on top of %.0f", extra, usual)
 	if extra < max(usual, 20) {
@@ -28,7 +26,7 @@ func (s *stage) loaded(f score.Fault, extra float64) {
 // crawl reads each id of the archive once, in order. They all exist, and are cached as usual.
 func crawl(s *stage) {
 	next := firstArchived
-	s.during(max(s.attackRate(), 50), func(*source) request {
+	s.during(max(s.attackRate(), 80), func(*source) request {
 		id := next
 		next++
 		return func(ctx context.Context) { s.app.read(ctx, id) }
@@ -37,10 +35,12 @@ func crawl(s *stage) {
 	s.loaded(score.Fault{Variant: triage.ColdKeys, Table: s.app.table(), Examples: s.examples()}, s.meter.reads(s.onset, s.until)-usual)
 }
 
-func loadByBatch(s *stage) {
+func loadByBatch(s *stage) { s.loadByBatch(s.batchRate()) }
+
+func (s *stage) loadByBatch(perSecond float64) {
 	done := s.officeDone.Load()
-	batchJob(s)
-	extra := float64(s.officeDone.Load()-done)/s.profile.length.Seconds() - s.profile.outsideReads()
+	s.batch(perSecond)
+	extra := float64(s.officeDone.Load()-done)/s.profile.length.Seconds() - s.profile.background.outside
 	s.loaded(score.Fault{Variant: triage.Uncached, Table: "orders", Unlinked: true}, extra)
 }
 

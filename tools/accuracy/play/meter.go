@@ -23,21 +23,26 @@ const (
 type meter struct {
 	mu       sync.Mutex
 	readings []reading
-	// paging adds up the nanoseconds that a framework took for the pages that it served.
-	paging atomic.Int64
+	// paging adds up the nanoseconds that the application took for the pages that it served, and failed counts the others.
+	paging, failed atomic.Int64
 }
 
 type reading struct {
-	at                        time.Time
-	requests, reads, timeouts int64
-	waited, paging            time.Duration
+	at                          time.Time
+	requests, reads, timeouts   int64
+	otherReads, failed, running int64
+	waited, paging              time.Duration
 }
 
 func (s *stage) startMeter() {
 	take := func() {
 		s.meter.mu.Lock()
 		defer s.meter.mu.Unlock()
-		s.meter.readings = append(s.meter.readings, reading{time.Now(), s.app.requests(), s.tap.reads.Load(), s.link.timeouts.Load(), time.Duration(s.tap.waited.Load()), time.Duration(s.meter.paging.Load())})
+		s.meter.readings = append(s.meter.readings, reading{
+			at: time.Now(), requests: s.app.requests(), failed: s.meter.failed.Load(), paging: time.Duration(s.meter.paging.Load()),
+			reads: s.tap.reads.Load(), waited: time.Duration(s.tap.waited.Load()), timeouts: s.link.timeouts.Load(),
+			otherReads: s.officeTap.reads.Load(), running: s.tap.running.Load() + s.officeTap.running.Load(),
+		})
 	}
 	take()
 	s.running.Go(func() { every(s.ctx, meterPeriod, take) })
@@ -107,7 +112,7 @@ func (s *stage) noteStrain() {
 	}
 	if mean := (b.waited - a.waited) / time.Duration(max(b.reads-a.reads, 1)); mean > swampedReads {
 		s.void("MySQL was swamped when all should have been well: %v a read", mean.Round(time.Millisecond))
-	} else if mean > slowReads {
+	} else if mean > slowReads && s.profile.notices == 0 { // Those may be slow on purpose.
 		ways = append(ways, fmt.Sprintf("a healthy MySQL took %v a read", mean.Round(time.Millisecond)))
 	}
 	if mean := (b.paging - a.paging) / time.Duration(max(b.requests-a.requests, 1)); mean > swampedPages {

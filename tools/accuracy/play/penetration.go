@@ -24,6 +24,7 @@ func (s *stage) due(f score.Fault) {
 	if s.profile.calm <= 0 || s.profile.rate < lowRate {
 		f.Allowed = max(f.Allowed, gradual)
 	}
+	f.Guilty = s.guilty(f)
 	s.truth.Faults = append(s.truth.Faults, f)
 }
 
@@ -97,4 +98,28 @@ func (s *stage) rampUp(variant triage.Variant, over time.Duration, allowed score
 	f := s.felt(stop(), rate)
 	f.Allowed = allowed
 	s.due(f)
+}
+
+// fewHits has Redis find 2 keys a second, beside the reads that readBeside starts.
+func fewHits(p *profile, _ *source) {
+	p.rate, p.fewHits, p.background.outside, p.calm = 2, true, 0, 30*time.Second
+}
+
+// readBeside sends 55 reads a second that pass the cache by, and half of which find no row.
+func readBeside(s *stage) {
+	s.stream(steady(55), func(r *source) request {
+		return s.office("SELECT rebate FROM coupons WHERE code = ?", coupon(1+r.IntN(2*coupons)))
+	})
+}
+
+func attackBesideReads(s *stage) {
+	const absent = 60
+	stop := s.startAttack(triage.RandomIDs, steady(absent))
+	s.hold()
+	s.due(s.felt(stop(), absent))
+	usual := usualLevel(s.meter.levels(), s.onset)
+	s.truth.CalmReads = usual.reads + usual.otherReads
+	if s.truth.CalmReads < 35 {
+		s.void("only %.0f reads/s in the calm", s.truth.CalmReads)
+	}
 }

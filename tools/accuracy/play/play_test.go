@@ -11,6 +11,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/watch/record"
+	"github.com/cachetriage/cachetriage/tools/accuracy/score"
 )
 
 func TestCasesAreWhole(t *testing.T) {
@@ -48,15 +49,17 @@ func TestStampedeIsMeasuredOnTheWireAndRecorded(t *testing.T) {
 			lane := Lane{Depot: new(Depot)}
 			defer lane.Close()
 			var hot rebuilds
+			var guilty score.Guilty
 			brief := Case{
 				Name: "brief",
 				tune: func(p *profile, _ *source) {
-					p.calm, p.noise = 0, noise{tokens: true, queues: true, counters: true, outside: 1}
+					p.calm, p.crowded, p.background = 0, true, background{outside: 30}
 					p.heatUp(40, time.Second)
 				},
 				play: func(s *stage) {
 					s.deleteHot()
-					s.await(time.Minute, func() bool { hot = s.tap.rebuilds(); return hot.ended > 0 && hot.running == 0 })
+					s.await(time.Minute, func() bool { hot = s.tap.rebuilds(s.profile.hot); return hot.ended > 0 && hot.running == 0 })
+					guilty = s.guilty(score.Fault{Kind: triage.Breakdown})
 				},
 			}
 			path := filepath.Join(t.TempDir(), "run.rec")
@@ -66,6 +69,10 @@ func TestStampedeIsMeasuredOnTheWireAndRecorded(t *testing.T) {
 			}
 			if hot.ended < 2 || hot.first.Before(truth.Played) || !hot.last.After(hot.first) {
 				t.Errorf("%s: rebuilds = %+v after a delete at %v", app, hot, truth.Played)
+			}
+			if !truth.Strict || len(truth.Neighbours) != len(NeighbourKinds()) ||
+				len(guilty.Keys) != 1 || truth.Keys.Lacks(string(guilty.Keys[0])) {
+				t.Errorf("%s: guilty = %+v, neighbours = %+v", app, guilty, truth.Neighbours)
 			}
 			frames, err := record.ReadFile(path)
 			if err != nil || !slices.ContainsFunc(frames, func(f triage.Frame) bool {

@@ -50,7 +50,22 @@ type profile struct {
 	rebuild                 time.Duration
 	lock, null, dropArchive bool
 
-	noise noise
+	// hot is the id of the page that a breakdown is about, which gets the hotShare.
+	hot int
+	// The panels get panelShare of the requests between them, and take panelRebuild to read.
+	panelShare   float64
+	panelRebuild time.Duration
+	// notices is the requests a second for the uncached page, on top of the rate.
+	notices float64
+	// ttl, if set, is what a framework's pages ask for in place of the deployment's.
+	ttl time.Duration
+	// replicated has the application read from a replica.
+	replicated bool
+
+	background background
+	neighbours []NeighbourKind
+	// crowded asks for every kind of neighbour, and fewHits for none that finds keys all the time.
+	crowded, fewHits bool
 	// calm is how long the tool watches before the onset; negative for a fault that is under way.
 	calm time.Duration
 	// length is how long the disturbance lasts.
@@ -60,16 +75,6 @@ type profile struct {
 	// interval is the tool's.
 	interval  time.Duration
 	rehearsal bool
-}
-
-// noise is what else goes on in the two servers.
-type noise struct {
-	tokens, queues, counters, evicting bool
-	// busy keeps statements running, and writes is how many other keys are written a second.
-	busy   bool
-	writes float64
-	// outside is the reads a second that bypass the cache, as a multiple of those behind it.
-	outside float64
 }
 
 func draw(r *rand.Rand, app App, maxRate int) profile {
@@ -87,15 +92,12 @@ func draw(r *rand.Rand, app App, maxRate int) profile {
 		joins:        chance(r, 0.4),
 		writeThrough: chance(r, 0.5),
 
-		noise: noise{
-			tokens: chance(r, 0.7), queues: chance(r, 0.6), counters: chance(r, 0.7), evicting: chance(r, 0.3),
-			outside: pick(r, 0, between(r, 1.2, 2), between(r, 2, 4)),
-		},
+		background: background{evicting: chance(r, 0.3)},
 		// The fraction moves the onset about within a poll.
 		calm:   seconds(between(r, 15.5, 17.5)),
 		length: seconds(between(r, 6, 12)),
 
-		cost: 1, namespace: "forum", preparing: time.Second, interval: time.Second,
+		hot: hotID, cost: 1, namespace: "forum", preparing: time.Second, interval: time.Second,
 	}
 	p.ids = int(min(max(p.rate*between(r, 10, 25), 4000), forum.MaxPosts-archived))
 	if app == Shop {
@@ -105,6 +107,7 @@ func draw(r *rand.Rand, app App, maxRate int) profile {
 		}
 	}
 	p.missRatio *= min(1, p.budget/p.behind())
+	p.setOutside(pick(r, 0, between(r, 1.2, 2), between(r, 2, 4)))
 	return p
 }
 
@@ -131,26 +134,30 @@ func (p *profile) String() string {
 	words := []string{fmt.Sprintf("%.0f requests/s, %.0f%% hits, %d ids, skew %.1f, hot %.0f%%, pool %d, %s keys, %s, %s",
 		p.rate, 100*(1-p.missRatio), p.ids, p.skew, 100*p.hotShare, p.pool, p.keys, p.access, p.protocol)}
 	if p.site != nil {
-		words[0] = fmt.Sprintf("%.0f requests/s, %d ids, skew %.1f, hot %.0f%%, prefix %s", p.rate, p.ids, p.skew, 100*p.hotShare, p.deployment.prefix)
+		words[0] = fmt.Sprintf("%.0f requests/s, %d ids, skew %.1f, hot %.0f%%, pool %d, prefix %s", p.rate, p.ids, p.skew, 100*p.hotShare, p.pool, p.deployment.prefix)
 	}
 	for _, trait := range []struct {
 		has  bool
 		word string
 	}{
 		{p.joins, "3 queries a miss"}, {p.writeThrough && p.site == nil, "write-through"}, {p.rebuild > 0, "rebuild " + p.rebuild.Round(time.Millisecond).String()},
-		{p.noise.tokens, "tokens"}, {p.noise.queues, "queues"}, {p.noise.counters, "counters"}, {p.noise.evicting, "evicting"},
-		{p.noise.writes > 0, fmt.Sprintf("%.0f other writes/s", p.noise.writes)}, {p.localTTL > 0, "first level " + p.localTTL.Round(time.Millisecond).String()},
-		{p.noise.outside > 0, fmt.Sprintf("%.0f reads/s outside", p.outsideReads())},
+		{p.background.evicting, "evicting"},
+		{p.background.writes > 0, fmt.Sprintf("%.0f other writes/s", p.background.writes)}, {p.localTTL > 0, "first level " + p.localTTL.Round(time.Millisecond).String()},
+		{p.background.outside > 0, fmt.Sprintf("%.0f reads/s outside", p.background.outside)},
 	} {
 		if trait.has {
 			words = append(words, trait.word)
 		}
 	}
+	for _, kind := range p.neighbours {
+		words = append(words, string(kind))
+	}
 	return strings.Join(words, ", ")
 }
 
-func (p *profile) outsideReads() float64 {
-	return min(p.noise.outside*max(p.behind(), 30), 2*p.budget)
+// setOutside has so many times the reads behind the cache pass it by.
+func (p *profile) setOutside(times float64) {
+	p.background.outside = min(times*max(p.behind(), 30), 2*p.budget)
 }
 
 func between(r *rand.Rand, low, high float64) float64 { return low + r.Float64()*(high-low) }

@@ -40,11 +40,16 @@ func trickle(p *profile, r *source) {
 	p.rate, p.ids, p.missRatio, p.length = float64(2+r.IntN(5)), 500, between(r, 0.1, 0.3), 20*time.Second
 }
 
-// batchJob reads the back office's rows one by one and in ranges, at up to ten times the cache's reads.
-func batchJob(s *stage) {
+// batchRate is up to ten times the cache's reads.
+func (s *stage) batchRate() float64 { return max(min(10*s.profile.behind(), 3*s.profile.budget), 300) }
+
+func batchJob(s *stage) { s.batch(s.batchRate()) }
+
+// batch reads the back office's rows one by one and in ranges.
+func (s *stage) batch(perSecond float64) {
 	s.truth.Loaded = true
 	n := 0
-	s.during(max(min(10*s.profile.behind(), 3*s.profile.budget), 300), func(*source) request {
+	s.during(perSecond, func(*source) request {
 		if n++; n%50 == 0 {
 			return s.office("SELECT id, total FROM orders WHERE id > ? ORDER BY id LIMIT 200", n%(orders/2))
 		}
@@ -77,7 +82,7 @@ func deleteBehindLock(s *stage) {
 	if s.profile.site != nil {
 		locks = s.profile.site.Processes
 	}
-	if seen := s.tap.rebuilds(); seen.ended == 0 || seen.ended > (locks+1)*deletes {
+	if seen := s.tap.rebuilds(s.profile.hot); seen.ended == 0 || seen.ended > (locks+1)*deletes {
 		s.void("%d deletes behind the lock led to %d rebuilds", deletes, seen.ended)
 	}
 }
@@ -104,9 +109,10 @@ func resetCounters(s *stage) {
 func loginSurge(s *stage) {
 	s.during(max(0.6*s.profile.rate, 300), func(r *source) request {
 		if chance(r, 0.5) {
-			return s.countRequest(r)
+			return countRequests(s.others, "attempts:")(r)
 		}
-		return s.login(tokenKey(r.Uint64()))
+		key := "token:" + sessionID(r.Uint64())
+		return func(ctx context.Context) { s.others.Set(ctx, key, "user", sessionTTL) }
 	})
 }
 
@@ -136,7 +142,7 @@ func protected(p *profile, r *source) {
 		locked(p, r)
 	}
 	p.null, p.writeThrough = p.null || p.site == nil, true
-	p.noise = noise{tokens: true, queues: true, counters: true, evicting: p.noise.evicting, outside: max(p.noise.outside, 1.5)}
+	p.crowded = true
 }
 
 // mixed plays the harmless disturbances in a drawn order, with pauses between.
@@ -163,7 +169,7 @@ func mixed(s *stage) {
 	if s.profile.null {
 		acts = append(acts, markedIDs)
 	}
-	if !s.profile.noise.evicting { // In a full Redis the keys would push out the application's, which is no harmless thing.
+	if !s.profile.background.evicting { // In a full Redis the keys would push out the application's, which is no harmless thing.
 		acts = append(acts, func(s *stage) { s.unread(s.until); s.hold() })
 	}
 	for s.ctx.Err() == nil && time.Now().Before(end) {

@@ -53,7 +53,7 @@ func (s *stage) refuseWrites(refusal string, remedy func()) {
 	}) {
 		s.void("Redis did not refuse writes with %s", refusal)
 	}
-	s.readUncached(avalanche{cause: triage.RedisRefusing, variant: triage.NotRefilling}, func() {
+	s.readUncached(avalanche{cause: triage.RedisRefusing, variant: triage.NotRefilling, refusal: refusal}, func() {
 		remedy()
 		s.restock()
 	})

@@ -1,7 +1,6 @@
 package play
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -33,7 +32,9 @@ type Run struct {
 	DB      DB
 	Seed    uint64
 	MaxRate int
-	// Rehearsal leaves out most of the calm and all that follows the recovery. It shows only whether the case happens.
+	// Without are the kinds of neighbour that may not play.
+	Without []NeighbourKind
+	// Rehearsal leaves out most of the calm, most of a long case, and all that follows the recovery. It shows only whether the case happens.
 	Rehearsal bool
 }
 
@@ -56,17 +57,28 @@ func (r Run) drawn() (profile, *rand.Rand) {
 	}
 	if r.Rehearsal {
 		p.calm, p.rehearsal = min(p.calm, 3*time.Second), true
+		if p.length > 40*time.Second {
+			p.length = 15 * time.Second
+		}
 	}
+	p.neighbours = r.drawNeighbours(&p)
 	return p, random
+}
+
+// Length is about how long the run takes.
+func (r Run) Length() time.Duration {
+	p, _ := r.drawn()
+	const starting = 2 * time.Second
+	return starting + settle + p.preparing + max(p.calm, 0) + p.length + afterFault
 }
 
 // Capacity is the most Weight that this machine plays at once. Overloaded, it makes real stampedes that nobody played.
 func Capacity() int64 { return int64(MaxRate * max(1, runtime.NumCPU()/2)) }
 
-// Weight is the run's load in the forum's requests a second, with an allowance for its noise and its servers.
+// Weight is the run's load in the forum's requests a second, with an allowance for its neighbours and its servers.
 func (r Run) Weight() int64 {
 	p, _ := r.drawn()
-	return min(int64(p.rate*p.cost+p.noise.writes/10)+400, Capacity())
+	return min(int64(p.rate*p.cost+p.background.writes/10)+400, Capacity())
 }
 
 var errOver = errors.New("the run is over")
@@ -80,7 +92,7 @@ func (l *Lane) Play(ctx context.Context, run Run, recording string) (score.Truth
 // which would disturb the runs in other lanes, and so is best done before any begins.
 func (l *Lane) Warm(ctx context.Context, run Run) error {
 	p, _ := run.drawn()
-	if p.site == nil {
+	if p.site == nil || p.site.DatesValues {
 		return nil
 	}
 	if _, kept := l.Depot.stocks.Load(stockID{p.site.Cache, run.Seed}); kept {
@@ -98,7 +110,7 @@ func (l *Lane) onStage(ctx context.Context, run Run, act func(*stage)) (score.Tr
 	s.truth.Setup, s.truth.Interval = s.profile.String(), score.Seconds(s.profile.interval.Seconds())
 
 	var err error
-	if s.sql, err = l.server(ctx, run.DB); err != nil {
+	if s.sql, err = l.server(ctx, serverID{run.DB, s.profile.replicated}); err != nil {
 		return s.truth, err
 	}
 	if s.redis, err = testbed.StartRedis(ctx, testbed.RedisOptions{Args: []string{"--notify-keyspace-events", missEvents}}); err != nil {
@@ -109,14 +121,9 @@ func (l *Lane) onStage(ctx context.Context, run Run, act func(*stage)) (score.Tr
 	options.Dialer = s.keys.dial
 	s.cache = redis.NewClient(options)
 	defer s.cache.Close()
-	s.others = redis.NewClient(&redis.Options{
-		Addr: s.redis.Addr, Protocol: 2, DisableIdentity: true, PoolSize: 8, MaxRetries: -1, DialerRetries: 1,
-		ReadTimeout: time.Second, PoolTimeout: time.Second, Dialer: s.keys.dial,
-	})
-	defer s.others.Close()
 
 	s.ctx, s.fail = context.WithCancelCause(ctx)
-	s.tap = newTap(s.profile.hotValue(), cmp.Or(s.profile.rebuild, starvedRebuild)*9/10)
+	s.others, s.tap.watched = s.otherClient(8), s.profile.watchedReads()
 	if s.app, err = s.openApp(run.App); err == nil {
 		act(s)
 	}
@@ -131,6 +138,10 @@ func (l *Lane) onStage(ctx context.Context, run Run, act func(*stage)) (score.Tr
 		return s.truth, err
 	}
 	s.truth.Keys = s.keys.set()
+	s.truth.Strict = true
+	for _, n := range s.neighbours {
+		s.truth.Neighbours = append(s.truth.Neighbours, n.truth)
+	}
 	return s.truth, nil
 }
 
@@ -138,7 +149,11 @@ func (s *stage) perform(c Case, recording string) {
 	p := &s.profile
 	s.backOffice = s.officePool(10)
 	s.expireHotKey(time.Now().Add(time.Hour + p.length))
-	s.startNoise()
+	s.startBackground()
+	s.startNeighbours(c.Stars)
+	if c.furnish != nil {
+		c.furnish(s)
+	}
 	s.startMeter()
 	s.sleep(settle)
 
@@ -147,7 +162,7 @@ func (s *stage) perform(c Case, recording string) {
 	if c.prepare != nil {
 		c.prepare(s)
 	}
-	if p.noise.evicting {
+	if p.background.evicting {
 		// The set-up's buffers are about to be freed, and the server must be full without them.
 		s.capMemory(-s.stat("memory", "mem_clients_normal") - 1<<20)
 	}
@@ -163,6 +178,9 @@ func (s *stage) perform(c Case, recording string) {
 	s.sleepUntil(s.onset.Add(-meterPeriod))
 	s.tap.forget()
 	s.sleepUntil(s.onset)
+	if late := time.Since(s.onset); late > time.Second {
+		s.void("setting up was slow, and the onset came %.1f s late", late.Seconds())
+	}
 	s.truth.Played = s.onset
 	c.play(s)
 
@@ -170,6 +188,7 @@ func (s *stage) perform(c Case, recording string) {
 	stopWatching()
 	watcher.Wait()
 	s.noteStrain()
+	s.noteHarm()
 	if calm := s.onset.Sub(s.truth.Launch); p.calm >= promisedCalm && calm < promisedCalm {
 		s.void("setting up was slow, and left only %.1f s of calm", calm.Seconds())
 	}

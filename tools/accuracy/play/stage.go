@@ -38,14 +38,19 @@ type stage struct {
 	depot *Depot
 	keys  *keyLog
 	link  link
-	tap   *tap
-	meter meter
+	// tap is on the application's connections to MySQL, and officeTap on those of everything else.
+	tap, officeTap tap
+	meter          meter
 
-	// cache is the player's own patient client; others and backOffice carry the noise.
+	// cache is the player's own patient client; others and backOffice carry the background.
 	cache, others *redis.Client
 	backOffice    *sql.DB
 	// officeDone counts the statements that backOffice has run.
 	officeDone atomic.Int64
+
+	neighbours []*neighbour
+	// star is the neighbour that the case is about, if any.
+	star *neighbour
 }
 
 func (s *stage) check(err error) {
@@ -130,9 +135,14 @@ func (s *stage) tapped(database string) *mysql.Config {
 }
 
 // officePool opens a pool of the back office, which lasts as long as the run.
-func (s *stage) officePool(size int) *sql.DB {
+func (s *stage) officePool(size int) *sql.DB { return s.pool(size, s.profile.protocol == forum.Text) }
+
+// textPool is one that prepares no statement, so that the tap can tell its reads from its writes.
+func (s *stage) textPool(size int) *sql.DB { return s.pool(size, true) }
+
+func (s *stage) pool(size int, interpolate bool) *sql.DB {
 	cfg := s.sql.Config(s.sql.office, "office")
-	cfg.InterpolateParams = s.profile.protocol == forum.Text
+	cfg.InterpolateParams, cfg.DialFunc = interpolate, s.officeTap.dial
 	connector, err := mysql.NewConnector(cfg)
 	s.check(err)
 	db := sql.OpenDB(connector)
@@ -145,12 +155,29 @@ func (s *stage) officePool(size int) *sql.DB {
 	return db
 }
 
+func (s *stage) otherOptions(connections int) *redis.Options {
+	return &redis.Options{
+		Addr: s.redis.Addr, Protocol: 2, DisableIdentity: true, PoolSize: connections, MaxRetries: -1, DialerRetries: 1,
+		ReadTimeout: time.Second, PoolTimeout: time.Second, Dialer: s.keys.dial,
+	}
+}
+
+// otherClient opens an impatient client of Redis that is not the application's, and lasts as long as the run.
+func (s *stage) otherClient(connections int) *redis.Client {
+	c := redis.NewClient(s.otherOptions(connections))
+	s.running.Go(func() {
+		<-s.ctx.Done()
+		_ = c.Close()
+	})
+	return c
+}
+
 // setRebuild sets the cost of the forum's hot post.
 func (s *stage) setRebuild(cost time.Duration) error {
 	return forum.SetRebuild(s.ctx, s.sql.forum, cost)
 }
 
-func (s *stage) hotKey() string { return s.app.key(hotID) }
+func (s *stage) hotKey() string { return s.app.key(s.profile.hot) }
 
 func (s *stage) expireHotKey(at time.Time) { s.check(s.cache.PExpireAt(s.ctx, s.hotKey(), at).Err()) }
 

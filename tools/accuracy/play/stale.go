@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/tools/accuracy/score"
 )
 
 // framework returns the application of a case that only the frameworks play.
@@ -23,9 +24,10 @@ func changeKeys(s *stage) {
 	app := s.framework()
 	onset, old := time.Now(), app.live.Swap(app.services[len(app.services)-1])
 	a := avalanche{cause: triage.KeyChange}
-	for _, key := range s.keys.namedDuring(func() { s.sleep(2 * time.Second) }) {
-		if strings.Contains(key, s.profile.deployment.nextPrefix) && strings.Contains(key, app.site.Marker) {
-			a.newKey = key
+	a.renamed = s.newKeys(s.profile.deployment.nextPrefix)
+	for _, key := range a.renamed {
+		if strings.Contains(string(key), app.site.Marker) {
+			a.newKey = string(key)
 		}
 	}
 	if a.newKey == "" {
@@ -42,8 +44,21 @@ func invalidate(s *stage) {
 		s.check(err)
 	}
 	onset := time.Now()
-	for once(); s.going(period); once() {
-		s.sleep(period)
+	once()
+	renamed := s.newKeys(s.profile.deployment.prefix)
+	for next := onset.Add(period); next.Before(s.until); next = next.Add(period) {
+		s.sleepUntil(next)
+		once()
 	}
-	s.suffer(avalanche{cause: triage.Invalidation}, onset, s.restock)
+	s.suffer(avalanche{cause: triage.Invalidation, renamed: renamed}, onset, s.restock)
+}
+
+// newKeys returns the keys with the marker that are named in the next 2 s.
+func (s *stage) newKeys(marker string) (keys []score.Bytes) {
+	for _, key := range s.keys.namedDuring(func() { s.sleep(2 * time.Second) }) {
+		if strings.Contains(key, marker) {
+			keys = append(keys, score.Bytes(key))
+		}
+	}
+	return keys
 }

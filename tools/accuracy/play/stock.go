@@ -1,6 +1,7 @@
 package play
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -94,10 +95,13 @@ func (k *stock) names(id int, marker string) (names []string) {
 }
 
 // restore puts the cache in the state that hours of so many reads a second of each id would leave it in.
-func (k *stock) restore(ctx context.Context, c *redis.Client, r *rand.Rand, reads func(id int) float64) error {
+// The ordinary pages' keys get the TTL, unless it is 0.
+func (k *stock) restore(ctx context.Context, c *redis.Client, r *rand.Rand, ttl time.Duration, reads func(id int) float64) error {
 	pipe := c.Pipeline()
 	put := func(key stockedKey, reads, phase float64) {
-		if key.ttl == 0 {
+		if reads == 0 {
+			pipe.Del(ctx, key.name)
+		} else if key.ttl == 0 {
 			pipe.RestoreReplace(ctx, key.name, 0, key.dump)
 		} else if left := forum.TimeLeft(key.ttl, reads, phase); left > time.Millisecond {
 			pipe.RestoreReplace(ctx, key.name, left.Truncate(time.Millisecond), key.dump)
@@ -110,10 +114,14 @@ func (k *stock) restore(ctx context.Context, c *redis.Client, r *rand.Rand, read
 	}
 	for id, keys := range k.own {
 		phase := r.Float64()
-		if id == hotID {
+		hot := math.IsInf(reads(id), 1)
+		if hot {
 			phase = 0
 		}
 		for _, key := range keys {
+			if !hot {
+				key.ttl = cmp.Or(ttl, key.ttl)
+			}
 			put(key, reads(id), phase)
 		}
 	}

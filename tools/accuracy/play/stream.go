@@ -10,7 +10,10 @@ const (
 	// tick trades smooth arrivals against waking the processor.
 	tick = 20 * time.Millisecond
 	// maxCatchUp keeps a pause of the whole machine from ending in a burst.
-	maxCatchUp = 200 * time.Millisecond
+	maxCatchUp = 250 * time.Millisecond
+	// After one tick in clumpEvery, the arrivals are held back for up to longestLull, and then come together.
+	clumpEvery  = 10
+	longestLull = 200 * time.Millisecond
 	// maxInFlight bounds one stream's requests; past it, new ones are dropped.
 	maxInFlight = 3000
 )
@@ -22,16 +25,28 @@ type (
 
 func steady(perSecond float64) func() float64 { return func() float64 { return perSecond } }
 
-// stream starts requests at random moments, whether or not earlier ones have ended, until stop is
+// stream starts requests at random moments and in clumps, whether or not earlier ones have ended, until stop is
 // called or the run ends. It calls next from one goroutine, with a seeded source of the stream's own.
 func (s *stage) stream(perSecond func() float64, next func(*source) request) (stop func()) {
-	r := rand.New(rand.NewPCG(s.random.Uint64(), 0))
+	return s.streamFrom(s.random, perSecond, next)
+}
+
+func (s *stage) streamFrom(seeds *source, perSecond func() float64, next func(*source) request) (stop func()) {
+	r := rand.New(rand.NewPCG(seeds.Uint64(), 0))
 	arrivals, stop := context.WithCancel(s.ctx)
 	s.running.Go(func() {
 		inFlight := make(chan struct{}, maxInFlight)
 		last, due := time.Now(), -r.ExpFloat64()
+		var lull time.Duration
 		every(arrivals, tick, func() {
 			now := time.Now()
+			if now.Sub(last) < lull {
+				return
+			}
+			lull = 0
+			if r.IntN(clumpEvery) == 0 {
+				lull = time.Duration(r.Int64N(int64(longestLull)))
+			}
 			due += perSecond() * min(now.Sub(last), maxCatchUp).Seconds()
 			for last = now; due >= 0; due -= r.ExpFloat64() {
 				run := next(r)

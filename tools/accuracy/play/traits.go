@@ -33,11 +33,12 @@ var traits = map[string]trait{
 	}},
 	"local": {"a first level in the process", func(p *profile, r *source) { p.localTTL = seconds(between(r, 1.5, 3)) }},
 	"uuid":  {"ids are UUIDs", func(p *profile, _ *source) { p.keys = forum.UUID }},
-	"busy":  {"25 short statements are always running", func(p *profile, _ *source) { p.noise.busy = true }},
+	"busy":  {"25 short statements are always running", func(p *profile, _ *source) { p.background.busy = true }},
 	"writes": {"5,000 to 20,000 other writes a second", func(p *profile, r *source) {
-		p.noise.writes = pick(r, between(r, 5000, 10_000), 10_000, between(r, 10_000, 20_000))
+		p.background.writes = pick(r, between(r, 5000, 10_000), 10_000, between(r, 10_000, 20_000))
 	}},
-	"3s": {"the tool polls every 3 s", func(p *profile, _ *source) { p.interval = 3 * time.Second }},
+	"panel": {"the hot key has no id, and has not expired since the tool started", func(p *profile, _ *source) { p.hot = firstPanel }},
+	"3s":    {"the tool polls every 3 s", func(p *profile, _ *source) { p.interval = 3 * time.Second }},
 }
 
 func (c Case) with(name string) Case {

@@ -14,39 +14,43 @@ import (
 	"time"
 )
 
-// tap reads the ground truth off the application's connections to MySQL, so that it rests
+// tap reads the ground truth off connections to MySQL, so that it rests
 // neither on what the application says of itself nor on what the tool under test collects.
 type tap struct {
-	// reads counts SELECTs and executions of prepared statements.
-	reads atomic.Int64
-	// waited adds up the nanoseconds until their answers began, but for the hot row's.
-	waited atomic.Int64
+	// reads counts SELECTs and executions of prepared statements, and running the statements of any kind that await their answer.
+	reads, running atomic.Int64
+	// waited adds up the nanoseconds until the answers of reads began, but for the watched ones.
+	waited  atomic.Int64
+	watched map[int]*watchedRead
+	// starving breaks the connection just as a watched row arrives, as a timeout in the application would.
+	starving atomic.Bool
+}
 
-	// The hot row's id, as text and as a bound value.
-	hotText  *regexp.Regexp
-	hotID    []byte
-	hotBound []byte
+// watchedRead is the statement that rebuilds one hot key.
+type watchedRead struct {
+	// The value that only it holds: as a word, as text and as a bound value.
+	word        *regexp.Regexp
+	text, bound []byte
 	// slow tells a rebuild from the quick statements that follow it, which hold the same id.
 	slow time.Duration
-	// starving breaks the connection just as the hot row arrives, as a timeout in the application would.
-	starving atomic.Bool
 
-	mu  sync.Mutex
-	hot rebuilds
+	mu   sync.Mutex
+	seen rebuilds
 }
 
-// rebuilds sums up the slow reads of the hot row.
+// rebuilds sums up the slow runs of a watched read.
 type rebuilds struct {
 	ended, running, peak int
-	first, last          time.Time // the earliest start and the latest end
+	// The earliest start, the earliest end and the latest end.
+	first, refilled, last time.Time
 }
 
-func newTap(hot string, slow time.Duration) *tap {
-	t := &tap{slow: slow, hotID: []byte(hot), hotText: regexp.MustCompile(`\b` + hot + `\b`), hotBound: []byte(hot)}
-	if n, err := strconv.ParseUint(hot, 10, 64); err == nil {
-		t.hotBound = binary.LittleEndian.AppendUint64(nil, n)
+func watchRead(value string, slow time.Duration) *watchedRead {
+	w := &watchedRead{slow: slow, text: []byte(value), word: regexp.MustCompile(`\b` + value + `\b`), bound: []byte(value)}
+	if n, err := strconv.ParseUint(value, 10, 64); err == nil {
+		w.bound = binary.LittleEndian.AppendUint64(nil, n)
 	}
-	return t
+	return w
 }
 
 func (t *tap) dial(ctx context.Context, network, addr string) (net.Conn, error) {
@@ -57,17 +61,20 @@ func (t *tap) dial(ctx context.Context, network, addr string) (net.Conn, error) 
 	return &tappedConn{Conn: c, tap: t}, nil
 }
 
-func (t *tap) rebuilds() rebuilds {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.hot
+func (t *tap) rebuilds(id int) rebuilds {
+	w := t.watched[id]
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.seen
 }
 
 // forget drops the rebuilds that have ended.
 func (t *tap) forget() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.hot = rebuilds{running: t.hot.running}
+	for _, w := range t.watched {
+		w.mu.Lock()
+		w.seen = rebuilds{running: w.seen.running}
+		w.mu.Unlock()
+	}
 }
 
 // tappedConn relies on the drivers, which write a command in one piece and then read its answer.
@@ -75,41 +82,44 @@ func (t *tap) forget() {
 type tappedConn struct {
 	net.Conn
 	tap *tap
-	// awaited is the read whose answer has not begun.
-	awaited atomic.Pointer[sentRead]
+	// awaited is the statement whose answer has not begun.
+	awaited atomic.Pointer[statement]
 }
 
-type sentRead struct {
-	at  time.Time
-	hot bool // it is of the hot row
+type statement struct {
+	sent time.Time
+	read bool
+	// watched is nil for most.
+	watched *watchedRead
 }
 
 // selecting matches the start of a SELECT, after the two bytes by which some clients say that it has no attributes.
 var selecting = regexp.MustCompile(`^(?i)(\x00\x01)?\s*select`)
 
-// classify says whether a packet to the server is a read, and whether of the hot row.
-func (t *tap) classify(packet []byte) (read, hot bool) {
+// classify returns the statement in a packet to the server, or nil if there is none.
+func (t *tap) classify(packet []byte) *statement {
 	const query, execute = 0x03, 0x17
-	if len(packet) < 10 || packet[3] != 0 { // Sequence number 0 begins a command.
-		return false, false
+	if len(packet) < 10 || packet[3] != 0 || packet[4] != query && packet[4] != execute { // Sequence number 0 begins a command.
+		return nil
 	}
-	switch body := packet[5:]; {
-	case packet[4] == query && selecting.Match(body):
-		return true, bytes.Contains(body, t.hotID) && t.hotText.Match(body)
-	case packet[4] == execute:
-		return true, bytes.Contains(body[4:], t.hotBound) // after the statement's number
-	default:
-		return false, false
+	body, prepared := packet[5:], packet[4] == execute
+	st := &statement{sent: time.Now(), read: prepared || selecting.Match(body)}
+	for _, w := range t.watched {
+		bound := prepared && bytes.Contains(body[4:], w.bound) // after the statement's number
+		if bound || !prepared && st.read && bytes.Contains(body, w.text) && w.word.Match(body) {
+			st.watched = w
+		}
 	}
+	return st
 }
 
 func (c *tappedConn) Write(packet []byte) (int, error) {
-	read, hot := c.tap.classify(packet)
-	if !read {
+	st := c.tap.classify(packet)
+	if st == nil {
 		return c.Conn.Write(packet)
 	}
-	c.tap.sent(hot)
-	c.awaited.Store(&sentRead{time.Now(), hot})
+	c.tap.sent(st)
+	c.awaited.Store(st)
 	n, err := c.Conn.Write(packet)
 	if err != nil {
 		c.settle()
@@ -127,42 +137,52 @@ func (c *tappedConn) Read(buf []byte) (int, error) {
 	return n, err
 }
 
-// settle ends the awaited read, and reports whether there was one of the hot row.
-func (c *tappedConn) settle() (hot bool) {
-	read := c.awaited.Swap(nil)
-	if read == nil {
+// settle ends the awaited statement, and reports whether there was a watched one.
+func (c *tappedConn) settle() (watched bool) {
+	st := c.awaited.Swap(nil)
+	if st == nil {
 		return false
 	}
-	c.tap.answered(read.at, read.hot)
-	return read.hot
+	c.tap.answered(st)
+	return st.watched != nil
 }
 
-func (t *tap) sent(hot bool) {
-	t.reads.Add(1)
-	if hot {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.hot.running++
-		t.hot.peak = max(t.hot.peak, t.hot.running)
+func (t *tap) sent(st *statement) {
+	t.running.Add(1)
+	if st.read {
+		t.reads.Add(1)
+	}
+	if w := st.watched; w != nil {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.seen.running++
+		w.seen.peak = max(w.seen.peak, w.seen.running)
 	}
 }
 
-func (t *tap) answered(since time.Time, hot bool) {
-	now := time.Now()
-	if !hot {
-		t.waited.Add(int64(now.Sub(since)))
+func (t *tap) answered(st *statement) {
+	t.running.Add(-1)
+	now, w := time.Now(), st.watched
+	if w == nil {
+		if st.read {
+			t.waited.Add(int64(now.Sub(st.sent)))
+		}
 		return
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.hot.running--
-	if now.Sub(since) >= t.slow {
-		t.hot.ended++
-		t.hot.last = now
-		if t.hot.first.IsZero() || since.Before(t.hot.first) {
-			t.hot.first = since
-		}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.seen.running--
+	if now.Sub(st.sent) < w.slow {
+		return
 	}
+	if w.seen.ended == 0 {
+		w.seen.first, w.seen.refilled = st.sent, now
+	}
+	if st.sent.Before(w.seen.first) {
+		w.seen.first = st.sent
+	}
+	w.seen.ended++
+	w.seen.last = now
 }
 
 // link is the application's way to Redis. While it is cut, every command fails before it is sent,

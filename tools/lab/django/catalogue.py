@@ -15,6 +15,7 @@ TTL = int(os.environ["LAB_TTL"])
 # So many qualified columns push FROM past the end of what MySQL keeps of a statement.
 ATTRIBUTES = 41
 WIDGETS = 6
+PANEL_TTL = 6 * 3600
 
 settings.configure(
     ALLOWED_HOSTS=["*"],
@@ -77,7 +78,28 @@ for n in range(ATTRIBUTES):
     ProductSheet.add_to_class(f"attribute_value_{n:02}", models.IntegerField())
 
 
-def cached_product(slug: str, ttl: int) -> Product | None:
+class Panel(models.Model):
+    """A row of a menu or the like."""
+
+    zone = models.CharField(max_length=16)
+    level = models.IntegerField()
+    score = models.FloatField()
+
+    class Meta:
+        abstract = True
+
+
+PANELS: dict[str, type[Panel]] = {
+    table: type(
+        table,
+        (Panel,),
+        {"__module__": __name__, "Meta": type("Meta", (), {"app_label": "catalogue", "db_table": table})},
+    )
+    for table in ("menu_items", "tags", "banners", "notices")
+}
+
+
+def cached_product(slug: str, ttl: float) -> Product | None:
     """Return a product. Its absence is not cached."""
     try:
         found: Product = cache.get_or_set(f"product_{slug}", lambda: Product.objects.get(slug=slug), ttl)
@@ -88,7 +110,7 @@ def cached_product(slug: str, ttl: int) -> Product | None:
 
 def product(request: HttpRequest, slug: str) -> HttpResponse:
     """Show a product."""
-    found = cached_product(slug, int(request.GET.get("ttl", TTL)))
+    found = cached_product(slug, float(request.GET.get("ttl", TTL)))
     return JsonResponse({"name": found.name}) if found else HttpResponse(status=404)
 
 
@@ -104,7 +126,20 @@ def sheet(_request: HttpRequest, slug: str) -> HttpResponse:
     return JsonResponse(found) if found else HttpResponse(status=404)
 
 
+def panel(_request: HttpRequest, table: str, zone: str, key: str) -> HttpResponse:
+    """Show a part that every page has. Its key has no id."""
+    rows = cache.get_or_set(key, lambda: list(PANELS[table].objects.filter(zone=zone).values()), PANEL_TTL)
+    return JsonResponse({"rows": rows})
+
+
+def notices(_request: HttpRequest) -> HttpResponse:
+    """Show what is never cached."""
+    return JsonResponse({"rows": list(PANELS["notices"].objects.filter(level__gte=1).values())})
+
+
 urlpatterns = [
+    path("panels/<table>/<zone>/<key>", panel),
+    path("notices", notices),
     path("products/<slug:slug>", product),
     path("widgets/<slug:slug>", widgets),
     path("sheets/<slug:slug>", cache_page(TTL)(sheet)),

@@ -12,10 +12,12 @@ use Illuminate\Http\Request;
 use Illuminate\Redis\RedisServiceProvider;
 use Illuminate\Support\Facades\Facade;
 use Lab\Catalogue;
+use Lab\Layout;
 
 require 'Illuminate/autoload.php';
 require __DIR__ . '/Product.php';
 require __DIR__ . '/Catalogue.php';
+require __DIR__ . '/Layout.php';
 
 $mysql = [
     'driver' => 'mysql',
@@ -54,11 +56,16 @@ $app->boot();
 
 $request = Request::capture();
 $catalogue = new Catalogue((int) $request->query('ttl', getenv('LAB_TTL')));
+$layout = new Layout();
 $name = (string) $request->segment(2);
 try {
     $page = match ($request->segment(1)) {
         'products' => $catalogue->product((int) $name),
         'trending' => $catalogue->trending(),
+        'panels' => $layout->panel($name, (string) $request->segment(3), (string) $request->segment(4)),
+        'fragments' => $layout->fragment($name, (string) $request->segment(3), (string) $request->segment(4)),
+        'next-version' => $layout->nextVersion(),
+        'notices' => $layout->notices(),
         'account' => $catalogue->signedIn((int) $name),
         'store' => $catalogue->rewritten($name),
         'stamped' => $catalogue->stamped((int) $name),

@@ -9,6 +9,8 @@ interface Product {
   score: number;
 }
 
+const panelTTL = 6 * 3600 * 1000;
+
 function setting(name: string): string {
   const value = process.env[`LAB_${name}`];
   if (value === undefined) throw new Error(`LAB_${name} is not set`);
@@ -52,11 +54,22 @@ const source = await new DataSource({
   },
 }).initialize();
 
+// layout reads the parts that every page has. A panel's key has no id, and the notices are never cached.
+function layout(path: string): Promise<unknown[]> | undefined {
+  const select = source.createQueryBuilder().select(["id", "zone", "score"]);
+  if (path === "/notices") return select.from("notices", "notice").where("level >= 1").getRawMany<unknown>();
+  const [, table, zone, key] = /^\/panels\/(\w+)\/(\w+)\/(.+)$/.exec(path) ?? [];
+  if (!table || !key) return undefined;
+  return select.from(table, "panel").where("zone = :zone", { zone }).cache(key, panelTTL).getRawMany<unknown>();
+}
+
 async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
   const url = new URL(request.url ?? "/", "http://127.0.0.1");
   const id = /^\/products\/(\d+)$/.exec(url.pathname)?.[1];
   const ttl = Number(url.searchParams.get("ttl") ?? setting("TTL"));
-  const found = id && (await source.getRepository(product).findOne({ where: { id: Number(id) }, cache: ttl * 1000 }));
+  const found = id
+    ? await source.getRepository(product).findOne({ where: { id: Number(id) }, cache: ttl * 1000 })
+    : await layout(url.pathname);
   response.writeHead(found ? 200 : 404).end(JSON.stringify(found));
 }
 

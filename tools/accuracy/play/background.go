@@ -2,7 +2,6 @@ package play
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -11,91 +10,35 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-const (
-	tokenTTL = 90 * time.Second
-	// fragments is how many cold keys a cache that evicts all day has to spare.
-	fragments = 12_000
-)
+// fragments is how many cold keys a cache that evicts all day has to spare.
+const fragments = 12_000
 
 var fragment = strings.Repeat("<li>…</li>", 40)
 
-// startNoise starts the other users of the two servers. The cap on memory comes later, with capMemory.
-func (s *stage) startNoise() {
+// background is the state of the servers that a run is played on, beside its neighbours.
+type background struct {
+	evicting bool
+	// busy keeps statements running, and writes is how many other keys are written a second.
+	busy   bool
+	writes float64
+	// outside is the reads a second that bypass the cache.
+	outside float64
+}
+
+// startBackground leaves the cap on memory for later, to capMemory.
+func (s *stage) startBackground() {
 	p := &s.profile
-	if p.noise.tokens {
-		s.tokens(min(0.1*p.rate, 300))
-	}
-	if p.noise.queues {
-		s.queues(min(0.1*p.rate, 300))
-	}
-	if p.noise.counters {
-		s.stream(steady(min(0.5*p.rate, 1500)), s.countRequest)
-	}
-	if p.noise.evicting {
+	if p.background.evicting {
 		s.coldFragments()
 	}
-	if p.noise.busy {
+	if p.background.busy {
 		s.keepBusy()
 	}
-	if p.noise.writes > 0 {
-		s.gauges(p.noise.writes)
+	if p.background.writes > 0 {
+		s.gauges(p.background.writes)
 	}
-	if p.noise.outside > 0 {
-		s.stream(steady(p.outsideReads()), s.outsideRequest)
-	}
-}
-
-func tokenKey(n uint64) string {
-	return fmt.Sprintf("spring:session:%016x", (n+1)*0x9e3779b97f4a7c15)
-}
-
-// tokens logs people in, and checks and renews their tokens. Some of those have expired.
-func (s *stage) tokens(logins float64) {
-	live := uint64(logins * tokenTTL.Seconds())
-	s.pipeline(int(live), func(pipe redis.Pipeliner, n int) {
-		pipe.Set(s.ctx, tokenKey(uint64(n)), "user", seconds(float64(n+1)/logins))
-	})
-	newest := live
-	s.stream(steady(3*logins), func(r *source) request {
-		if r.IntN(3) == 0 {
-			newest++
-			return s.login(tokenKey(newest))
-		}
-		key, renew := tokenKey(newest-r.Uint64N(live+live/20+1)), chance(r, 0.2)
-		return func(ctx context.Context) {
-			if s.others.Get(ctx, key).Err() == nil && renew {
-				s.others.Expire(ctx, key, tokenTTL)
-			}
-		}
-	})
-}
-
-func (s *stage) login(key string) request {
-	return func(ctx context.Context) { s.others.Set(ctx, key, "user", tokenTTL) }
-}
-
-// queues has jobs pushed and popped, and the workers rewrite a heartbeat: a hot key that is SET all day.
-func (s *stage) queues(jobs float64) {
-	s.stream(steady(jobs), func(r *source) request {
-		queue, worker := pick(r, "queue:mail", "queue:mail", "queue:index"), "worker:heartbeat:"+strconv.Itoa(r.IntN(2))
-		return func(ctx context.Context) {
-			s.others.LPush(ctx, queue, "job")
-			s.others.RPop(ctx, queue)
-			s.others.Set(ctx, worker, "alive", time.Minute)
-		}
-	})
-}
-
-// countRequest is a rate limiter's. One client makes half the requests, and its counter is born anew every 5 s.
-func (s *stage) countRequest(r *source) request {
-	key := "rate:203.0.113.7"
-	if chance(r, 0.5) {
-		key = "rate:198.51.100." + strconv.Itoa(r.IntN(250))
-	}
-	return func(ctx context.Context) {
-		if s.others.Incr(ctx, key).Val() == 1 {
-			s.others.Expire(ctx, key, 5*time.Second)
-		}
+	if p.background.outside > 0 {
+		s.stream(steady(p.background.outside), s.outsideRequest)
 	}
 }
 
