@@ -70,7 +70,7 @@ linters:
           deny: &pure [*ours, *redis, *mysql, &terminal {pkg: github.com/charmbracelet, desc: this package knows no terminal}],
           allow: [*shared, *watch, *show, github.com/cachetriage/cachetriage/internal/act/mitigate$]}
 
-        # Shared. The vocabulary is all of it but the settings and the connections.
+        # Shared. The vocabulary is what of it needs no server.
         shared: {list-mode: lax, files: ["${config-path}/internal/shared/**"], deny: &headless [*ours, *terminal], allow: [*shared]}
         vocabulary: {list-mode: lax, files: ["${config-path}/internal/shared/{triage,keyname,sqltext,lists,crash,outage,footprint,earlyterm}/**"], deny: *pure,
           allow: [&triage github.com/cachetriage/cachetriage/internal/shared/triage, &keyname github.com/cachetriage/cachetriage/internal/shared/keyname,

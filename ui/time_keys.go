@@ -96,8 +96,7 @@ func asOf(live *triage.Snapshot, frame triage.Frame, totals triage.Metrics) *tri
 	if survey := live.Detail.Survey; survey != nil && !survey.At.After(at) {
 		then.Detail.Survey = cmp.Or(then.Detail.Survey, survey)
 	}
-	then.Detail.SlowRedis = until(live.Detail.SlowRedis, at, func(c triage.SlowCommand) time.Time { return c.At })
-	then.Detail.SlowSQL = until(live.Detail.SlowSQL, at, func(q triage.SlowQuery) time.Time { return q.At })
+	then.Detail = then.Detail.WithLogsUntil(&live.Detail, at)
 	then.Events = until(live.Events, at, func(e triage.Event) time.Time { return e.At })
 	then.Past = slices.DeleteFunc(until(live.Past, at, func(e triage.Episode) time.Time { return e.End }), func(e triage.Episode) bool {
 		return slices.ContainsFunc(frame.Verdict.Findings, func(f triage.Finding) bool { return f.ID == e.Finding.ID })

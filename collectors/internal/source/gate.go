@@ -36,8 +36,8 @@ func (g *Gate) PerPoll() time.Duration { return Fraction(g.env.Period(), g.Budge
 func (g *Gate) Ready(r *Round) bool { return g.ReadyWithin(r, 1) }
 
 // ReadyWithin is Ready with so many times the budget.
-func (g *Gate) ReadyWithin(r *Round, budgets time.Duration) bool {
-	return g.Allowed(r.At) && (g.Budget == 0 || g.pacer.Due(r.Seq, budgets*g.PerPoll()))
+func (g *Gate) ReadyWithin(r *Round, budgets float64) bool {
+	return g.Allowed(r.At) && (g.Budget == 0 || g.pacer.Due(r.Seq, Fraction(g.PerPoll(), budgets)))
 }
 
 // Ran notes what a read cost the server.

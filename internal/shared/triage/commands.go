@@ -41,10 +41,10 @@ func (c *Commands) RoleOf(family string) Role {
 	return RoleUnknown
 }
 
-// merged has nothing to add, since a read on one node and its fill on another are counted in one tally.
-func (c *Commands) merged(*Commands) *Commands { return c }
+// Merged has nothing to add, since a read on one node and its fill on another are counted in one tally.
+func (c *Commands) Merged(*Commands) *Commands { return c }
 
-func (c *Commands) thinned() *Commands {
+func (c *Commands) Thinned() *Commands {
 	thin := *c
 	thin.Hot = head(c.Hot, thinRows/2)
 	thin.Families = head(c.Families, thinRows)

@@ -56,14 +56,14 @@ var evidenceRows = []EvidenceRow{{
 	parts: []part{latest(func(d *Detail) **Survey { return &d.Survey })},
 }, {
 	Evidence: EvidenceSlowLog, From: Redis, English: "Redis slow log", Chinese: "Redis 慢日志",
-	parts: []part{entries(func(d *Detail) *[]SlowCommand { return &d.SlowRedis }, slowest)},
+	parts: []part{entries(func(d *Detail) *[]SlowCommand { return &d.SlowRedis }, slowest, func(c SlowCommand) time.Time { return c.At })},
 }, {
 	Evidence: EvidenceMySQL, From: MySQL, English: "MySQL counters", Chinese: "MySQL 计数器",
 }, {
 	Evidence: EvidenceProcesslist, From: MySQL, English: "running statements", Chinese: "正在执行的语句",
 	parts: []part{
 		latest(func(d *Detail) **Processes { return &d.Processes }),
-		entries(func(d *Detail) *[]SlowQuery { return &d.SlowSQL }, firstSlow),
+		entries(func(d *Detail) *[]SlowQuery { return &d.SlowSQL }, firstSlow, func(q SlowQuery) time.Time { return q.At }),
 	},
 }, {
 	Evidence: EvidenceStatements, From: MySQL, English: "rates per statement", Chinese: "各语句的速率",

@@ -18,10 +18,10 @@ type Writes struct {
 	Returns  []KeyReturn // the quickest 6 of each family, at most 24
 }
 
-// merged has nothing to add, since the events of every node are counted in one log.
-func (w *Writes) merged(*Writes) *Writes { return w }
+// Merged has nothing to add, since the events of every node are counted in one log.
+func (w *Writes) Merged(*Writes) *Writes { return w }
 
-func (w *Writes) thinned() *Writes {
+func (w *Writes) Thinned() *Writes {
 	return &Writes{Span: w.Span, Prefixes: w.Prefixes, Families: head(w.Families, thinRows)}
 }
 

@@ -10,10 +10,10 @@ type KeyMisses struct {
 	Top      []MissedKey    // of keys missed twice or more since they were last written: the 4 most missed of each family, at most 32
 }
 
-// merged has nothing to add, since the events of every node are counted in one log.
-func (m *KeyMisses) merged(*KeyMisses) *KeyMisses { return m }
+// Merged has nothing to add, since the events of every node are counted in one log.
+func (m *KeyMisses) Merged(*KeyMisses) *KeyMisses { return m }
 
-func (m *KeyMisses) thinned() *KeyMisses {
+func (m *KeyMisses) Thinned() *KeyMisses {
 	thin := &KeyMisses{Span: m.Span, Families: head(m.Families, thinRows)}
 	for i := range thin.Families {
 		thin.Families[i].Examples = nil

@@ -54,13 +54,27 @@ func (d Detail) Without(e Evidence) *Detail {
 	return &d
 }
 
+// WithLogsUntil returns a copy whose logs are those of shown, as they stood at an earlier time.
+func (d Detail) WithLogsUntil(shown *Detail, at time.Time) Detail {
+	for _, p := range parts {
+		if log, ok := p.part.(rewinder); ok {
+			log.rewind(&d, shown, at)
+		}
+	}
+	return d
+}
+
+type rewinder interface {
+	rewind(d, shown *Detail, at time.Time)
+}
+
 // reading is evidence that the next of its kind replaces. Samples are shared, so neither method may change what it is given.
 type reading[T any] interface {
 	*T
-	// merged adds up the readings of two nodes.
-	merged(other *T) *T
-	// thinned is what a quiet history keeps.
-	thinned() *T
+	// Merged adds up the readings of two nodes.
+	Merged(other *T) *T
+	// Thinned is what a quiet history keeps.
+	Thinned() *T
 }
 
 // latest is the part for a reading. It stays on show until the next, or until its source is lost.
@@ -74,7 +88,7 @@ func (p latestPart[T, R]) drop(d *Detail) { *p.field(d) = nil }
 
 func (p latestPart[T, R]) add(d, other *Detail) {
 	if p.present(d) && p.present(other) {
-		*p.field(d) = R(*p.field(d)).merged(*p.field(other))
+		*p.field(d) = R(*p.field(d)).Merged(*p.field(other))
 	} else {
 		p.gather(d, other)
 	}
@@ -96,7 +110,7 @@ func (p latestPart[T, R]) gather(d, fresh *Detail) {
 
 func (p latestPart[T, R]) thin(d *Detail) {
 	if p.present(d) {
-		*p.field(d) = R(*p.field(d)).thinned()
+		*p.field(d) = R(*p.field(d)).Thinned()
 	}
 }
 
@@ -135,11 +149,18 @@ func (answersPart[T]) gather(_, _ *Detail) {}
 func (p answersPart[T]) thin(d *Detail) { *p.field(d) = nil }
 
 // entries is the part for a log, of which each sample has what is new. The latest are on show, and a quiet history keeps the first few.
-func entries[T any](field func(*Detail) *[]T, merge func([]T) []T) part {
-	return entriesPart[T]{listPart[T]{field, merge}}
+func entries[T any](field func(*Detail) *[]T, merge func([]T) []T, when func(T) time.Time) part {
+	return entriesPart[T]{listPart[T]{field, merge}, when}
 }
 
-type entriesPart[T any] struct{ listPart[T] }
+type entriesPart[T any] struct {
+	listPart[T]
+	when func(T) time.Time
+}
+
+func (p entriesPart[T]) rewind(d, shown *Detail, at time.Time) {
+	*p.field(d) = slices.DeleteFunc(slices.Clone(*p.field(shown)), func(entry T) bool { return p.when(entry).After(at) })
+}
 
 func (p entriesPart[T]) keep(shown, fresh *Detail, _ bool, _ time.Duration) {
 	p.add(shown, fresh)

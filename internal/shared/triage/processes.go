@@ -22,7 +22,7 @@ type Processes struct {
 	Hosts   []Host // of every connection, largest first, at most 32
 }
 
-func (p *Processes) merged(other *Processes) *Processes {
+func (p *Processes) Merged(other *Processes) *Processes {
 	shapes := map[string]int{}
 	for _, list := range [...][]Pile{p.Running, other.Running} {
 		for i, pile := range list {
@@ -39,7 +39,7 @@ func (p *Processes) merged(other *Processes) *Processes {
 	return &Processes{Running: lists.First(piles, MaxPiles), Hosts: mergeHosts(p.Hosts, other.Hosts, MaxHosts)}
 }
 
-func (p *Processes) thinned() *Processes {
+func (p *Processes) Thinned() *Processes {
 	return &Processes{Running: head(p.Running, thinRows/4), Hosts: head(p.Hosts, thinRows)}
 }
 

@@ -21,11 +21,11 @@ type Statements struct {
 	List []Statement // those that ran, at most 48: the busiest by calls and by time
 }
 
-func (s *Statements) merged(other *Statements) *Statements {
+func (s *Statements) Merged(other *Statements) *Statements {
 	return &Statements{Span: max(s.Span, other.Span), List: Busiest(slices.Concat(s.List, other.List))}
 }
 
-func (s *Statements) thinned() *Statements {
+func (s *Statements) Thinned() *Statements {
 	thin := &Statements{Span: s.Span, List: head(s.List, thinRows)}
 	for i := range thin.List {
 		row := &thin.List[i]

@@ -17,10 +17,10 @@ type Survey struct {
 	Big      []BigKey    // the largest sampled keys of 10 KB or more, largest first, at most 8
 }
 
-// merged has nothing to add, since one estimate is made from the samples of every primary.
-func (s *Survey) merged(*Survey) *Survey { return s }
+// Merged has nothing to add, since one estimate is made from the samples of every primary.
+func (s *Survey) Merged(*Survey) *Survey { return s }
 
-func (s *Survey) thinned() *Survey {
+func (s *Survey) Thinned() *Survey {
 	thin := *s
 	thin.Families = head(s.Families, thinRows)
 	thin.Big = head(s.Big, thinRows/2)
