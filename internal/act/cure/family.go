@@ -241,9 +241,15 @@ func MostExtension(ttl time.Duration) time.Duration {
 }
 
 // Guarded reports whether no cure may pick a key or a pattern by itself, as its TTL may be a safeguard.
+func (e *Env) Guarded(name string) bool {
+	_, notCache := e.notCache(name)
+	return notCache || e.GuardedName(name)
+}
+
+// GuardedName reports whether a key or a pattern reads like a lock, a login or a rate limit.
 // A family that a [[cache]] entry fills from MySQL is a cache, whatever its name.
 // So is one that was seen to be rebuilt from the table that it is named after.
-func (e *Env) Guarded(name string) bool {
+func (e *Env) GuardedName(name string) bool {
 	if !keyname.Guarded(name) {
 		return false
 	}

@@ -19,11 +19,23 @@ import (
 // Removing a key to see whether it comes back would be too late for a cart or a counter that MySQL has yet to get.
 // That leaves two proofs: the value equals its row, or the drill saw the page fill the absent key.
 
-// guarded reports whether a name reads like a lock, a login or a limit, and the user has not said otherwise.
-func (d *Drill) guarded(name string) bool {
+// checkGuarded refuses a key or a pattern that is named or used as no cache is, unless the user has said otherwise.
+func (d *Drill) checkGuarded(name string, shown triage.Arg) error {
 	_, configured := d.env.Config.CacheNamed(d.subject.family.Key)
-	return keyname.Guarded(name) && !configured && !d.opts.allows(AllowGuarded)
+	if configured || d.opts.allows(AllowGuarded) {
+		return nil
+	}
+	if keyname.Guarded(name) {
+		return triage.Refuse("drill.refuse.guarded", shown)
+	}
+	frame := d.env.Latest()
+	if role, notCache := frame.Verdict.NotCache(frame.Sample.Patterns(), name); notCache && !d.env.Config.Describes(name) {
+		return triage.Refuse("drill.refuse.role", shown, triage.Sub(role.Name()))
+	}
+	return nil
 }
+
+func (d *Drill) guarded(key string) bool { return d.checkGuarded(key, triage.Key(key)) != nil }
 
 // equalToRows returns the keys that hold what the family's query reads from the primary now, with their digests.
 func (d *Drill) equalToRows(ctx context.Context, keys []key) ([]key, error) {
@@ -73,9 +85,10 @@ func (d *Drill) vetHotKey(ctx context.Context) (err error) {
 		return err
 	}
 	name := triage.Key(s.key)
+	if err := d.checkGuarded(s.key, name); err != nil {
+		return err
+	}
 	switch {
-	case d.guarded(s.key):
-		return triage.Refuse("drill.refuse.guarded", name)
 	case !d.hot.Exists:
 		return nil
 	case d.hot.Expires.IsZero() && !d.opts.allows(AllowNoTTL):

@@ -39,6 +39,15 @@ func TestRefusals(t *testing.T) {
 	o.Key, o.Allow = "userSession:*", []string{AllowUnverified}
 	refused(o, "named like a lock, a login")
 
+	b.edit.Store(new(func(frame *triage.Frame) {
+		frame.Verdict.NotCaches = []triage.FamilyRole{{Family: "views:*", Role: triage.RoleCounter}}
+	}))
+	for kind, key := range map[triage.Kind]string{triage.Breakdown: "views:7", triage.Avalanche: "views:*"} {
+		o = b.quick(kind)
+		o.Key, o.Allow = key, []string{AllowUnverified}
+		refused(o, "is used as a counter")
+	}
+
 	found := func(f triage.Finding) {
 		b.edit.Store(new(func(frame *triage.Frame) { frame.Verdict.Findings = []triage.Finding{f} }))
 	}

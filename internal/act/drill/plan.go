@@ -230,8 +230,8 @@ func (d *Drill) planAvalanche(ctx context.Context) error {
 		return err
 	}
 	pattern := triage.Pattern(d.subject.family.Key)
-	if d.guarded(d.subject.family.Key) {
-		return triage.Refuse("drill.refuse.guarded", pattern)
+	if err := d.checkGuarded(d.subject.family.Glob(), pattern); err != nil {
+		return err
 	}
 	if err := d.chooseCohort(ctx); err != nil {
 		return err

@@ -15,11 +15,12 @@ const maxPolls = 64
 
 // Poll is what the cures need of a frame.
 type Poll struct {
-	at      time.Time
-	span    time.Duration
-	totals  triage.Metrics
-	Verdict triage.Verdict
-	NoRedis bool // no node answers
+	at       time.Time
+	span     time.Duration
+	totals   triage.Metrics
+	Verdict  triage.Verdict
+	NoRedis  bool             // no node answers
+	MostRead []triage.ReadKey // while commands are sampled
 }
 
 // Finding returns the open finding with this id.
@@ -47,6 +48,9 @@ func (f *Frames) Add(frame triage.Frame) {
 	s := frame.Sample
 	p := Poll{at: s.At, span: s.Span, totals: s.Totals(), Verdict: frame.Verdict}
 	p.NoRedis = !slices.ContainsFunc(s.Nodes, func(n triage.Node) bool { return n.Source == triage.Redis && n.Status == triage.Up })
+	if s.Detail != nil && s.Detail.Commands != nil {
+		p.MostRead = s.Detail.Commands.Hot
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.polls = append(f.polls[max(0, len(f.polls)+1-maxPolls):], p)

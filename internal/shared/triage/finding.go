@@ -154,10 +154,12 @@ type Verdict struct {
 	Usual    Metrics
 	Shapes   Shapes
 	Watched  []WatchedKey // keys rebuilt lately, with their countdown; at most 16
-	// Caches are the sorted patterns, at most 128, that were seen to be filled after reads of the database. The config may name more.
-	Caches   []string `holds:"family"`
-	Want     Wanted
-	Accepted Msg // says that a new level has been taken for the usual one, in the poll in which it was
+	// Caches are the sorted patterns, at most 256, that were seen to be filled after reads of the database, or heard to be used as caches. The config may name more.
+	Caches []string `holds:"family"`
+	// NotCaches are the families, at most 128, that were heard to be used for something else. The config may overrule that.
+	NotCaches []FamilyRole
+	Want      Wanted
+	Accepted  Msg // says that a new level has been taken for the usual one, in the poll in which it was
 }
 
 // Thresholds are the user's own, and raise a warning when crossed. Zero turns one off.

@@ -22,9 +22,9 @@ var _ = define(map[string]phrase{
 	"cure.field.refresh":       {"refresh every", "刷新间隔"},
 	"cure.field.allow-guarded": {"even if like a lock", "即使像锁"},
 	"cure.field.no-markers":    {"no null markers are cached", "未缓存空值标记"},
-	"cure.flag.allow-guarded":  {"go on though the key looks like a lock, a login or a rate limit", "即使该键像锁、登录凭证或限流计数也继续"},
+	"cure.flag.allow-guarded":  {"go on though the key looks like a lock, a login, a queue or a rate limit", "即使该键像锁、登录凭证、队列或限流计数也继续"},
 	"cure.flag.no-markers":     {"go on though values cannot be read, since the application caches no null markers", "应用不缓存空值标记，即使无法读取值也继续"},
-	"cure.flag.top":            {"hold the `N` hottest keys of the [[cache]] families", "为 [[cache]] 键族中最热的 `N` 个键续期"},
+	"cure.flag.top":            {"hold the `N` hottest keys of the families known to be caches", "为已知缓存键族中最热的 `N` 个键续期"},
 	"cure.flag.by":             {"extend each TTL by `TIME` (10m, and no more than ten times the TTL)", "每个 TTL 延长 `TIME`（10m，且不超过该 TTL 的十倍）"},
 	"cure.flag.wait":           {"wait up to `TIME` for an absent key to return (15s)", "键不存在时最多等待 `TIME`（15s）"},
 	"cure.flag.refresh":        {"keep running, and bring the values up to date every `TIME`", "持续运行，每隔 `TIME` 更新一次值"},
@@ -34,6 +34,7 @@ var _ = define(map[string]phrase{
 
 	"cure.risk.refresh":    {"Values may be {0} old while this runs. Once it ends, fails or is stopped, they stay as they are until their keys expire.", "运行期间数据最多陈旧 {0}。刷新结束、失败或停止后，值保持不变，直到键过期。"},
 	"cure.hold.sampled":    {"Only {0} of the keys were searched for {1}.", "查找 {1} 时只扫描了 {0} 的键。"},
+	"cure.hold.by-reads":   {"Keys are ranked by their reads in the sampled commands.", "按命令采样中的读取次数对键排序。"},
 	"cure.hold.by-recency": {"Without an LFU policy Redis does not count reads, so keys are ranked by how lately they were read.", "未启用 LFU 策略时 Redis 不统计读取次数，因此按最近读取时间排序。"},
 
 	"cure.did.hold":         {"Extended {0} {0|key|keys} by {1}", "已将 {0} 个键续期 {1}"},
@@ -47,6 +48,7 @@ var _ = define(map[string]phrase{
 
 	"cure.no.unknown-cache":  {"{0} is not known to be a cache, and its TTL may be what ends a link, a code or a limit; if it does cache rows, type its own name, or give it a [[cache]] entry", "无法确认 {0} 是缓存，其 TTL 可能用于让链接、验证码或限流到期；若它确实缓存数据行，请输入它自己的名称，或为它添加 [[cache]] 条目"},
 	"cure.no.counter":        {"{0} holds only a number, as a rate limit or a one-time code does, and a longer TTL on one of those is a security bug; if it does cache rows, set allow-guarded", "{0} 的值只是一个数字，像限流计数或一次性验证码，延长这类键的 TTL 是安全漏洞；若它确实缓存数据行，请设置 allow-guarded"},
+	"cure.no.role":           {"sampled commands show that {0} is used as a {1}, not as a cache; if it does cache rows, give it a [[cache]] entry or set allow-guarded", "命令采样显示 {0} 被用作{1}，而不是缓存；若它确实缓存数据行，请为其添加 [[cache]] 条目，或设置 allow-guarded"},
 	"cure.no.guarded":        {"{0} reads like a lock, a login or a rate limit, and a longer TTL on one of those is a security bug; if it does cache rows, set allow-guarded", "{0} 看起来像锁、登录凭证或限流计数，延长这类键的 TTL 是安全漏洞；若它确实缓存数据行，请设置 allow-guarded"},
 	"cure.no.markers-unseen": {"this account may not read values, so null markers cannot be told from values, and would hide new rows for longer; run ACL SETUSER {0} +getrange, or set no-markers if the application caches none", "此账号无权读取值，无法区分空值标记，它们会更久地隐藏新行；请执行 ACL SETUSER {0} +getrange，若应用不缓存空值标记，也可设置 no-markers"},
 	"cure.no.deleted":        {"the key keeps being deleted, which a longer TTL does not prevent", "该键反复被删除，延长 TTL 无济于事"},

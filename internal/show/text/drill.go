@@ -55,6 +55,7 @@ var _ = define(map[string]phrase{
 	"drill.refuse.unseen":     {"a drill needs {0} in sight, and it gives no statistics. {1}", "演练需要能观测 {0}，但它没有给出统计信息。{1}"},
 	"drill.refuse.already":    {"MySQL is too busy for a drill already. {0}", "MySQL 已经很忙，不宜演练。{0}"},
 	"drill.refuse.no-ttl":     {"{0} came back with no TTL, so its family cannot be made to expire together; try drill breakdown", "{0} 回填后没有 TTL，因此无法让该键族同时过期；可改用 drill breakdown"},
+	"drill.refuse.role":       {"sampled commands show that {0} is used as a {1}, which a drill does not remove; if it caches rows, give it a [[cache]] entry or add --allow guarded", "命令采样显示 {0} 被用作{1}，演练不会删除这类键；若它确实缓存数据行，请为其添加 [[cache]] 条目，或加上 --allow guarded"},
 	"drill.refuse.guarded":    {"{0} is named like a lock, a login or a rate limit, which a drill does not remove; if it caches rows, give it a [[cache]] entry or add --allow guarded", "{0} 的名称像锁、登录态或限流计数，演练不会删除这类键；若它确实缓存数据行，请为其添加 [[cache]] 条目，或加上 --allow guarded"},
 	"drill.refuse.endless":    {"{0} has no TTL, so the application may never fill it again; if its page does, add --allow no-ttl", "{0} 没有 TTL，应用可能不会再回填它；若其页面会回填，请加上 --allow no-ttl"},
 	"drill.refuse.unverified": {"{0} may hold data that MySQL lacks; give its [[cache]] entry a query to compare it with, name a key that is not cached now, or add --allow unverified if it is only a copy", "{0} 中可能有 MySQL 没有的数据；请在其 [[cache]] 条目中给出 query 以供比对，或改用一个当前未缓存的键；若它只是副本，可加上 --allow unverified"},

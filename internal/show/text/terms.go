@@ -54,6 +54,12 @@ var _ = define(map[string]phrase{
 	"term.locked":        {"lock waits", "锁等待"},
 	"term.unreachable":   {"unreachable", "无法连接"},
 
+	"role.cache":   {"cache", "缓存"},
+	"role.session": {"session", "会话"},
+	"role.queue":   {"queue", "队列"},
+	"role.counter": {"counter", "计数器"},
+	"role.lock":    {"lock", "锁"},
+
 	"term.low":    {"low", "低"},
 	"term.medium": {"medium", "中"},
 	"term.high":   {"high", "高"},

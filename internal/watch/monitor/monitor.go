@@ -50,6 +50,7 @@ type Monitor struct {
 
 	mu       sync.Mutex // never held while waiting
 	judge    *judge
+	roles    roles
 	timeline *Timeline
 	previous triage.Frame   // the latest live frame
 	pending  []triage.Event // on show already, and due in the next frame
@@ -139,6 +140,8 @@ func (m *Monitor) publish(sample triage.Sample) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	frame := m.judge.frame(sample)
+	m.roles.hear(sample.Detail)
+	frame.Verdict.Caches, frame.Verdict.NotCaches = m.roles.sortOut(frame.Verdict.Caches)
 	frame.Verdict.Findings = withSafeCures(frame.Verdict, m.configured)
 	changed := slices.Concat(frame.Events, changes(&m.previous, &frame))
 	frame.Events = slices.Concat(m.pending, changed)

@@ -20,6 +20,7 @@ func weigh(f *triage.Frame) int {
 	for _, w := range f.Verdict.Watched {
 		n += 96 + len(w.Key)
 	}
+	n += 16*len(f.Verdict.Caches) + 32*len(f.Verdict.NotCaches)
 	if d := f.Sample.Detail; d != nil {
 		n += weighReferenced(reflect.ValueOf(d))
 	}

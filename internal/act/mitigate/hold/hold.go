@@ -34,7 +34,7 @@ func Unfit(e *cure.Env, f triage.Finding) triage.Msg {
 		return triage.M("cure.no.eviction")
 	case f.Variant == triage.Deleted:
 		return triage.M("cure.no.deleted")
-	case len(f.Keys) > 0 && e.Guarded(f.Keys[0]):
+	case len(f.Keys) > 0 && e.GuardedName(f.Keys[0]):
 		return triage.M("cure.no.sensitive", triage.Key(f.Keys[0]))
 	case len(f.Keys) > 0 && cure.FrameworkOf(e, f).DatesValues():
 		return triage.M("cure.no.own-deadline", triage.Key(f.Keys[0]))
@@ -126,7 +126,11 @@ func namedOrFound(p *cure.Planner) ([]string, error) {
 	known := slices.DeleteFunc(slices.Clone(p.Finding.Keys), func(key string) bool { return !mayPick(p.Env, key) })
 	keys, err := p.NamedKeys(known)
 	if len(known) == 0 && len(p.Finding.Keys) > 0 && !p.AnyGiven(cure.OptKeys) {
-		return nil, p.Ask(cure.OptKeys, "cure.no.unknown-cache", triage.Key(p.Finding.Keys[0]))
+		key := p.Finding.Keys[0]
+		if err := p.CheckRole(key, triage.Key(key)); err != nil {
+			return nil, err
+		}
+		return nil, p.Ask(cure.OptKeys, "cure.no.unknown-cache", triage.Key(key))
 	}
 	return keys, err
 }

@@ -14,14 +14,18 @@ import (
 // hotSample is how many of a family's keys are ranked.
 const hotSample = 50_000
 
-// hottest picks n keys: those that findings saw rebuilt, then the most read of the
-// configured families. Nothing else, since the hottest keys of all tend to be locks and limits.
+// hottest picks n keys: those that findings saw rebuilt, then the caches' keys that were heard to be read most,
+// then the most used of the configured families. Nothing else, since the hottest keys of all tend to be locks and limits.
 func hottest(ctx context.Context, p *cure.Planner, m keyspace.Markers, n int) ([]string, error) {
 	keys := slices.Clone(p.Finding.Keys)
 	for _, w := range p.Frames.Latest().Verdict.Watched {
 		keys = append(keys, w.Key)
 	}
 	keys = slices.DeleteFunc(cure.Distinct(keys), func(key string) bool { return !mayPick(p.Env, key) })
+	keys, err := withMostRead(ctx, p, m, keys, n)
+	if err != nil {
+		return nil, err
+	}
 	families := p.Configured()
 	if len(keys)+len(families) == 0 {
 		return nil, triage.Refuse("cure.no.top")
@@ -44,9 +48,43 @@ func hottest(ctx context.Context, p *cure.Planner, m keyspace.Markers, n int) ([
 	if err != nil {
 		return nil, err
 	}
-	// In a penetration the most read keys are markers. Looking counts as a read, so it comes after the ranking.
-	for ; len(ranked) > 0 && len(keys) < n; ranked = ranked[min(n, len(ranked)):] {
-		batch := ranked[:min(n, len(ranked))]
+	keys, err = withUnmarked(ctx, p, m, keys, ranked, n)
+	if err != nil {
+		return nil, err
+	}
+	if len(keys) == 0 {
+		return nil, triage.Needless("cure.no.top-none")
+	}
+	return keys[:min(n, len(keys))], nil
+}
+
+// withMostRead fills keys up to n from the sampled commands, if there are any.
+func withMostRead(ctx context.Context, p *cure.Planner, m keyspace.Markers, keys []string, n int) ([]string, error) {
+	var read []string
+	for _, k := range p.Frames.Latest().MostRead {
+		if mayPick(p.Env, k.Key) && !keyspace.NamesMarker(k.Key) {
+			read = append(read, k.Key)
+		}
+	}
+	if len(read) == 0 || len(keys) >= n {
+		return keys, nil
+	}
+	locations, _, err := p.Fleet.Existing(ctx, read...)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(locations, func(a, b keyspace.Location) int { return slices.Index(read, a.Key) - slices.Index(read, b.Key) })
+	p.Step("cure.hold.by-reads")
+	return withUnmarked(ctx, p, m, keys, locations, n)
+}
+
+// withUnmarked adds ranked keys until there are n or more. In a penetration the most read keys are markers, which it leaves out.
+// Looking counts as a read, so it comes after the ranking.
+func withUnmarked(ctx context.Context, p *cure.Planner, m keyspace.Markers, keys []string, ranked []keyspace.Location, n int) ([]string, error) {
+	for batch := range slices.Chunk(ranked, n) {
+		if len(keys) >= n {
+			break
+		}
 		marked, err := m.Among(ctx, p.Fleet, batch)
 		if err != nil {
 			return nil, err
@@ -57,10 +95,7 @@ func hottest(ctx context.Context, p *cure.Planner, m keyspace.Markers, n int) ([
 			}
 		}
 	}
-	if len(keys) == 0 {
-		return nil, triage.Needless("cure.no.top-none")
-	}
-	return keys[:min(n, len(keys))], nil
+	return keys, nil
 }
 
 // rank orders keys by OBJECT FREQ under an LFU policy, and otherwise by how lately they have been read, over a few seconds.

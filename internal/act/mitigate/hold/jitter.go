@@ -39,7 +39,7 @@ func JitterUnfit(e *cure.Env, f triage.Finding) triage.Msg {
 	if f.Cause == triage.Eviction {
 		return triage.M("cure.no.eviction")
 	}
-	if f.Wave != nil && e.Guarded(f.Wave.Family) {
+	if f.Wave != nil && e.GuardedName(f.Wave.Family) {
 		return triage.M("cure.no.sensitive", triage.Pattern(f.Wave.Family))
 	}
 	if (f.Wave != nil || len(f.Families) > 0) && cure.FrameworkOf(e, f).DatesValues() {
@@ -149,6 +149,11 @@ func cohortPattern(p *cure.Planner) (string, error) {
 	case pattern != "":
 		return pattern, nil
 	case found[0] != "":
+		for _, family := range found {
+			if err := p.CheckRole(family, triage.Pattern(family)); err != nil {
+				return "", err
+			}
+		}
 		return "", p.Ask(cure.OptPattern, "cure.no.unknown-cache", triage.Pattern(found[0]))
 	}
 	return "", triage.Refuse("cure.no.family")
@@ -242,7 +247,7 @@ func chooseShape(p *cure.Planner, c *cohort, locations []keyspace.Location, ttls
 		c.shape = given
 	case byShape[c.glob] != nil:
 		c.shape = c.glob
-	case len(shapes) == 1 && !p.Guarded(shapes[0]):
+	case len(shapes) == 1 && !p.GuardedName(shapes[0]):
 		c.shape = shapes[0]
 	}
 	p.ShowField(optShape, c.shape)
@@ -250,6 +255,9 @@ func chooseShape(p *cure.Planner, c *cohort, locations []keyspace.Location, ttls
 		return nil, triage.Refuse("cure.no.shape", triage.List(triage.Pattern, shapes[:min(len(shapes), listed)]))
 	}
 	keys := byShape[c.shape]
+	if err := p.CheckRoles(lists.Map(keys, func(k expiring) keyspace.Location { return k.Location })); err != nil {
+		return nil, err
+	}
 	// A pattern without a word of its own, such as *, spells out nothing.
 	spelt := (given != "" || c.shape == c.glob) && strings.ContainsFunc(strings.TrimPrefix(c.shape, keyname.JavaGlob), unicode.IsLetter) || c.glob == keyname.Quote(keys[0].Key)
 	if !spelt && !p.KnownFamily(c.shape) {

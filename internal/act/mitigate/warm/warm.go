@@ -17,7 +17,7 @@ import (
 
 var Options = []cure.Option{
 	cure.OptKeys, optAll, cure.OptFamily, cure.OptQuery, cure.OptEncoding, optURL, optPages, optPublic,
-	cure.OptIDs, cure.OptTTL, cure.OptRate, optReads, optBusy, cure.OptUnverified, backfill.OptFewerConditions, cure.OptServer, cure.OptMayEvict,
+	cure.OptIDs, cure.OptTTL, cure.OptRate, optReads, optBusy, cure.OptUnverified, backfill.OptFewerConditions, cure.OptServer, cure.OptMayEvict, cure.OptAllowGuarded,
 }
 
 var (
@@ -60,6 +60,9 @@ func Plan(ctx context.Context, p *cure.Planner) error {
 	if err != nil {
 		return err
 	}
+	if err := w.checkRole(p); err != nil {
+		return err
+	}
 	pages, _ := p.Given(optPages)
 	if address := chosenURL(p, w.family); address != "" || pages != "" {
 		return w.byApplication(ctx, p, address, triage.Msg{})
@@ -69,6 +72,17 @@ func Plan(ctx context.Context, p *cure.Planner) error {
 		return err
 	}
 	return w.byApplication(ctx, p, "", whyNot)
+}
+
+// checkRole refuses to fill a whole family that is no cache. A hashed pattern may match others' keys, which it does not write.
+func (w *warming) checkRole(p *cure.Planner) error {
+	if w.keys != nil {
+		return nil
+	}
+	if err := p.CheckRole(w.glob, triage.Pattern(w.glob)); err != nil || w.hashed {
+		return err
+	}
+	return p.CheckRoles(w.live.Locations)
 }
 
 // sheetOf copies the plan so far, to go back to if what is tried next is dropped.
