@@ -62,21 +62,26 @@ func TestSQLServers(t *testing.T) {
 			}
 			run("our own statements do not show", testIdleSQL)
 			run("a pile-up", testPileUp)
+			run("piles behind the limits", testEveryPile)
+			run("who sends a statement", testSenders)
 			run("single statements", testExecutions)
 			run("without grants", testWithoutGrants)
 			switch name {
 			case "MariaDB":
 				run("without performance_schema", testWithoutSchema)
+				run("time without digests", testEstimatedTime)
 				run("a silent connection", testSilentSQL)
 				run("through a slow tunnel", testTunnel)
 				run("full", testFull)
 				run("frozen, killed and restarted", testRestart)
 			case "MySQL":
 				run("a process list that cuts statements", testCutProcesses)
+				run("time that adds up", testTimeAddsUp)
 				run("digests", testDigests)
 				run("a long statement", testLongStatement)
 				run("full", testFull)
 			default:
+				run("time that adds up", testTimeAddsUp)
 				run("digests", testDigests)
 				run("a long statement", testLongStatement)
 				run("a full digest table", testDigestOverflow)

@@ -135,6 +135,7 @@ func (p *Poller) take(ctx context.Context, sample triage.Sample, now time.Time, 
 		b.Collect(r, &p.result)
 	}
 	p.result.Fill(&sample)
+	sample.Missing = append(sample.Missing, mysql.ReplicaGaps(&sample)...)
 	p.cache.Follow(&sample)
 	return sample
 }

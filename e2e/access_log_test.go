@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"sync"
@@ -28,6 +29,7 @@ func TestAFindingNamesTheBotFromTheAccessLog(t *testing.T) {
 	w := u.watch(s.flags("--no-history", "--access-log", path)...)
 	opened := w.waitState("healthy").Time
 	w.waitLine("enough calm to know the usual traffic", func(l watchLine) bool { return l.Time.Sub(opened) > 15*time.Second })
+	w.waitLine("how the pages answer", func(l watchLine) bool { return l.Pages["requests"] > 0 && math.Abs(l.Pages["p50_seconds"]-0.1) < 0.005 })
 
 	scraping.Store(true)
 	s.begin(demo.Penetration)
@@ -51,7 +53,7 @@ func logRequests(t *testing.T, path string, request func(n int) (client, page st
 		defer log.Close()
 		for n, tick := 0, time.Tick(10*time.Millisecond); t.Context().Err() == nil; n++ {
 			client, page := request(n)
-			fmt.Fprintf(log, "%s - - [%s] \"GET %s HTTP/1.1\" 200 512\n", client, (<-tick).Format("02/Jan/2006:15:04:05 -0700"), page)
+			fmt.Fprintf(log, "%s - - [%s] \"GET %s HTTP/1.1\" 200 512 0.100\n", client, (<-tick).Format("02/Jan/2006:15:04:05 -0700"), page)
 		}
 	})
 }

@@ -16,6 +16,7 @@ type watchLine struct {
 	State    string
 	Findings []watchFinding
 	Metrics  map[string]*float64
+	Pages    map[string]float64
 
 	raw string
 }

@@ -90,7 +90,9 @@ func snapshot(faulty bool, seconds int) *triage.Snapshot {
 			Writes: &triage.Writes{Span: time.Second, Families: []triage.FamilyWrites{{Family: "product:*", Events: 390}}, Top: []triage.KeyWrites{{Key: "rate:10.0.3.17", Events: 84}}},
 			Statements: &triage.Statements{List: []triage.Statement{
 				{Shape: "UPDATE stock SET units = units - ? WHERE id = ?", Schema: "shop", Calls: 35, Latency: 2 * time.Millisecond},
-				{Shape: byID, Schema: "shop", Calls: 2900, Rows: 1600, Latency: 41 * time.Millisecond}}},
+				{Shape: byID, Schema: "shop", Calls: 2900, Rows: 1600, Latency: 41 * time.Millisecond}},
+				Rest: triage.Remainder{Calls: 12, Time: 0.008}},
+			Activity: &triage.Activity{Looks: 10, Shapes: []triage.ShapeActivity{{Shape: byID, Time: 112, Sightings: 1120, Connections: 118, Hosts: hosts}}},
 			Processes: &triage.Processes{Hosts: hosts, Running: []triage.Pile{
 				{Shape: byID, Example: "SELECT id, name, price FROM products WHERE id = 10086", Count: 118, Oldest: 14 * time.Second, State: "executing", Hosts: hosts}}},
 			SlowRedis: []triage.SlowCommand{{At: ago(70), Node: "cache1:6379", Command: "HGETALL", Key: "cart:881", Took: 38 * time.Millisecond}},

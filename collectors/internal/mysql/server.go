@@ -252,6 +252,7 @@ func (m *Server) readCounters(round *source.Round, rep *source.Report) error {
 	rep.Node.Metrics[triage.DBRTT] = triage.Of(answered.Sub(sent).Seconds())
 	s.threads = int(min(now.numbers[stats.Connected].N, 1<<20))
 	s.statements.prepared.open = now.numbers[stats.Prepared].N > 0
+	s.statements.executed = now.executed
 	m.reading = now
 	return nil
 }
@@ -261,6 +262,7 @@ func (m *Server) measure(round *source.Round, now *reading, node *triage.Node) {
 	node.Status = triage.Up
 	node.Problem = triage.Msg{}
 	node.Uptime = now.uptime()
+	node.BinlogReaders = s.processes.binlogReaders
 	node.Metrics = now.gauges(s.settings.maxConnections, s.daemons())
 	// A restart ends the connection, and leaves the server younger than it should be.
 	away := now.at.Sub(before.at)

@@ -37,6 +37,7 @@ type session struct {
 	// The state of the sources that others draw on.
 	processes  processList
 	statements statementCounts
+	activity   activity
 }
 
 // query is one statement of a batch.

@@ -29,7 +29,7 @@ type pileTiming struct {
 
 func (t *pileTiming) ask(_ *source.Round, rep *source.Report) []*query {
 	seen := rep.Detail.Processes
-	if seen == nil || !slices.ContainsFunc(seen.Running, func(p triage.Pile) bool { return p.ShapeCount >= leastPile }) {
+	if seen == nil || len(seen.Shapes) == 0 || seen.Shapes[0].Count < triage.LeastPile {
 		return nil
 	}
 	t.began = map[uint64]time.Time{}
@@ -69,19 +69,37 @@ func (t *pileTiming) ask(_ *source.Round, rep *source.Report) []*query {
 
 // read times a copy, since the untimed piles have been delivered.
 func (t *pileTiming) read(_ *source.Round, rep *source.Report) {
-	seen := rep.Detail.Processes
-	timed := &triage.Processes{Running: slices.Clone(seen.Running), Hosts: seen.Hosts}
-	for i := range timed.Running {
-		p := &timed.Running[i]
-		for _, id := range t.processes.connections[i] {
-			if t.threadOf != nil {
-				id = t.threadOf[id]
-			}
-			p.Began = triage.Earliest(p.Began, t.began[id])
-		}
-		if t.MariaDB && !p.Began.IsZero() {
-			p.Oldest = max(p.Oldest, time.Since(p.Began).Truncate(time.Millisecond))
-		}
+	timed, behind := *rep.Detail.Processes, t.processes.members
+	timed.Running = t.timed(timed.Running, behind.running)
+	timed.Further = t.timed(timed.Further, behind.further)
+	timed.Shapes = slices.Clone(timed.Shapes)
+	for i := range timed.Shapes {
+		s := &timed.Shapes[i]
+		s.Began, s.Oldest = t.age(behind.ofShape[s.Shape], s.Oldest)
 	}
-	rep.Detail.Processes = timed
+	rep.Detail.Processes = &timed
+}
+
+func (t *pileTiming) timed(piles []triage.Pile, clients [][]client) []triage.Pile {
+	piles = slices.Clone(piles)
+	for i := range piles {
+		p := &piles[i]
+		p.Began, p.Oldest = t.age(clients[i], p.Oldest)
+	}
+	return piles
+}
+
+// age returns when the oldest of these statements began, and its age as well as the server tells it.
+func (t *pileTiming) age(clients []client, inSeconds time.Duration) (began time.Time, oldest time.Duration) {
+	for _, c := range clients {
+		id := c.id
+		if t.threadOf != nil {
+			id = t.threadOf[id]
+		}
+		began = triage.Earliest(began, t.began[id])
+	}
+	if t.MariaDB && !began.IsZero() {
+		return began, max(inSeconds, time.Since(began).Truncate(time.Millisecond))
+	}
+	return began, inSeconds
 }

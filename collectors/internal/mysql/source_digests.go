@@ -52,16 +52,30 @@ type statementCounts struct {
 		open   bool
 		totals map[uint64]totals
 	}
-	shapes     map[uint64]string // by a hash of the text; empty for one that is left out
-	shapeBytes int
-	cutOffAt   time.Time // when a statement last ran whose table is not known
-	longAt     time.Time // when one last ran that the server cuts off, known or not
-	fullAt     time.Time // when statements last overflowed the digest table
-	unseenAt   time.Time // when most prepared executions last went uncounted
+	// All prepared executions, in this poll and at the last reading; nil if not known.
+	executed, executedBefore *totals
+	shapes                   map[uint64]string // by a hash of the text; empty for one that is left out
+	shapeBytes               int
+	cutOffAt                 time.Time // when a statement last ran whose table is not known
+	longAt                   time.Time // when one last ran that the server cuts off, known or not
+	fullAt                   time.Time // when statements last overflowed the digest table
+	unseenAt                 time.Time // when most prepared executions last went uncounted
 }
 
 // totals are one row's counters. The timer is in picoseconds and wraps.
 type totals struct{ calls, rows, timer uint64 }
+
+// since returns what has been counted since an earlier reading, in calls, rows and seconds.
+func (t totals) since(before totals) (grew triage.Remainder) {
+	if t.calls < before.calls || t.rows < before.rows {
+		return grew
+	}
+	grew.Calls, grew.Rows = float64(t.calls-before.calls), float64(t.rows-before.rows)
+	if spent := t.timer - before.timer; spent < 1<<63 {
+		grew.Time = float64(spent) / 1e12
+	}
+	return grew
+}
 
 func parseTotals(cells []sql.RawBytes) (totals, bool) {
 	calls, rows := stats.ParseCounter(cells[0]), stats.ParseCounter(cells[1])
@@ -85,6 +99,8 @@ type digestRead struct {
 	baseline           bool
 	open               map[uint64]totals
 	ran                map[string]*ranShape
+	// Counts, and not yet rates: of the statements without a line, and of the prepared executions that were told apart.
+	unlisted, preparedSeen triage.Remainder
 }
 
 type ranShape struct {
@@ -134,6 +150,7 @@ func (c *digestRead) parseDigest(cells []sql.RawBytes) {
 	case c.baseline || now.calls <= before.calls:
 	case len(d.ID()) == 0:
 		c.fullAt = c.began
+		c.unlisted.Add(now.since(before))
 	case bytes.HasPrefix(text, []byte("PREPARE ")), bytes.HasPrefix(text, []byte("DEALLOCATE ")):
 	default:
 		// EXECUTE `name` is the SQL statement of that name, and shows no query.
@@ -160,7 +177,15 @@ func (c *digestRead) parseInstance(cells []sql.RawBytes) {
 
 func (c *digestRead) add(shape string, schema, example []byte, prepared bool, now, before totals) {
 	r := c.ran[shape]
-	if shape == "" || now.rows < before.rows || r == nil && len(c.ran) == maxShapes {
+	grew := now.since(before)
+	if prepared {
+		c.preparedSeen.Add(grew)
+	}
+	if shape == "" || now.rows < before.rows {
+		return
+	}
+	if r == nil && len(c.ran) == maxShapes {
+		c.unlisted.Add(grew)
 		return
 	}
 	if r == nil {
@@ -168,10 +193,9 @@ func (c *digestRead) add(shape string, schema, example []byte, prepared bool, no
 		c.ran[shape] = r
 	}
 	calls := now.calls - before.calls
-	r.Calls, r.Rows = r.Calls+float64(calls), r.Rows+float64(now.rows-before.rows)
-	if spent := now.timer - before.timer; spent < 1<<63 {
-		r.seconds += float64(spent) / 1e12
-	}
+	r.Calls += grew.Calls
+	r.Rows += grew.Rows
+	r.seconds += grew.Time
 	r.Prepared = r.Prepared || prepared
 	if calls > r.busiest && len(schema)+len(example) > 0 {
 		r.busiest, r.Schema = calls, cut(schema, 64)
@@ -250,10 +274,13 @@ func (s *session) readDigests(_ *source.Round, rep *source.Report) {
 	}
 	span := c.began.Sub(st.at)
 	st.at = c.began
+	c.unlisted.Add(c.preparedUnseen())
+	st.executedBefore = st.executed
 	if c.baseline {
 		return
 	}
 	result := &triage.Statements{Span: span, List: make([]triage.Statement, 0, len(c.ran))}
+	result.Rest = triage.Remainder{Calls: c.unlisted.Calls / span.Seconds(), Rows: c.unlisted.Rows / span.Seconds(), Time: c.unlisted.Time / span.Seconds()}
 	var preparedCalls float64
 	for _, r := range c.ran {
 		if isCutOff(r.Shape) {
@@ -273,11 +300,23 @@ func (s *session) readDigests(_ *source.Round, rep *source.Report) {
 	if executed := rep.Node.Metrics[triage.DBPrepared].V; executed >= 5 && preparedCalls < executed/2 {
 		st.unseenAt = c.began
 	}
-	result.List = triage.Busiest(result.List)
+	result.KeepBusiest()
 	for i := range result.List {
 		result.List[i].Example = sqltext.Keep(result.List[i].Example)
 	}
 	rep.Detail.Statements = result
+}
+
+// preparedUnseen is the executions of prepared statements that were closed before they could be counted one by one.
+func (c *digestRead) preparedUnseen() triage.Remainder {
+	if c.inDigests || c.executed == nil || c.executedBefore == nil {
+		return triage.Remainder{}
+	}
+	all, seen := c.executed.since(*c.executedBefore), c.preparedSeen
+	if all.Calls <= seen.Calls {
+		return triage.Remainder{}
+	}
+	return triage.Remainder{Calls: all.Calls - seen.Calls, Rows: max(0, all.Rows-seen.Rows), Time: max(0, all.Time-seen.Time)}
 }
 
 func (s *session) statementGap() triage.Gap {

@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"database/sql"
+	"slices"
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
@@ -31,7 +32,7 @@ var _ = register(row{
 	Row: source.Row{Name: "events_statements_history", Grants: schemaGrant, Budget: 0.006},
 	start: func(s *session, g *source.Gate) steps {
 		h := &history{session: s, gate: g}
-		return steps{ask: h.ask, read: h.read, after: h.catchRest}
+		return steps{ask: h.ask, recovers: h.recovers, read: h.read, after: h.catchRest}
 	},
 })
 
@@ -45,12 +46,17 @@ type history struct {
 	lastRunning map[uint64]uint64 // by connection, a hash of the statement that the last look found running
 	credit      time.Duration
 	burstAt     uint64 // the round of the last burst
+	noClients   bool   // the server has not said whose its threads are
 }
 
 type historyRead struct {
 	query
-	newest uint64
-	found  []triage.Execution
+	newest  uint64
+	found   []triage.Execution
+	threads []uint64 // of each that was found
+
+	clients  query
+	clientOf map[uint64]client // by thread
 }
 
 func (h *history) ask(round *source.Round, _ *source.Report) []*query {
@@ -62,7 +68,7 @@ func (h *history) ask(round *source.Round, _ *source.Report) []*query {
 	r := &h.reading
 	r.scans = 10 * h.threads
 	// A prepared statement's execution has no text here.
-	r.text = "SELECT TIMER_END, ROWS_SENT, SQL_TEXT FROM performance_schema.events_statements_history" +
+	r.text = "SELECT TIMER_END, ROWS_SENT, SQL_TEXT, THREAD_ID FROM performance_schema.events_statements_history" +
 		" WHERE EVENT_NAME IN ('statement/sql/select','statement/com/Execute') AND SQL_TEXT IS NOT NULL AND ERRORS = 0 ORDER BY TIMER_END DESC LIMIT 256"
 	r.row = func(cells []sql.RawBytes) {
 		// The first row tells the time, since our own poll has only just ended.
@@ -74,9 +80,29 @@ func (h *history) ask(round *source.Round, _ *source.Report) []*query {
 		if e, ok := h.pastExecution(cells[2]); ok {
 			e.Rows = stats.ParseCounter(cells[1]).Value()
 			r.found = append(r.found, e)
+			r.threads = append(r.threads, stats.ParseCounter(cells[3]).N)
 		}
 	}
-	return []*query{&r.query}
+	if h.noClients {
+		return []*query{&r.query}
+	}
+	r.clientOf = map[uint64]client{}
+	r.clients = query{
+		text: "SELECT THREAD_ID, PROCESSLIST_ID, PROCESSLIST_HOST FROM performance_schema.threads WHERE TYPE = 'FOREGROUND'",
+		row: func(cells []sql.RawBytes) {
+			if thread := stats.ParseCounter(cells[0]).N; slices.Contains(r.threads, thread) {
+				r.clientOf[thread] = client{stats.ParseCounter(cells[1]).N, cut(cells[2], 255)}
+			}
+		},
+	}
+	return []*query{&r.query, &r.clients}
+}
+
+// recovers goes on without the senders, since the statements are of use by themselves.
+func (h *history) recovers(q *query) bool {
+	ofClients := q == &h.reading.clients
+	h.noClients = h.noClients || ofClients
+	return ofClients
 }
 
 func (s *session) execution(text []byte) (triage.Execution, bool) {
@@ -99,6 +125,19 @@ func (h *history) read(round *source.Round, rep *source.Report) {
 	h.readAt = round.Seq
 	h.newest = h.reading.newest
 	rep.Detail.Executions = h.reading.found
+	var seen []sighting
+	for i, e := range h.reading.found {
+		if c, known := h.reading.clientOf[h.reading.threads[i]]; known {
+			seen = append(seen, sighting{e.Shape, c})
+		}
+	}
+	h.noteSenders(round, rep, seen)
+}
+
+func (h *history) noteSenders(round *source.Round, rep *source.Report, seen []sighting) {
+	if len(seen) > 0 {
+		rep.Detail.Activity = h.note(glimpse{at: round.At, seen: seen})
+	}
 }
 
 // catchRest catches in the act what the history cannot show.
@@ -115,7 +154,8 @@ func (h *history) catchRest(round *source.Round, rep *source.Report) error {
 	if covered || idle || !h.seesOthers() || h.processes.Denied() {
 		return nil
 	}
-	caught, err := h.burst(round, plainCovered)
+	caught, senders, err := h.burst(round, plainCovered)
+	h.noteSenders(round, rep, senders)
 	rep.Detail.Executions = append(rep.Detail.Executions, caught...)
 	return err
 }
@@ -126,7 +166,7 @@ func (st *statementCounts) seeksWholeText(round *source.Round) bool {
 }
 
 // burst looks at the processlist again and again, since a lookup by key is over in a tenth of a millisecond.
-func (h *history) burst(round *source.Round, preparedOnly bool) (found []triage.Execution, err error) {
+func (h *history) burst(round *source.Round, preparedOnly bool) (found []triage.Execution, senders []sighting, err error) {
 	budget := h.gate.PerPoll()
 	h.credit = min(h.credit+time.Duration(min(round.Seq-h.burstAt, burstSavings))*budget, burstSavings*budget)
 	if h.burstAt == 0 {
@@ -143,6 +183,7 @@ func (h *history) burst(round *source.Round, preparedOnly bool) (found []triage.
 		if h.lastRunning[p.ID()] != hash && running[p.ID()] != hash && repeats[hash] < burstRepeats && len(found) < 4*triage.MaxExecutions {
 			if e, ok := h.execution(p.Text()); ok {
 				found = append(found, e)
+				senders = append(senders, sighting{e.Shape, client{p.ID(), string(source.HostOf(p.Client()))}})
 			}
 			repeats[hash]++
 		}
@@ -161,7 +202,7 @@ func (h *history) burst(round *source.Round, preparedOnly bool) (found []triage.
 		}
 		running = map[uint64]uint64{}
 		if err := h.run(batch...); err != nil || batch[0].err != nil {
-			return found, err
+			return found, senders, err
 		}
 		var spent time.Duration
 		for _, q := range batch {
@@ -170,5 +211,5 @@ func (h *history) burst(round *source.Round, preparedOnly bool) (found []triage.
 		cost.Add(spent)
 		h.lastRunning, h.credit = running, h.credit-cost.Least()
 	}
-	return found, nil
+	return found, senders, nil
 }

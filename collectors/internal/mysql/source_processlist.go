@@ -16,14 +16,14 @@ import (
 )
 
 const (
-	// leastPile is how many running statements are worth timing.
-	leastPile = 3
 	// leastCutText is the length from which performance_schema may have cut a statement: 1,024 bytes, less a character.
 	leastCutText = 1020
 	// Further statements and hosts in one look are not counted.
 	maxLookStatements = 1024
 	maxLookBytes      = 2 << 20
 	maxLookHosts      = 1024
+	// maxCrowdedOutText is the longest statement that is still read once those limits are reached, up to as many again.
+	maxCrowdedOutText = 8 << 10
 )
 
 var _ = register(row{
@@ -38,35 +38,31 @@ var _ = register(row{
 // processList is what is kept from one look at the running statements to the next.
 type processList struct {
 	*source.Gate
-	look        *look // asked for, and not read yet
-	daemons     int
-	strangers   bool                        // another account's thread has been seen
-	sawLong     bool                        // a statement of leastCutText or more has been seen
-	slow        map[uint64]triage.SlowQuery // by connection, those that were a second old at the last look
-	connections [][]uint64                  // of each pile in the last look
+	look          *look // asked for, and not read yet
+	daemons       int
+	strangers     bool                        // another account's thread has been seen
+	sawLong       bool                        // a statement of leastCutText or more has been seen
+	slow          map[uint64]triage.SlowQuery // by connection, those that were a second old at the last look
+	members       members                     // of the last look
+	binlogReaders []string                    // likewise
 }
 
 // look is one reading of the processlist.
 type look struct {
 	query
-	learner   *sqltext.Learner
-	bytes     int // of the statements kept
-	self      uint64
-	user      string
-	mariaDB   bool
-	daemons   int
-	strangers bool
-	sawLong   bool
-	hosts     nameCounts
-	piles     map[string]*pile // by text
-	slow      map[uint64]triage.SlowQuery
-}
-
-type pile struct {
-	triage.Pile
-	call          uint64 // alike for one shape and the same values, even where those are not kept
-	hosts, states nameCounts
-	connections   []uint64
+	learner       *sqltext.Learner
+	self          uint64
+	user          string
+	mariaDB       bool
+	daemons       int
+	strangers     bool
+	sawLong       bool
+	hosts         nameCounts
+	piles         pileSet
+	crowdedOut    pileSet // those for which piles had no room
+	unread        int     // those for which neither had
+	binlogReaders []string
+	slow          map[uint64]triage.SlowQuery
 }
 
 // nameCounts counts names, up to maxLookHosts of them.
@@ -92,7 +88,7 @@ func processQuery(row func(stats.Process)) query {
 }
 
 func (s *session) newLook() *look {
-	l := &look{learner: s.learner, self: s.ID, mariaDB: s.MariaDB, hosts: nameCounts{}, piles: map[string]*pile{}, slow: map[uint64]triage.SlowQuery{}}
+	l := &look{learner: s.learner, self: s.ID, mariaDB: s.MariaDB, hosts: nameCounts{}, slow: map[uint64]triage.SlowQuery{}}
 	l.user = s.Account[:max(0, strings.LastIndexByte(s.Account, '@'))]
 	l.query = processQuery(l.parse)
 	return l
@@ -103,6 +99,9 @@ func (l *look) parse(p stats.Process) {
 		return
 	}
 	l.strangers = l.strangers || string(p.User()) != l.user
+	if p.StreamsBinlog() && len(l.binlogReaders) < maxBinlogReaders {
+		l.binlogReaders = append(l.binlogReaders, string(source.HostOf(p.Client())))
+	}
 	if own, running := p.OfServer(l.mariaDB); own {
 		if running {
 			l.daemons++
@@ -115,74 +114,28 @@ func (l *look) parse(p stats.Process) {
 		return
 	}
 	l.sawLong = l.sawLong || len(p.Text()) >= leastCutText
-	group := l.piles[string(p.Text())]
+	group := l.piles.place(p.Text())
 	if group == nil {
-		l.bytes += len(p.Text())
-		if len(l.piles) == maxLookStatements || l.bytes > maxLookBytes {
-			return
-		}
-		group = &pile{hosts: nameCounts{}, states: nameCounts{}}
-		group.Example = string(p.Text())
-		group.Schema = cut(p.Schema(), 64)
-		group.User = cut(p.User(), 64)
-		l.piles[group.Example] = group
+		l.addCrowdedOut(p)
+		return
 	}
-	group.Count++
-	group.Oldest = max(group.Oldest, p.Age())
-	group.hosts.add(host, 1)
-	group.states.add(p.State()[:min(len(p.State()), 64)], 1)
-	group.connections = append(group.connections, p.ID())
-	if p.WaitsForLock() {
-		group.Locked++
-	}
+	group.add(p)
 	if p.Age() > 0 && len(l.slow) < maxLookStatements {
 		l.slow[p.ID()] = triage.SlowQuery{SQL: group.Example, Host: string(host), Took: p.Age()}
 	}
 }
 
-// processes groups the statements by shape and values, since their texts may differ in a comment.
-func (l *look) processes() (*triage.Processes, [][]uint64) {
-	var piles []*pile
-	shapes := map[string]int{}
-	for _, p := range l.piles {
-		parsed := l.learner.Observe(p.Example)
-		p.Example = parsed.Text
-		p.call = parsed.Call
-		p.Column = parsed.Column
-		p.ID, _ = parsed.ID()
-		p.Shape, p.Values = parsed.Shape, parsed.Values
-		if !isMonitoring(p.Shape) {
-			piles = append(piles, p)
-			shapes[p.Shape] += p.Count
-		}
+// addCrowdedOut gives shorter statements a second chance, or a few dozen long INSERTs would hide every read behind them.
+func (l *look) addCrowdedOut(p stats.Process) {
+	var group *pile
+	if len(p.Text()) <= maxCrowdedOutText {
+		group = l.crowdedOut.place(p.Text())
 	}
-	slices.SortFunc(piles, func(a, b *pile) int { return cmp.Compare(a.Example, b.Example) })
-	piles = lists.MergeBy(piles, func(p **pile) uint64 { return (*p).call }, func(into, p **pile) { (*into).absorb(*p) })
-	for _, p := range piles {
-		p.ShapeCount = shapes[p.Shape]
+	if group == nil {
+		l.unread++
+		return
 	}
-	slices.SortStableFunc(piles, func(a, b *pile) int { return triage.ComparePiles(a.Pile, b.Pile) })
-	result := &triage.Processes{Hosts: l.hosts.largest(triage.MaxHosts)}
-	var connections [][]uint64
-	for _, p := range piles[:min(len(piles), triage.MaxPiles)] {
-		p.Hosts, p.State = p.hosts.largest(triage.MaxPileHosts), p.states.largest(1)[0].Name
-		result.Running = append(result.Running, p.Pile)
-		connections = append(connections, p.connections)
-	}
-	return result, connections
-}
-
-func (p *pile) absorb(other *pile) {
-	p.Count += other.Count
-	p.Locked += other.Locked
-	p.Oldest = max(p.Oldest, other.Oldest)
-	p.connections = append(p.connections, other.connections...)
-	for name, n := range other.hosts {
-		p.hosts.add([]byte(name), *n)
-	}
-	for name, n := range other.states {
-		p.states.add([]byte(name), *n)
-	}
+	group.add(p)
 }
 
 // isMonitoring is true of our own statements, and of those of any tool like this one.
@@ -206,12 +159,14 @@ func (s *session) readProcesses(round *source.Round, rep *source.Report) {
 	l := list.look
 	list.look = nil
 	list.daemons = l.daemons
+	list.binlogReaders = slices.Sorted(slices.Values(l.binlogReaders))
 	list.strangers = list.strangers || l.strangers
 	list.sawLong = list.sawLong || l.sawLong
 	if !s.seesOthers() {
 		return
 	}
-	rep.Detail.Processes, list.connections = l.processes()
+	rep.Detail.Processes, list.members = l.processes()
+	rep.Detail.Activity = s.noteLook(glimpse{at: round.At, seen: list.members.sightings(), unread: l.unread})
 	ended := list.finishedSlow(l.slow, round.At.Round(0))
 	if len(ended) > 0 {
 		s.post(&triage.Detail{SlowSQL: ended})
@@ -220,7 +175,7 @@ func (s *session) readProcesses(round *source.Round, rep *source.Report) {
 
 // lookAtPileUp does not wait for the source's turn, unless looking has become very costly.
 func (s *session) lookAtPileUp(round *source.Round, rep *source.Report) error {
-	if rep.Detail.Processes != nil || rep.Node.Metrics[triage.Running].V < leastPile || !s.processes.ReadyWithin(round, 4) {
+	if rep.Detail.Processes != nil || rep.Node.Metrics[triage.Running].V < triage.LeastPile || !s.processes.ReadyWithin(round, 4) {
 		return nil
 	}
 	asked := s.askProcesses(round, rep)

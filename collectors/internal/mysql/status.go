@@ -16,7 +16,7 @@ var (
 	statusQuery = stats.StatusQuery(statusNames)
 )
 
-const rowsSentQuery = "SELECT SUM_ROWS_SENT FROM performance_schema.events_statements_summary_global_by_event_name" +
+const rowsSentQuery = "SELECT COUNT_STAR, SUM_ROWS_SENT, SUM_TIMER_WAIT, EVENT_NAME FROM performance_schema.events_statements_summary_global_by_event_name" +
 	" WHERE EVENT_NAME IN ('statement/sql/select','statement/com/Execute')"
 
 // rowsSentRow is the one counter that the status lacks.
@@ -26,13 +26,19 @@ var rowsSentRow = source.Row{Evidence: triage.EvidenceMySQL, Name: "performance_
 type reading struct {
 	numbers  stats.Status
 	rowsSent stats.Counter
+	executed *totals // by all prepared statements; nil if not read
 	at       time.Time
 	own      ownUse // so far, on this connection
 }
 
 func (r *reading) parseRowsSent(cells []sql.RawBytes) {
-	if rows := stats.ParseCounter(cells[0]); rows.OK {
-		r.rowsSent = stats.Known(r.rowsSent.N + rows.N)
+	sent, ok := parseTotals(cells)
+	if !ok {
+		return
+	}
+	r.rowsSent = stats.Known(r.rowsSent.N + sent.rows)
+	if string(cells[3]) == "statement/com/Execute" {
+		r.executed = &sent
 	}
 }
 

@@ -3,7 +3,6 @@ package redis
 import (
 	"bytes"
 	"cmp"
-	"slices"
 	"strconv"
 	"time"
 
@@ -94,7 +93,7 @@ type info struct {
 	hasKeyspace   bool
 	hasCommands   bool
 	hasErrors     bool
-	errors        [len(countedErrors)]uint64
+	failures      failures
 	databases     []database
 	redisVersion  string
 }
@@ -119,6 +118,7 @@ func (in *info) parse(reply stats.Info) {
 
 func (in *info) addCommand(command []byte, counts stats.InfoValue) {
 	in.hasCommands = true
+	in.failures.addCommand(command, counts)
 	if field, ok := infoCommands[string(command)]; ok {
 		in.numbers[field].N += counts.Item("calls").Number().N
 		if field == infoFills || field == infoIncrements || field == infoOtherWrites {
@@ -137,6 +137,7 @@ func (in *info) parseWords(name []byte, value stats.InfoValue) {
 		clear(in.numbers[infoFills:infoChanges]) // some servers list them in the plain INFO too
 	case "# Errorstats":
 		in.hasErrors = true
+		in.failures.all = 0 // some servers send them twice
 	case "redis_version":
 		in.redisVersion = word()
 	case "run_id":
@@ -151,9 +152,7 @@ func (in *info) parseWords(name []byte, value stats.InfoValue) {
 		if index, ok := bytes.CutPrefix(name, []byte("db")); ok {
 			in.addDatabase(stats.ParseCounter(index), value)
 		} else if failure, ok := bytes.CutPrefix(name, []byte("errorstat_")); ok {
-			if i := slices.Index(countedErrors[:], string(failure)); i >= 0 {
-				in.errors[i] = value.Item("count").Number().N
-			}
+			in.failures.addError(failure, value.Item("count").Number().N)
 		} else if product, ok := products[string(name)]; ok {
 			in.name, in.version = product, word()
 		}

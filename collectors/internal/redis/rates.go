@@ -97,6 +97,7 @@ func (r *reading) rates(before *reading, node *triage.Node) {
 	m[triage.BytesSent] = source.PerSecond(grew(infoBytesSent), r.own.bytes-before.own.bytes, span)
 	m[triage.ExpiredFields] = source.PerSecond(grew(infoExpiredFields), 0, span)
 	m[triage.RefusedWrites], node.Refusals = r.refusedWrites(before, span)
+	node.WriteErrors = r.writeErrors(before, span, m[triage.RefusedWrites])
 	m[triage.RedisRejected] = source.PerSecond(grew(infoRejected), 0, span)
 	m[triage.Changes] = source.PerSecond(grew(infoChanges), 0, span)
 	m[triage.Fills] = source.PerSecond(r.calls(before, infoFills), 0, span)
@@ -114,7 +115,7 @@ func (r *reading) rates(before *reading, node *triage.Node) {
 	m[triage.Born] = born.Over(triage.Of(span.Seconds()))
 }
 
-// The errors read from errorstats. The first are given to writes alone.
+// The errors that tell of refused writes. The first are given to writes alone.
 var countedErrors = [...]string{"OOM", "MISCONF", "READONLY", "NOREPLICAS", "NOPERM", "NOAUTH", "MOVED", "ASK"}
 
 const (
@@ -125,8 +126,8 @@ const (
 // refusedWrites counts the writes that were refused since an earlier reading, and says with which errors.
 func (r *reading) refusedWrites(before *reading, span time.Duration) (total triage.Value, refusals []triage.ErrorRate) {
 	var grew [len(countedErrors)]float64
-	for i := range grew {
-		grew[i] = stats.Known(r.errors[i]).Since(stats.Known(before.errors[i])).V
+	for i, word := range countedErrors {
+		grew[i] = growth(r.failures.words[word], before.failures.words[word])
 	}
 	// Errors inside a script are not counted as rejected calls, and a redirect is.
 	rejected := r.calls(before, infoRejectedWrites)

@@ -14,6 +14,8 @@ func unmeasured(node triage.Node) triage.Node {
 	node.Restarted = false
 	node.Surveyed = 0
 	node.Refusals = nil
+	node.WriteErrors = nil
+	node.BinlogReaders = nil
 	return node
 }
 

@@ -126,7 +126,7 @@ func (f *Ledger) subtract(s *triage.Sample, nodes, statements map[string]Counts)
 			list[i].Calls = less(list[i].Calls, own[triage.DBReads], s.Span)
 			list[i].Rows = less(list[i].Rows, own[triage.DBRowsSent], s.Span)
 		}
-		s.Detail.Statements = &triage.Statements{Span: seen.Span, List: list}
+		s.Detail.Statements = &triage.Statements{Span: seen.Span, List: list, Rest: seen.Rest}
 	}
 	if seen := s.Detail.Writes; seen != nil && len(writes)+len(earlier) > 0 {
 		s.Detail.Writes = withoutOwn(*seen, s.Detail.Patterns, writes, earlier)

@@ -19,6 +19,7 @@ type Detail struct {
 	Statements *Statements
 	Executions []Execution // answers to Wanted.Executions, at most 64
 	Processes  *Processes
+	Activity   *Activity
 	SlowRedis  []SlowCommand // new since the last poll, at most 16
 	SlowSQL    []SlowQuery   // new since the last poll, at most 16
 }
@@ -63,6 +64,7 @@ var evidenceRows = []EvidenceRow{{
 	Evidence: EvidenceProcesslist, From: MySQL, English: "running statements", Chinese: "正在执行的语句",
 	parts: []part{
 		latest(func(d *Detail) **Processes { return &d.Processes }),
+		latest(func(d *Detail) **Activity { return &d.Activity }),
 		entries(func(d *Detail) *[]SlowQuery { return &d.SlowSQL }, firstSlow, func(q SlowQuery) time.Time { return q.At }),
 	},
 }, {

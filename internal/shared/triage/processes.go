@@ -11,15 +11,53 @@ import (
 
 // The most of each that a sample holds.
 const (
-	MaxPiles     = 32
-	MaxHosts     = 32
-	MaxPileHosts = 8
+	MaxPiles         = 32
+	MaxHosts         = 32
+	MaxPileHosts     = 8
+	MaxFurtherPiles  = 96
+	MaxRunningShapes = 128
 )
+
+// LeastPile is how many statements at once are a pile-up.
+const LeastPile = 3
 
 // Processes is what other clients are doing in MySQL now.
 type Processes struct {
 	Running []Pile // largest first, at most 32
 	Hosts   []Host // of every connection, largest first, at most 32
+	// Further is the other piles of LeastPile or more, largest first, at most 96. With Running, that is every pile.
+	Further []Pile
+	// Shapes is all that runs, whatever its values, largest first, at most 128. With Unread, they add up.
+	Shapes []RunningShape
+	Unread int // running statements that are beyond these limits, or those of one look
+}
+
+// RunningShape is the running statements that have one shape.
+type RunningShape struct {
+	Shape         string `holds:"name"`
+	Count, Locked int
+	Oldest        time.Duration // as in Pile
+	Began         time.Time
+}
+
+// Add takes in more statements of the shape.
+func (r *RunningShape) Add(more RunningShape) {
+	r.Shape = more.Shape
+	r.Count += more.Count
+	r.Locked += more.Locked
+	r.Oldest = max(r.Oldest, more.Oldest)
+	r.Began = Earliest(r.Began, more.Began)
+}
+
+// SetShapes orders the shapes, and counts those beyond the limit as Unread.
+func (p *Processes) SetShapes(shapes []RunningShape) {
+	slices.SortFunc(shapes, func(a, b RunningShape) int {
+		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Shape, b.Shape))
+	})
+	for _, dropped := range shapes[min(len(shapes), MaxRunningShapes):] {
+		p.Unread += dropped.Count
+	}
+	p.Shapes = lists.First(shapes, MaxRunningShapes)
 }
 
 func (p *Processes) Merged(other *Processes) *Processes {
@@ -36,7 +74,14 @@ func (p *Processes) Merged(other *Processes) *Processes {
 		piles[i].ShapeCount = shapes[piles[i].Shape]
 	}
 	slices.SortStableFunc(piles, ComparePiles)
-	return &Processes{Running: lists.First(piles, MaxPiles), Hosts: mergeHosts(p.Hosts, other.Hosts, MaxHosts)}
+	both := &Processes{Running: lists.First(piles, MaxPiles), Hosts: mergeHosts(p.Hosts, other.Hosts, MaxHosts), Unread: p.Unread + other.Unread}
+	further := lists.MergeBy(slices.Concat(piles[len(both.Running):], p.Further, other.Further), (*Pile).call, (*Pile).add)
+	further = slices.DeleteFunc(further, func(pile Pile) bool { return pile.Count < LeastPile })
+	slices.SortStableFunc(further, ComparePiles)
+	both.Further = lists.First(further, MaxFurtherPiles)
+	shapeOf := func(r *RunningShape) string { return r.Shape }
+	both.SetShapes(lists.MergeBy(slices.Concat(p.Shapes, other.Shapes), shapeOf, func(into, r *RunningShape) { into.Add(*r) }))
+	return both
 }
 
 func (p *Processes) Thinned() *Processes {

@@ -12,6 +12,7 @@ type Sample struct {
 	Span    time.Duration // since the previous sample, by the monotonic clock; 0 for the first
 	Nodes   []Node        // every known node, answering or not, in a stable order
 	Detail  *Detail       // nil if there is none
+	Pages   *Pages        // nil without an access log, or while no line comes
 	Missing []Gap
 	// Optional is the evidence that most servers do not give unasked, and that this one does not: miss events and key sizes.
 	Optional []Gap
@@ -66,6 +67,10 @@ type Node struct {
 	Replicas  int           // connected to this Redis primary
 	Metrics   Metrics       // rates are gaps after a reset, a restart or a missed poll
 	Refusals  []ErrorRate   // of writes by this Redis in this interval, the commonest first
+	// WriteErrors takes in the refusals and every other error. It is nil if no write is known to have failed.
+	WriteErrors *WriteErrors
+	// BinlogReaders has the host of each client that streams this MySQL's binary log, at most 64.
+	BinlogReaders []string `holds:"name"`
 	// Surveyed is how many hits are left out of Metrics as TTLs that another client read while it scanned.
 	Surveyed int
 }

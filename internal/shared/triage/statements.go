@@ -19,14 +19,37 @@ const (
 type Statements struct {
 	Span time.Duration
 	List []Statement // those that ran, at most 48: the busiest by calls and by time
+	Rest Remainder
+}
+
+// Remainder is the rates of the statements that are not listed, because they are less busy or the server does not name them.
+type Remainder struct{ Calls, Rows, Time float64 }
+
+// Add takes in more.
+func (r *Remainder) Add(more Remainder) {
+	r.Calls += more.Calls
+	r.Rows += more.Rows
+	r.Time += more.Time
+}
+
+// keepFirst leaves the statements beyond the first n in Rest.
+func (s *Statements) keepFirst(n int) {
+	for _, dropped := range s.List[min(len(s.List), n):] {
+		s.Rest.Add(Remainder{dropped.Calls, dropped.Rows, dropped.Time()})
+	}
+	s.List = lists.First(s.List, n)
 }
 
 func (s *Statements) Merged(other *Statements) *Statements {
-	return &Statements{Span: max(s.Span, other.Span), List: Busiest(slices.Concat(s.List, other.List))}
+	both := &Statements{Span: max(s.Span, other.Span), List: slices.Concat(s.List, other.List), Rest: s.Rest}
+	both.Rest.Add(other.Rest)
+	both.KeepBusiest()
+	return both
 }
 
 func (s *Statements) Thinned() *Statements {
-	thin := &Statements{Span: s.Span, List: head(s.List, thinRows)}
+	thin := &Statements{Span: s.Span, List: slices.Clone(s.List), Rest: s.Rest}
+	thin.keepFirst(thinRows)
 	for i := range thin.List {
 		row := &thin.List[i]
 		row.Example = ""
@@ -35,10 +58,10 @@ func (s *Statements) Thinned() *Statements {
 	return thin
 }
 
-// Busiest merges the statements of one shape, and keeps those with the most calls and those with the most time.
-func Busiest(list []Statement) []Statement {
+// KeepBusiest merges the statements of one shape, and keeps those with the most calls and those with the most time.
+func (s *Statements) KeepBusiest() {
 	spent := func(s Statement) float64 { return s.Calls * float64(s.Latency) }
-	list = lists.MergeBy(list, func(s *Statement) string { return s.Shape }, func(into, s *Statement) {
+	list := lists.MergeBy(s.List, func(s *Statement) string { return s.Shape }, func(into, s *Statement) {
 		into.Latency = time.Duration((spent(*into) + spent(*s)) / (into.Calls + s.Calls))
 		into.Calls += s.Calls
 		into.Rows += s.Rows
@@ -52,7 +75,8 @@ func Busiest(list []Statement) []Statement {
 	if len(list) > MaxStatements {
 		slices.SortStableFunc(list[MaxStatements*2/3:], func(a, b Statement) int { return cmp.Compare(spent(b), spent(a)) })
 	}
-	return lists.First(list, MaxStatements)
+	s.List = list
+	s.keepFirst(MaxStatements)
 }
 
 // Statement is one shape's rates.
@@ -66,6 +90,9 @@ type Statement struct {
 	Rows     float64       // sent per second
 	Latency  time.Duration // mean
 }
+
+// Time is the database's seconds a second. A statement counts whole, in the interval in which it ends.
+func (s Statement) Time() float64 { return s.Calls * s.Latency.Seconds() }
 
 // Empty is the share of calls that found nothing: a lower bound, since one call may send many rows.
 func (s Statement) Empty() Value {

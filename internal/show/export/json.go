@@ -51,6 +51,10 @@ type jsonLine struct {
 	Usual    jsonMetrics   `json:"usual"`
 	Nodes    []jsonNode    `json:"nodes"`
 	Missing  []jsonGap     `json:"missing"`
+
+	DatabaseTime *jsonDatabaseTime `json:"db_time,omitempty"`
+	Piles        []jsonPile        `json:"piles,omitempty"`
+	Pages        *jsonPages        `json:"pages,omitempty"`
 }
 
 type jsonFinding struct {
@@ -108,6 +112,8 @@ type jsonNode struct {
 	Replica bool          `json:"replica,omitempty"`
 	Status  triage.Status `json:"status"`
 	Problem string        `json:"problem,omitempty"`
+
+	WriteErrors *jsonWriteErrors `json:"write_errors,omitempty"`
 }
 
 type jsonGap struct {
@@ -138,9 +144,13 @@ func (j *JSONLines) Write(f triage.Frame) error {
 		Metrics: jsonMetrics{&totals, allMetrics},
 		Usual:   jsonMetrics{&v.Usual, usualMetrics},
 		Nodes: lists.Map(s.Nodes, func(n triage.Node) jsonNode {
-			return jsonNode{n.Source, p.Words(n.Addr), p.Words(n.Product), n.Replica, n.Status, p.Msg(n.Problem)}
+			return jsonNode{n.Source, p.Words(n.Addr), p.Words(n.Product), n.Replica, n.Status, p.Msg(n.Problem), writeErrorsJSON(p, n.WriteErrors)}
 		}),
 		Missing: lists.Map(s.Missing, func(g triage.Gap) jsonGap { return jsonGap{g.Evidence, g.Partial, p.Msg(g.Why), p.Msg(g.Remedy)} }),
+
+		DatabaseTime: databaseTimeJSON(p, s),
+		Piles:        pilesJSON(p, s.Detail),
+		Pages:        pagesJSON(s.Pages),
 	})
 }
 

@@ -63,7 +63,7 @@ func TestLinesAreSoundForAnyBytesAndNumbers(t *testing.T) {
 func TestTheManualListsEveryJSONField(t *testing.T) {
 	manual, err := os.ReadFile("../../../docs/alerts.md")
 	exporttest.Check(t, err)
-	for _, of := range []any{jsonLine{}, jsonFinding{}, jsonWave{}, jsonAlert{}, jsonEvent{}, jsonNode{}, jsonGap{}, post{}} {
+	for _, of := range []any{jsonLine{}, jsonFinding{}, jsonWave{}, jsonAlert{}, jsonEvent{}, jsonNode{}, jsonGap{}, jsonDatabaseTime{}, jsonStatement{}, jsonPile{}, jsonWriteErrors{}, jsonPages{}, post{}} {
 		for field := range reflect.TypeOf(of).Fields() {
 			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !strings.Contains(string(manual), "`"+name+"`") {
 				t.Errorf("docs/alerts.md lacks the field %s", name)

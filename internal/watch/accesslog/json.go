@@ -44,6 +44,36 @@ type jsonLine struct {
 	ElasticAt  string  `json:"@timestamp"`
 	EnvoyStart string  `json:"start_time"`
 	CaddyTime  float64 `json:"ts"`
+
+	RequestTime jsonWord `json:"request_time"`
+	Duration    jsonWord `json:"duration"` // or Traefik's Duration
+	DurationMS  jsonWord `json:"duration_ms"`
+	DurationUS  jsonWord `json:"duration_us"`
+}
+
+// jsonWord is a number, in quotes or not, or whatever stands in its place.
+type jsonWord string
+
+func (w *jsonWord) UnmarshalJSON(raw []byte) error {
+	*w = jsonWord(strings.Trim(string(raw), `"`))
+	return nil
+}
+
+// readTook tells the unit of "duration" by the fields beside it, since each server has its own.
+func (l *jsonLine) readTook(r *Request) {
+	r.setTook(string(l.DurationMS), time.Millisecond)
+	r.setTook(string(l.DurationUS), time.Microsecond)
+	r.readTook(string(l.RequestTime))
+	switch duration := string(l.Duration); {
+	case withUnit.MatchString(duration):
+		r.readTook(duration)
+	case l.TraefikStatus != "":
+		r.setTook(duration, time.Nanosecond)
+	case l.EnvoyStatus != "" && l.EnvoyStart != "":
+		r.setTook(duration, time.Millisecond)
+	case l.CaddyTime > 0 && l.RemoteIP != "" && strings.Contains(duration, "."):
+		r.setTook(duration, time.Second)
+	}
 }
 
 func parseJSON(line string) (r Request) {
@@ -66,6 +96,7 @@ func parseJSON(line string) (r Request) {
 	if l.CaddyTime > 0 {
 		r.At = time.Unix(int64(l.CaddyTime), 0).UTC()
 	}
+	l.readTook(&r)
 	return r
 }
 

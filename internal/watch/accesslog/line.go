@@ -1,4 +1,4 @@
-// Package accesslog reads a web server's access log, to say which URLs and clients rose with a fault.
+// Package accesslog reads a web server's access log, to say how the site answers, and which URLs and clients rose with a fault.
 package accesslog
 
 import (
@@ -15,6 +15,8 @@ type Request struct {
 	Method string
 	Target string // the path and the query, as they can be asked for again; it begins with a slash
 	Status int    // 0 if the log does not say
+	Took   time.Duration
+	Timed  bool // the log gives Took, in a unit that is known
 }
 
 // Parse reads a line of text or of JSON, in any of the formats that the manual lists.

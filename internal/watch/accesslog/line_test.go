@@ -33,7 +33,9 @@ func TestEveryFormatGivesTheSameRequest(t *testing.T) {
 		"Traefik":        `{"time":"2026-01-05T14:02:17Z","ClientHost":"203.0.113.9,192.0.2.3","RequestMethod":"GET","RequestPath":"/p/7?a=1","DownstreamStatus":404}`,
 		"Envoy's JSON":   `{"start_time":"2026-01-05T14:02:17.000Z","downstream_remote_address":"203.0.113.9:5121","method":"GET","path":"/p/7?a=1","response_code":404}`,
 	} {
-		if got, ok := Parse(line); !ok || got != want {
+		got, ok := Parse(line)
+		got.Took, got.Timed = 0, false
+		if !ok || got != want {
 			t.Errorf("%s: got %+v", format, got)
 		}
 	}

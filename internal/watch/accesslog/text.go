@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // field is a word of a line, or all that stands in quotes or brackets.
@@ -85,7 +86,7 @@ func parseText(line string) (r Request) {
 	return r
 }
 
-// readCommon reads: [host] client ident user [time] "request" status bytes "referer" "agent" "forwarded for"
+// readCommon reads: [host] client ident user [time] "request" status bytes "referer" "agent" "forwarded for" …
 func (r *Request) readCommon(all fields, request int) {
 	r.At, r.Status = parseTime(all[request-1].text), all.number(request+1)
 	// The visitor chooses the user's name, which may hold spaces or look like an address. The ident is in practice always "-".
@@ -102,15 +103,20 @@ func (r *Request) readCommon(all fields, request int) {
 		forwardedFor = f.text
 	}
 	r.setClient(all[client].text, forwardedFor)
+	r.readTookAmong(all[min(request+3, len(all)):])
 }
 
-// readEnvoy reads: [time] "request" status flags … "forwarded for" "agent" …
+// readEnvoy reads: [time] "request" status flags … duration upstream's-time "forwarded for" "agent" …
 func (r *Request) readEnvoy(all fields) {
 	r.At, r.Status = parseTime(all[0].text), all.number(2)
 	// Istio puts a quoted reason for failure before the counts.
 	for i := 3; i < len(all); i++ {
 		if all[i].opener == '"' && all.at(i+1).opener == '"' {
 			r.setClient("", all[i].text)
+			// With fewer fields than the default has, this may be a size.
+			if i >= 8 {
+				r.setTook(all[i-2].text, time.Millisecond)
+			}
 			return
 		}
 	}
@@ -123,12 +129,17 @@ func (r *Request) readHAProxy(all fields, stamp int) {
 	r.At, r.Status = parseTime(all[stamp].text), all.number(stamp+4)
 	r.Target = haproxyEscape.ReplaceAllString(r.Target, "%$1")
 	r.setClient(withoutPort(all[stamp-1].text), "")
+	if timers := strings.Split(all[stamp+3].text, "/"); len(timers) == 5 {
+		r.setTook(timers[4], time.Millisecond)
+	}
 }
 
 // readALB reads: time balancer client:port target three-timers status target's-status two-sizes "request"
 func (r *Request) readALB(all fields) {
 	r.At, r.Status = parseTime(all[0].text), all.number(7)
 	r.setClient(withoutPort(all[2].text), "")
+	// The first and the last timer are the balancer's own. This one is -1 if the target did not answer.
+	r.setTook(all[5].text, time.Second)
 }
 
 // withoutPort is for the logs that always give a port, and may put no brackets round an IPv6 address.

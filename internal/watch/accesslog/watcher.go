@@ -24,16 +24,18 @@ const (
 	silenceFactor = 3
 )
 
-// Watcher follows a log, and adds to each finding what rose with it.
+// Watcher follows a log. It sums up the answers for each sample, and adds to each finding what rose with it.
 type Watcher struct {
 	tail         *tail
 	strange      int // lines read before any parsed; -1 once one has
 	lastLine     time.Time
 	longestPause time.Duration // between two lines
 
-	mu      sync.Mutex // never held while reading the file
-	history history
-	calm    bool
+	mu       sync.Mutex // never held while reading the file
+	history  history
+	calm     bool
+	fresh    *answers   // since the last poll
+	answered []*answers // of the polls within pagesSpan
 
 	named    map[string]*triage.Traffic // by finding
 	lastPoll time.Time
@@ -45,7 +47,8 @@ func Open(path string) (*Watcher, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--access-log: %w", err)
 	}
-	return &Watcher{tail: t, lastLine: time.Now()}, nil
+	now := time.Now()
+	return &Watcher{tail: t, lastLine: now, fresh: &answers{from: now}}, nil
 }
 
 // Run reads until ctx ends, and then closes the file. It warns once of each stretch of trouble.
@@ -80,6 +83,7 @@ func (w *Watcher) read(now time.Time) error {
 			w.strange++
 		}
 	})
+	w.noteRead(now)
 	switch {
 	case err != nil:
 		return err
@@ -96,6 +100,13 @@ func (w *Watcher) count(r Request, now time.Time) {
 	defer w.mu.Unlock()
 	w.history.add(byOurClock(r.At, now), r)
 	w.history.settle(w.calm)
+	w.fresh.add(r)
+}
+
+func (w *Watcher) noteRead(now time.Time) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.fresh.to = now
 }
 
 // byOurClock returns the time of a line that was read just now. Some logs do not give their zone.

@@ -9,16 +9,17 @@ import (
 
 // judge gives each sample its verdict, and outlives a panic in the detector.
 type judge struct {
-	limits   triage.Thresholds
-	detector *detect.Detector
-	step     func(triage.Sample) triage.Verdict
-	judged   triage.Frame // the latest that was
-	crashes  int          // in a row
+	limits    triage.Thresholds
+	accessLog *accesslog.Watcher // may be nil
+	detector  *detect.Detector
+	step      func(triage.Sample) triage.Verdict
+	judged    triage.Frame // the latest that was
+	crashes   int          // in a row
 }
 
 // newJudge takes a nil accessLog if there is none.
 func newJudge(limits triage.Thresholds, accessLog *accesslog.Watcher) *judge {
-	j := &judge{limits: limits, detector: detect.New(limits)}
+	j := &judge{limits: limits, accessLog: accessLog, detector: detect.New(limits)}
 	j.step = func(s triage.Sample) triage.Verdict {
 		verdict := j.detector.Step(s)
 		if accessLog != nil {
@@ -30,6 +31,9 @@ func newJudge(limits triage.Thresholds, accessLog *accesslog.Watcher) *judge {
 }
 
 func (j *judge) frame(s triage.Sample) triage.Frame {
+	if j.accessLog != nil {
+		s.Pages = j.accessLog.Pages()
+	}
 	frame := triage.Frame{Sample: s}
 	err := crash.Catch(func() { frame.Verdict = j.step(s) })
 	if err == nil {

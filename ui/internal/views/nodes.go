@@ -1,6 +1,10 @@
 package views
 
 import (
+	"strconv"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/themes"
@@ -10,7 +14,7 @@ import (
 
 // Nodes shows each server, and what can be seen of it.
 var Nodes = &pane.View{Tab: triage.M("screen.tab.nodes"), Draw: pane.Page{
-	Above:  []pane.Section{problems, refusals, redisNodes, mysqlNodes, probeNodes, allEvidence},
+	Above:  []pane.Section{problems, refusals, redisNodes, mysqlNodes, probeNodes, pages, allEvidence},
 	Charts: []triage.Metric{triage.RedisOps, triage.Connected, triage.Memory},
 }.Draw}
 
@@ -35,6 +39,30 @@ func mysqlNodes(s *pane.Scene, w int) []grid.Line {
 
 func probeNodes(s *pane.Scene, w int) []grid.Line {
 	return nodeTable(s, w, s.T("screen.nodes.probe"), triage.Probe, triage.ProbeP50, triage.ProbeP99, triage.ProbeErrors, triage.ProbeRequests)
+}
+
+// pages shows how the whole site answers, by its access log.
+func pages(s *pane.Scene, w int) []grid.Line {
+	p := s.Sample.Pages
+	if p == nil {
+		return nil
+	}
+	columns, row := []grid.Column{grid.Numbers(s.T("screen.col.rate"))}, []grid.Line{grid.Plain(text.Rate(p.Rate().V))}
+	add := func(title string, known bool, value string) {
+		cell := s.None()
+		if known {
+			cell = grid.Plain(value)
+		}
+		columns, row = append(columns, grid.Numbers(title)), append(row, cell)
+	}
+	for class := 2; class <= 5; class++ {
+		add(strconv.Itoa(class)+"xx", p.Share(class).OK, text.Percent(p.Share(class).V))
+	}
+	add("P50", p.Timed > 0, s.Duration(p.P50))
+	add("P90", p.Timed > 0, s.Duration(p.P90))
+	add("P99", p.Timed > 0, s.Duration(p.P99))
+	caption := pane.Caption{Title: s.T("screen.nodes.pages"), Remark: s.T("screen.nodes.pages.span", triage.Duration(p.Span.Round(time.Second)))}
+	return s.Listing(w, caption, columns, [][]grid.Line{row})
 }
 
 func nodeTable(s *pane.Scene, w int, title string, source triage.Source, metrics ...triage.Metric) []grid.Line {
@@ -117,10 +145,13 @@ func allEvidence(s *pane.Scene, w int) []grid.Line {
 	return append(append([]grid.Line{s.Heading(s.T("screen.nodes.evidence"), "", w)}, grid.Flow(availableEvidence(s), w, 3)...), unseen...)
 }
 
-// refusals has a row for each Redis that refuses writes. Such a node is up, so nothing else marks it.
+// refusals has a row for each Redis that refuses writes, or fails them. Such a node is up, so nothing else marks it.
 func refusals(s *pane.Scene, w int) (rows []grid.Line) {
 	for i := range s.Sample.Nodes {
-		if n := &s.Sample.Nodes[i]; len(n.Refusals) > 0 {
+		switch n := &s.Sample.Nodes[i]; {
+		case n.WriteErrors != nil && !onlyRefuses(n):
+			rows = append(rows, failedWrites(s, n).Cut(w, s.Glyphs.Cut))
+		case len(n.Refusals) > 0:
 			rows = append(rows, refusal(s, n).Cut(w, s.Glyphs.Cut))
 		}
 	}
@@ -133,6 +164,32 @@ func refusal(s *pane.Scene, n *triage.Node) grid.Line {
 		errors = append(errors, grid.Concat(grid.Strong(s.Words(e.Error)), grid.Plain(" "+text.Rate(e.Rate))))
 	}
 	return grid.Concat(grid.Styled(themes.Caution, s.Glyphs.Alarm+" "), grid.Plain(s.T("screen.refuses", triage.Name(n.Addr))+" "), grid.Join(grid.Plain(", "), errors...))
+}
+
+// onlyRefuses reports whether the node's refusals account for all of its failed writes, but for rounding.
+func onlyRefuses(n *triage.Node) bool {
+	var refused float64
+	for _, e := range n.Refusals {
+		refused += e.Rate
+	}
+	return refused > 0.99*n.WriteErrors.Rate
+}
+
+func failedWrites(s *pane.Scene, n *triage.Node) grid.Line {
+	e := n.WriteErrors
+	var commands []grid.Line
+	for _, c := range e.Commands {
+		commands = append(commands, grid.Concat(grid.Strong(s.Words(c.Command)), grid.Plain(" "+text.Rate(c.Rate))))
+	}
+	parts := []grid.Line{grid.Styled(themes.Caution, s.Glyphs.Alarm), grid.Plain(s.T("screen.writes-fail", triage.Name(n.Addr))), grid.Join(grid.Plain(", "), commands...)}
+	if len(e.Errors) > 0 {
+		words := lists.Map(e.Errors, func(r triage.ErrorRate) string { return r.Error })
+		parts = append(parts, grid.Plain(s.T("screen.writes-fail.errors", triage.List(triage.Name, words))))
+	}
+	if len(e.Suspects) > 0 {
+		parts = append(parts, grid.Muted(s.T("screen.writes-fail.perhaps", triage.List(triage.Name, e.Suspects))))
+	}
+	return grid.Join(grid.Space(1), parts...)
 }
 
 func problem(s *pane.Scene, n *triage.Node, w int) []grid.Line {

@@ -14,7 +14,7 @@ import (
 
 // Queries shows what MySQL runs, and for whom.
 var Queries = &pane.View{Tab: triage.M("screen.tab.queries"), Draw: pane.Page{
-	Above:  []pane.Section{runningNow, statements},
+	Above:  []pane.Section{runningNow, statementTimes},
 	Left:   []pane.Section{clientHosts},
 	Right:  []pane.Section{slowQueries},
 	Charts: []triage.Metric{triage.DBReads, triage.Running, triage.Connected},
@@ -56,22 +56,33 @@ func byInterest(s *pane.Scene, all []triage.Statement) []triage.Statement {
 	})
 }
 
+// statements is the overview's table, which has no room for more than the rates.
 func statements(s *pane.Scene, w int) []grid.Line {
 	var rows [][]grid.Line
-	none := s.T("screen.unread")
-	if all := s.Detail.Statements; all != nil {
-		none = s.T("screen.queries.statements.none")
-		for _, st := range byInterest(s, all.List) {
-			empty := s.None()
-			if share := st.Empty(); share.OK && sqltext.Parse(st.Shape).Select {
-				empty = grid.Plain(text.Percent(share.V))
-			}
-			rows = append(rows, []grid.Line{grid.Strong(text.Rate(st.Calls)), empty, grid.Plain(s.Duration(st.Latency)), statementCell(s, st.Shape, st.Shape), grid.Muted(s.Words(st.Schema))})
-		}
+	for _, st := range byInterest(s, s.Detail.Statements.List) {
+		rows = append(rows, append(rateCells(s, st), statementCell(s, st.Shape, st.Shape), grid.Muted(s.Words(st.Schema))))
 	}
-	return s.Listing(w, pane.Caption{Title: s.T("screen.queries.statements"), Evidence: triage.EvidenceStatements, IfEmpty: none}, []grid.Column{
-		grid.Numbers(s.T("screen.col.rate")), grid.Numbers(s.T("screen.col.empty")), grid.Numbers(s.T("screen.col.latency")), statementColumn(s), {Title: s.T("screen.col.schema")},
-	}, rows)
+	return s.Listing(w, statementsCaption(s), append(rateColumns(s), statementColumn(s), grid.Column{Title: s.T("screen.col.schema")}), rows)
+}
+
+func statementsCaption(s *pane.Scene) pane.Caption {
+	none := s.T("screen.unread")
+	if s.Detail.Statements != nil {
+		none = s.T("screen.queries.statements.none")
+	}
+	return pane.Caption{Title: s.T("screen.queries.statements"), Evidence: triage.EvidenceStatements, IfEmpty: none}
+}
+
+func rateColumns(s *pane.Scene) []grid.Column {
+	return []grid.Column{grid.Numbers(s.T("screen.col.rate")), grid.Numbers(s.T("screen.col.empty")), grid.Numbers(s.T("screen.col.latency"))}
+}
+
+func rateCells(s *pane.Scene, st triage.Statement) []grid.Line {
+	empty := s.None()
+	if share := st.Empty(); share.OK && sqltext.Parse(st.Shape).Select {
+		empty = grid.Plain(text.Percent(share.V))
+	}
+	return []grid.Line{grid.Strong(text.Rate(st.Calls)), empty, grid.Plain(s.Duration(st.Latency))}
 }
 
 func runningNow(s *pane.Scene, w int) []grid.Line {
@@ -79,13 +90,16 @@ func runningNow(s *pane.Scene, w int) []grid.Line {
 	none := s.T("screen.unread")
 	if now := s.Detail.Processes; now != nil {
 		none = s.T("screen.queries.running.none")
-		for _, p := range gatherSmallPiles(now.Running) {
+		for _, p := range gatherSmallPiles(everyPile(now)) {
 			state := grid.Muted(s.Words(p.State))
 			if p.Locked > 0 {
 				state = grid.Styled(themes.Caution, s.T("screen.queries.locked", triage.Count(p.Locked)))
 			}
 			rows = append(rows, []grid.Line{pane.Count(p.Count).As(themes.Strong), grid.Plain(s.Duration(p.Oldest)), statementCell(s, p.Shape, cmp.Or(p.Example, p.Shape)),
 				state.Cut(20, s.Glyphs.Cut), hostCounts(s, p.Hosts).Cut(28, s.Glyphs.Cut)})
+		}
+		if now.Unread > 0 {
+			rows = append(rows, []grid.Line{pane.Count(now.Unread), nil, grid.Muted(s.T("screen.queries.rest"))})
 		}
 	}
 	out := s.Listing(w, pane.Caption{Title: s.T("screen.queries.running"), Evidence: triage.EvidenceProcesslist, IfEmpty: none}, []grid.Column{
@@ -98,6 +112,25 @@ func runningNow(s *pane.Scene, w int) []grid.Line {
 	return out
 }
 
+// everyPile adds a pile with no example for what each shape has beyond those that are listed.
+func everyPile(now *triage.Processes) []triage.Pile {
+	listed := slices.Concat(now.Running, now.Further)
+	all := listed
+	for _, shape := range now.Shapes {
+		rest := triage.Pile{Shape: shape.Shape, Count: shape.Count, Locked: shape.Locked, Oldest: shape.Oldest}
+		for _, p := range listed {
+			if p.Shape == shape.Shape {
+				rest.Count -= p.Count
+				rest.Locked -= p.Locked
+			}
+		}
+		if rest.Count > 0 {
+			all = append(all, rest)
+		}
+	}
+	return all
+}
+
 // gatherSmallPiles makes one row of the statements that have a shape in common and few copies each.
 // Behind a lock, every id would otherwise have a row of its own.
 func gatherSmallPiles(piles []triage.Pile) (rows []triage.Pile) {
@@ -105,8 +138,9 @@ func gatherSmallPiles(piles []triage.Pile) (rows []triage.Pile) {
 	rowOf := map[string]int{}
 	for _, p := range piles {
 		at, gathering := rowOf[p.Shape]
-		if p.Count > small || !gathering {
-			if p.Count <= small {
+		ownRow := p.Count > small && p.Example != ""
+		if ownRow || !gathering {
+			if !ownRow {
 				rowOf[p.Shape] = len(rows)
 			}
 			rows = append(rows, p)
