@@ -56,7 +56,24 @@ func (m *model) acknowledge(string) {
 	m.tell(triage.M("screen.acknowledged"))
 }
 
+func (m *model) toggleSampling(string) {
+	if m.live.Frame.Sample.Sampling {
+		m.Controls.SampleCommands(false)
+		m.tell(triage.M("screen.sampling.stopped"))
+		return
+	}
+	m.dialog = dialog.NewSampling(m.dialogHost(), func() {
+		m.Controls.SampleCommands(true)
+		m.open(views.Keys)
+		m.tell(triage.M("screen.sampling.started"))
+	})
+}
+
 func (m *model) startCapture() tea.Cmd {
+	if m.live.Frame.Sample.Sampling { // which shows all that a capture would
+		m.open(views.Keys)
+		return nil
+	}
 	if m.capture.Running {
 		return nil
 	}

@@ -16,26 +16,31 @@ var update = flag.Bool("update", false, "rewrite the golden screens")
 
 // screens holds every view and dialog, by name.
 var screens = map[string]func(w, h int) *rig{
-	"starting": func(w, h int) *rig { return newRig(nil, w, h) },
-	"learning": func(w, h int) *rig { return newRig(learning(), w, h) },
-	"healthy":  func(w, h int) *rig { return newRig(snapshot(false, 300), w, h) },
-	"incident": incident(),
-	"keys":     incident("2", "M"),
-	"queries":  incident("3"),
-	"expiry":   incident("4"),
-	"nodes":    func(w, h int) *rig { return newRig(cluster(50), w, h).keys("5") },
-	"events":   incident("6"),
-	"finding":  incident("enter"),
-	"help":     incident("?"),
-	"paused":   incident("shift+left"),
-	"plan":     incident("w", "..."),
-	"editing":  incident("w", "e"),
-	"code":     incident("c"),
-	"mark":     incident("m", "500 users"),
-	"chinese":  func(w, h int) *rig { return newRig(snapshot(true, 300), w, h, inChinese) },
-	"ascii":    func(w, h int) *rig { return newRig(snapshot(true, 300), w, h, inASCII) },
-	"replay":   func(w, h int) *rig { return newRig(snapshot(true, 300), w, h, asReplay) },
-	"demo":     func(w, h int) *rig { return newRig(snapshot(false, 300), w, h, asDemo).keys("d") },
+	"starting":         func(w, h int) *rig { return newRig(nil, w, h) },
+	"learning":         func(w, h int) *rig { return newRig(learning(), w, h) },
+	"healthy":          func(w, h int) *rig { return newRig(snapshot(false, 300), w, h) },
+	"incident":         incident(),
+	"keys":             incident("2", "M"),
+	"sample":           incident("L"),
+	"sampled":          func(w, h int) *rig { return newRig(sampling(false), w, h).keys("2") },
+	"sampled-incident": func(w, h int) *rig { return newRig(sampling(true), w, h).keys("2") },
+	"sampled-chinese":  func(w, h int) *rig { return newRig(sampling(true), w, h, inChinese).keys("2") },
+	"sampled-ascii":    func(w, h int) *rig { return newRig(sampling(false), w, h, inASCII).keys("2") },
+	"queries":          incident("3"),
+	"expiry":           incident("4"),
+	"nodes":            func(w, h int) *rig { return newRig(cluster(50), w, h).keys("5") },
+	"events":           incident("6"),
+	"finding":          incident("enter"),
+	"help":             incident("?"),
+	"paused":           incident("shift+left"),
+	"plan":             incident("w", "..."),
+	"editing":          incident("w", "e"),
+	"code":             incident("c"),
+	"mark":             incident("m", "500 users"),
+	"chinese":          func(w, h int) *rig { return newRig(snapshot(true, 300), w, h, inChinese) },
+	"ascii":            func(w, h int) *rig { return newRig(snapshot(true, 300), w, h, inASCII) },
+	"replay":           func(w, h int) *rig { return newRig(snapshot(true, 300), w, h, asReplay) },
+	"demo":             func(w, h int) *rig { return newRig(snapshot(false, 300), w, h, asDemo).keys("d") },
 	"stale": func(w, h int) *rig {
 		r := newRig(snapshot(false, 300), w, h)
 		r.wait(12 * time.Second)
@@ -75,7 +80,7 @@ func TestGoldenScreens(t *testing.T) {
 	for name := range screens {
 		check(name, 80, 24)
 	}
-	for _, name := range strings.Fields("healthy incident keys queries expiry events finding chinese") {
+	for _, name := range strings.Fields("healthy incident keys queries expiry events finding chinese sampled-incident sampled-chinese") {
 		check(name, 200, 50)
 	}
 	check("incident", 40, 10)

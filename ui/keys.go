@@ -67,6 +67,7 @@ var bindings = []binding{
 		act(func(m *model, _ string) { m.dialog = dialog.NewMark(m.dialogHost(), m.Controls.Mark) })},
 	{strings.Fields("R"), "R", triage.M("screen.bind.relearn"), hasControls,
 		act(func(m *model, _ string) { m.Controls.Relearn(); m.tell(triage.M("screen.relearning")) })},
+	{strings.Fields("L"), "L", triage.M("screen.bind.sampling"), hasControls, act((*model).toggleSampling)},
 	{strings.Fields("M"), "M", triage.M("screen.bind.capture"), hasControls,
 		func(m *model, _ string) tea.Cmd { return m.startCapture() }},
 	{strings.Fields("S"), "S", triage.M("screen.bind.stop"), hasCures, act(func(m *model, _ string) { m.Curer.Stop() })},

@@ -28,6 +28,7 @@ func (m *model) scene() *pane.Scene {
 	s := pane.NewScene(m.shown(), m.Printer, &m.Theme)
 	s.View, s.Tabs = m.view, views.Tabs
 	s.Now, s.Window = m.now(), m.window()
+	s.Height = m.height
 	s.Subject, _ = m.subject()
 	s.HasControls, s.Capture = m.Controls != nil, m.capture
 	s.Covered = m.dialog != nil

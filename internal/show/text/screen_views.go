@@ -36,8 +36,7 @@ var _ = define(map[string]phrase{
 	"screen.loss.evicted": {"eviction", "淘汰"},
 	"screen.loss.changed": {"a change", "变更"},
 
-	"screen.capture":         {"Busiest keys", "访问最多的键"},
-	"screen.capture.offer":   {"runs MONITOR for 2 s, which slows a busy Redis meanwhile. Only key names are kept.", "运行 MONITOR 2 秒，期间会拖慢繁忙的 Redis。只保留键名。"},
+	"screen.capture.offer":   {"runs MONITOR for just 2 s, which slows a busy Redis meanwhile.", "只运行 MONITOR 2 秒，期间会拖慢繁忙的 Redis。"},
 	"screen.capture.again":   {"Press M again to run MONITOR for 2 s.", "再按一次 M 运行 MONITOR 2 秒。"},
 	"screen.capture.running": {"Capturing for 2 s…", "正在抓取 2 秒…"},
 	"screen.capture.failed":  {"No capture: {0}", "抓取失败：{0}"},

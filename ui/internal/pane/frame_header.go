@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/themes"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
 )
@@ -22,10 +23,26 @@ func (s *Scene) header(b grid.Box) {
 	name := grid.Styled(themes.Accent, s.Words(s.Name))
 	title := grid.Join(grid.Space(2), grid.Strong("cachetriage"), name)
 	with := func(title grid.Line, addr, rtt bool) grid.Line {
-		return grid.Join(grid.Space(3), title, s.source(triage.Redis, addr, rtt), s.source(triage.MySQL, addr, rtt))
+		return grid.Join(grid.Space(3), title, s.source(triage.Redis, addr, rtt), s.source(triage.MySQL, addr, rtt), s.sampling())
 	}
 	b.Part(0, 0, room, 1).Put(0, 0, grid.FirstFit(room,
 		with(title, true, true), with(title, true, false), with(title, false, true), with(title, false, false), with(name, false, false)))
+}
+
+// sampling says that commands are sampled, and for how much of the time: "sampling 4%".
+func (s *Scene) sampling() grid.Line {
+	if !s.Sample.Sampling {
+		return nil
+	}
+	state := grid.Muted(s.Glyphs.Waiting)
+	_, lacking := s.GapIn(triage.EvidenceCommands)
+	switch c := s.Detail.Commands; {
+	case c != nil && c.Share().OK:
+		state = grid.Styled(themes.Accent, text.Percent(c.Share().V))
+	case lacking:
+		state = grid.Styled(themes.Caution, s.Glyphs.No)
+	}
+	return grid.Join(grid.Space(1), grid.Muted(s.T("screen.sampling")), state)
 }
 
 // source sums up the servers of one kind: "redis cache1:6379 ● 0.3 ms", or "redis 5/6 ✗ down".

@@ -17,6 +17,7 @@ type Section func(s *Scene, w int) []grid.Line
 type Page struct {
 	Head               func(s *Scene, b grid.Box) (rows int) // draws at the top of b what does not scroll; may be nil
 	Above, Left, Right []Section                             // on a narrow screen, one under the other
+	Narrow             []Section                             // if set, Left and Right in the order for a narrow screen
 	Charts             []triage.Metric                       // none, or three
 }
 
@@ -41,6 +42,9 @@ func (p Page) Draw(s *Scene, b grid.Box, scroll *Scroller) {
 func (p Page) columns(s *Scene, w int) []grid.Line {
 	if half := (w - 4) / 2; w >= TwoColumns {
 		return grid.Beside(s.stack(p.Left, half), s.stack(p.Right, half), half, 4, s.Glyphs.Cut)
+	}
+	if p.Narrow != nil {
+		return s.stack(p.Narrow, w)
 	}
 	return s.stack(slices.Concat(p.Left, p.Right), w)
 }

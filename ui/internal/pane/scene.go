@@ -17,6 +17,7 @@ type Scene struct {
 
 	View        *View
 	Tabs        []*View // the views that the digits open
+	Height      int     // of the screen
 	Now         time.Time
 	Window      time.Duration  // of the charts
 	Stale       time.Duration  // how long the snapshot is overdue, or 0
@@ -24,7 +25,7 @@ type Scene struct {
 	KeyHelp     []KeyHelp
 	Notice      Notice
 	Capture     Capture
-	HasControls bool // the operator can mark, acknowledge and capture
+	HasControls bool // the operator can mark, acknowledge, capture and sample
 	Covered     bool // by a dialog
 
 	// Each of these is nil where it does not apply.

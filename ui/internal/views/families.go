@@ -13,12 +13,6 @@ import (
 	"github.com/cachetriage/cachetriage/ui/internal/pane"
 )
 
-// familyColumn is a column of a table of families. Its cell is nil where nothing is known.
-type familyColumn struct {
-	grid.Column
-	cell func(*pane.Scene, triage.Family) grid.Line
-}
-
 // families says what each family holds, and what is happening to it.
 func families(s *pane.Scene, w int) []grid.Line { return familiesWith(s, w, outage.Estimate{}) }
 
@@ -36,7 +30,7 @@ func familiesIfLost(s *pane.Scene, w int) []grid.Line {
 }
 
 func familiesWith(s *pane.Scene, w int, estimate outage.Estimate) []grid.Line {
-	return familyTable(s, w, s.T("screen.keys.families"), append(surveyedFamilies(s), unsurveyedFamilies(s)...), []familyColumn{
+	return familyTable(s, w, s.T("screen.keys.families"), append(surveyedFamilies(s), unsurveyedFamilies(s)...), []column[triage.Family]{
 		{grid.Numbers(s.T("screen.col.keys")), familyKeys},
 		{grid.Numbers(s.MetricName(triage.Memory)), func(s *pane.Scene, f triage.Family) grid.Line { return pane.Size(f.Bytes) }},
 		{grid.Numbers(s.MetricName(triage.Misses)), familyMisses},
@@ -56,7 +50,7 @@ func familiesWith(s *pane.Scene, w int, estimate outage.Estimate) []grid.Line {
 
 // familyTTLs says how the time left is spread in each family.
 func familyTTLs(s *pane.Scene, w int) []grid.Line {
-	return familyTable(s, w, s.T("screen.expiry.families"), surveyedFamilies(s), []familyColumn{
+	return familyTable(s, w, s.T("screen.expiry.families"), surveyedFamilies(s), []column[triage.Family]{
 		{grid.Numbers(s.T("screen.col.keys")), familyKeys},
 		{grid.Numbers(s.T("screen.col.ttl.min")), func(s *pane.Scene, f triage.Family) grid.Line { return ttlCell(s, f, f.MinTTL) }},
 		{grid.Numbers(s.T("screen.col.ttl.median")), func(s *pane.Scene, f triage.Family) grid.Line { return ttlCell(s, f, f.MedianTTL) }},
@@ -68,21 +62,9 @@ func familyTTLs(s *pane.Scene, w int) []grid.Line {
 	})
 }
 
-// familyTable leaves out a column in which nothing is known.
-func familyTable(s *pane.Scene, w int, title string, families []triage.Family, all []familyColumn) []grid.Line {
-	columns, rows := []grid.Column{{Title: s.T("screen.col.family"), Shrinks: true}}, make([][]grid.Line, len(families))
-	for i, f := range families {
-		rows[i] = []grid.Line{grid.Plain(s.Pattern(f.Pattern))}
-	}
-	for _, c := range all {
-		if !slices.ContainsFunc(families, func(f triage.Family) bool { return c.cell(s, f).Width() > 0 }) {
-			continue
-		}
-		columns = append(columns, c.Column)
-		for i, f := range families {
-			rows[i] = append(rows[i], s.OrNone(c.cell(s, f)))
-		}
-	}
+func familyTable(s *pane.Scene, w int, title string, families []triage.Family, figures []column[triage.Family]) []grid.Line {
+	name := column[triage.Family]{familyColumn(s), func(s *pane.Scene, f triage.Family) grid.Line { return grid.Plain(s.Pattern(f.Pattern)) }}
+	columns, rows := knownColumns(s, families, slices.Insert(figures, 0, name))
 	words := pane.Caption{Title: title, Remark: surveyed(s), Evidence: triage.EvidenceSurvey, IfEmpty: s.T("screen.keys.survey.none")}
 	if s.Detail.Survey != nil {
 		words.IfEmpty = s.T("screen.keys.empty")
@@ -162,11 +144,11 @@ func familyMisses(s *pane.Scene, f triage.Family) grid.Line {
 }
 
 // familyFills counts keys that were written after a miss. That takes both streams, so it is
-// known only if the family's key events were heard for about as long as its misses.
+// known only if the family's key events were heard for about as long as its misses. Sampled commands count them better.
 func familyFills(s *pane.Scene, f triage.Family) grid.Line {
 	heard, ok := missesOf(s, f.Pattern)
 	writes := s.Detail.Writes
-	if !ok || writes == nil || writes.Span < s.Detail.Misses.Span*9/10 {
+	if !ok || s.Detail.Commands != nil || writes == nil || writes.Span < s.Detail.Misses.Span*9/10 {
 		return nil
 	}
 	if len(writes.Prefixes) > 0 && !slices.ContainsFunc(writes.Prefixes, func(p string) bool { return strings.HasPrefix(f.Pattern, p) }) {

@@ -13,18 +13,20 @@ import (
 
 // Keys ranks single keys, and their families.
 var Keys = &pane.View{Tab: triage.M("screen.tab.keys"), Draw: pane.Page{
-	Above:  []pane.Section{stalls},
-	Left:   []pane.Section{rebuiltKeys, missedKeys, hotKeys, busiestKeys},
-	Right:  []pane.Section{familiesIfLost, bigKeys, changedKeys, slowLog},
+	Above: []pane.Section{stalls, sampled(removals)},
+	Left:  []pane.Section{rebuiltKeys, sampled(stampedes), hotKeys, missedKeys, changedKeys},
+	Right: []pane.Section{sampled(familyUse), familiesIfLost, sampled(unpaired), bigKeys, slowLog},
+	Narrow: []pane.Section{
+		rebuiltKeys, sampled(stampedes), hotKeys, sampled(familyUse), missedKeys, familiesIfLost, sampled(unpaired), bigKeys, changedKeys, slowLog,
+	},
 	Charts: []triage.Metric{triage.Misses, triage.Fills, triage.Expired},
 }.Draw}
 
 // shortList is how many rows a ranking of keys gets, so that the panes beneath it stay in reach.
 const shortList = 5
 
-func keyColumn(s *pane.Scene) grid.Column {
-	return grid.Column{Title: s.T("screen.col.key"), Shrinks: true}
-}
+// longList is that for the hot keys and the families' use, which take more of a tall screen.
+func longList(s *pane.Scene) int { return grid.Clamp(s.Height/4, shortList, 16) }
 
 func rebuiltKeys(s *pane.Scene, w int) []grid.Line {
 	var rows [][]grid.Line
@@ -77,28 +79,6 @@ var lossNames = map[triage.Loss]triage.Msg{
 	triage.LostToChange:   triage.M("screen.loss.changed"),
 }
 
-func hotKeys(s *pane.Scene, w int) []grid.Line {
-	columns := []grid.Column{keyColumn(s), grid.Numbers(s.T("screen.col.expires")), grid.Numbers(s.T("screen.col.share")), grid.Numbers("OBJECT FREQ")}
-	if slices.ContainsFunc(s.Detail.Hot, func(k triage.HotKey) bool { return k.Bytes.OK }) {
-		columns = append(columns, grid.Numbers(s.T("screen.col.size")))
-	}
-	var rows [][]grid.Line
-	for _, k := range s.Detail.Hot {
-		share, freq := s.None(), s.None()
-		if k.Share.OK {
-			share = grid.Plain(text.Percent(k.Share.V))
-		}
-		if k.Freq.OK {
-			freq = grid.Plain(text.Number(k.Freq.V))
-		}
-		rows = append(rows, []grid.Line{grid.Plain(s.Key(k.Key)), s.Countdown(k.Expires), share, freq, s.OrNone(pane.Size(k.Bytes))}[:len(columns)])
-	}
-	if len(rows) == 0 {
-		return nil
-	}
-	return s.Listing(w, pane.Caption{Title: s.T("screen.keys.hot")}, columns, rows)
-}
-
 // bigKeys is also where the view says that there are no sizes.
 func bigKeys(s *pane.Scene, w int) []grid.Line {
 	var rows [][]grid.Line
@@ -128,31 +108,4 @@ func changedKeys(s *pane.Scene, w int) []grid.Line {
 	}
 	return s.Listing(w, pane.Caption{Title: s.T("screen.keys.changed"), Remark: s.T("screen.within", triage.Duration(writes.Span.Round(10*time.Millisecond)))},
 		[]grid.Column{keyColumn(s), grid.Numbers(s.T("screen.col.changes"))}, rows)
-}
-
-func busiestKeys(s *pane.Scene, w int) []grid.Line {
-	title, c := s.T("screen.capture"), &s.Capture.Result
-	say := func(l grid.Line) []grid.Line { return append([]grid.Line{s.Heading(title, "", w)}, l.Wrap(w)...) }
-	switch {
-	case !s.HasControls:
-		return nil
-	case s.Capture.Running:
-		return say(grid.Styled(themes.Caution, s.T("screen.capture.running")))
-	case s.Capture.Err != nil:
-		return say(grid.Styled(themes.Caution, s.T("screen.capture.failed", triage.ErrorText(s.Capture.Err))))
-	case c.At.IsZero():
-		return say(pane.Hint("M", s.T("screen.capture.offer")))
-	}
-	var rows [][]grid.Line
-	for _, k := range c.Keys[:min(len(c.Keys), 16)] {
-		share := float64(k.Reads+k.Writes) / float64(max(c.Commands, 1))
-		rows = append(rows, []grid.Line{grid.Plain(s.Key(k.Key)), pane.Count(k.Reads), pane.Count(k.Writes), s.Countdown(k.Expires), grid.Plain(text.Percent(share)), s.Meter(share, 12, themes.Curve)})
-	}
-	remark := s.T("screen.capture.saw", triage.Count(c.Commands), triage.Duration(c.Span), triage.Clock(c.At))
-	if c.Skipped > 0 {
-		remark = s.T("screen.capture.skipped", triage.Name(remark), triage.Count(c.Skipped))
-	}
-	return s.Listing(w, pane.Caption{Title: title, Remark: remark, IfEmpty: s.T("screen.capture.none")}, []grid.Column{
-		keyColumn(s), grid.Numbers(s.T("screen.col.reads")), grid.Numbers(s.T("screen.col.writes")), grid.Numbers(s.T("screen.col.expires")), grid.Numbers(s.T("screen.col.share")), {},
-	}, rows)
 }

@@ -1,0 +1,124 @@
+package views
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
+	"github.com/cachetriage/cachetriage/themes"
+	"github.com/cachetriage/cachetriage/ui/internal/grid"
+	"github.com/cachetriage/cachetriage/ui/internal/pane"
+)
+
+// sampled is the section of a pane that only sampled commands fill.
+func sampled(draw func(s *pane.Scene, c *triage.Commands, w int) []grid.Line) pane.Section {
+	return func(s *pane.Scene, w int) []grid.Line {
+		if s.Detail.Commands == nil {
+			return nil
+		}
+		return draw(s, s.Detail.Commands, w)
+	}
+}
+
+// sampledRemark says what the rates rest on.
+func sampledRemark(s *pane.Scene, c *triage.Commands) string {
+	window := triage.Duration(c.Window.Round(time.Second))
+	if share := c.Share(); share.OK {
+		return s.T("screen.sampling.heard", window, triage.Percent(share.V))
+	}
+	return s.T("screen.within", window)
+}
+
+// tableIfAny is a pane that shows only while it has rows.
+func tableIfAny[T any](s *pane.Scene, w int, words pane.Caption, items []T, all []column[T]) []grid.Line {
+	if len(items) == 0 {
+		return nil
+	}
+	columns, rows := knownColumns(s, items, all)
+	return s.Listing(w, words, columns, rows)
+}
+
+func familyName(s *pane.Scene) column[triage.FamilyCommands] {
+	return column[triage.FamilyCommands]{familyColumn(s), func(s *pane.Scene, f triage.FamilyCommands) grid.Line { return grid.Plain(s.Pattern(f.Family)) }}
+}
+
+func familyUse(s *pane.Scene, c *triage.Commands, w int) []grid.Line {
+	type family = triage.FamilyCommands
+	shown := lists.First(c.Families, longList(s))
+	words := pane.Caption{Title: s.T("screen.keys.use")}
+	if len(shown) < len(c.Families) {
+		words.Remark = s.T("screen.keys.use.busiest", triage.Count(len(shown)), triage.Count(len(c.Families)))
+	}
+	return tableIfAny(s, w, words, shown, []column[family]{
+		familyName(s),
+		{grid.Column{Title: s.T("screen.col.role")}, roleCell},
+		{grid.Numbers(s.T("screen.col.reads")), func(_ *pane.Scene, f family) grid.Line { return grid.Plain(text.Rate(f.Reads)) }},
+		{grid.Numbers(s.MetricName(triage.HitRate)), func(_ *pane.Scene, f family) grid.Line { return figure(f.HitRate, text.Percent) }},
+		{grid.Numbers(s.MetricName(triage.Fills)), func(_ *pane.Scene, f family) grid.Line { return figure(f.Fills, text.Rate) }},
+		{grid.Numbers(s.T("screen.col.writes")), func(_ *pane.Scene, f family) grid.Line { return grid.Plain(text.Rate(f.Writes)) }},
+	})
+}
+
+func roleCell(s *pane.Scene, f triage.FamilyCommands) grid.Line {
+	if f.Role == triage.RoleCache {
+		return grid.Styled(themes.Curve, s.Msg(f.Role.Name()))
+	}
+	return s.OrNone(grid.Plain(s.Msg(f.Role.Name())))
+}
+
+// unpaired leaves out the families that are no caches, whose reads and writes have no reason to come in pairs.
+func unpaired(s *pane.Scene, c *triage.Commands, w int) []grid.Line {
+	type family = triage.FamilyCommands
+	families := slices.DeleteFunc(slices.Clone(c.Families), func(f family) bool {
+		mayBeCache := f.Role == triage.RoleCache || f.Role == triage.RoleUnknown
+		return !mayBeCache || f.Unfilled.V+f.Unasked.V <= 0
+	})
+	perSecond := func(count triage.Value) grid.Line { return figure(count.Over(triage.Of(c.Span.Seconds())), text.Rate) }
+	words := pane.Caption{Title: s.T("screen.keys.unpaired"), Remark: s.T("screen.keys.unpaired.hits")}
+	return tableIfAny(s, w, words, lists.First(families, shortList), []column[family]{
+		familyName(s),
+		{grid.Numbers(s.T("screen.col.unfilled")), func(_ *pane.Scene, f family) grid.Line { return perSecond(f.Unfilled) }},
+		{grid.Numbers(s.T("screen.col.unasked")), func(_ *pane.Scene, f family) grid.Line { return perSecond(f.Unasked) }},
+	})
+}
+
+func stampedes(s *pane.Scene, c *triage.Commands, w int) []grid.Line {
+	type stampede = triage.Stampede
+	words := pane.Caption{Title: s.T("screen.keys.stampedes"), Remark: s.T("screen.keys.as-heard")}
+	return tableIfAny(s, w, words, lists.First(c.Stampedes, shortList), []column[stampede]{
+		{keyColumn(s), func(s *pane.Scene, k stampede) grid.Line { return grid.Strong(s.Key(k.Key)) }},
+		{grid.Numbers(s.T("screen.col.reads")), func(_ *pane.Scene, k stampede) grid.Line { return pane.Count(k.Reads) }},
+		{grid.Numbers(s.T("screen.col.writes")), func(_ *pane.Scene, k stampede) grid.Line { return pane.Count(k.Writes) }},
+		{grid.Numbers(s.T("screen.col.connections")), func(_ *pane.Scene, k stampede) grid.Line { return pane.Count(k.Writers) }},
+		{grid.Numbers(s.T("screen.col.filled-in")), func(s *pane.Scene, k stampede) grid.Line {
+			if k.Began.IsZero() {
+				return nil
+			}
+			return knownDuration(s, k.Filled.Sub(k.Began))
+		}},
+		{grid.Numbers(s.T("screen.col.last")), func(s *pane.Scene, k stampede) grid.Line { return grid.Muted(s.TimeOfDay(k.Last)) }},
+	})
+}
+
+func removals(s *pane.Scene, c *triage.Commands, w int) []grid.Line {
+	type removal = triage.Removal
+	return tableIfAny(s, w, pane.Caption{Title: s.T("screen.keys.removals")}, lists.First(c.Removals, shortList), []column[removal]{
+		{grid.Column{Title: s.T("screen.col.time")}, func(s *pane.Scene, r removal) grid.Line { return grid.Muted(s.TimeOfDay(r.At)) }},
+		{grid.Column{Title: s.T("screen.col.command")}, func(s *pane.Scene, r removal) grid.Line { return grid.Styled(themes.Caution, s.Words(r.Command)) }},
+		{grid.Column{Title: s.T("screen.col.from")}, func(s *pane.Scene, r removal) grid.Line { return s.OrNone(grid.Strong(s.Words(r.Client))) }},
+		{grid.Numbers(s.T("screen.col.keys")), func(_ *pane.Scene, r removal) grid.Line {
+			if r.Keys == 0 {
+				return nil
+			}
+			return pane.Count(r.Keys)
+		}},
+		{familyColumn(s), func(s *pane.Scene, r removal) grid.Line {
+			if r.Family == "" {
+				return nil
+			}
+			return grid.Plain(s.Pattern(r.Family))
+		}},
+	})
+}
