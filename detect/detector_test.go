@@ -68,21 +68,6 @@ func TestACreepDoesNotBecomeTheNewNormal(t *testing.T) {
 	}
 }
 
-func TestADaysTrafficAndItsBatchJobsAreNoCacheFault(t *testing.T) {
-	m := newModel(t)
-	m.interval = 5 * time.Second
-	m.onlyLoad(m.play(24*time.Hour, func(part float64) load {
-		day := (1 - math.Cos(2*math.Pi*part)) / 2
-		l := usualLoad.times(0.1 + 2*day)
-		l.refills *= 2 - day // the cache is colder at night
-		l.blacklist = 300 * day
-		if hour := int(part * 24); hour%6 == 3 {
-			l.batch = 5000
-		}
-		return l
-	}))
-}
-
 func TestSurgesThatMerelyOverlapAreNoPenetration(t *testing.T) {
 	m := newModel(t)
 	m.hold(calm, usualLoad)

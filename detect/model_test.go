@@ -10,8 +10,8 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
-// load is one second of a modelled application, in requests. It plays what
-// would take hours on real servers; the recordings cover the rest.
+// load is one second of a modelled application, in requests. It plays the faults that
+// would take hours on real servers. Calm days come from package calm, and the recordings cover the rest.
 type load struct {
 	hits, refills float64
 	absent        float64 // misses that find no row

@@ -14,7 +14,7 @@ import (
 	"github.com/cachetriage/cachetriage/tools/accuracy/score"
 )
 
-var update = flag.Bool("update", false, "rewrite testdata/shortfalls.txt and the generated parts of the manual")
+var update = flag.Bool("update", false, "rewrite the lists of shortfalls and the generated parts of the manual")
 
 // recording is a run of make accuracy on real servers, beside what was really played.
 type recording struct {
@@ -95,17 +95,23 @@ func checkCaches(t *testing.T, name string, caches []string) {
 	}
 }
 
-// rewritten returns a file's text, which -update first replaces.
-func rewritten(t *testing.T, path string, edit func(old string) string) string {
+func readFile(t *testing.T, path string) string {
 	t.Helper()
-	old, err := os.ReadFile(path)
+	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return string(text)
+}
+
+// rewritten returns a file's text, which -update first replaces.
+func rewritten(t *testing.T, path string, edit func(old string) string) string {
+	t.Helper()
+	old := readFile(t, path)
 	if !*update {
-		return string(old)
+		return old
 	}
-	text := edit(string(old))
+	text := edit(old)
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}

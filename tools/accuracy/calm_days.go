@@ -54,7 +54,7 @@ func (o options) scoreCalmDays(ctx context.Context, out io.Writer) error {
 		fmt.Sprintf("Other warnings\t%d\t%d\t", plain.Warnings, more.Warnings),
 	})
 	if len(plain.Alarms)+len(more.Alarms) > 0 {
-		return fmt.Errorf("%w: no false alarm in the generated days", errMissed)
+		return fmt.Errorf("%w: there were false alarms", errMissed)
 	}
 	return nil
 }

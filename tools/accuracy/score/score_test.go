@@ -3,6 +3,7 @@ package score_test
 import (
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,6 +31,9 @@ func frames(spans ...span) []triage.Frame {
 			if s.from <= i && i <= s.to {
 				all[i].Verdict.Findings = append(all[i].Verdict.Findings, s.finding)
 			}
+		}
+		if slices.ContainsFunc(all[i].Verdict.Findings, func(f triage.Finding) bool { return f.HasImpact }) {
+			all[i].Verdict.State = triage.Incident
 		}
 	}
 	return all
