@@ -23,7 +23,7 @@ type options struct {
 	scoring
 	seed                 uint64
 	cases, db, app       string
-	neighbours, without  string
+	neighbours, leaveOut string
 	long                 bool
 	lanes, maxRate       int
 	healthy, creep       time.Duration
@@ -60,7 +60,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	flags.StringVar(&o.app, "app", "", "shop, forum, or applications of the lab, with commas between (default: to play, lab, which is all six; to rescore, any)")
 	flags.BoolVar(&o.long, "long", false, "have each application play every case that it can, which takes over an hour")
 	flags.StringVar(&o.neighbours, "neighbours", "*", fmt.Sprint("the `kinds` of neighbour that a run may draw, with commas between: ", play.NeighbourKinds()))
-	flags.StringVar(&o.without, "without", "", "leave out these `kinds` of neighbour, and the cases that are about them")
+	flags.StringVar(&o.leaveOut, "no-neighbours", "", "leave out these `kinds` of neighbour, and the cases that are about them")
 	flags.IntVar(&o.lanes, "lanes", 6, "the most runs at once; fewer play while their rates add up to more than the machine carries")
 	flags.IntVar(&o.maxRate, "max-rate", play.MaxRate, fmt.Sprintf("the highest rate to draw for the shop and the forum, in requests/s; the lowest is %d", play.MinRate))
 	flags.DurationVar(&o.healthy, "healthy", 12*time.Minute, "the length of the case healthy, shared among the applications")

@@ -43,16 +43,16 @@ func (o options) listCases(out io.Writer) {
 	}
 }
 
-// absentNeighbours returns the kinds that -neighbours and -without leave out.
+// absentNeighbours returns the kinds that -neighbours and -no-neighbours leave out.
 func (o options) absentNeighbours() ([]play.NeighbourKind, error) {
 	kinds := play.NeighbourKinds()
-	for pattern := range strings.SplitSeq(o.neighbours+","+o.without, ",") {
+	for pattern := range strings.SplitSeq(o.neighbours+","+o.leaveOut, ",") {
 		if pattern != "" && len(matching(pattern, kinds...)) == 0 {
 			return nil, fmt.Errorf("no neighbour is called %q; the kinds are %s", pattern, kinds)
 		}
 	}
 	return slices.DeleteFunc(kinds, func(kind play.NeighbourKind) bool {
-		return matches(o.neighbours, string(kind)) && !matches(o.without, string(kind))
+		return matches(o.neighbours, string(kind)) && !matches(o.leaveOut, string(kind))
 	}), nil
 }
 

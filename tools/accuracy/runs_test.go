@@ -64,19 +64,19 @@ func TestShortPlanIsShortAndSharesTheDatabasesEvenly(t *testing.T) {
 
 func TestBadFlagsAreNamed(t *testing.T) {
 	for args, want := range map[string]string{
-		"-cases nothing":                     "no case matches",
-		"-db postgres":                       "mysql, mariadb or mariadb-ps",
-		"-without cronjob":                   "rolling-deploy",
-		"-without cron -cases quiet-cron":    "no case matches",
-		"-app rails":                         "mediawiki",
-		"-max-rate 10":                       "at least 200",
-		"-without digests":                   "choose from redis, key-writes",
-		"-calm-days -1":                      "above 0",
-		"-calm-days 1 -calm-poll 0":          "from 100ms",
-		"flush":                              "not a flag",
-		"-rescore " + t.TempDir():            "holds no run",
-		"-export " + t.TempDir():             "needs -rescore",
-		"-rescore testdata -export testdata": "not in -rescore",
+		"-cases nothing":                        "no case matches",
+		"-db postgres":                          "mysql, mariadb or mariadb-ps",
+		"-no-neighbours cronjob":                "rolling-deploy",
+		"-no-neighbours cron -cases quiet-cron": "no case matches",
+		"-app rails":                            "mediawiki",
+		"-max-rate 10":                          "at least 200",
+		"-without digests":                      "choose from redis, key-writes",
+		"-calm-days -1":                         "above 0",
+		"-calm-days 1 -calm-poll 0":             "from 100ms",
+		"flush":                                 "not a flag",
+		"-rescore " + t.TempDir():               "holds no run",
+		"-export " + t.TempDir():                "needs -rescore",
+		"-rescore testdata -export testdata":    "not in -rescore",
 	} {
 		var out strings.Builder
 		if err := run(t.Context(), strings.Fields(args), &out, &out); err == nil || !strings.Contains(err.Error(), want) {
