@@ -26,7 +26,7 @@ type Output struct {
 	Close    func() error  // may be nil
 	Patience time.Duration // how long the end of the run waits for it; at least streamPatience
 	// Stores is set for a recording or the history, which sifts the frames itself. Any other
-	// output gets them sifted, and with nothing of the detail but its patterns.
+	// output gets them sifted, and with nothing of the detail but its patterns and sampled commands.
 	Stores bool
 }
 
@@ -52,7 +52,7 @@ func (s *Session) Attach(o Output) (done <-chan struct{}) {
 func sifted(write func(triage.Frame) error, sieve *record.Sieve) func(triage.Frame) error {
 	return func(f triage.Frame) error {
 		if d := f.Sample.Detail; d != nil {
-			f.Sample.Detail = &triage.Detail{Patterns: d.Patterns}
+			f.Sample.Detail = &triage.Detail{Patterns: d.Patterns, Commands: d.Commands}
 		}
 		return write(sieve.Sift(f))
 	}

@@ -51,6 +51,7 @@ type jsonLine struct {
 	Usual    jsonMetrics   `json:"usual"`
 	Nodes    []jsonNode    `json:"nodes"`
 	Missing  []jsonGap     `json:"missing"`
+	Commands *jsonCommands `json:"commands,omitempty"`
 
 	DatabaseTime *jsonDatabaseTime `json:"db_time,omitempty"`
 	Piles        []jsonPile        `json:"piles,omitempty"`
@@ -146,7 +147,8 @@ func (j *JSONLines) Write(f triage.Frame) error {
 		Nodes: lists.Map(s.Nodes, func(n triage.Node) jsonNode {
 			return jsonNode{n.Source, p.Words(n.Addr), p.Words(n.Product), n.Replica, n.Status, p.Msg(n.Problem), writeErrorsJSON(p, n.WriteErrors)}
 		}),
-		Missing: lists.Map(s.Missing, func(g triage.Gap) jsonGap { return jsonGap{g.Evidence, g.Partial, p.Msg(g.Why), p.Msg(g.Remedy)} }),
+		Missing:  lists.Map(s.Missing, func(g triage.Gap) jsonGap { return jsonGap{g.Evidence, g.Partial, p.Msg(g.Why), p.Msg(g.Remedy)} }),
+		Commands: commandsJSON(p, s.Detail),
 
 		DatabaseTime: databaseTimeJSON(p, s),
 		Piles:        pilesJSON(p, s.Detail),

@@ -39,6 +39,26 @@ func TestTheJSONLineKeepsItsContract(t *testing.T) {
 	exporttest.Contains(t, jsonOf(t, false, exporttest.Blind(0)), `"state":"blind","why":"about no answer"`, `"findings":[],"alerts":[],"events":[]`, `"hit_rate":null`, `"db_reads":null`)
 }
 
+func TestTheJSONLineHasSampledCommandsWithNullForTheUnknown(t *testing.T) {
+	f := exporttest.Frame(0)
+	exporttest.Lacks(t, jsonOf(t, false, f), `"commands"`)
+	at := f.Sample.At
+	f.Sample.Detail = &triage.Detail{Commands: &triage.Commands{Span: 2 * time.Second, Heard: time.Second, Window: time.Minute,
+		Hot: []triage.ReadKey{{Key: "product:10086", Reads: 300, Checked: at, Expires: at, Rebuild: time.Second / 2}, {Key: "product:7", Reads: 2}},
+		Families: []triage.FamilyCommands{
+			{Family: "product:*", Role: triage.RoleCache, Reads: 400, Writes: 5, Fills: triage.Of(4), HitRate: triage.Of(0.99), Unfilled: triage.Of(6)},
+			{Family: "banner:*", Reads: 1}},
+		Removals: []triage.Removal{{At: at, Command: "FLUSHDB", Client: "10.0.3.40:51122"}},
+	}}
+	exporttest.Contains(t, jsonOf(t, false, f), `"commands":{"heard":0.5,"window_seconds":60,`,
+		`{"key":"product:10086","reads":300,"exists":true,"expires":"2026-01-05T14:00:00Z","rebuild_seconds":0.5}`,
+		`{"key":"product:7","reads":2,"exists":null,"expires":null,"rebuild_seconds":null}`,
+		`{"family":"product:*","role":"cache","reads":400,"writes":5,"fills":4,"hit_rate":0.99,"lone_reads":3,"lone_writes":null}`,
+		`{"family":"banner:*","role":null,`,
+		`"stampedes":[],"removals":[{"time":"2026-01-05T14:00:00Z","command":"FLUSHDB","client":"10.0.3.40:51122"}]`)
+	exporttest.Lacks(t, jsonOf(t, true, f), "10086")
+}
+
 func TestLinesAreSoundForAnyBytesAndNumbers(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes")) + exporttest.Hostile
@@ -63,7 +83,8 @@ func TestLinesAreSoundForAnyBytesAndNumbers(t *testing.T) {
 func TestTheManualListsEveryJSONField(t *testing.T) {
 	manual, err := os.ReadFile("../../../docs/alerts.md")
 	exporttest.Check(t, err)
-	for _, of := range []any{jsonLine{}, jsonFinding{}, jsonWave{}, jsonAlert{}, jsonEvent{}, jsonNode{}, jsonGap{}, jsonDatabaseTime{}, jsonStatement{}, jsonPile{}, jsonWriteErrors{}, jsonPages{}, post{}} {
+	for _, of := range []any{jsonLine{}, jsonFinding{}, jsonWave{}, jsonAlert{}, jsonEvent{}, jsonNode{}, jsonGap{}, jsonDatabaseTime{}, jsonStatement{}, jsonPile{}, jsonWriteErrors{}, jsonPages{}, post{},
+		jsonCommands{}, jsonReadKey{}, jsonFamily{}, jsonStampede{}, jsonRemoval{}} {
 		for field := range reflect.TypeOf(of).Fields() {
 			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !strings.Contains(string(manual), "`"+name+"`") {
 				t.Errorf("docs/alerts.md lacks the field %s", name)

@@ -103,7 +103,7 @@ func (a *Archive) Frames(from, to time.Time) iter.Seq2[triage.Frame, error] {
 	return a.withNotes(a.frames(a.parts, from, to, reading{}), from, to)
 }
 
-// Outlines is Frames with nothing of the detail but its patterns.
+// Outlines is Frames with nothing of the detail but its patterns and sampled commands.
 func (a *Archive) Outlines(from, to time.Time) iter.Seq2[triage.Frame, error] {
 	return a.withNotes(a.frames(a.parts, from, to, reading{noDetail: true}), from, to)
 }

@@ -35,12 +35,15 @@ type storedVerdict struct {
 	Usual []byte
 }
 
-// outlined is stored, with only the families of the detail, which redaction needs. The rest is most of the work of decoding.
+// outlined is stored, with only the part of the detail that JSON lines need. The rest is most of the work of decoding.
 type outlined struct {
 	stored
 	Sample struct {
 		storedSample
-		Detail struct{ Patterns keyname.Set }
+		Detail struct {
+			Patterns keyname.Set
+			Commands *triage.Commands
+		}
 	}
 }
 
@@ -115,8 +118,8 @@ func decodeFrame(plain []byte, noDetail bool) (f triage.Frame, rest []byte, err 
 	if noDetail {
 		err = decoding.Unmarshal(plain[4:end], &o)
 		s.Sample = o.Sample.storedSample
-		if patterns := o.Sample.Detail.Patterns; patterns != nil {
-			s.Sample.Detail = &triage.Detail{Patterns: patterns}
+		if d := o.Sample.Detail; d.Patterns != nil || d.Commands != nil {
+			s.Sample.Detail = &triage.Detail{Patterns: d.Patterns, Commands: d.Commands}
 		}
 	} else {
 		err = decoding.Unmarshal(plain[4:end], s)

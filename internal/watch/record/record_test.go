@@ -41,7 +41,7 @@ func TestAnOutlineLacksOnlyTheDetail(t *testing.T) {
 		check(t, err)
 		got = append(got, f)
 	}
-	want.Sample.Detail = &triage.Detail{Patterns: want.Sample.Patterns()}
+	want.Sample.Detail = &triage.Detail{Patterns: want.Sample.Patterns(), Commands: want.Sample.Detail.Commands}
 	if !reflect.DeepEqual(got, []triage.Frame{want}) {
 		t.Errorf("got\n%+v\nwant\n%+v", got, want)
 	}
