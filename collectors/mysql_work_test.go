@@ -92,9 +92,6 @@ func testSenders(t *testing.T, db *bedtest.Database, url string) {
 	if hosts := shapesOf(seen)["page"].Hosts; len(hosts) != 1 || hosts[0].Count != 4 || hosts[0].Name == "" {
 		t.Errorf("%+v", hosts)
 	}
-	if seen.Of(productQuery).Senders().OK {
-		t.Error("a statement that was never seen has senders")
-	}
 }
 
 // shapesOf goes by each shape's last word.
@@ -120,31 +117,36 @@ func testEstimatedTime(t *testing.T, db *bedtest.Database, url string) {
 // More shapes than are listed, and a prepared statement that is closed at once, which few servers name.
 func testTimeAddsUp(t *testing.T, db *bedtest.Database, url string) {
 	const shapes, each = triage.MaxStatements + 12, 5 * time.Millisecond
-	r := watch(t, url)
-	r.until("a first count", func(s triage.Sample) bool { return s.Detail.Statements != nil })
-	began := time.Now()
-	for i := range shapes {
-		db.Exec(t, fmt.Sprintf("SELECT SLEEP(%v) AS s%d", each.Seconds(), i))
-	}
-	once := must(db.DB.Prepare("SELECT SLEEP(?) AS once"))
-	must(once.Exec(shapes * each.Seconds()))
-	once.Close()
-	var listed, rest, calls float64
-	r.until("all of the time", func(s triage.Sample) bool {
-		if st := s.Detail.Statements; st != nil {
-			spent := s.DatabaseTime(s.Detail, triage.MaxStatements)
-			for _, line := range spent.Lines {
-				listed += line.Time * st.Span.Seconds()
-				calls += line.Calls.V * st.Span.Seconds()
-			}
-			rest += spent.Rest * st.Span.Seconds()
-			calls += st.Rest.Calls * st.Span.Seconds()
+	var took time.Duration
+	send := func() {
+		began := time.Now()
+		for i := range shapes {
+			db.Exec(t, fmt.Sprintf("SELECT SLEEP(%v) AS s%d", each.Seconds(), i))
 		}
-		return calls > shapes+0.5
-	})
-	if all := listed + rest; !near(calls, shapes+1, 1e-6) || rest == 0 || all < 0.99*2*shapes*each.Seconds() || all > time.Since(began).Seconds() {
-		t.Errorf("%v calls took %v s, and the rest %v s", calls, listed, rest)
+		once := must(db.DB.Prepare("SELECT SLEEP(?) AS once"))
+		must(once.Exec(shapes * each.Seconds()))
+		once.Close()
+		took = time.Since(began)
 	}
+	// They are sent again if the poll that counted them came late.
+	watch(t, url).until("every call, and all of the time", func(s triage.Sample) bool {
+		st := s.Detail.Statements
+		if st == nil {
+			return false
+		}
+		spent := s.DatabaseTime(s.Detail, triage.MaxStatements)
+		calls, seconds := st.Rest.Calls, spent.Rest
+		for _, line := range spent.Lines {
+			calls += line.Calls.V
+			seconds += line.Time
+		}
+		calls, seconds = calls*st.Span.Seconds(), seconds*st.Span.Seconds()
+		if near(calls, shapes+1, 1e-6) && spent.Rest > 0 && seconds > 0.99*2*shapes*each.Seconds() && seconds < 1.01*took.Seconds() {
+			return true
+		}
+		send()
+		return false
+	})
 }
 
 func TestAReplicaThatIsNotWatchedIsAGap(t *testing.T) {

@@ -207,10 +207,10 @@ func TestSideEffectsAndBlindSpots(t *testing.T) {
 		o.Allow = []string{AllowUnnamedReplicas}
 		d := b.prepare(o)
 		bedtest.Eventually(t, "the replica's connection", func() bool {
-			n, _ := d.meter.countReplicas(t.Context())
-			return n == 1
+			sample := d.env.Latest().Sample
+			return sample.BinlogReaders().Count == 1
 		})
 		o.Allow = nil
-		b.wantRefusal(o, "feeds 1 replica and --mysql names 0")
+		b.wantRefusal(o, "1 client reads MySQL's binary log, as replicas do, and --mysql names 0")
 	})
 }

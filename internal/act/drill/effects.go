@@ -66,13 +66,12 @@ func (d *Drill) checkRoom(keys int) error {
 }
 
 // checkReplicas refuses if the application may read a server whose reads would go uncounted, which would pass for protection.
-func (d *Drill) checkReplicas(ctx context.Context) error {
+func (d *Drill) checkReplicas(sample *triage.Sample) error {
 	if d.opts.allows(AllowUnnamedReplicas) {
 		return nil
 	}
-	replicas, err := d.meter.countReplicas(ctx)
-	if named := len(d.env.Targets.MySQL) - 1; err == nil && replicas > named {
-		return triage.Refuse("drill.refuse.replicas", triage.Count(replicas), triage.Count(named))
+	if readers := sample.BinlogReaders(); readers.Unwatched() > 0 {
+		return triage.Refuse("drill.refuse.replicas", triage.Count(readers.Count), triage.Count(readers.Watched))
 	}
-	return err
+	return nil
 }

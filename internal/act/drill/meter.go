@@ -189,23 +189,6 @@ func applicationCalls(info stats.Info) (total float64) {
 	return total
 }
 
-// countReplicas counts the clients that stream a binary log from any of the servers.
-func (m *meter) countReplicas(ctx context.Context) (total int, err error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	for _, db := range m.databases {
-		err := stats.EachProcess(ctx, db, func(p stats.Process) {
-			if p.StreamsBinlog() {
-				total++
-			}
-		})
-		if err != nil {
-			return 0, db.target.Explain(err)
-		}
-	}
-	return total, nil
-}
-
 // largestID runs the user's query of every id on the primary. It returns "" for an empty table.
 func (m *meter) largestID(ctx context.Context, query string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)

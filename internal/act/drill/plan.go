@@ -116,10 +116,11 @@ func (d *Drill) plan(ctx context.Context) (err error) {
 	if _, err := d.meter.read(ctx); err != nil {
 		return err
 	}
-	if _, err := d.awaitCalm(ctx); err != nil {
+	calm, err := d.awaitCalm(ctx)
+	if err != nil {
 		return err
 	}
-	if err := d.checkReplicas(ctx); err != nil {
+	if err := d.checkReplicas(&calm.Sample); err != nil {
 		return err
 	}
 	if err := d.learnFamily(ctx); err != nil {
