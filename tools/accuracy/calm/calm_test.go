@@ -39,6 +39,8 @@ func TestTheCountersAndTheDetailAgree(t *testing.T) {
 			"commands": {float64(d.Commands.Count), count(triage.RedisOps)},
 			"rows":     {sum(d.Statements.List, func(st triage.Statement) float64 { return st.Rows }), m[triage.DBRowsSent].V},
 			"running":  {sum(d.Processes.Running, func(p triage.Pile) float64 { return float64(p.Count) }), m[triage.Running].V},
+			"shapes":   {sum(d.Processes.Shapes, func(r triage.RunningShape) float64 { return float64(r.Count) }), m[triage.Running].V},
+			"activity": {sum(d.Activity.Shapes, func(a triage.ShapeActivity) float64 { return a.Time }), m[triage.Running].V},
 			"hosts":    {sum(d.Processes.Hosts, func(h triage.Host) float64 { return float64(h.Count) }), m[triage.Connected].V},
 			"refills":  {site.work.keys[reviews].fills, site.work.sql[readReviews].ended},
 		} {

@@ -32,6 +32,7 @@ type Site struct {
 	lately       [numFamilies]rates
 	polled       time.Duration
 	flagMisses   int
+	looks        []look // at the process list, over the activitySpan
 	work         work
 }
 

@@ -23,6 +23,8 @@ var (
 func (s *Site) addStatements(d *triage.Detail, want triage.Wanted) (running float64) {
 	d.Statements = &triage.Statements{Span: s.interval, List: make([]triage.Statement, 0, numStatements)}
 	d.Processes = &triage.Processes{Hosts: hosts}
+	var seen look
+	var shapes []triage.RunningShape
 	seconds := s.interval.Seconds()
 	for st := range numStatements {
 		k, c := &statements[st], s.work.sql[st]
@@ -31,14 +33,51 @@ func (s *Site) addStatements(d *triage.Detail, want triage.Wanted) (running floa
 				Shape: k.Shape, Schema: schema, Column: k.Column, Calls: c.ended / seconds, Rows: c.rows / seconds, Latency: s.latency(k),
 			})
 		}
-		d.Processes.Running = append(d.Processes.Running, s.running(st)...)
+		if piles := s.running(st); len(piles) > 0 {
+			seen[st] = len(piles)
+			d.Processes.Running = append(d.Processes.Running, piles...)
+			shapes = append(shapes, triage.RunningShape{Shape: k.Shape, Count: len(piles), Oldest: piles[0].Oldest})
+		}
 		if want.Executions && k.Select && !k.isLong() {
 			d.Executions = append(d.Executions, s.executions(k, c)...)
 		}
 	}
 	slices.SortStableFunc(d.Statements.List, func(a, b triage.Statement) int { return cmp.Compare(b.Calls, a.Calls) })
 	slices.SortStableFunc(d.Processes.Running, triage.ComparePiles)
+	d.Processes.SetShapes(shapes)
+	d.Activity = s.activity(seen)
 	return float64(len(d.Processes.Running))
+}
+
+// look counts the calls of each statement that one poll caught.
+type look [numStatements]int
+
+const activitySpan = 10 * time.Second
+
+func (s *Site) activity(latest look) *triage.Activity {
+	s.looks = append(s.looks, latest)
+	s.looks = s.looks[max(0, len(s.looks)-max(1, int(activitySpan/s.interval))):]
+	a := &triage.Activity{Span: time.Duration(len(s.looks)) * s.interval, Looks: len(s.looks)}
+	for st := range numStatements {
+		var sightings int
+		for _, l := range s.looks {
+			sightings += l[st]
+		}
+		if sightings == 0 {
+			continue
+		}
+		// A job keeps its connections, and a visitor takes any from a pool.
+		host, connections := s.sender(st), sightings
+		if host == jobHost.Name {
+			connections = min(sightings, int(statements[st].connections))
+		}
+		a.Shapes = append(a.Shapes, triage.ShapeActivity{
+			Shape: statements[st].Shape, Time: float64(sightings) / float64(a.Looks), Sightings: sightings,
+			Connections: connections, Hosts: []triage.Host{{Name: host, Count: connections}},
+		})
+	}
+	a.Keep(triage.MaxStatements)
+	return a
 }
 
 func (s *Site) latency(k *sqlKind) time.Duration {

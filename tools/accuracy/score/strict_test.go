@@ -136,7 +136,8 @@ func TestWhatAWholeRunMustShow(t *testing.T) {
 		"level jumps":            {steady, usual(561), "the usual reads are far off"},
 		"replica unmentioned":    {replicated, usual(70), "the unwatched replica is not pointed out"},
 		"replica mentioned": {replicated, func(f *triage.Frame) {
-			f.Sample.Missing = []triage.Gap{{Evidence: triage.EvidenceRedis, Partial: true}}
+			f.Sample.Nodes = []triage.Node{{Source: triage.MySQL, BinlogReaders: []string{"db2"}}}
+			f.Sample.Missing = []triage.Gap{{Evidence: triage.EvidenceMySQL, Partial: true}}
 		}, ""},
 	} {
 		all := frames()

@@ -3,6 +3,7 @@ package score
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
@@ -26,7 +27,7 @@ var absences = map[triage.Evidence]absence{
 	triage.EvidenceSizes:       {why: forbidden("MEMORY USAGE"), follow: forgetSizes},
 	triage.EvidenceMisses:      {why: triage.M("gap.misses-off"), remedy: triage.M("remedy.trace")},
 	triage.EvidenceCommands:    {follow: func(s *triage.Sample, _ *triage.Detail) { s.Sampling = false }},
-	triage.EvidenceProcesslist: {why: triage.M("gap.own-threads"), follow: forgetCaught},
+	triage.EvidenceProcesslist: {why: triage.M("gap.own-threads"), follow: forgetProcesses},
 	triage.EvidenceStatements:  {why: triage.M("gap.schema-off"), remedy: triage.M("remedy.schema"), follow: forgetSchema},
 }
 
@@ -132,8 +133,9 @@ func forgetSizes(s *triage.Sample, _ *triage.Detail) {
 	}
 }
 
-// forgetCaught drops the executions that were caught in the process list, which gives no count of rows.
-func forgetCaught(s *triage.Sample, _ *triage.Detail) {
+// forgetProcesses drops the replicas and the executions that were seen in the process list, which gives no count of rows.
+func forgetProcesses(s *triage.Sample, _ *triage.Detail) {
+	s.Nodes = edited(s.Nodes, func(n *triage.Node) { n.BinlogReaders = nil })
 	s.Detail.Executions = except(s.Detail.Executions, func(e triage.Execution) bool { return !e.Rows.OK })
 }
 
@@ -146,7 +148,9 @@ func forgetSchema(s *triage.Sample, before *triage.Detail) {
 	timed := slices.ContainsFunc(s.Nodes, func(n triage.Node) bool { return strings.HasPrefix(n.Product, "MariaDB") })
 	if d.Processes != nil && !timed {
 		d.Processes = new(*d.Processes)
-		d.Processes.Running = edited(d.Processes.Running, func(p *triage.Pile) { p.Began = never })
+		untime := func(p *triage.Pile) { p.Began, p.Oldest = never, p.Oldest.Truncate(time.Second) }
+		d.Processes.Running, d.Processes.Further = edited(d.Processes.Running, untime), edited(d.Processes.Further, untime)
+		d.Processes.Shapes = edited(d.Processes.Shapes, func(r *triage.RunningShape) { r.Began, r.Oldest = never, r.Oldest.Truncate(time.Second) })
 	}
 }
 

@@ -60,9 +60,10 @@ func (t Truth) levelMark(frames []triage.Frame) Mark {
 	}))
 }
 
-// replicaMark judges whether a sample says that Redis's counters are only a part of the whole.
+// replicaMark judges whether a sample shows the replica, and has a gap that says that the database's counters are only a part of the whole.
 func (t Truth) replicaMark(frames []triage.Frame) Mark {
 	return mark(t.UnwatchedReplica, slices.ContainsFunc(frames, func(f triage.Frame) bool {
-		return slices.ContainsFunc(f.Sample.Missing, func(g triage.Gap) bool { return g.Evidence == triage.EvidenceRedis && g.Partial })
+		partial := slices.ContainsFunc(f.Sample.Missing, func(g triage.Gap) bool { return g.Evidence == triage.EvidenceMySQL && g.Partial })
+		return partial && f.Sample.BinlogReaders().Unwatched() > 0
 	}))
 }
