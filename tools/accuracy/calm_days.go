@@ -11,12 +11,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/tools/accuracy/calm"
 	"github.com/cachetriage/cachetriage/tools/accuracy/score"
 )
 
 const (
+	commonestAlarms             = 8
 	mostCalmDays                = 1000
 	leastCalmPoll, mostCalmPoll = 100 * time.Millisecond, time.Minute
 )
@@ -44,7 +46,11 @@ func (o options) scoreCalmDays(ctx context.Context, out io.Writer) error {
 	plain, more := tallies[0], tallies[1]
 	headings := "\tby default\twith " + o.added().names()
 	if len(plain.Alarms)+len(more.Alarms) > 0 {
-		score.PrintTable(out, append([]string{"False alarm\tduring\tfirst" + headings}, alarmLines(tallies)...))
+		lines := alarmLines(tallies)
+		if !o.full {
+			lines = lists.First(lines, commonestAlarms)
+		}
+		score.PrintTable(out, append([]string{"Commonest false alarms\tduring\tfirst" + headings}, lines...))
 	}
 	score.PrintTable(out, []string{
 		fmt.Sprintf("%g generated days, seed %d, a poll every %v%s\tbar", o.calmDays, o.seed, o.calmPoll, headings),
