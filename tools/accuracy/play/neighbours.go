@@ -115,7 +115,7 @@ func (s *stage) startNeighbours(star NeighbourKind) {
 		}
 		r := neighbourSource(s.truth, row.kind, "work")
 		n := &neighbour{
-			stage: s, random: r, starring: row.kind == star, cache: s.otherClient(4), db: s.textPool(3),
+			stage: s, random: r, starring: row.kind == star, cache: s.otherClient(queueWorkers + 2), db: s.textPool(queueWorkers),
 			truth: score.Neighbour{Kind: string(row.kind)},
 		}
 		if row.keys != nil {

@@ -8,13 +8,15 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// queue has a few jobs a second pushed, and a worker that reads a row for each. Its job is a burst of them.
+const queueWorkers = 3
+
+// queue has a few jobs a second pushed, and workers that read a row for each. Its job is a burst of them.
 // take waits a little for one, and reports whether it came.
 func (n *neighbour) queue(push func(context.Context), take func(context.Context) (bool, error)) job {
 	s := n.stage
 	n.createView("id, customer, total")
 	n.stream(between(n.random, 1, 4), func(*source) request { return push })
-	s.running.Go(func() {
+	work := func() {
 		for row := 0; s.ctx.Err() == nil; row = (row + 37) % orders {
 			taken, err := take(s.ctx)
 			if taken {
@@ -23,7 +25,10 @@ func (n *neighbour) queue(push func(context.Context), take func(context.Context)
 				s.sleep(500 * time.Millisecond)
 			}
 		}
-	})
+	}
+	for range queueWorkers {
+		s.running.Go(work)
+	}
 	return func(size int) {
 		target := n.done.Load() + int64(size)
 		n.pace(size, 2*time.Second, func(ctx context.Context, _ int) { push(ctx) })
@@ -31,7 +36,7 @@ func (n *neighbour) queue(push func(context.Context), take func(context.Context)
 	}
 }
 
-// listQueue's list vanishes whenever it is empty. Before each job its worker looks for an order to restart, which never comes.
+// listQueue's list vanishes whenever it is empty. Before each job a worker looks for an order to restart, which never comes.
 func listQueue(n *neighbour) job {
 	list, restart, heartbeat := n.key(pick(n.random, "default", "mail", "low")), n.key("restart"), n.key("worker:1")
 	return n.queue(

@@ -72,7 +72,7 @@ func productionCases() []Case {
 
 		{Name: "quiet-second-app", About: "each request of a second application misses a ban list, and finds no row", playable: Lab(),
 			Stars: SecondApp, play: starSteady},
-		{Name: "quiet-job-burst", About: "bursts of queued jobs read rows", playable: Lab(), Stars: ListQueue, play: starJob(600)},
+		{Name: "quiet-job-burst", About: "bursts of queued jobs read rows", playable: Lab(), Stars: ListQueue, play: starJob(400)},
 		{Name: "quiet-cron", About: "a cron job refreshes 1,200 cached rows in 4 s", playable: Lab(), Stars: Cron, play: starJob(1200)},
 		{Name: "quiet-import", About: "an import looks for rows, finds none, and creates them", playable: Lab(), Stars: Import, play: starJob(800)},
 		{Name: "quiet-monitor", About: "another monitor's checks find no rows", playable: Lab(), Stars: Monitor, play: starJob(400)},
