@@ -18,8 +18,8 @@ demo: build ## Open the dashboard on the sample shop, on throwaway servers
 server := (^|On)(MySQL|Kvrocks)$$
 BEYOND_APT := $(server)|/$(server)|//$(server)
 
-# The product's packages that start goroutines, or are called from several.
-CONCURRENT = $(sort $(patsubst %/,./%,$(dir $(shell grep -rlE --include='*.go' --exclude='*_test.go' --exclude-dir=testbed '^\s+go [a-z]|"sync(/atomic)?"' collectors internal ui))))
+# The product's packages that start goroutines, and the monitor, which is called from several.
+CONCURRENT = $(sort ./internal/watch/monitor $(patsubst %/,./%,$(dir $(shell grep -rlE --include='*.go' --exclude='*_test.go' --exclude-dir=testbed '^\s+go [a-z]|\.Go\(' collectors internal ui))))
 
 # Most tests wait on servers, so more packages run at once than there are cores. Those in e2e judge
 # live verdicts, which a starved application would change, so they have the machine to themselves.

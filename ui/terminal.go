@@ -175,13 +175,17 @@ func (t *terminal) Suspend() {
 }
 
 // Input is the keyboard, for Bubble Tea.
-func (t *terminal) Input() io.Reader { return hangUp{t.in, t.gone} }
+func (t *terminal) Input() io.Reader { return hangUp{t.in, t.in.Fd(), t.gone} }
 
 // hangUp ends the dashboard when its input ends, which Bubble Tea would pass over in silence.
 type hangUp struct {
 	*os.File
+	fd   uintptr
 	gone func()
 }
+
+// Fd does not ask the file, since Bubble Tea's reader may outlive it.
+func (h hangUp) Fd() uintptr { return h.fd }
 
 func (h hangUp) Read(p []byte) (int, error) {
 	n, err := h.File.Read(p)
