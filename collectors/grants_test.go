@@ -54,7 +54,9 @@ func withBlock(t *testing.T, page, label, content string) string {
 func redisAccount() string {
 	var rules []string
 	for _, row := range redis.Sources() {
-		rules = append(rules, strings.Fields(row.Grants+" "+row.Helpful)...)
+		if !row.OnRequest {
+			rules = append(rules, strings.Fields(row.Grants+" "+row.Helpful)...)
+		}
 	}
 	slices.Sort(rules)
 	rules = slices.Compact(rules)

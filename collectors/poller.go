@@ -33,16 +33,19 @@ type Options struct {
 	Interval time.Duration // how often Poll will be called; 0 means a second
 	// MaxCommands bounds the commands sent to each Redis node in a second; 0 is no bound.
 	MaxCommands int
+	// SampleCommands begins with the sampling of commands on.
+	SampleCommands bool
 }
 
 // Poller takes samples. Poll, Refusal and Close are for one goroutine; the rest may be called from any.
 type Poller struct {
 	options Options
 	*sources
-	seq     uint64
-	last    time.Time
-	nodes   []triage.Node // of the latest sample
-	resumed atomic.Bool
+	seq      uint64
+	last     time.Time
+	nodes    []triage.Node // of the latest sample
+	resumed  atomic.Bool
+	sampling atomic.Bool
 
 	mu        sync.Mutex // held to replace the sources, and to reach them from another goroutine
 	suspended bool
@@ -69,7 +72,14 @@ type sources struct {
 }
 
 // NewPoller connects to nothing until the first poll.
-func NewPoller(o Options) *Poller { return &Poller{options: o, sources: newSources(o)} }
+func NewPoller(o Options) *Poller {
+	p := &Poller{options: o, sources: newSources(o)}
+	p.sampling.Store(o.SampleCommands)
+	return p
+}
+
+// SampleCommands starts or stops the sampling of Redis's commands, from the next poll.
+func (p *Poller) SampleCommands(on bool) { p.sampling.Store(on) }
 
 func newSources(o Options) *sources {
 	ctx, stop := context.WithCancel(context.Background())
@@ -95,7 +105,7 @@ func (s *sources) end() {
 // every node has answered, and within four fifths of the interval whatever they do.
 func (p *Poller) Poll(ctx context.Context, want triage.Wanted) triage.Sample {
 	now := time.Now()
-	sample := triage.Sample{At: now.Round(0), Span: p.advance(now)}
+	sample := triage.Sample{At: now.Round(0), Span: p.advance(now), Sampling: p.sampling.Load()}
 	if err := crash.Catch(func() { sample = p.take(ctx, sample, now, want) }); err != nil {
 		sample.Nodes = p.startAfresh(err)
 		return sample
@@ -125,12 +135,13 @@ func (p *Poller) startAfresh(crashed error) (nodes []triage.Node) {
 // take fills in the sample.
 func (p *Poller) take(ctx context.Context, sample triage.Sample, now time.Time, want triage.Wanted) triage.Sample {
 	r := source.NewRound(p.seq, now, now.Add(min(p.env.Interval*4/5, maxWait)), want)
+	p.cache.SampleCommands(sample.Sampling)
 	// The cache is asked last, since its first round waits for its topology.
 	for _, b := range slices.Backward(p.backends) {
 		b.Ask(ctx, r)
 	}
 	r.Wait(ctx)
-	p.result = source.Result{Reports: p.result.Reports[:0], Detail: &triage.Detail{}}
+	p.result = source.Result{Reports: p.result.Reports[:0], Detail: &triage.Detail{}, Sampling: sample.Sampling}
 	for _, b := range p.backends {
 		b.Collect(r, &p.result)
 	}
@@ -168,7 +179,7 @@ func (p *Poller) Refusal() error {
 	return nil
 }
 
-// Capture runs MONITOR on every Redis primary for two seconds at most. It keeps the names of keys and drops values as they arrive.
+// Capture samples the commands of every Redis primary for two seconds, and lists the busiest keys.
 func (p *Poller) Capture(ctx context.Context) (capture triage.Capture, err error) {
 	crashed := crash.Catch(func() { capture, err = p.fleet().Capture(ctx) })
 	return capture, cmp.Or(crashed, err)

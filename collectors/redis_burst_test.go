@@ -86,9 +86,7 @@ func TestWhereMemoryIsShortOnlyKeyEventsRunAndThenNone(t *testing.T) {
 	r.untilHeard(c, "k:1", "k:*")
 	r.untilGap(triage.EvidenceKeyWrites, "gap.tracking-windowed-memory")
 	r.untilOptional(triage.EvidenceMisses, "keep 64")
-	if _, err := r.Capture(t.Context()); err == nil || !strings.Contains(err.Error(), "keep 64 MB free") {
-		t.Errorf("capture: %v", err)
-	}
+	contains(t, r.whyNoCapture(), "too little memory", "keep 128")
 	if _, err := WatchKey(t.Context(), must(conn.ParseRedis(server.URL())), server.Addr, "k:1"); err == nil {
 		t.Error("one key is watched")
 	}

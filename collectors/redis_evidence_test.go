@@ -165,10 +165,10 @@ func TestHotKeysByFrequencyAndCapture(t *testing.T) {
 		t.Errorf("%+v", hot)
 	}
 	capture := must(r.Capture(t.Context()))
-	if k := capture.Keys[0]; k.Key != "product:7" || k.Reads == 0 || k.Writes != 0 || capture.Skipped != 0 || capture.Span > 2*time.Second {
+	if k := capture.Keys[0]; k.Key != "product:7" || k.Reads == 0 || k.Writes != 0 || capture.Skipped != 0 || k.Expires.IsZero() {
 		t.Errorf("%+v", capture)
 	}
-	bedtest.Eventually(t, "MONITOR to end", func() bool { return !strings.Contains(c.ClientList(t.Context()).Val(), "cmd=monitor") })
+	bedtest.Eventually(t, "MONITOR to end", func() bool { return !clientsShow(t, c, "flags=O") })
 }
 
 // HOTKEYS needs Redis 8.6, so the replies are those captured from 8.8.0.

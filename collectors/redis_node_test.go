@@ -315,9 +315,7 @@ func TestRenamedCommands(t *testing.T) {
 	if after := refusals(); after != before {
 		t.Errorf("refused commands were repeated: %s, then %s", before, after)
 	}
-	if _, err := r.Capture(t.Context()); conn.Classify(err) != conn.Unsupported {
-		t.Errorf("capture: %v", err)
-	}
+	contains(t, r.whyNoCapture(), "MONITOR")
 }
 
 func TestWatchingOnKvrocks(t *testing.T) {

@@ -54,9 +54,7 @@ func TestWithoutALeaseNoStreamRuns(t *testing.T) {
 	if gap.Partial || !clientsShow(t, c, "tracking_clients:0") {
 		t.Errorf("%+v: %s", gap, c.ClientList(t.Context()).Val())
 	}
-	if _, err := r.Capture(t.Context()); err == nil || !strings.Contains(err.Error(), "ACL SETUSER u +wait") {
-		t.Errorf("capture: %v", err)
-	}
+	contains(t, r.whyNoCapture(), "ACL SETUSER u", "+wait")
 
 	must(c.ACLSetUser(t.Context(), "u", "+wait").Result())
 	r = watch(t, "redis://u:pw@"+server.Addr)

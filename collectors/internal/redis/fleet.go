@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cachetriage/cachetriage/collectors/internal/commandlog"
 	"github.com/cachetriage/cachetriage/collectors/internal/keylog"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/collectors/internal/stream"
@@ -31,7 +32,10 @@ type Fleet struct {
 	events      keylog.Interval // of this poll
 	asked       []triage.Lookup // in this poll
 	surveyor    surveyor
-	capturing   atomic.Bool
+
+	sampling      atomic.Bool
+	commandLog    commandlog.Log
+	replicaReadAt time.Time // when a replica last served reads
 
 	mu      sync.Mutex
 	members []*node // of every cache, as of the latest poll
@@ -51,7 +55,7 @@ func (f *Fleet) Ask(ctx context.Context, r *source.Round) {
 	f.events = f.keys.Take(r.At, f.load.reads)
 	keys := lists.First(slices.Concat(r.Want.Keys, f.load.absent), maxLookups)
 	f.asked = f.keys.Recall(keys, cmp.Or(r.Want.VanishedAt, f.load.pileBegan))
-	next := job{Round: r, patterns: f.events.Patterns, lookups: f.asked}
+	next := job{Round: r, patterns: f.events.Patterns, lookups: f.asked, pileUp: !f.load.pileBegan.IsZero()}
 	var members []*node
 	for _, c := range f.caches {
 		// So that the first sample has the whole cluster, and the second has rates.
@@ -90,6 +94,7 @@ func (f *Fleet) Collect(r *source.Round, into *source.Result) {
 	d.Survey = f.surveyor.renew(f.nodes(), f.events.Patterns, r.At)
 	d.Patterns = f.events.Patterns
 	d.Misses = f.events.Misses
+	f.takeCommands(into.Reports[from:], into)
 	if into.Supplies(triage.EvidenceKeyWrites.Row()) {
 		d.Writes = f.events.Writes
 	}
@@ -110,6 +115,9 @@ func (f *Fleet) nodes() []*node {
 	defer f.mu.Unlock()
 	return f.members
 }
+
+// SampleCommands starts or stops the sampling of commands, after the next poll.
+func (f *Fleet) SampleCommands(on bool) { f.sampling.Store(on) }
 
 // Suspend closes every stream, and opens none until Resume.
 func (f *Fleet) Suspend() { f.streams.Suspend() }
@@ -134,7 +142,7 @@ type databaseLoad struct {
 	absent    []string     // the keys that have been found absent during it
 }
 
-// Follow takes a finished sample. At the first sign of a pile-up every key is listened to, and
+// Follow takes a finished sample. At the first sign of a pile-up every key and command is listened to, and
 // for as long as it lasts the keys that changed as it began are looked up.
 func (f *Fleet) Follow(s *triage.Sample) {
 	load := &f.load
@@ -157,7 +165,13 @@ func (f *Fleet) Follow(s *triage.Sample) {
 	}
 	if fresh {
 		for _, n := range f.nodes() {
-			f.Running.Go(func() { n.Do(n.life, func() { n.trackInFull(*n.latestJob.Load()) }) })
+			f.Running.Go(func() { n.Do(n.life, n.listenHarder) })
 		}
 	}
+}
+
+func (n *node) listenHarder() {
+	j := *n.latestJob.Load()
+	n.trackInFull(j)
+	n.sampler.hearInFull(j, triage.FillWait)
 }

@@ -47,8 +47,9 @@ const (
 	infoLoading
 	infoProcess
 	infoTracking
-	infoInput  // kilobytes a second
-	infoOpsNow // commands a second
+	infoInput        // kilobytes a second
+	infoOpsNow       // commands a second
+	infoLongestInput // bytes that one client had sent at once, in the last few seconds
 	infoNumbers
 )
 
@@ -58,7 +59,7 @@ var infoFields = map[string]int{
 	"used_memory": infoMemory, "maxmemory": infoMaxMemory, "connected_clients": infoClients, "uptime_in_seconds": infoUptime,
 	"connected_slaves": infoReplicas, "loading": infoLoading, "process_id": infoProcess,
 	"tracking_clients": infoTracking, "instantaneous_input_kbps": infoInput, "instantaneous_ops_per_sec": infoOpsNow,
-	"maxclients": infoMaxClients, "total_net_output_bytes": infoBytesSent,
+	"maxclients": infoMaxClients, "total_net_output_bytes": infoBytesSent, "client_recent_max_input_buffer": infoLongestInput,
 	"expired_subkeys": infoExpiredFields, "expired_fields": infoExpiredFields, // Redis and Valkey
 	"total_found": infoHits, "total_notfound": infoMisses, // Garnet
 }

@@ -1,6 +1,7 @@
 package redis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -40,6 +41,17 @@ func (l *listener) close() {
 		l.attempt.stop()
 		l.attempt = nil
 	}
+}
+
+// running reports whether the server has been found to send the stream.
+func (l *listener) running() bool { return !l.Denied() && l.trial.Passed() }
+
+// spending is the share of a core that the stream takes.
+func (l *listener) spending() float64 {
+	if l.attempt == nil {
+		return 0
+	}
+	return l.allowance.Standing().Spending
 }
 
 // maintain sets the terms of the stream, closes it if it may not run, and reports whether one should be opened.
@@ -95,7 +107,7 @@ func (n *node) explainEnd(l *listener, err error) {
 	case noLease && isReply && willRepeat(err):
 		l.Deny(n.leaseRefused(l.Evidence, err), source.RetryForbidden)
 	case isReply && willRepeat(err):
-		n.rest(l.Gate, err)
+		l.Deny(n.refused(l.Evidence, cmp.Or(nameOfRefused(err), l.Name), l.Grants, err), source.RetryForbidden)
 	case class == conn.Full, class == conn.Timeout:
 		l.Deny(failed, lagPause)
 	default:

@@ -59,6 +59,7 @@ type node struct {
 	// The state of the sources that others draw on.
 	tracker *tracker
 	misses  *missListener
+	sampler *sampler
 	hot     hotKeys
 	lookup  lookupPermits
 	sizes   sizes
@@ -98,6 +99,7 @@ type job struct {
 	lookups   []triage.Lookup
 	primaries int // they share the survey
 	patterns  keyname.Set
+	pileUp    bool // MySQL had one in the poll before
 }
 
 // jobOf returns the latest job with r for its round, which is an earlier one if the worker has fallen behind.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
 	"github.com/cachetriage/cachetriage/collectors/internal/stream"
-	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -150,45 +149,6 @@ func FuzzReplies(f *testing.F) {
 		for _, k := range parseHotSession(r, r.Next()).keys {
 			if k.Share.V < 0 || k.Share.V > 1 {
 				t.Errorf("a share of %v", k.Share)
-			}
-		}
-	})
-}
-
-func TestMonitorLines(t *testing.T) {
-	for line, want := range map[string]triage.CapturedKey{
-		`+1.5 [0 127.0.0.1:5] "get" "a"`:                               {Key: "a", Reads: 1},
-		`+1.5 [0 lua] "SET" "a" "secret"`:                              {Key: "a", Writes: 1},
-		`+1.5 [0 unix:/srv/r.sock] "GET" ""`:                           {Key: "", Reads: 1},
-		`+1.5 [0 [::ffff:192.0.2.7]:40112] "GET" "x\"] \"y"`:           {Key: `x"] "y`, Reads: 1},
-		`+1.5 [0 a:1] "GET" "\xac\xed\x00\x05t\\\n\xe5\x95\x86"`:       {Key: "\xac\xed\x00\x05t\\\n商", Reads: 1},
-		`+1.5 [0 a:1] "MSET" "k" "secret" "k" "secret"`:                {Key: "k", Writes: 2},
-		`+1.5 [0 a:1] "SET" "k" "a value that was cut sh`:              {Key: "k", Writes: 1},
-		`+1.5 [0 a:1] "GET" "` + strings.Repeat("k", 2*keyname.MaxKey): {Key: strings.Repeat("k", keyname.MaxKey), Reads: 1},
-	} {
-		got := &tally{keys: map[string]*tallied{}}
-		got.add([]byte(line), nil)
-		if keys := got.busiest(); len(keys) != 1 || keys[0].CapturedKey != want || got.skipped != 0 {
-			t.Errorf("%.80s: got %v, want %v", line, keys, want)
-		}
-	}
-	got := &tally{keys: map[string]*tallied{}}
-	for _, line := range []string{"", "+OK", `+1.5 [0 a:1] "GE`, `+1.5 [0 a:1] "AUTH" "secret"`, `+1.5 [0 a:1] "EVAL" "x" "0" "secret"`} {
-		got.add([]byte(line), nil)
-	}
-	if got.skipped != 3 || len(got.keys) != 0 {
-		t.Errorf("skipped %d and kept %v", got.skipped, got.keys)
-	}
-}
-
-func FuzzMonitorLine(f *testing.F) {
-	f.Add([]byte(`+1.5 [0 [::1]:4] "MGET" "a\x00" "\"" "\x`))
-	f.Fuzz(func(t *testing.T, line []byte) {
-		got := &tally{keys: map[string]*tallied{}}
-		got.add(line, nil)
-		for key := range got.keys {
-			if len(key) > min(len(line), keyname.MaxKey) {
-				t.Errorf("a key of %d bytes", len(key))
 			}
 		}
 	})

@@ -20,7 +20,7 @@ type ownUse struct {
 
 // These are more than two leases can owe. The rest was lost with its connection.
 const (
-	maxOwedOps    = 32
+	maxOwedOps    = 64
 	maxOwedMisses = 4
 )
 

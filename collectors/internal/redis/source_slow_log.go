@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cachetriage/cachetriage/collectors/internal/commandlog"
 	"github.com/cachetriage/cachetriage/collectors/internal/resp"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -84,15 +85,16 @@ func parseSlowLog(r *resp.Reader, count int64) (entries []slowEntry) {
 		e := slowEntry{id: r.Scalar().N}
 		e.command.At = time.Unix(min(max(r.Scalar().N, 0), 1<<33), 0)
 		e.command.Took = time.Duration(min(max(r.Scalar().N, 0), 1<<40)) * time.Microsecond
-		var use keyUse
+		var keyAt int
+		var script bool
 		for i, args := int64(0), r.Next().Items(); i < args && r.Err == nil; i++ {
 			switch arg := r.Scalar().Text; {
 			case i == 0:
 				e.command.Command = strings.ToUpper(string(arg[:min(len(arg), 32)]))
-				use = keyUses[e.command.Command]
-			case use.script && i == 2 && string(arg) == "0":
-				use = keyUse{}
-			case i == int64(use.first):
+				keyAt, script = commandlog.FirstKey(e.command.Command)
+			case script && i == 2 && string(arg) == "0":
+				keyAt = 0
+			case i == int64(keyAt):
 				e.command.Key = string(arg)
 			}
 		}

@@ -70,7 +70,7 @@ func (n *node) track(j job) {
 	overhead := writes * float64(len(topic.Prefixes)) * stream.CostOfPrefix.Seconds()
 	// A fill is told by its coming after the key's miss, so beside miss events no change may be read late.
 	terms := stream.Terms{Budget: budget, Overhead: overhead, Batches: n.misses.Denied(), Room: n.headroom.Load().room}
-	if !n.misses.Denied() && n.misses.trial.Passed() {
+	if n.misses.running() {
 		terms.Room /= 2 // the two streams may pile up at once
 	}
 	reopen := n.maintain(&t.listener, terms, j.At)

@@ -87,6 +87,28 @@ func (r *Reader) Line() []byte {
 	return bytes.TrimRight(line, "\r\n")
 }
 
+// NextIsStamped waits for the next reply, and reports whether it is a line that begins with a digit, as those of MONITOR do.
+func (r *Reader) NextIsStamped() bool {
+	if r.Err != nil {
+		return false
+	}
+	var head []byte
+	head, r.Err = r.in.Peek(2)
+	return r.Err == nil && head[0] == '+' && '0' <= head[1] && head[1] <= '9'
+}
+
+// LinePieces yields the next line, of any length, as it arrives. Each piece is wiped once it has been seen.
+func (r *Reader) LinePieces(yield func([]byte) bool) {
+	wanted := true
+	for err := bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+		var piece []byte
+		piece, err = r.in.ReadSlice('\n')
+		wanted = wanted && yield(piece)
+		clear(piece)
+		r.Err = err
+	}
+}
+
 // Next reads a reply's head, with as much of a string as a key may have.
 func (r *Reader) Next() Reply { return r.nextUpTo(keyname.MaxKey) }
 

@@ -14,6 +14,8 @@ type Row struct {
 	Grants   string // the remedy for a refusal: ACL rules, or a privilege and its object
 	// Helpful is what else the documented least grants give it.
 	Helpful string
+	// OnRequest sources are read only when the user asks, so the least grants leave them out.
+	OnRequest bool
 	// Budget is a share of one of the server's cores, or 0 for a read that is always cheap.
 	Budget float64
 }

@@ -24,6 +24,8 @@ type Result struct {
 	// Detail and Gaps are those that are no one node's.
 	Detail *triage.Detail
 	Gaps   []triage.Gap
+	// Sampling is whether sampled commands are asked for.
+	Sampling bool
 }
 
 // Fill merges the result into a sample.
@@ -47,7 +49,9 @@ func (res *Result) Fill(sample *triage.Sample) {
 	sample.Missing = append(sample.Missing, res.Gaps...)
 	for row := range triage.EvidenceRows() {
 		switch {
-		case !row.Optional:
+		case !row.Optional, row.Evidence == triage.EvidenceCommands && !res.Sampling:
+		case row.Evidence == triage.EvidenceCommands:
+			sample.Missing = res.addGaps(sample.Missing, row)
 		case res.Detail.Has(row.Evidence) && res.Supplies(row): // it is in use, so what it leaves out matters
 			sample.Missing = res.addGaps(sample.Missing, row)
 		default:

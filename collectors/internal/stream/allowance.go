@@ -19,6 +19,8 @@ const (
 	savingsSpan = time.Minute
 	// reserveShare of the savings is kept for a pile-up, and for a burst in a lease that is already running.
 	reserveShare = 1.0 / 3
+	// steadyReserveShare is that of a stream which would otherwise spend its savings at once.
+	steadyReserveShare = 0.9
 	// firstLease is short because nothing is known yet of how fast the events come.
 	firstLease = 100 * time.Millisecond
 	// windowPeriod is how often a window opens when the budget does not pay for listening all the time.
@@ -34,6 +36,7 @@ type Terms struct {
 	Overhead float64 // the share that listening costs even when nothing is heard
 	Room     Room
 	Unbroken bool // its leases are long from the first, since each renewal can lose an event
+	Steady   bool // it keeps nearly all its savings for a pile-up
 	Batches  bool // its events may be read a little late
 }
 
@@ -155,7 +158,11 @@ func (a *Allowance) spendable(now time.Time) float64 {
 	if now.Before(a.urgentUntil) {
 		return a.Budget + a.credit.Seconds()/(4*firstLease).Seconds()
 	}
-	spare := a.credit - source.Fraction(a.savings(), reserveShare)
+	reserve := reserveShare
+	if a.Steady {
+		reserve = steadyReserveShare
+	}
+	spare := a.credit - source.Fraction(a.savings(), reserve)
 	// While the reserve is being made up, half of the budget goes to that.
 	return max(a.Budget/2, a.Budget+spare.Seconds()/(2*maxLease).Seconds())
 }
@@ -175,6 +182,7 @@ func (a *Allowance) Urge(until time.Time) bool {
 type Standing struct {
 	Solvent  bool      // it may be opened
 	Costly   bool      // listening all the time would cost more than the budget
+	Spending float64   // the share of a core that it takes in the long run
 	WindowAt time.Time // when listening was last cut short
 	Cramped  bool      // its room then allowed only short leases
 }
@@ -183,5 +191,5 @@ type Standing struct {
 func (a *Allowance) Standing() Standing {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return Standing{Solvent: a.credit > 0, Costly: a.costRate > a.Budget, WindowAt: a.windowAt, Cramped: a.wasCramped}
+	return Standing{Solvent: a.credit > 0, Costly: a.costRate > a.Budget, Spending: min(a.costRate, a.Budget), WindowAt: a.windowAt, Cramped: a.wasCramped}
 }

@@ -32,7 +32,7 @@ type Command []string
 // Switch turns one kind of events on and off. The zero value does nothing.
 type Switch struct {
 	On, Off    []Command
-	Subscribes bool // On makes the connection a subscriber
+	Subscribes bool // the connection is a subscriber while it is on
 }
 
 // Lease makes the command that holds a connection for a time.

@@ -40,5 +40,8 @@ func (r Room) exposure(subscriber bool) time.Duration {
 	return source.Fraction(time.Second, min(2*maxLease.Seconds(), float64(r)/fastest))
 }
 
-// BecomeSubscriber puts a RESP3 connection under the CutOff. Other clients have no limit.
-func BecomeSubscriber(l *resp.Link) error { return l.Call("SUBSCRIBE", invalidations) }
+// Subscription puts a RESP3 connection under the CutOff. Other clients have no limit.
+var Subscription = Command{"SUBSCRIBE", invalidations}
+
+// BecomeSubscriber sends the Subscription.
+func BecomeSubscriber(l *resp.Link) error { return l.Call(Subscription...) }

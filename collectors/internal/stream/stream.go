@@ -49,6 +49,12 @@ type Topic interface {
 	SetListening(bool)
 }
 
+// LineTopic is a topic that comes as lines which begin with a time, as those of MONITOR do.
+type LineTopic interface {
+	// HearLine reads one line, and returns what it cost the server.
+	HearLine(*resp.Reader) time.Duration
+}
+
 // Trial is what earlier connections found a server to allow, so that the next need not ask.
 type Trial struct{ leases, refusesSubscriber atomic.Bool }
 
@@ -178,7 +184,15 @@ func (s *Stream) read() error {
 	l := s.Link
 	mark, since := markEnded, time.Now() // the latest mark, and when it was read
 	defer s.setListening(false)
+	lines, inLines := s.Topic.(LineTopic)
 	for l.Err == nil {
+		if inLines && l.NextIsStamped() {
+			cost := lines.HearLine(&l.Reader)
+			if !s.Allowance.charge(cost) {
+				return ErrOverdrawn
+			}
+			continue
+		}
 		head := l.Next()
 		switch {
 		case head.Kind == '-' && mark != markEnded:

@@ -5,14 +5,14 @@ import (
 	"time"
 )
 
-// Commands is what the application was heard to ask of the cache, on every node, while Sample.Sampling is on.
+// Commands is what the application was heard to ask of the cache, on every primary, while Sample.Sampling is on.
 //
 // No reply is heard, so a miss shows only by the write that follows it. A busy cache is heard in slices,
 // and whatever a gap between them could explain is left unknown: a Value that is not OK, a zero time or duration.
 type Commands struct {
 	// Span is the interval, and Heard is how much of it was listened to on the node that was heard least.
 	Span, Heard time.Duration
-	Count       int // commands heard in this interval, without those of any cachetriage
+	Count       int // commands on keys that were heard in this interval, without those of any cachetriage
 	Skipped     int // lines in this interval that could not be read
 	// Window is how far back the rates of Hot and Families look: a minute at most, in which later seconds weigh more.
 	Window    time.Duration
@@ -41,7 +41,7 @@ func (c *Commands) RoleOf(family string) Role {
 	return RoleUnknown
 }
 
-// Merged has nothing to add, since a read on one node and its fill on another are counted in one tally.
+// Merged has nothing to add, since the commands of every node are counted in one log.
 func (c *Commands) Merged(*Commands) *Commands { return c }
 
 func (c *Commands) Thinned() *Commands {
@@ -103,10 +103,10 @@ type FamilyCommands struct {
 // FillWait is the longest that a write can follow a read and count as its fill.
 const FillWait = 5 * time.Second
 
-// Stampede is a key that many read, and then many stored, with no pause. The counts are those heard, so the true ones may be higher.
+// Stampede is a key that five or more read and then stored, after it went or had a pause in its writes. The counts are those heard, so the true ones may be higher.
 type Stampede struct {
 	Key           string `holds:"key"`
-	Reads, Writes int    // Reads are those from FillWait before the first write, at least, to the last write
+	Reads, Writes int    // Reads are those before the first write: since the key went, or else of the last 5 to 10 s
 	Writers       int    // connections, counted up to 64
 	// Began is the first read that is known to have missed; zero if none is. Filled and Last are the first write and the latest.
 	Began, Filled, Last time.Time

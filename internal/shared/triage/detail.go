@@ -79,7 +79,7 @@ var evidenceRows = []EvidenceRow{{
 	Evidence: EvidenceMisses, From: Redis, Optional: true, English: "miss events", Chinese: "未命中事件",
 	parts: []part{latest(func(d *Detail) **KeyMisses { return &d.Misses })},
 }, {
-	Evidence: EvidenceCommands, From: Redis, Optional: true, English: "sampled commands", Chinese: "命令采样",
+	Evidence: EvidenceCommands, From: Redis, PrimariesOnly: true, Optional: true, English: "sampled commands", Chinese: "命令采样",
 	parts: []part{latest(func(d *Detail) **Commands { return &d.Commands })},
 }, {
 	Evidence: EvidenceSizes, From: Redis, PrimariesOnly: true, Optional: true, English: "key sizes", Chinese: "键的大小",

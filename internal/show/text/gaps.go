@@ -41,6 +41,7 @@ var _ = define(map[string]phrase{
 	"gap.tracking-behind":          {"Redis's events came late, as on a slow link or in a stall, so listening has paused", "Redis 的事件迟到（如链路慢或 Redis 卡顿），已暂停监听"},
 	"gap.tracking-shared":          {"events are heard only part of the time, since {0} watchers share Redis's budget", "{0} 个观测者共用 Redis 的开销预算，只在部分时间监听事件"},
 	"gap.misses-off":               {"Redis does not publish miss events", "Redis 未发布未命中事件"},
+	"gap.sampling-replicas":        {"reads on replicas are not heard, since a replica cannot end MONITOR by itself", "从节点无法自行结束 MONITOR，因此听不到从节点上的读取"},
 	"gap.stream-needs-lease":       {"{0}, so a stream that froze could fill Redis's memory", "{0}，事件流一旦卡住可能占满 Redis 的内存"},
 	"gap.stream-memory-unknown":    {"Redis does not say how much memory it has free, so listening is not known to be safe", "Redis 未提供剩余内存，无法确认监听是否安全"},
 	"gap.quota":                    {"watching may send only {0} {0|command|commands} a second", "观测每秒最多只能发送 {0} 条命令"},
