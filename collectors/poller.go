@@ -33,8 +33,6 @@ type Options struct {
 	Interval time.Duration // how often Poll will be called; 0 means a second
 	// MaxCommands bounds the commands sent to each Redis node in a second; 0 is no bound.
 	MaxCommands int
-	// SampleCommands begins with the sampling of commands on.
-	SampleCommands bool
 }
 
 // Poller takes samples. Poll, Refusal and Close are for one goroutine; the rest may be called from any.
@@ -72,11 +70,7 @@ type sources struct {
 }
 
 // NewPoller connects to nothing until the first poll.
-func NewPoller(o Options) *Poller {
-	p := &Poller{options: o, sources: newSources(o)}
-	p.sampling.Store(o.SampleCommands)
-	return p
-}
+func NewPoller(o Options) *Poller { return &Poller{options: o, sources: newSources(o)} }
 
 // SampleCommands starts or stops the sampling of Redis's commands, from the next poll.
 func (p *Poller) SampleCommands(on bool) { p.sampling.Store(on) }

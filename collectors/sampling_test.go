@@ -15,7 +15,9 @@ import (
 )
 
 func sample(t testing.TB, addresses ...string) *rig {
-	return watchWith(t, Options{Interval: 2 * time.Second, SampleCommands: true}, addresses...)
+	r := watch(t, addresses...)
+	r.SampleCommands(true)
+	return r
 }
 
 // untilRead returns the key once it is hot, and has been looked up.
@@ -105,7 +107,7 @@ func TestSamplingLogsInAgainAfterEachSliceWithTheGrantsThatItNames(t *testing.T)
 	t.Parallel()
 	server := bedtest.Redis(t)
 	c := bedtest.Client(t, server)
-	must(c.ACLSetUser(t.Context(), "u", releasedACL...).Result())
+	must(c.ACLSetUser(t.Context(), "u", append(slices.Clip(releasedACL), "-monitor")...).Result())
 	r := sample(t, "redis://u:pw@"+server.Addr)
 	_, told := r.untilGap(triage.EvidenceCommands, "gap.forbidden")
 	_, rules, _ := strings.Cut(told, "ACL SETUSER u ")
@@ -145,6 +147,7 @@ func TestAFloodOfLargeValuesCostsNothingWhenTheSamplerCannotKeepUp(t *testing.T)
 	for _, policy := range []string{"allkeys-lru", "noeviction"} {
 		for link, spoil := range spoiledLinks {
 			t.Run(policy+" "+link, func(t *testing.T) {
+				t.Parallel()
 				server := bedtest.Redis(t, "--maxmemory-policy", policy)
 				c, tunnel := bedtest.Client(t, server), bedtest.Proxy(t, server.Addr)
 				rewrite := func() (refused int) {

@@ -13,6 +13,7 @@ import (
 func NewMonitor(cfg *config.Config, targets config.Targets, o monitor.Options) *monitor.Monitor {
 	o.Redis, o.MySQL, o.MaxCommands = targets.Redis, targets.MySQL, cfg.RedisMaxCommands
 	o.Interval = min(cfg.Interval, cmp.Or(o.Interval, cfg.Interval))
+	o.SampleCommands = cfg.SampleCommands
 	o.Configured = cfg.Describes
 	return monitor.New(o)
 }

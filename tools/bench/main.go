@@ -52,7 +52,7 @@ func main() {
 	flag.DurationVar(&o.day, "day", 24*time.Hour, "the length of the recording to replay")
 	flag.Parse()
 	if o.tenfold { // it has other writes of its own, and one size
-		o.parts = slices.DeleteFunc(slices.Clone(o.parts), func(p part) bool { return p.name == "writes" || p.load == churnLoad })
+		o.parts = slices.DeleteFunc(slices.Clone(o.parts), func(p part) bool { return p.name == "writes" || p.load != usualLoad })
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -72,7 +72,7 @@ func run(ctx context.Context, o options) error {
 		return errors.New("it needs -rounds of 2 or more, -other-writes, a -window, and -for and -day of 1s or more")
 	}
 	var r results
-	for _, l := range []load{usualLoad, churnLoad} {
+	for _, l := range []load{usualLoad, churnLoad, bareLoad} {
 		if err := measureUnder(ctx, l, o, &r); err != nil {
 			return err
 		}
@@ -86,7 +86,7 @@ func measureUnder(ctx context.Context, l load, o options, r *results) error {
 	if len(chosen) == 0 {
 		return nil
 	}
-	progress("starting the servers and the shop")
+	progress("starting the servers")
 	s, err := openSite(ctx, o, l)
 	if err != nil {
 		return err

@@ -29,6 +29,7 @@ var parts = []part{
 	{"screen", usualLoad, (*site).measureScreen, (*results).screenRows},
 	{"replay", usualLoad, (*site).measureReplay, (*results).replayRows},
 	{"churn", churnLoad, (*site).measureChurn, (*results).churnRows},
+	{"sampler", bareLoad, (*site).measureSampler, (*results).samplerRows},
 }
 
 func partNames() string {

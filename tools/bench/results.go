@@ -20,6 +20,8 @@ type results struct {
 	redisExtraWithMisses, redisExtraWhenBusy estimate
 	gaps                                     []triage.Gap
 
+	sampler []samplerCost
+
 	firstFrame, replay, replayCPU time.Duration
 }
 

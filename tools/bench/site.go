@@ -30,6 +30,7 @@ type load struct {
 	ttl       time.Duration
 	editShare float64
 	noise     bool
+	noShop    bool // nor MySQL: the part makes its own load
 }
 
 var (
@@ -37,6 +38,7 @@ var (
 	usualLoad = load{noise: true}
 	// churnLoad writes nothing but the cache. At the default rate, 130 keys expire each second and are filled again.
 	churnLoad = load{flavor: testbed.FlavorMariaDB, ttl: 140 * time.Second, editShare: 1e-9}
+	bareLoad  = load{noShop: true}
 )
 
 // site is the servers and the load that are watched.
@@ -74,6 +76,9 @@ func (s *site) open(ctx context.Context) (err error) {
 	}
 	s.client = s.cache.NewClient()
 	s.onClose(s.cache.Stop, func() { _ = s.client.Close() })
+	if s.load.noShop {
+		return nil
+	}
 
 	args := []string{"--performance-schema=ON"}
 	if s.tenfold {
@@ -130,7 +135,9 @@ func (s *site) scratch() (string, error) { return os.MkdirTemp(s.cache.Dir(), "b
 func (s *site) describe(ctx context.Context) string {
 	load, _ := os.ReadFile("/proc/loadavg")
 	lastMinute, _, _ := strings.Cut(string(load), " ")
-	return fmt.Sprintf("Redis %s with %d keys, %s %s, %d requests/s; %s, %d cores, load average %s\n",
-		s.client.InfoMap(ctx, "server").Item("Server", "redis_version"), s.client.DBSize(ctx).Val(),
-		s.db.Flavor, s.db.Version, s.rate, runtime.Version(), runtime.NumCPU(), lastMinute)
+	servers := fmt.Sprintf("Redis %s with %d keys", s.client.InfoMap(ctx, "server").Item("Server", "redis_version"), s.client.DBSize(ctx).Val())
+	if !s.load.noShop {
+		servers += fmt.Sprintf(", %s %s, %d requests/s", s.db.Flavor, s.db.Version, s.rate)
+	}
+	return fmt.Sprintf("%s; %s, %d cores, load average %s\n", servers, runtime.Version(), runtime.NumCPU(), lastMinute)
 }

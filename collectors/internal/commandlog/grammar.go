@@ -107,3 +107,9 @@ func FirstKey(upperCaseCommand string) (position int, script bool) {
 	}
 	return g.keyAt, false
 }
+
+// Writes reports whether a command is known to change a key.
+func Writes(upperCaseCommand string) bool {
+	g := grammars[upperCaseCommand]
+	return g.keyAt > 0 && g.action != reads
+}

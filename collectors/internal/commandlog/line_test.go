@@ -116,6 +116,7 @@ func TestABrokenLineIsCountedAndSkipped(t *testing.T) {
 		s.reader.Line(slices.Values([][]byte{[]byte(line)}))
 	}
 	s.send("a:1", "GET", "k")
+	s.wait(time.Millisecond)
 	if got := s.poll(); got.Skipped != 6 || got.Count != 1 {
 		t.Errorf("%+v", got)
 	}

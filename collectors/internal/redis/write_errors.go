@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cachetriage/cachetriage/collectors/internal/commandlog"
 	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/stats"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -34,7 +35,7 @@ func (f *failures) addCommand(command []byte, counts stats.InfoValue) {
 		return
 	}
 	name := strings.ToUpper(string(command))
-	if !keyUses[name].writes && infoCommands[string(command)] != infoFills {
+	if !commandlog.Writes(name) && infoCommands[string(command)] != infoFills {
 		return
 	}
 	if f.writes == nil {

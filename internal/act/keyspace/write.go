@@ -52,7 +52,7 @@ type Script struct {
 
 // NewScript takes what the script adds to the server's counters when it answers DONE.
 func NewScript(cost footprint.Counts, body string) *Script {
-	return &Script{cost: cost, lua: redis.NewScript(`local LATE, ABSENT, DONE, OTHER, NO_TTL, UNCHANGED, MARKER = -1, 0, 1, 2, 3, 4, 5
+	return &Script{cost: cost, lua: redis.NewScript(footprint.ScriptMark + `local LATE, ABSENT, DONE, OTHER, NO_TTL, UNCHANGED, MARKER = -1, 0, 1, 2, 3, 4, 5
 local function clock()
   local t = redis.call('TIME')
   return t[1] * 1000 + math.floor(t[2] / 1000)

@@ -33,6 +33,7 @@ type Config struct {
 	Interval  time.Duration
 	// RedisMaxCommands is how many commands a second watching may send to each Redis node; 0 is no bound.
 	RedisMaxCommands int
+	SampleCommands   bool
 
 	Record    string
 	NoHistory bool

@@ -40,7 +40,7 @@ func (m *Monitor) Acknowledge() {
 }
 
 // SampleCommands starts or stops the sampling of Redis's commands.
-func (m *Monitor) SampleCommands(on bool) { m.sampling.Store(on) }
+func (m *Monitor) SampleCommands(on bool) { m.poller.SampleCommands(on) }
 
 // Capture listens to Redis's commands for two seconds.
 func (m *Monitor) Capture(ctx context.Context) (triage.Capture, error) { return m.poller.Capture(ctx) }

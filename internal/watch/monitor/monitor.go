@@ -30,6 +30,8 @@ type Options struct {
 	HotKeys     bool // ask for them in every poll, whether or not the detector does
 	Executions  bool // likewise
 	NoCharts    bool // keep no rings; the History of a snapshot must then not be read
+	// SampleCommands begins with the sampling of Redis's commands on.
+	SampleCommands bool
 	// Configured, if set, reports whether the user has said that a key or a pattern is a cache's.
 	Configured func(keyOrPattern string) bool
 	// AccessLog, if set, adds to each poll's findings what rose with them.
@@ -42,7 +44,6 @@ type Monitor struct {
 	always     triage.Wanted
 	configured func(keyOrPattern string) bool // may be nil
 	poller     *collectors.Poller
-	sampling   atomic.Bool
 	snapshots  chan triage.Snapshot
 	contacted  chan struct{}
 	contact    func()
@@ -74,6 +75,7 @@ func New(o Options) *Monitor {
 		judge:      newJudge(o.Thresholds, o.AccessLog),
 		timeline:   NewTimeline(o.Name, o.Interval),
 	}
+	m.SampleCommands(o.SampleCommands)
 	if o.NoCharts {
 		m.timeline.ring = nil
 	}
@@ -119,7 +121,6 @@ func (m *Monitor) turn(ctx context.Context) error {
 	if err := m.poller.Refusal(); err != nil || ctx.Err() != nil {
 		return err
 	}
-	sample.Sampling = m.sampling.Load()
 	m.publish(sample)
 	if !slices.ContainsFunc(sample.Nodes, func(n triage.Node) bool { return n.Status == triage.Connecting && n.Source != triage.Probe }) {
 		m.contact()

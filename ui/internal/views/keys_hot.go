@@ -2,6 +2,7 @@ package views
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"time"
 
@@ -127,7 +128,14 @@ func hotKeysFoot(s *pane.Scene, w int) []grid.Line {
 	case s.Capture.Running:
 		return grid.Styled(themes.Caution, s.T("screen.capture.running")).Wrap(w)
 	case s.Capture.Err != nil:
-		return grid.Styled(themes.Caution, s.T("screen.capture.failed", triage.ErrorText(s.Capture.Err))).Wrap(w)
+		return grid.Styled(themes.Caution, s.T("screen.capture.failed", whyNot(s.Capture.Err))).Wrap(w)
 	}
 	return slices.Concat(pane.Hint("L", s.T("screen.sampling.offer")).Wrap(w), pane.Hint("M", s.T("screen.capture.offer")).Wrap(w))
+}
+
+func whyNot(err error) triage.Arg {
+	if refusal, ok := errors.AsType[triage.Refusal](err); ok {
+		return triage.Sub(refusal.Why)
+	}
+	return triage.ErrorText(err)
 }
