@@ -19,7 +19,7 @@ server := (^|On)(MySQL|Kvrocks)$$
 BEYOND_APT := $(server)|/$(server)|//$(server)
 
 # The product's packages that start goroutines, and the monitor, which is called from several.
-CONCURRENT = $(sort ./internal/watch/monitor $(patsubst %/,./%,$(dir $(shell grep -rlE --include='*.go' --exclude='*_test.go' --exclude-dir=testbed '^\s+go [a-z]|\.Go\(' collectors internal ui))))
+CONCURRENT = $(sort ./internal/watch/monitor $(patsubst %/,./%,$(dir $(shell grep -rlE --include='*.go' --exclude='*_test.go' --exclude-dir=testbed '^\s+go [a-z]|\.Go\>' collectors internal ui))))
 
 # Most tests wait on servers, so more packages run at once than there are cores. Those in e2e judge
 # live verdicts, which a starved application would change, so they have the machine to themselves.
