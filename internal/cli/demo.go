@@ -21,7 +21,7 @@ import (
 )
 
 // demoFlags are the shared flags that mean something on the demo's own servers.
-var demoFlags = []string{"config", "interval", "lang", "no-history", "read-only", "record", "redact", "theme"}
+var demoFlags = []string{"config", "interval", "lang", "no-history", "read-only", "record", "redact", "sample-commands", "theme"}
 
 func demoCommand() *cobra.Command {
 	var names []string
@@ -138,8 +138,9 @@ func demoConfig(cmd *cobra.Command) (*config.Config, error) {
 	null := demo.NullMarker
 	cfg := &config.Config{
 		Name: "DEMO", NoHistory: true, Interval: user.Interval, Theme: user.Theme, Lang: user.Lang, Redact: user.Redact,
-		ReadOnly: user.ReadOnly && cmd.Flags().Changed("read-only"),
-		Shed:     config.Shed{Key: demo.ShedKey, Value: demo.ShedValue},
+		ReadOnly:       user.ReadOnly && cmd.Flags().Changed("read-only"),
+		SampleCommands: user.SampleCommands,
+		Shed:           config.Shed{Key: demo.ShedKey, Value: demo.ShedValue},
 		Caches: []config.Cache{{
 			Key: demo.KeyPattern, TTL: demo.StageTTL, Query: demo.Query, Encoding: config.EncodingJSON,
 			IDs: demo.IDsQuery, Null: &null, Bloom: demo.FilterKey,

@@ -101,7 +101,12 @@ func (r *drillRun) run() error {
 	}
 	m := session.NewMonitor(cfg, targets, monitor.Options{Interval: drillInterval})
 	r.env = drill.Env{Config: cfg, Targets: targets, Latest: func() triage.Frame { return m.Snapshot().Frame }}
-	err = session.Observe(r.cmd.Context(), m, r.perform)
+	err = session.Observe(r.cmd.Context(), m, func(ctx context.Context) error {
+		if cfg.SampleCommands && r.opts.Kind != triage.Penetration { // which removes no key
+			session.AwaitRoles(ctx, m)
+		}
+		return r.perform(ctx)
+	})
 	if refusal, ok := errors.AsType[triage.Refusal](err); ok {
 		return errors.New(r.printer.Msg(refusal.Why))
 	}

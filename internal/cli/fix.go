@@ -89,6 +89,11 @@ func measurable(offer triage.Offer) bool {
 	return offer.Action != triage.Undo && (offer.Helps == triage.HelpsNow || offer.Helps == triage.HelpsIfAppReads)
 }
 
+// usesRoles reports whether the families' roles can change a cure's plan. Warming named keys does not wait for them.
+func usesRoles(action triage.Action, args []string) bool {
+	return action == triage.Hold || action == triage.Jitter || action == triage.Warm && len(args) == 0
+}
+
 func cureRequest(cmd *cobra.Command, action triage.Action, args []string) (triage.Request, error) {
 	request, usage := triage.Request{Action: action}, fixUsage[action]
 	takesKeys := firstField(usage.fields) == cure.OptKeys.Name
@@ -149,6 +154,11 @@ func runCure(cmd *cobra.Command, offer triage.Offer, args []string) error {
 	defer s.targets.Close()
 	curer := mitigate.New(s.cfg, s.targets, nil)
 	defer curer.Close()
+	if s.cfg.SampleCommands && usesRoles(offer.Action, args) {
+		if err := session.HearRoles(cmd.Context(), s.cfg, s.targets, curer); err != nil {
+			return err
+		}
+	}
 	plan, err := curer.Plan(cmd.Context(), request)
 	if err != nil {
 		return err

@@ -63,6 +63,9 @@ func (c *Curer) Close() {
 // Footprint is the load that the cures cause, for the monitor to subtract from its samples.
 func (c *Curer) Footprint() *footprint.Ledger { return &c.env.Footprint }
 
+// Preview takes one frame for the plans, where nothing is watching.
+func (c *Curer) Preview(f triage.Frame) { c.env.Frames.Preview(f) }
+
 // Observe takes each frame, to know which findings hold and to measure the cures. It never waits.
 func (c *Curer) Observe(f triage.Frame) {
 	c.env.Frames.Add(f)

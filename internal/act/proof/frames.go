@@ -36,6 +36,7 @@ func (p Poll) Finding(id string) (triage.Finding, bool) {
 type Frames struct {
 	mu       sync.Mutex
 	polls    []Poll
+	preview  Poll
 	surveyed *triage.Survey
 	patterns keyname.Set
 	together together
@@ -43,17 +44,29 @@ type Frames struct {
 	arrived  chan struct{} // closed by the next frame
 }
 
-// Add never waits.
-func (f *Frames) Add(frame triage.Frame) {
+func pollOf(frame triage.Frame) Poll {
 	s := frame.Sample
 	p := Poll{at: s.At, span: s.Span, totals: s.Totals(), Verdict: frame.Verdict}
 	p.NoRedis = !slices.ContainsFunc(s.Nodes, func(n triage.Node) bool { return n.Source == triage.Redis && n.Status == triage.Up })
 	if s.Detail != nil && s.Detail.Commands != nil {
 		p.MostRead = s.Detail.Commands.Hot
 	}
+	return p
+}
+
+// Preview takes a frame that no other need follow. Plans may use it, and no proof waits for the next.
+func (f *Frames) Preview(frame triage.Frame) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.polls = append(f.polls[max(0, len(f.polls)+1-maxPolls):], p)
+	f.preview, f.patterns = pollOf(frame), frame.Sample.Patterns()
+}
+
+// Add never waits.
+func (f *Frames) Add(frame triage.Frame) {
+	s := frame.Sample
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.polls = append(f.polls[max(0, len(f.polls)+1-maxPolls):], pollOf(frame))
 	if s.Detail != nil && s.Detail.Survey != nil {
 		f.surveyed = s.Detail.Survey
 	}
@@ -75,8 +88,15 @@ func (f *Frames) Recent() []Poll {
 	return slices.Clone(f.polls[max(0, len(f.polls)-2):])
 }
 
-// Latest is the zero poll before the first frame.
-func (f *Frames) Latest() Poll { return last(f.Recent()) }
+// Latest is the preview, or else the zero poll, before the first frame.
+func (f *Frames) Latest() Poll {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.polls) == 0 {
+		return f.preview
+	}
+	return last(f.polls)
+}
 
 // Watched reports whether any frame has come.
 func (f *Frames) Watched() bool { return len(f.Recent()) > 0 }
