@@ -58,7 +58,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	flags.StringVar(&o.cases, "cases", "*", "the cases to play or rescore: `patterns` with commas between, such as 'breakdown-*,textbook'")
 	flags.StringVar(&o.db, "db", "*", "mysql, mariadb, or mariadb-ps, which has performance_schema on; each run takes one of those given")
 	flags.StringVar(&o.app, "app", "", "shop, forum, or applications of the lab, with commas between (default: to play, lab, which is all six; to rescore, any)")
-	flags.BoolVar(&o.long, "long", false, "have each application play every case that it can, which takes over an hour")
+	flags.BoolVar(&o.long, "long", false, "have each application play every case that it can, which is four times as many runs")
 	flags.StringVar(&o.neighbours, "neighbours", "*", fmt.Sprint("the `kinds` of neighbour that a run may draw, with commas between: ", play.NeighbourKinds()))
 	flags.StringVar(&o.leaveOut, "no-neighbours", "", "leave out these `kinds` of neighbour, and the cases that are about them")
 	flags.IntVar(&o.lanes, "lanes", 6, "the most runs at once; fewer play while their rates add up to more than the machine carries")

@@ -30,8 +30,7 @@ func (s *stage) watch(ctx context.Context, recording string) error {
 	if err != nil {
 		return err
 	}
-	m := monitor.New(monitor.Options{Interval: s.profile.interval, Executions: true, Redis: []*conn.Redis{cache}, MySQL: []*conn.MySQL{db}})
-	m.SampleCommands(true)
+	m := monitor.New(monitor.Options{Interval: s.profile.interval, Executions: true, SampleCommands: true, Redis: []*conn.Redis{cache}, MySQL: []*conn.MySQL{db}})
 	queue, ended := m.Subscribe(600), make(chan error, 1)
 	go func() { ended <- m.Run(ctx) }()
 
