@@ -12,11 +12,11 @@ import (
 	"github.com/cachetriage/cachetriage/tools/accuracy/score"
 )
 
-// scoreboard holds each run's result by default, with more evidence, and by the shapes of the curves alone.
+// scoreboard holds each run's result by default, and with more evidence.
 // A run that was recorded without that evidence has no second result.
 type scoreboard struct {
-	plain, more, shapes []score.Result
-	scoring             scoring
+	plain, more []score.Result
+	scoring     scoring
 }
 
 func newDetector() score.Detector { return detect.New(triage.Thresholds{}) }
@@ -36,9 +36,6 @@ func (b *scoreboard) add(stem string, o options) (string, error) {
 		b.more = append(b.more, score.Judge(truth, frames))
 	case score.Holds(frames, o.added()[0]):
 		b.more = append(b.more, score.Judge(truth, truth.Rerun(score.Without(frames, o.lackingWith(o.added())...), newDetector())))
-	}
-	if o.full {
-		b.shapes = append(b.shapes, score.Judge(truth, truth.Rerun(plain, detect.NewShapesOnly())))
 	}
 	if truth.Void != "" {
 		return "void: " + truth.Void, nil
@@ -62,9 +59,6 @@ func (b *scoreboard) print(out io.Writer) error {
 	}
 	if unrecorded := len(b.plain) - len(b.more); unrecorded > 0 {
 		fmt.Fprintf(out, "%d runs cannot be scored %s, since they were recorded without.\n", unrecorded, b.scoring.heading())
-	}
-	if len(b.shapes) > 0 {
-		fmt.Fprintf(out, "The shapes of the curves alone get %s right in time.\n", score.Summarise(b.shapes).Cause)
 	}
 
 	var missed []string

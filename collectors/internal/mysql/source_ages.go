@@ -90,7 +90,7 @@ func (t *pileTiming) timed(piles []triage.Pile, clients [][]client) []triage.Pil
 }
 
 // age returns when the oldest of these statements began, and its age as well as the server tells it.
-func (t *pileTiming) age(clients []client, inSeconds time.Duration) (began time.Time, oldest time.Duration) {
+func (t *pileTiming) age(clients []client, coarse time.Duration) (began time.Time, oldest time.Duration) {
 	for _, c := range clients {
 		id := c.id
 		if t.threadOf != nil {
@@ -99,7 +99,7 @@ func (t *pileTiming) age(clients []client, inSeconds time.Duration) (began time.
 		began = triage.Earliest(began, t.began[id])
 	}
 	if t.MariaDB && !began.IsZero() {
-		return began, max(inSeconds, time.Since(began).Truncate(time.Millisecond))
+		return began, max(coarse, time.Since(began).Truncate(time.Millisecond))
 	}
-	return began, inSeconds
+	return began, coarse
 }

@@ -77,8 +77,8 @@ func TestASeedGivesTheSameWeeksWhateverIsAskedFor(t *testing.T) {
 }
 
 func TestTrafficFollowsTheDayAndTheWeekAndGrows(t *testing.T) {
-	at := func(day, hour time.Duration) float64 {
-		return (&Site{peak: 100, now: Start.Truncate(Day).Add(day*Day + hour*time.Hour)}).traffic()
+	at := func(day, hour int) float64 {
+		return (&Site{peak: 100, now: Start.Truncate(Day).Add(time.Duration(24*day+hour) * time.Hour)}).traffic()
 	}
 	if night, saturday, wednesday, later := at(2, 4), at(5, 16), at(2, 16), at(23, 16); !slices.IsSorted([]float64{4 * night, saturday, 0.8 * wednesday, 0.7 * later}) {
 		t.Errorf("%.0f at night, %.0f on Saturday, %.0f on Wednesday, and %.0f three weeks later", night, saturday, wednesday, later)
