@@ -128,6 +128,40 @@ func TestSamplingLogsInAgainAfterEachSliceWithTheGrantsThatItNames(t *testing.T)
 	t.Error("no client monitors")
 }
 
+func TestABusySiteIsHeardInSlicesUntilAPileUp(t *testing.T) {
+	t.Parallel()
+	server := bedtest.Redis(t)
+	c := bedtest.Client(t, server)
+	costly := strings.Repeat("\xff", 20<<10)
+	hammer(t, func() {
+		c.Set(t.Context(), "page:1", costly, 0)
+		time.Sleep(20 * time.Millisecond)
+	})
+	r := sample(t, server.URL())
+	// lasting is a condition that holds once the intervals have been heard whole, or not at all, for so long.
+	lasting := func(share float64, span time.Duration) func(triage.Sample) bool {
+		var run time.Duration
+		return func(s triage.Sample) bool {
+			run += s.Span
+			if s.Detail.Commands == nil || s.Detail.Commands.Share().V != share {
+				run = 0
+			}
+			return run >= span
+		}
+	}
+	r.until("a rest between slices", lasting(0, 300*time.Millisecond))
+	whole, piledAt := lasting(1, 1500*time.Millisecond), time.Time{}
+	r.until("every command, once statements pile up", func(s triage.Sample) bool {
+		if time.Since(piledAt) > triage.FillWait {
+			piledAt = time.Now()
+			for _, piles := range [][]triage.Pile{nil, {{Count: 9}}} {
+				r.cache.Follow(&triage.Sample{At: piledAt, Detail: &triage.Detail{Processes: &triage.Processes{Running: piles}}})
+			}
+		}
+		return whole(s)
+	})
+}
+
 func TestReadsOnAReplicaAreNamedAsUnheard(t *testing.T) {
 	t.Parallel()
 	primary := bedtest.Redis(t)

@@ -111,23 +111,35 @@ func (u *usage) learn(fresh *counts, readsElsewhere bool) {
 
 // judge tries the cache last: to take anything else for one is the mistake that does harm.
 func (c *counts) judge(readsElsewhere bool) triage.Role {
-	mostWrites := func(n float64) bool { return n >= leastUses && n >= c[written]/3 }
-	// Whoever releases a lock may first read it, to see that it is still theirs.
-	heldBriefly := c[released] >= c[stored]/2 && c[read] <= 1.5*c[stored]
-	onlyClaimed := c[claimed] >= 0.8*c[stored] && c[read] <= c[stored]/2
+	onlyPushed := c[read] < c[pushed]/2 && !readsElsewhere
 	switch {
-	case mostWrites(c[pushed]+c[popped]) && (c[popped] > 0 || c[read] < c[pushed]/2 && !readsElsewhere):
+	case c.areMostWrites(c[pushed]+c[popped]) && (c[popped] > 0 || onlyPushed):
 		return triage.RoleQueue
-	case mostWrites(c[incremented]):
+	case c.areMostWrites(c[incremented]):
 		return triage.RoleCounter
-	case c[stored] >= leastUses && c[filled] < c[stored]/4 && (heldBriefly || onlyClaimed) && !readsElsewhere:
+	case c.held() && !readsElsewhere:
 		return triage.RoleLock
 	case c[rewritten]+c[renewed] >= max(leastUses, c[read]/3):
 		return triage.RoleSession
-	case c[filled] >= max(leastFills, c[stored]/3) && c[read] >= max(2*leastUses, 3*c[stored]) && !c.overwritten():
+	case c.filledAndRead() && !c.overwritten():
 		return triage.RoleCache
 	}
 	return triage.RoleUnknown
+}
+
+// areMostWrites allows for two other commands with each, such as EXPIRE.
+func (c *counts) areMostWrites(n float64) bool { return n >= max(leastUses, c[written]/3) }
+
+// held reports whether its keys are stored to be held, and not to be read.
+func (c *counts) held() bool {
+	// Whoever releases a lock may first read it, to see that it is still theirs.
+	briefly := c[released] >= c[stored]/2 && c[read] <= 1.5*c[stored]
+	onlyClaimed := c[claimed] >= 0.8*c[stored] && c[read] <= c[stored]/2
+	return c[stored] >= leastUses && c[filled] < c[stored]/4 && (briefly || onlyClaimed)
+}
+
+func (c *counts) filledAndRead() bool {
+	return c[filled] >= max(leastFills, c[stored]/3) && c[read] >= max(2*leastUses, 3*c[stored])
 }
 
 // overwritten reports whether its keys are changed while they exist, as those of a store of data are.

@@ -28,11 +28,12 @@ const (
 	replicaShare = 0.02
 )
 
-// What quoting a line costs Redis. Before 7.2 it formats each byte by itself.
+// What a line costs Redis, from the sampler part of tools/bench. Before 7.2, Redis formats each byte by itself.
 const (
+	costOfPacket  = 16 * time.Microsecond
 	costOfByte    = 10 * time.Nanosecond
 	costOfOldByte = 60 * time.Nanosecond
-	costOfEscape  = 50 * time.Nanosecond
+	costOfEscape  = 100 * time.Nanosecond
 )
 
 // Only primaries are sampled. A replica refuses WAIT, and Redis lets a monitor run no other command that blocks.
@@ -213,7 +214,7 @@ func (m *monitored) Hear(r *resp.Reader, parts int64) time.Duration {
 func (m *monitored) HearLine(r *resp.Reader) time.Duration {
 	size, after := m.lines.Line(r.LinePieces)
 	quoting := time.Duration(size.Bytes)*m.costOfByte + time.Duration(size.Escapes)*costOfEscape
-	return min(max(after, 0), stream.CostOfMessage) + quoting
+	return min(max(after, 0), costOfPacket) + quoting
 }
 
 func (m *monitored) SetListening(on bool) { m.feed.SetListening(on) }

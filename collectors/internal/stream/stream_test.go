@@ -46,7 +46,7 @@ func TestLeasesKeepWithinBudget(t *testing.T) {
 		const run = 20 * time.Minute
 		var a Allowance
 		now := time.Unix(1, 0)
-		a.SetTerms(Terms{Budget: budget, Room: AnyRoom}, now)
+		a.SetTerms(Terms{Budget: budget, Room: AnyRoom, Steady: rapid.Bool().Draw(t, "steady")}, now)
 		var listened, elapsed time.Duration
 		for elapsed < run {
 			listen, rest := a.next(now.Add(elapsed))
