@@ -17,7 +17,7 @@ func sampling(faulty bool) *triage.Snapshot {
 			{Key: "config:site", Reads: 95, Checked: noon},
 			{Key: "product:777", Reads: 12}},
 		Families: []triage.FamilyCommands{
-			{Family: "product:*", Role: triage.RoleCache, Reads: 7100, Writes: 395, Fills: triage.Of(390), HitRate: triage.Of(0.945)},
+			{Family: "product:*", Role: triage.RoleCache, Reads: 7100, Writes: 395, Fills: triage.Of(390), HitRate: triage.Of(0.945), Unfilled: triage.Of(900)},
 			{Family: "session:*", Role: triage.RoleSession, Reads: 420, Writes: 410, Fills: triage.Of(400), Unasked: triage.Of(3)},
 			{Family: "rate:*", Role: triage.RoleCounter, Writes: 84},
 			{Family: "banner:*", Reads: 60}},

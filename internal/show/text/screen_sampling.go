@@ -13,7 +13,7 @@ var _ = define(map[string]phrase{
 	"screen.sampling.exposes":      {"Exposes", "暴露"},
 	"screen.sampling.exposes.what": {"Cached values cross the link to Redis and pass through this process, which drops them. None is shown or stored.", "缓存值会经过与 Redis 之间的链路和本进程，随即被丢弃，不会显示或保存。"},
 	"screen.sampling.needs":        {"Needs", "需要"},
-	"screen.sampling.needs.what":   {"+monitor on the Redis account.", "Redis 账号具有 +monitor 权限。"},
+	"screen.sampling.needs.what":   {"+monitor on the account, and spare memory in Redis.", "账号具有 +monitor 权限，且 Redis 有空余内存。"},
 
 	"screen.sampling":         {"sampling", "采样"},
 	"screen.sampling.started": {"Sampling commands. L switches it off.", "已开启命令采样。按 L 关闭。"},
@@ -24,7 +24,8 @@ var _ = define(map[string]phrase{
 
 	"screen.keys.lasting":       {"no TTL", "无 TTL"},
 	"screen.keys.use":           {"How families are used", "键族的用途"},
-	"screen.keys.use.busiest":   {"the busiest {0} of {1}", "{1} 个中最繁忙的 {0} 个"},
+	"screen.keys.use.busiest":   {"{0} of {1}; {2}", "{1} 个中的 {0} 个；{2}"},
+	"screen.keys.use.unfilled":  {"an unfilled miss counts as a hit", "未回填的未命中会被算作命中"},
 	"screen.keys.unpaired":      {"Lone reads and writes", "不成对的读写"},
 	"screen.keys.unpaired.hits": {"a lone read may have been a hit", "单独的一次读取也可能是命中"},
 	"screen.keys.stampedes":     {"Read by many, then written by many", "先被大量读取、再被大量写入的键"},

@@ -26,7 +26,7 @@ var Keys = &pane.View{Tab: triage.M("screen.tab.keys"), Draw: pane.Page{
 const shortList = 5
 
 // longList is that for the hot keys and the families' use, which take more of a tall screen.
-func longList(s *pane.Scene) int { return grid.Clamp(s.Height/4, shortList, 16) }
+func longList(s *pane.Scene) int { return grid.Clamp(s.Height/5, shortList, 16) }
 
 func rebuiltKeys(s *pane.Scene, w int) []grid.Line {
 	var rows [][]grid.Line

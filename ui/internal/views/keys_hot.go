@@ -109,9 +109,15 @@ func withRanked(keys []hotKey, ranked []triage.HotKey) []hotKey {
 }
 
 func hotKeyExpiry(s *pane.Scene, k hotKey) grid.Line {
+	if k.absent {
+		// A flag or a queue is absent most of the time, and nothing is wrong.
+		role := themes.Muted
+		if family, _ := s.Detail.Patterns.Of(k.Key); s.Detail.Commands.RoleOf(family) == triage.RoleCache {
+			role = themes.Caution
+		}
+		return grid.Styled(role, s.T("screen.keys.missing"))
+	}
 	switch {
-	case k.absent:
-		return grid.Styled(themes.Caution, s.T("screen.keys.missing"))
 	case k.lasting:
 		return grid.Muted(s.T("screen.keys.lasting"))
 	case k.Expires.IsZero():

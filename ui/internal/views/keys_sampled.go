@@ -47,9 +47,9 @@ func familyName(s *pane.Scene) column[triage.FamilyCommands] {
 func familyUse(s *pane.Scene, c *triage.Commands, w int) []grid.Line {
 	type family = triage.FamilyCommands
 	shown := lists.First(c.Families, longList(s))
-	words := pane.Caption{Title: s.T("screen.keys.use")}
+	words := pane.Caption{Title: s.T("screen.keys.use"), Remark: s.T("screen.keys.use.unfilled")}
 	if len(shown) < len(c.Families) {
-		words.Remark = s.T("screen.keys.use.busiest", triage.Count(len(shown)), triage.Count(len(c.Families)))
+		words.Remark = s.T("screen.keys.use.busiest", triage.Count(len(shown)), triage.Count(len(c.Families)), triage.Name(words.Remark))
 	}
 	return tableIfAny(s, w, words, shown, []column[family]{
 		familyName(s),
@@ -71,9 +71,12 @@ func roleCell(s *pane.Scene, f triage.FamilyCommands) grid.Line {
 // unpaired leaves out the families that are no caches, whose reads and writes have no reason to come in pairs.
 func unpaired(s *pane.Scene, c *triage.Commands, w int) []grid.Line {
 	type family = triage.FamilyCommands
+	unfilled := unexplainedMisses(s, c).V * c.Span.Seconds()
 	families := slices.DeleteFunc(slices.Clone(c.Families), func(f family) bool {
 		mayBeCache := f.Role == triage.RoleCache || f.Role == triage.RoleUnknown
-		return !mayBeCache || f.Unfilled.V+f.Unasked.V <= 0
+		// Every cache has keys that are read once and found. Lone reads are news only if many of them can have missed.
+		mayHaveMissed := f.Unfilled.V > 0 && unfilled >= f.Unfilled.V/2
+		return !mayBeCache || !mayHaveMissed && f.Unasked.V <= 0
 	})
 	perSecond := func(count triage.Value) grid.Line { return figure(count.Over(triage.Of(c.Span.Seconds())), text.Rate) }
 	words := pane.Caption{Title: s.T("screen.keys.unpaired"), Remark: s.T("screen.keys.unpaired.hits")}
@@ -82,6 +85,20 @@ func unpaired(s *pane.Scene, c *triage.Commands, w int) []grid.Line {
 		{grid.Numbers(s.T("screen.col.unfilled")), func(_ *pane.Scene, f family) grid.Line { return perSecond(f.Unfilled) }},
 		{grid.Numbers(s.T("screen.col.unasked")), func(_ *pane.Scene, f family) grid.Line { return perSecond(f.Unasked) }},
 	})
+}
+
+// unexplainedMisses is the rate of the cache's misses, less the fills and the reads of hot keys that are absent.
+func unexplainedMisses(s *pane.Scene, c *triage.Commands) triage.Value {
+	var explained float64
+	for _, f := range c.Families {
+		explained += f.Fills.V
+	}
+	for _, k := range c.Hot {
+		if k.Absent {
+			explained += k.Reads
+		}
+	}
+	return s.Totals[triage.Misses].Minus(triage.Of(explained))
 }
 
 func stampedes(s *pane.Scene, c *triage.Commands, w int) []grid.Line {
