@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
@@ -31,19 +30,15 @@ func (r *roles) hear(d *triage.Detail) {
 }
 
 // sortOut corrects the caches that the counters suggested: what a family's own commands show counts for more.
-// A guarded name is still no cache, since a login that is written once is used just as a cache is.
+// The role of a cache adds none, since a login that is written once is used just as a cache is.
 func (r roles) sortOut(suggested []string) (caches []string, others []triage.FamilyRole) {
 	caches = slices.Clone(suggested)
 	for _, f := range r {
-		switch {
-		case f.Role != triage.RoleCache:
+		if f.Role != triage.RoleCache {
 			caches = slices.DeleteFunc(caches, func(pattern string) bool { return pattern == f.Family })
 			others = append(others, f)
-		case !keyname.Guarded(f.Family):
-			caches = append(caches, f.Family)
 		}
 	}
-	slices.Sort(caches)
 	slices.SortFunc(others, func(a, b triage.FamilyRole) int { return cmp.Compare(a.Family, b.Family) })
-	return slices.Compact(caches), others
+	return caches, others
 }

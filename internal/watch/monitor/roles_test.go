@@ -15,7 +15,7 @@ func hearing(byFamily map[string]triage.Role) *triage.Detail {
 	return d
 }
 
-func TestTheLastRoleHeardSaysWhetherAFamilyIsACache(t *testing.T) {
+func TestTheLastRoleHeardCanRuleACacheOutButNotIn(t *testing.T) {
 	var r roles
 	for _, step := range []struct {
 		heard *triage.Detail
@@ -24,8 +24,8 @@ func TestTheLastRoleHeardSaysWhetherAFamilyIsACache(t *testing.T) {
 		{nil, "[cart:* page:*] []"},
 		{hearing(map[string]triage.Role{
 			"cart:*": triage.RoleSession, "page:*": triage.RoleCache, "item:*": triage.RoleCache, "token:*": triage.RoleCache, "rare:*": triage.RoleUnknown,
-		}), "[item:* page:*] [{cart:* session}]"},
-		{&triage.Detail{}, "[item:* page:*] [{cart:* session}]"},
+		}), "[page:*] [{cart:* session}]"},
+		{&triage.Detail{}, "[page:*] [{cart:* session}]"},
 		{hearing(map[string]triage.Role{"cart:*": triage.RoleUnknown, "item:*": triage.RoleCounter}), "[page:*] [{cart:* session} {item:* counter}]"},
 	} {
 		r.hear(step.heard)
