@@ -3,6 +3,7 @@ package commandlog
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -172,4 +173,29 @@ func (s *familySum) shown(name string, role triage.Role, whole, readsElsewhere b
 		shown.HitRate = triage.Of(max(0, 1-shown.Fills.V/shown.Reads))
 	}
 	return shown
+}
+
+// DoubtHitRates withdraws each hit rate that could be far too high, given the misses a second that Redis counts.
+// A miss that is never filled, as in a penetration or a stuck stampede, sounds like a hit.
+func DoubtHitRates(heard *triage.Commands, misses float64) {
+	const (
+		tolerated = 0.03 // of a family's reads
+		chance    = 3    // standard deviations of one second's count
+	)
+	if heard == nil {
+		return
+	}
+	unexplained := misses - chance*math.Sqrt(misses)
+	for _, f := range heard.Families {
+		if f.HitRate.OK {
+			unexplained -= f.Fills.V
+		} else {
+			unexplained -= f.Reads // any of them may have missed
+		}
+	}
+	for i, f := range heard.Families {
+		if unexplained > tolerated*f.Reads {
+			heard.Families[i].HitRate = triage.Value{}
+		}
+	}
 }

@@ -222,12 +222,13 @@ func (m *monitored) SetListening(on bool) { m.feed.SetListening(on) }
 // takeCommands ends the interval of the sampled commands.
 func (f *Fleet) takeCommands(reports []source.Report, into *source.Result) {
 	var unheard commandlog.Unheard
-	var reads, onReplicas float64
+	var reads, misses, onReplicas float64
 	unwatched := 0
 	for i := range reports {
 		n := &reports[i].Node
 		served := n.Metrics[triage.Hits].Plus(n.Metrics[triage.Misses]).V
 		reads += served
+		misses += n.Metrics[triage.Misses].V
 		if n.Replica {
 			onReplicas += served
 			unwatched--
@@ -247,6 +248,7 @@ func (f *Fleet) takeCommands(reports []source.Report, into *source.Result) {
 	if !into.Sampling {
 		return
 	}
+	commandlog.DoubtHitRates(heard, misses)
 	into.Detail.Commands = heard
 	if replicasRead {
 		into.Gaps = append(into.Gaps, triage.Gap{Evidence: triage.EvidenceCommands, Partial: true, Why: triage.M("gap.sampling-replicas")})
