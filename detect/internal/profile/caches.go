@@ -33,12 +33,32 @@ type fillLesson struct{ written, lookups, misses, reads float64 }
 // Caches returns the sorted patterns that are known to hold what was read from the database.
 func (p *Profile) Caches() (patterns []string) {
 	for pattern, f := range p.families.All() {
-		if f.cache {
+		if f.cache && f.holdsValues {
 			patterns = append(patterns, pattern)
 		}
 	}
 	slices.Sort(patterns)
 	return patterns
+}
+
+// noteTypes tells values from queues, which also vanish and come back while rows are read.
+func (p *Profile) noteTypes(d *triage.Detail) {
+	note := func(key, redisType string) {
+		pattern, _ := d.Patterns.Of(key)
+		if f := p.families.Get(pattern); f != nil && redisType != "" {
+			f.holdsValues = redisType != "list" && redisType != "stream"
+		}
+	}
+	if p.survey != nil {
+		for _, seen := range p.survey.Families {
+			note(seen.Example, seen.Type)
+		}
+	}
+	for _, l := range d.Lookups {
+		if l.Exists {
+			note(l.Key, l.Type)
+		}
+	}
 }
 
 // SawRefilled notes that a finding showed this key's family being filled from the database.

@@ -31,7 +31,9 @@ type Family struct {
 	Busiest, Repeats signal.Level
 
 	cache bool
-	fills []fillLesson // until it is known for a cache
+	// holdsValues says that one of its keys has been seen, and was no list or stream.
+	holdsValues bool
+	fills       []fillLesson // until it is known for a cache
 }
 
 // Family returns what is usual for a pattern, or nil if it was not seen in calm.
@@ -63,6 +65,7 @@ func (p *Profile) Follow(r *signal.Reading) {
 	if r.Detail.Survey != nil {
 		p.survey = r.Detail.Survey
 	}
+	p.noteTypes(&r.Detail)
 	if r.Detail.Patterns == nil {
 		return
 	}
