@@ -21,7 +21,7 @@ func TestTheLabsFaultsNameTheirFrameworkOrNone(t *testing.T) {
 	var asked, named int
 	for application, want := range frameworks {
 		for _, fault := range []string{"penetration", "breakdown", "avalanche"} {
-			files, _ := filepath.Glob("../../../tools/accuracy/testdata/" + fault + "-*." + application + ".*.rec")
+			files, _ := filepath.Glob("../../../tools/accuracy/testdata/" + fault + "-*." + application + ".*.202.rec")
 			for _, file := range files {
 				told := atFifthPollOfFault(t, file)
 				if told.Name != "" && !slices.Contains(want, told.Name) {

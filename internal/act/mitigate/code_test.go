@@ -133,7 +133,7 @@ func TestTheLabsFaultsOpenOnTheirFrameworksFix(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			files, _ := filepath.Glob("../../../tools/accuracy/testdata/" + name + ".*.rec")
+			files, _ := filepath.Glob("../../../tools/accuracy/testdata/" + name + ".*.202.rec")
 			if len(files) == 0 {
 				t.Fatal("no recording")
 			}

@@ -47,7 +47,7 @@ func TestTheManualSaysHowFarOffTheEstimateIs(t *testing.T) {
 	} {
 		var ratios []float64
 		for _, name := range cases {
-			recordings, _ := filepath.Glob("../../../tools/accuracy/testdata/avalanche-" + name + "*" + score.RecordingSuffix)
+			recordings, _ := filepath.Glob("../../../tools/accuracy/testdata/avalanche-" + name + "*.202" + score.RecordingSuffix)
 			for _, recording := range recordings {
 				ratios = append(ratios, againstTheLoss(t, recording))
 			}
