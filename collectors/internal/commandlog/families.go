@@ -110,6 +110,11 @@ func (u *usage) learn(fresh *counts, readsElsewhere bool) {
 	u.role = cmp.Or(u.judge(readsElsewhere), u.role)
 }
 
+func (u *usage) notCache() bool { return u.role != triage.RoleUnknown && u.role != triage.RoleCache }
+
+// oftenOverwritten also holds for sessions that are written too seldom to be given the role.
+func (u *usage) oftenOverwritten() bool { return u.counts[rewritten] >= leastUses && u.overwritten() }
+
 // judge tries the cache last: to take anything else for one is the mistake that does harm.
 func (c *counts) judge(readsElsewhere bool) triage.Role {
 	onlyPushed := c[read] < c[pushed]/2 && !readsElsewhere

@@ -171,7 +171,9 @@ func (f *Feed) store(k *record, c *command, family *counts) {
 		if first && !gone && !rebuilt && d.storedAt != 0 {
 			family[rewritten]++
 		}
-		if began := d.missedBy(f.clientID(c), f.at, f.since); first && began != 0 {
+		// Once the key is back, the read before a write was a hit, and times nothing.
+		missing := gone || d.storedAt == 0
+		if began := d.missedBy(f.clientID(c), f.at, f.since); missing && began != 0 {
 			k.rebuild = time.Duration(f.at - began)
 		}
 	case asked: // another part of the same fill

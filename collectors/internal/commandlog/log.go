@@ -130,6 +130,11 @@ func (l *Log) order(c *triage.Commands, patterns keyname.Set) {
 	})
 	slices.SortFunc(c.Hot, func(a, b triage.ReadKey) int { return cmp.Or(cmp.Compare(b.Reads, a.Reads), cmp.Compare(a.Key, b.Key)) })
 	c.Hot = lists.First(c.Hot, triage.MaxReadKeys)
+	for i, k := range c.Hot {
+		if u := l.usageOf(k.Key, patterns); u.notCache() || u.oftenOverwritten() {
+			c.Hot[i].Rebuild = 0
+		}
+	}
 
 	slices.SortFunc(c.Families, func(a, b triage.FamilyCommands) int {
 		return cmp.Or(cmp.Compare(b.Reads+b.Writes, a.Reads+a.Writes), cmp.Compare(a.Family, b.Family))
@@ -138,15 +143,21 @@ func (l *Log) order(c *triage.Commands, patterns keyname.Set) {
 
 	// The requests of one page may all read a session, and then all write it.
 	c.Stampedes = slices.DeleteFunc(c.Stampedes, func(s triage.Stampede) bool {
-		family, _ := patterns.Of(s.Key)
-		u := l.usages[family]
-		return u != nil && u.role != triage.RoleUnknown && u.role != triage.RoleCache
+		u := l.usageOf(s.Key, patterns)
+		trickled := s.Last.Sub(s.Filled) > time.Duration(pause)
+		return u.notCache() || u.oftenOverwritten() && trickled
 	})
 	slices.SortStableFunc(c.Stampedes, func(a, b triage.Stampede) int { return cmp.Compare(b.Writes, a.Writes) })
 	c.Stampedes = lists.First(c.Stampedes, maxStampedes)
 
 	slices.SortStableFunc(c.Removals, func(a, b triage.Removal) int { return b.At.Compare(a.At) })
 	c.Removals = lists.First(c.Removals, maxRemovals)
+}
+
+// usageOf is that of the key's family. It is empty if the family has not been heard.
+func (l *Log) usageOf(key string, patterns keyname.Set) *usage {
+	family, _ := patterns.Of(key)
+	return cmp.Or(l.usages[family], &usage{})
 }
 
 // take adds the feed's part of an interval. Its rates are scaled by the time for which this node was heard.

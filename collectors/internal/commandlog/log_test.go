@@ -247,6 +247,54 @@ func TestAHotKeyThatExpiresAndIsRebuiltByMany(t *testing.T) {
 	}
 }
 
+func TestAHitBetweenTheLateWritesOfARebuildDoesNotShortenIt(t *testing.T) {
+	for _, rebuilders := range []int{2, 12} {
+		s := newSite(t)
+		s.send("web:1", "SET", "home", "v", "EX", "1")
+		s.play(1100, func(i int) {
+			if i < 900 && i%10 == 0 {
+				s.send("web:1", "GET", "home")
+			}
+		})
+		for range rebuilders {
+			s.send("web:1", "GET", "home")
+		}
+		s.wait(time.Second)
+		s.play(rebuilders, func(int) {
+			s.send("web:2", "SET", "home", "v", "EX", "60")
+			s.wait(time.Millisecond)
+			s.send("web:2", "GET", "home")
+		})
+		if got := s.last.Hot[0].Rebuild; got != time.Second {
+			t.Errorf("%d requests rebuilt it in %s", rebuilders, got)
+		}
+	}
+}
+
+func TestASessionThatIsWrittenNowAndThenIsNoStampedeAndHasNoRebuild(t *testing.T) {
+	s := newSite(t)
+	s.wait(triage.FillWait)
+	visit := func(id, reads int) {
+		for range reads {
+			s.send("web:1", "GET", key(id))
+			s.wait(time.Millisecond)
+		}
+		s.send("web:1", "SET", key(id), "v", "EX", "900")
+	}
+	s.play(50, func(i int) { visit(i%5, 4) })
+	s.wait(4 * time.Second)
+	visit(0, 8)
+	for range 5 {
+		s.wait(time.Second)
+		visit(0, 1)
+	}
+	got := s.poll()
+	rebuilt := slices.ContainsFunc(got.Hot, func(k triage.ReadKey) bool { return k.Rebuild != 0 })
+	if len(got.Stampedes) > 0 || len(got.Hot) == 0 || rebuilt {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestOneFieldOfABusyHashIsRebuiltByMany(t *testing.T) {
 	s := newSite(t)
 	s.play(400, func(i int) {
