@@ -13,7 +13,7 @@ var _ = define(map[string]phrase{
 	"screen.sampling.exposes":      {"Exposes", "暴露"},
 	"screen.sampling.exposes.what": {"Cached values cross the link to Redis and pass through this process, which drops them. None is shown or stored.", "缓存值会经过与 Redis 之间的链路和本进程，随即被丢弃，不会显示或保存。"},
 	"screen.sampling.needs":        {"Needs", "需要"},
-	"screen.sampling.needs.what":   {"+monitor on the account, and spare memory in Redis.", "账号具有 +monitor 权限，且 Redis 有空余内存。"},
+	"screen.sampling.needs.what":   {"+monitor +reset on the account, and spare memory in Redis.", "账号具有 +monitor +reset 权限，且 Redis 有空余内存。"},
 
 	"screen.sampling":         {"sampling", "采样"},
 	"screen.sampling.started": {"Sampling commands. L switches it off.", "已开启命令采样。按 L 关闭。"},
