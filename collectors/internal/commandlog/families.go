@@ -125,12 +125,20 @@ func (c *counts) judge(readsElsewhere bool) triage.Role {
 		return triage.RoleCounter
 	case c.held() && !readsElsewhere:
 		return triage.RoleLock
-	case c[rewritten]+c[renewed] >= max(leastUses, c[read]/3):
+	case c.keptUpToDate():
 		return triage.RoleSession
 	case c.filledAndRead() && !c.overwritten():
 		return triage.RoleCache
 	}
 	return triage.RoleUnknown
+}
+
+// keptUpToDate reports whether its keys are changed, or kept alive, by those who read them.
+func (c *counts) keptUpToDate() bool {
+	afterMostReads := c[rewritten]+c[renewed] >= max(leastUses, c[read]/3)
+	// A cache that is refreshed before it expires is rewritten too, but far less often.
+	nowAndThen := c[rewritten] >= max(leastUses, c[read]/10) && c.overwritten()
+	return afterMostReads || nowAndThen
 }
 
 // areMostWrites allows for two other commands with each, such as EXPIRE.

@@ -109,21 +109,21 @@ func TestARoleComesFromTheCommandsAlone(t *testing.T) {
 		want     triage.Role
 		commands string // with K for one of a few keys, and N for a new one
 	}{
-		"cache":                     {triage.RoleCache, "GET K; GET K; MGET K K; GET N; SET N v EX 9"},
-		"cache filled if absent":    {triage.RoleCache, "GET K; GET K; MGET K K; GET N; SET N v NX"},
-		"cache in hashes":           {triage.RoleCache, "HGETALL K; HGETALL K; HGETALL K; HGETALL N; HSET N a v; EXPIRE N 9"},
-		"session that is rewritten": {triage.RoleSession, "GET K; SETEX K 900 v"},
-		"session that is renewed":   {triage.RoleSession, "GET K; GET K; EXPIRE K 900"},
-		"session in a hash":         {triage.RoleSession, "HGETALL K; HMSET K seen v; PEXPIRE K 900000"},
-		"list of jobs":              {triage.RoleQueue, "LPUSH K v; BRPOP K 2"},
-		"stream of jobs":            {triage.RoleQueue, "XADD K * a v; XREADGROUP GROUP g c STREAMS K >; XACK K g 1"},
-		"rate limit":                {triage.RoleCounter, "GET K; INCR K; EXPIRE K 60"},
-		"lock":                      {triage.RoleLock, "SET K v NX PX 900; GET K; DEL K"},
-		"lock that runs out":        {triage.RoleLock, "SET N v NX PX 900"},
-		"cold cache":                {triage.RoleUnknown, "GET N; SET N v NX"},
-		"only read":                 {triage.RoleUnknown, "GET K"},
-		"written by a job":          {triage.RoleUnknown, "SET N v; GET K; GET K; GET K; GET K"},
-		"store of data":             {triage.RoleUnknown, "GET K; GET K; GET K; GET K; GET K; SET K v"},
+		"cache":                      {triage.RoleCache, "GET K; GET K; MGET K K; GET N; SET N v EX 9"},
+		"cache filled if absent":     {triage.RoleCache, "GET K; GET K; MGET K K; GET N; SET N v NX"},
+		"cache in hashes":            {triage.RoleCache, "HGETALL K; HGETALL K; HGETALL K; HGETALL N; HSET N a v; EXPIRE N 9"},
+		"session that is rewritten":  {triage.RoleSession, "GET K; SETEX K 900 v"},
+		"session that is renewed":    {triage.RoleSession, "GET K; GET K; EXPIRE K 900"},
+		"session in a hash":          {triage.RoleSession, "HGETALL K; HMSET K seen v; PEXPIRE K 900000"},
+		"list of jobs":               {triage.RoleQueue, "LPUSH K v; BRPOP K 2"},
+		"stream of jobs":             {triage.RoleQueue, "XADD K * a v; XREADGROUP GROUP g c STREAMS K >; XACK K g 1"},
+		"rate limit":                 {triage.RoleCounter, "GET K; INCR K; EXPIRE K 60"},
+		"lock":                       {triage.RoleLock, "SET K v NX PX 900; GET K; DEL K"},
+		"lock that runs out":         {triage.RoleLock, "SET N v NX PX 900"},
+		"cold cache":                 {triage.RoleUnknown, "GET N; SET N v NX"},
+		"only read":                  {triage.RoleUnknown, "GET K"},
+		"written by a job":           {triage.RoleUnknown, "SET N v; GET K; GET K; GET K; GET K"},
+		"session written if changed": {triage.RoleSession, "GET K; GET K; GET K; GET K; GET K; SET K v"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)

@@ -76,7 +76,7 @@ type Role string
 const (
 	RoleUnknown Role = ""        // too little was heard, or it fits no role
 	RoleCache   Role = "cache"   // written after a read, and read far more often than written
-	RoleSession Role = "session" // the same keys are written or given a new TTL after every read or two
+	RoleSession Role = "session" // the same keys are written or given a new TTL after every few reads
 	RoleQueue   Role = "queue"   // pushed and popped
 	RoleCounter Role = "counter" // incremented
 	RoleLock    Role = "lock"    // set if absent, or set and soon deleted, and hardly read
