@@ -38,8 +38,8 @@ test-all: test-all-tools ## Run those, and the tests on MySQL and Kvrocks, which
 	$(call run-tests)
 
 test-race: test-all-tools ## Run test-all, with the race detector on the packages that have goroutines; it needs a C compiler
-	CGO_ENABLED=1 go test -vet=off -race -p 4 $(filter $(CONCURRENT),$(SLOWEST)) $(CONCURRENT)
-	go test -vet=off -p 4 $(filter-out $(CONCURRENT) ./e2e,$(SLOWEST) $(subst $(shell go list -m),.,$(shell go list ./...)))
+	go test -vet=off -p 2 $(filter-out $(CONCURRENT) ./e2e,$(SLOWEST) $(subst $(shell go list -m),.,$(shell go list ./...))) & \
+	CGO_ENABLED=1 go test -vet=off -race -p 4 $(filter $(CONCURRENT),$(SLOWEST)) $(CONCURRENT); raced=$$?; wait $$! && exit $$raced
 	go test -vet=off ./e2e
 
 test-all-tools:

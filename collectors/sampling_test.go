@@ -213,10 +213,11 @@ func TestSamplingStopsWhereOneLineCouldFillTheRoom(t *testing.T) {
 	t.Parallel()
 	server := bedtest.Redis(t, "--maxmemory-policy", "allkeys-lru")
 	c := bedtest.Client(t, server)
-	leaveFree(t, c, 140<<20)
+	// So much that the value and its line do not use the room up by themselves, which would stop the sampling only for a moment.
+	leaveFree(t, c, 160<<20)
 	r := sample(t, server.URL())
 	r.untilRead(c, "home")
-	must(c.Set(t.Context(), "page:1", strings.Repeat("v", 6<<20), 0).Result())
+	must(c.Set(t.Context(), "page:1", strings.Repeat("\x01", 4<<20), 0).Result())
 	if gap, _ := r.untilGap(triage.EvidenceCommands, "gap.tracking-memory"); gap.Partial || gap.Remedy.Empty() {
 		t.Error(describe(r.last))
 	}

@@ -46,7 +46,9 @@ func render(t *testing.T, fix Fix, p Params) string {
 // The type checker is the half of the compiler that can refuse; generating code as well takes seconds a recipe.
 func TestRenderedGoCompiles(t *testing.T) {
 	t.Parallel()
-	listing, err := exec.CommandContext(t.Context(), "go", "list", "-export", "-deps", "-f", "{{.ImportPath}}={{.Export}}", ".").Output()
+	list := exec.CommandContext(t.Context(), "go", "list", "-export", "-deps", "-f", "{{.ImportPath}}={{.Export}}", ".")
+	list.Env = append(list.Environ(), "CGO_ENABLED=0") // as the program is built, so that nothing is compiled anew
+	listing, err := list.Output()
 	if err != nil {
 		t.Fatal(err)
 	}
