@@ -37,9 +37,13 @@ test: ## Run the tests on Redis and MariaDB, which apt or brew can install
 test-all: test-all-tools ## Run those, and the tests on MySQL and Kvrocks, which need micromamba
 	$(call run-tests)
 
+# The drills measure a live application too, and the race detector slows it.
+DRILL := ./internal/act/drill
+
 test-race: test-all-tools ## Run test-all, with the race detector on the packages that have goroutines; it needs a C compiler
 	go test -vet=off -p 2 $(filter-out $(CONCURRENT) ./e2e,$(SLOWEST) $(subst $(shell go list -m),.,$(shell go list ./...))) & \
-	CGO_ENABLED=1 go test -vet=off -race -p 4 $(filter $(CONCURRENT),$(SLOWEST)) $(CONCURRENT); raced=$$?; wait $$! && exit $$raced
+	CGO_ENABLED=1 go test -vet=off -race -p 4 $(filter-out $(DRILL),$(filter $(CONCURRENT),$(SLOWEST)) $(CONCURRENT)); raced=$$?; wait $$! && exit $$raced
+	CGO_ENABLED=1 go test -vet=off -race $(DRILL)
 	go test -vet=off ./e2e
 
 test-all-tools:

@@ -70,7 +70,7 @@ func Run(ctx context.Context, o Options) error {
 	defer signal.Stop(resized)
 	m.width, m.height = t.Size()
 
-	program := tea.NewProgram(m, tea.WithContext(ctx), tea.WithInput(t.Input()),
+	program := tea.NewProgram(m, tea.WithInput(t.Input()),
 		tea.WithoutRenderer(), tea.WithoutSignalHandler(), tea.WithoutCatchPanics())
 	go feed(ctx, program, o.Snapshots, resized, t)
 	if _, err := program.Run(); err != nil && ctx.Err() == nil {
@@ -83,13 +83,14 @@ func Run(ctx context.Context, o Options) error {
 func feed(ctx context.Context, program *tea.Program, snapshots <-chan triage.Snapshot, resized <-chan os.Signal, t *terminal) {
 	late := time.NewTimer(time.Second)
 	defer late.Stop()
+	// Given the context, Bubble Tea would close its reader without waiting for it.
+	defer program.Quit()
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case s, open := <-snapshots:
 			if !open {
-				program.Quit()
 				return
 			}
 			program.Send(&s)
