@@ -89,11 +89,11 @@ func (s *Session) openOutputs(printer text.Printer) error {
 		s.Attach(Output{Name: "the webhook", Write: w.Write, Close: w.Close, Patience: 10 * time.Second})
 	}
 	if s.cfg.Listen != "" {
-		p, err := export.Listen(s.cfg.Listen, s.cfg.Name, s.cfg.Redact)
+		p, err := export.Listen(s.cfg.Listen)
 		if err != nil {
 			return err
 		}
-		s.Attach(Output{Name: "the metrics", Write: p.Write, Close: p.Close})
+		s.Attach(Output{Name: "the metrics", Write: p.Add(export.Stack{Name: s.cfg.Name, Redact: s.cfg.Redact}), Close: p.Close})
 	}
 	if path := s.cfg.Record; path != "" {
 		w, err := record.Create(path, s.info())

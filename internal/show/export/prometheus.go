@@ -19,14 +19,21 @@ import (
 	"github.com/cachetriage/cachetriage/internal/show/text"
 )
 
-// Prometheus serves the latest frame at /metrics.
+// Prometheus serves the latest frame of each stack at /metrics.
 type Prometheus struct {
-	server    *http.Server
-	collector collector
+	server   *http.Server
+	registry *prometheus.Registry
 }
 
-// Listen starts to serve. The name is the user's for these servers.
-func Listen(addr, name string, redact bool) (*Prometheus, error) {
+// Stack says how the metrics of one set of servers are served.
+type Stack struct {
+	Name     string // the user's for these servers
+	Labelled bool   // it shares the port, so every series has the name as its stack label
+	Redact   bool
+}
+
+// Listen starts to serve.
+func Listen(addr string) (*Prometheus, error) {
 	listener, err := net.Listen("tcp", addr)
 	if err != nil {
 		if op, ok := errors.AsType[*net.OpError](err); ok {
@@ -34,12 +41,10 @@ func Listen(addr, name string, redact bool) (*Prometheus, error) {
 		}
 		return nil, fmt.Errorf("--listen %s: %w; give a free address of this machine, such as 127.0.0.1:9815", addr, err)
 	}
-	p := &Prometheus{collector: collector{printer: text.Printer{Redact: redact}, name: text.Printer{}.Words(name), opened: map[findingClass]float64{}}}
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(&p.collector)
+	p := &Prometheus{registry: prometheus.NewRegistry()}
 	mux := http.NewServeMux()
 	// A page of a few kilobytes is not worth the megabyte that each compressor holds.
-	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true, MaxRequestsInFlight: 8}))
+	mux.Handle("GET /metrics", promhttp.HandlerFor(p.registry, promhttp.HandlerOpts{DisableCompression: true, MaxRequestsInFlight: 8}))
 	mux.Handle("GET /{$}", http.RedirectHandler("metrics", http.StatusFound))
 	p.server = &http.Server{
 		Addr:           listener.Addr().String(),
@@ -57,18 +62,15 @@ func Listen(addr, name string, redact bool) (*Prometheus, error) {
 // Close stops serving.
 func (p *Prometheus) Close() error { return p.server.Close() }
 
-// Write makes f the frame that is served. It never waits for a scrape, and never fails.
-func (p *Prometheus) Write(f triage.Frame) error {
-	c := &p.collector
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, found := range f.Verdict.Findings {
-		if !slices.ContainsFunc(c.frame.Verdict.Findings, func(old triage.Finding) bool { return old.ID == found.ID && old.HasImpact == found.HasImpact }) {
-			c.opened[classOf(found)]++
-		}
+// Add serves one more stack, whose frames go to write. That never waits for a scrape, and never fails.
+func (p *Prometheus) Add(s Stack) (write func(triage.Frame) error) {
+	c := &collector{printer: text.Printer{Redact: s.Redact}, name: text.Printer{}.Words(s.Name), counters: newCounters()}
+	var labels prometheus.Labels
+	if s.Labelled {
+		labels = prometheus.Labels{"stack": c.name}
 	}
-	c.frame = f
-	return nil
+	prometheus.WrapRegistererWith(labels, p.registry).MustRegister(c)
+	return c.write
 }
 
 type findingClass struct {
@@ -77,6 +79,10 @@ type findingClass struct {
 }
 
 func classOf(f triage.Finding) findingClass { return findingClass{f.Kind, f.Severity()} }
+
+func (c findingClass) labels() []string {
+	return []string{"kind", string(c.kind), "severity", string(c.severity)}
+}
 
 // findingClasses are always served, so that a rule sees a counter's first step.
 var findingClasses = func() (all []findingClass) {
@@ -95,9 +101,17 @@ type collector struct {
 	name    string
 	printer text.Printer
 
-	mu     sync.Mutex
-	frame  triage.Frame
-	opened map[findingClass]float64
+	mu       sync.Mutex
+	frame    triage.Frame
+	counters counters
+}
+
+func (c *collector) write(f triage.Frame) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.frame = f
+	c.counters.add(&f)
+	return nil
 }
 
 // Describe is empty, which the registry takes to mean that the set of metrics varies.
@@ -120,21 +134,19 @@ func (e exposition) gauge(name, help string, v float64, labels ...string) {
 
 func (c *collector) Collect(metrics chan<- prometheus.Metric) {
 	c.mu.Lock()
-	f := c.frame
-	opened := lists.Map(findingClasses, func(class findingClass) float64 { return c.opened[class] })
+	f, counted := c.frame, c.counters.clone()
 	c.mu.Unlock()
 
 	e := exposition(metrics)
 	e.gauge("info", "Always 1, with the name given by --name.", 1, "name", c.name)
-	for i, class := range findingClasses {
-		labels := []string{"kind", string(class.kind), "severity", string(class.severity)}
+	for _, class := range findingClasses {
 		open := 0.0
 		for _, found := range f.Verdict.Findings {
 			open += one(classOf(found) == class)
 		}
-		e.gauge("findings", "Findings that are open now.", open, labels...)
-		e.put(prometheus.CounterValue, "findings_opened_total", "Findings that opened at this severity, or changed to it.", opened[i], labels...)
+		e.gauge("findings", "Findings that are open now.", open, class.labels()...)
 	}
+	e.counters(&counted)
 	if !f.Sample.At.IsZero() {
 		e.gauge("last_poll_timestamp_seconds", "When the latest poll was made.", float64(f.Sample.At.UnixMilli())/1000)
 		e.verdict(f.Verdict)

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 
@@ -16,11 +17,12 @@ import (
 
 func scrape(t *testing.T, frames ...triage.Frame) string {
 	t.Helper()
-	p, err := Listen("127.0.0.1:0", "PROD", false)
+	p, err := Listen("127.0.0.1:0")
 	exporttest.Check(t, err)
 	defer p.Close()
+	write := p.Add(Stack{Name: "PROD"})
 	for _, f := range frames {
-		exporttest.Check(t, p.Write(f))
+		exporttest.Check(t, write(f))
 	}
 	response, err := http.Get("http://" + p.server.Addr + "/metrics")
 	exporttest.Check(t, err)
@@ -49,8 +51,22 @@ func TestMetricsTellTheLatestFrameAndNameNoKey(t *testing.T) {
 	exporttest.Contains(t, scrape(t), `cachetriage_info{name="PROD"} 1`)
 }
 
-func TestRulesAndManualNameOnlyWhatIsServed(t *testing.T) {
-	f := exporttest.Frame(0, exporttest.Wave("report:*"))
+func TestCountersKeepWhatHappenedBetweenScrapes(t *testing.T) {
+	incident := exporttest.Breakdown("b1", 1, "product:7")
+	eased := incident
+	eased.HasImpact = false
+	frames := []triage.Frame{exporttest.Frame(0), exporttest.Frame(1, incident), exporttest.Frame(2, eased), exporttest.Frame(3, incident), exporttest.Blind(4)}
+	exporttest.Lacks(t, scrape(t, frames...), "cachetriage_db_reads_total")
+	last := exporttest.Frame(6)
+	last.Sample.Span = 2 * time.Second
+	exporttest.Contains(t, scrape(t, append(frames, last)...), "cachetriage_db_reads_total 6000\n", "cachetriage_misses_total 1000\n",
+		`cachetriage_state_seconds_total{state="incident"} 2`, `cachetriage_state_seconds_total{state="healthy"} 3`,
+		`cachetriage_findings_opened_total{kind="breakdown",severity="incident"} 1`)
+}
+
+// everything is a frame in which each metric is measured.
+func everything(n int, findings ...triage.Finding) triage.Frame {
+	f := exporttest.Frame(n, append(findings, exporttest.Wave("report:*"))...)
 	f.Verdict.Alerts = []triage.Alert{{Metric: triage.HitRate}}
 	f.Sample.Nodes = append(f.Sample.Nodes, triage.Node{Source: triage.Probe, Status: triage.Up})
 	for _, m := range allMetrics {
@@ -59,7 +75,11 @@ func TestRulesAndManualNameOnlyWhatIsServed(t *testing.T) {
 			f.Sample.Nodes[i].Metrics[m] = triage.Of(1)
 		}
 	}
-	out := scrape(t, f)
+	return f
+}
+
+func TestRulesAndManualNameOnlyWhatIsServed(t *testing.T) {
+	out := scrape(t, everything(0))
 	if problems, err := promlint.New(strings.NewReader(out)).Lint(); err != nil || len(problems) > 0 {
 		t.Errorf("lint: %v, %v", problems, err)
 	}
@@ -81,10 +101,10 @@ func TestRulesAndManualNameOnlyWhatIsServed(t *testing.T) {
 }
 
 func TestABusyPortIsNamed(t *testing.T) {
-	first, err := Listen("127.0.0.1:0", "", false)
+	first, err := Listen("127.0.0.1:0")
 	exporttest.Check(t, err)
 	defer first.Close()
-	if _, err := Listen(first.server.Addr, "", false); err == nil || !strings.Contains(err.Error(), "--listen "+first.server.Addr) {
+	if _, err := Listen(first.server.Addr); err == nil || !strings.Contains(err.Error(), "--listen "+first.server.Addr) {
 		t.Errorf("err = %v", err)
 	}
 }
