@@ -138,6 +138,9 @@ func cureSettings(cmd *cobra.Command, action triage.Action) (s settings, err err
 	if err != nil {
 		return s, err
 	}
+	if err := s.cfg.NeedOneStack(); err != nil { // the code is for one application's families
+		return s, err
+	}
 	s.printer, _, err = loadDisplay(s.cfg)
 	return s, err
 }

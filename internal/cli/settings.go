@@ -34,6 +34,9 @@ func loadServers(cmd *cobra.Command) (s settings, err error) {
 	if err != nil {
 		return s, err
 	}
+	if err := s.cfg.NeedOneStack(); err != nil {
+		return s, err
+	}
 	if !s.cfg.HasServer() {
 		return s, errNoServer
 	}

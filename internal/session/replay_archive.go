@@ -59,6 +59,9 @@ func openArchive(cfg *config.Config, args []string) (*record.Archive, error) {
 	if len(args) > 0 {
 		return record.Open(args[0])
 	}
+	if err := cfg.NeedOneStack(); err != nil {
+		return nil, err
+	}
 	if !cfg.HasServer() {
 		return onlyHistory(cfg)
 	}

@@ -21,7 +21,10 @@ import (
 // Config is every setting. Each field's flag, variable and key is in settings.go.
 type Config struct {
 	File string // the config file that was read, if any
-	Name string // shown in the header and in every plan
+	Name string // shown in the header and in every plan; "" if none was given, which StackName makes up for
+
+	// Stacks is set only if there are several. This Config then has no server, and holds what the whole process shares.
+	Stacks []*Config
 
 	// Redis and MySQL are addresses as typed. They may hold passwords: show the targets instead.
 	Redis, MySQL []string
@@ -62,6 +65,8 @@ type Access struct {
 	Redis, Sentinel, MySQL          Password
 	MySQLDefaultsFile, MySQLSSLMode string
 	AskPassword                     bool
+	// OwnLoginOnly is set for a [[stack]]: nothing says which server ~/.my.cnf, MYSQL_PWD and REDISCLI_AUTH are meant for.
+	OwnLoginOnly bool
 }
 
 // Password is a secret given directly, or the file that holds it.

@@ -19,7 +19,7 @@ func TestTheManualHasEverySettingAndNoOther(t *testing.T) {
 	for _, m := range regexp.MustCompile("(?m)(?:^\\| |`, )`--([a-z0-9-]+)").FindAllStringSubmatch(table, -1) {
 		listed[m[1]] = true
 	}
-	for _, s := range append(new(Config).settings(), configSetting) {
+	for _, s := range append(new(Config).settings(), configSetting, stackSetting) {
 		switch {
 		case s.group != "" && !listed[s.name]:
 			t.Errorf("the table lacks --%s", s.name)

@@ -38,7 +38,7 @@ func (t *typed) Type() string {
 func Flags(group Group) *pflag.FlagSet {
 	flags := pflag.NewFlagSet(string(group), pflag.ContinueOnError)
 	flags.SortFlags = false
-	table := append(new(Config).settings(), configSetting)
+	table := append(new(Config).settings(), configSetting, stackSetting)
 	for _, s := range slices.DeleteFunc(table, func(s setting) bool { return s.group != group }) {
 		flag := flags.VarPF(&typed{form: s.form}, s.name, "", s.help)
 		if s.form == toggle {

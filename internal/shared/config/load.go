@@ -14,29 +14,41 @@ import (
 // maxValues bounds a repeated setting. A cluster is one value, whatever its size.
 const maxValues = 256
 
-// configSetting stands outside the table, since it has no key.
-var configSetting = setting{name: "config", group: Servers, form: path, help: "settings `FILE` (default ~/.config/cachetriage/config.toml)"}
+// These stand outside the table, since they have no key.
+var (
+	configSetting = setting{name: "config", group: Servers, form: path, help: "settings `FILE` (default ~/.config/cachetriage/config.toml)"}
+	stackSetting  = setting{name: "stack", group: Servers, form: single, help: "`NAME` of the one [[stack]] of that file to use"}
+)
 
 // given is what one source says about one setting.
 type given struct {
 	values []string
 	origin string // begins an error: the flag, the variable, or the file's line and key
 	dir    string // what a relative path is relative to; "" for the working folder
+	line   int    // in the file
 }
 
 // source returns what it says about a setting; no values if nothing.
 type source func(setting) given
 
 // Load gathers the settings from parsed flags, the environment and the config file.
+// If the file has several stacks and --stack picks none, they are in the result's Stacks.
 func Load(flags *pflag.FlagSet) (*Config, error) {
-	c := &Config{Interval: defaultInterval, Shed: Shed{Value: "1"}}
 	fromFlags := func(s setting) given { return given{values: flagValues(flags, s.name), origin: "--" + s.name} }
-	c.File = findFile(fromFlags(configSetting), fromEnvironment(configSetting))
-	fromFile, err := c.readFile()
+	top, stacks, err := readFile(findFile(fromFlags(configSetting), fromEnvironment(configSetting)))
 	if err != nil {
 		return nil, err
 	}
-	weakestFirst := []source{fromFile, fromEnvironment, fromFlags}
+	l := loader{top: top, stacks: stacks, outside: []source{fromEnvironment, fromFlags}}
+	return l.load()
+}
+
+// gather lays the sources over the defaults, and takes the application's families of keys from own.
+func gather(own *section, weakestFirst []source) (*Config, error) {
+	c := &Config{File: own.file, Interval: defaultInterval, Shed: Shed{Value: "1"}}
+	if err := own.describeApplication(c); err != nil {
+		return nil, err
+	}
 	for i, src := range weakestFirst {
 		for _, s := range c.settings() {
 			if overridden(s, weakestFirst[i+1:]) {

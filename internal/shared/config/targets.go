@@ -58,7 +58,7 @@ func (c *Config) redisTargets(ask Prompt) (targets []*conn.Redis, err error) {
 		return nil, err
 	}
 	if !c.Access.AskPassword {
-		shared.Password = cmp.Or(shared.Password, os.Getenv("REDISCLI_AUTH"))
+		shared.Password = cmp.Or(shared.Password, c.Access.clientVariable("REDISCLI_AUTH"))
 	}
 	for _, address := range c.Redis {
 		o := shared
@@ -119,7 +119,7 @@ func (c *Config) mysqlTargets(ask Prompt) (targets []*conn.MySQL, warnings []str
 // mysqlOptions lays our settings over the option file, and that over the mysql client's defaults.
 func (c *Config) mysqlOptions() (o optionFiles, err error) {
 	a := c.Access
-	if name := cmp.Or(a.MySQLDefaultsFile, resolve("~/.my.cnf", "")); a.MySQLDefaultsFile != "" || exists(name) {
+	if name := a.optionFile(); name != "" {
 		if err := o.read(name, 0); err != nil {
 			return o, err
 		}
@@ -132,7 +132,7 @@ func (c *Config) mysqlOptions() (o optionFiles, err error) {
 	if a.AskPassword {
 		o.Password = password // as with mysql -p, the prompt beats the option file
 	} else {
-		o.Password = cmp.Or(password, o.Password, os.Getenv("MYSQL_PWD"))
+		o.Password = cmp.Or(password, o.Password, a.clientVariable("MYSQL_PWD"))
 	}
 	if o.User == "" {
 		if me, err := user.Current(); err == nil {
@@ -141,6 +141,22 @@ func (c *Config) mysqlOptions() (o optionFiles, err error) {
 	}
 	err = o.overrideTLS(a)
 	return o, err
+}
+
+// optionFile returns the option file to read, or "".
+func (a Access) optionFile() string {
+	if usual := resolve("~/.my.cnf", ""); a.MySQLDefaultsFile == "" && !a.OwnLoginOnly && exists(usual) {
+		return usual
+	}
+	return a.MySQLDefaultsFile
+}
+
+// clientVariable reads a variable of redis-cli or mysql.
+func (a Access) clientVariable(name string) string {
+	if a.OwnLoginOnly {
+		return ""
+	}
+	return os.Getenv(name)
 }
 
 // overrideTLS lays our TLS settings over the option file's.
