@@ -184,7 +184,11 @@ func (w *world) note(format string, args ...any) {
 	w.calls = append(w.calls, fmt.Sprintf(format, args...))
 }
 
-func (w *world) Mark(label string)      { w.note("mark %s", label) }
+func (w *world) Mark(label string) { w.note("mark %s", label) }
+func (w *world) Dismiss(id string, dismissed bool) {
+	w.note(fmt.Sprint("dismiss ", id, " ", dismissed))
+}
+
 func (w *world) Relearn()               { w.note("relearn") }
 func (w *world) Acknowledge()           { w.note("acknowledge") }
 func (w *world) SampleCommands(on bool) { w.note("sample %v", on) }

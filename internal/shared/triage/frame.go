@@ -10,6 +10,8 @@ type Frame struct {
 	Sample  Sample
 	Verdict Verdict
 	Events  []Event
+	// Advice is nil in older recordings, and in most frames of a quiet history, where the last one stands. A Snapshot's frame has that one.
+	Advice *Advice
 }
 
 // EventKind sorts events.
@@ -25,8 +27,10 @@ const (
 	Marked       EventKind = "mark" // by the operator; Label holds the words
 	Relearned    EventKind = "relearn"
 	Acknowledged EventKind = "acknowledged"
-	Cured        EventKind = "cure"  // a cure was applied
-	Proved       EventKind = "proof" // what came of it
+	Dismissed    EventKind = "dismissed" // an item of advice
+	Restored     EventKind = "restored"  // likewise
+	Cured        EventKind = "cure"      // a cure was applied
+	Proved       EventKind = "proof"     // what came of it
 	Noted        EventKind = "note"
 )
 
@@ -37,6 +41,7 @@ type Event struct {
 	Text    Msg
 	Finding string `holds:"name"` // its ID, if the event is about one
 	Label   string `holds:"name"` // short, for the charts: a mark's words or a cure's name
+	Item    string `holds:"name"` // the ID of the advice that was dismissed or restored
 }
 
 // Episode is a finding that has closed, as it stood at its worst.
@@ -89,6 +94,8 @@ type Controls interface {
 	Mark(label string)
 	Relearn()
 	Acknowledge() // every past episode
+	// Dismiss puts an item of advice away, or brings it back.
+	Dismiss(id string, dismissed bool)
 	// SampleCommands starts or stops the sampling of the cache's commands. Sample.Sampling follows in the next frame.
 	SampleCommands(on bool)
 	Capture(ctx context.Context) (Capture, error)

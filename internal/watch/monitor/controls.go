@@ -39,6 +39,15 @@ func (m *Monitor) Acknowledge() {
 	m.Note(triage.Event{Kind: triage.Acknowledged, Text: triage.M("timeline.acknowledged")})
 }
 
+// Dismiss puts an item of advice away, or brings it back. The next frame shows it.
+func (m *Monitor) Dismiss(id string, dismissed bool) {
+	e := triage.Event{Kind: triage.Restored, Item: id, Text: triage.M("advice.restored", triage.Name(id))}
+	if dismissed {
+		e = triage.Event{Kind: triage.Dismissed, Item: id, Text: triage.M("advice.dismissed", triage.Name(id))}
+	}
+	m.Note(e)
+}
+
 // SampleCommands starts or stops the sampling of Redis's commands.
 func (m *Monitor) SampleCommands(on bool) { m.poller.SampleCommands(on) }
 

@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -43,6 +44,7 @@ func (t *Timeline) add(f triage.Frame, events []triage.Event) {
 		t.apply(e)
 	}
 	t.follow(f.Verdict.Findings)
+	f.Advice = cmp.Or(f.Advice, t.frame.Advice)
 	t.frame, t.totals = f, f.Sample.Totals()
 	if t.ring != nil {
 		t.ring.Add(f, t.totals)
