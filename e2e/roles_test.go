@@ -37,6 +37,11 @@ func TestSampledRolesDecideWhatIsPrintedAndWhatIsCured(t *testing.T) {
 	})
 	u, flags := newUser(t), []string{"--redis", server.URL(), "--sample-commands"}
 
+	// The role of a cache is not enough to name or hold its keys, since a login that is written once looks the same.
+	fix := func(args ...string) result { return u.run(append(append([]string{"fix"}, args...), flags...)...) }
+	fix("hold", "--top", "1").refused("add an entry")
+	u.configure("[[cache]]\nkey = \"item:{id}\"\n")
+
 	w := u.watch(flags...)
 	line := w.waitLine("both roles", func(l watchLine) bool {
 		return strings.Contains(l.raw, `"family":"basket:*","role":"session"`) && strings.Contains(l.raw, `"family":"item:*","role":"cache"`)
@@ -46,7 +51,6 @@ func TestSampledRolesDecideWhatIsPrintedAndWhatIsCured(t *testing.T) {
 	}
 	w.stop().hides("basket:900", "VALUE")
 
-	fix := func(args ...string) result { return u.run(append(append([]string{"fix"}, args...), flags...)...) }
 	fix("hold", "basket:9001", "--yes").refused("is used as a session")
 	fix("hold", "--top", "1").expect(0, "item:7")
 }
