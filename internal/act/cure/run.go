@@ -9,6 +9,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/act/journal"
 	"github.com/cachetriage/cachetriage/internal/act/keyspace"
 	"github.com/cachetriage/cachetriage/internal/act/proof"
+	"github.com/cachetriage/cachetriage/internal/shared/config"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -33,7 +34,7 @@ type Run struct {
 func (p *Planner) NewRun(life context.Context) (r *Run, work func()) {
 	r = &Run{Planner: p, Did: triage.M("cure.did.nothing")}
 	r.state = triage.Run{
-		ID: p.Sheet.ID, Action: p.Sheet.Action, Finding: p.Finding.ID,
+		ID: p.Sheet.ID, Action: p.Sheet.Action, Finding: p.Finding.ID, By: config.Operator(),
 		Began: time.Now(), Outcome: triage.Applying, Text: p.Sheet.Title,
 	}
 	var measuring, applying context.Context

@@ -9,13 +9,13 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/act/keyspace"
+	"github.com/cachetriage/cachetriage/internal/shared/config"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -116,12 +116,8 @@ func Begin(dir string, b Beginning, redact bool) (*Entry, error) {
 }
 
 func whoAmI() string {
-	name := os.Getenv("USER")
-	if u, err := user.Current(); err == nil {
-		name = u.Username
-	}
 	host, _ := os.Hostname()
-	return cmp.Or(os.Getenv("SUDO_USER"), name) + "@" + host
+	return config.Operator() + "@" + host
 }
 
 func (e *Entry) append(l line) error {

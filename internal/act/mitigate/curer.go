@@ -26,7 +26,8 @@ const (
 
 // Curer implements triage.Curer on real servers. It is safe for concurrent use.
 type Curer struct {
-	env *cure.Env
+	env      *cure.Env
+	askFirst func(triage.Run, []string) error // may be nil
 
 	life context.Context //nolint:containedctx // Runs outlive the call that starts them.
 	end  context.CancelFunc
@@ -65,6 +66,12 @@ func (c *Curer) Footprint() *footprint.Ledger { return &c.env.Footprint }
 
 // Preview takes one frame for the plans, where nothing is watching.
 func (c *Curer) Preview(f triage.Frame) { c.env.Frames.Preview(f) }
+
+// AskFirst has ask allow or refuse each run, given what it acts on, before it starts. Call it before Apply.
+func (c *Curer) AskFirst(ask func(run triage.Run, subjects []string) error) { c.askFirst = ask }
+
+// Follow is Observe for a viewer, which keeps no connection open for a cure.
+func (c *Curer) Follow(f triage.Frame) { c.env.Frames.Add(f) }
 
 // Observe takes each frame, to know which findings hold and to measure the cures. It never waits.
 func (c *Curer) Observe(f triage.Frame) {
@@ -121,6 +128,12 @@ func (c *Curer) Apply(planID string) error {
 		c.runs = slices.Delete(c.runs, oldest, oldest+1)
 	}
 	r, work := p.NewRun(c.life)
+	if c.askFirst != nil {
+		if err := c.askFirst(r.Snapshot(), p.Subjects); err != nil {
+			r.Forget()
+			return err
+		}
+	}
 	c.runs = append(c.runs, r)
 	c.work.Go(work)
 	return nil

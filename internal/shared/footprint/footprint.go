@@ -5,14 +5,21 @@ package footprint
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
-// maxOwnKeys bounds the keys whose writes are remembered between two samples; later ones go unrecorded.
-const maxOwnKeys = 50_000
+// These bound what is remembered between two samples; the rest goes unrecorded.
+const (
+	maxOwnKeys  = 50_000
+	maxKeyBytes = 8 << 20 // of them all
+	maxShapes   = 64
+	maxNodes    = 1024
+	maxName     = 8 << 10 // of a shape or an address
+)
 
 // Counts counts what the cures added to a server's counters.
 type Counts map[triage.Metric]int
@@ -25,44 +32,17 @@ type Ledger struct {
 	// earlier is the writes of the interval before, whose events may arrive late.
 	earlier    map[string]int
 	statements map[string]Counts // by shape
+	keyBytes   int               // of writes
+
+	relay atomic.Pointer[Ledger]
+	news  chan struct{} // of a ledger that is a relay
 }
 
 // Commands records commands that were sent to a server. A nil ledger records nothing.
-func (f *Ledger) Commands(addr string, t Counts) {
-	if f == nil {
-		return
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	addTo(&f.nodes, addr, t)
-}
-
-func addTo(tallies *map[string]Counts, name string, t Counts) {
-	if *tallies == nil {
-		*tallies = map[string]Counts{}
-	}
-	if (*tallies)[name] == nil {
-		(*tallies)[name] = Counts{}
-	}
-	for m, n := range t {
-		(*tallies)[name][m] += n
-	}
-}
+func (f *Ledger) Commands(addr string, t Counts) { f.Add(Load{Nodes: map[string]Counts{addr: t}}) }
 
 // KeyWritten records a write, which Redis reports as an event on that key.
-func (f *Ledger) KeyWritten(key string) {
-	if f == nil {
-		return
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.writes == nil {
-		f.writes = map[string]int{}
-	}
-	if len(f.writes) < maxOwnKeys {
-		f.writes[key]++
-	}
-}
+func (f *Ledger) KeyWritten(key string) { f.Add(Load{Writes: map[string]int{key: 1}}) }
 
 // Select records a SELECT that returned so many rows.
 func (f *Ledger) Select(addr, shape string, rows int) {
@@ -70,12 +50,7 @@ func (f *Ledger) Select(addr, shape string, rows int) {
 	if rows == 0 {
 		t[triage.DBEmpty] = 1
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	addTo(&f.nodes, addr, t)
-	if len(f.statements) < 64 || f.statements[shape] != nil {
-		addTo(&f.statements, shape, t)
-	}
+	f.Add(Load{Nodes: map[string]Counts{addr: t}, Statements: map[string]Counts{shape: t}})
 }
 
 // Without polls, and takes the cures' own commands out of the sample,
@@ -97,14 +72,15 @@ func (f *Ledger) Without(poll func() triage.Sample) triage.Sample {
 func (f *Ledger) subtract(s *triage.Sample, nodes, statements map[string]Counts) {
 	f.mu.Lock()
 	writes, earlier := f.writes, f.earlier
-	f.writes, f.earlier = nil, writes
+	f.writes, f.earlier, f.keyBytes = nil, writes, 0
 	f.mu.Unlock()
 	if s.Span <= 0 {
 		return
 	}
 	for i := range s.Nodes {
 		n := &s.Nodes[i]
-		for m, own := range nodes[n.Addr] {
+		sent := nodes[Address(n.Addr)]
+		for m, own := range sent {
 			if m == triage.Hits {
 				own = max(0, own-n.Surveyed) // to the collector, a cure's scan is another client's
 			}
@@ -112,7 +88,7 @@ func (f *Ledger) subtract(s *triage.Sample, nodes, statements map[string]Counts)
 				v.V = less(v.V, own, s.Span)
 			}
 		}
-		if m := &n.Metrics; nodes[n.Addr] != nil && m[triage.HitRate].OK {
+		if m := &n.Metrics; sent != nil && m[triage.HitRate].OK {
 			m[triage.HitRate] = m[triage.Hits].Over(m[triage.Hits].Plus(m[triage.Misses]))
 		}
 	}

@@ -92,11 +92,15 @@ const (
 	Failed        Outcome = "failed"
 )
 
+// Final reports whether the cure is over.
+func (o Outcome) Final() bool { return o != Applying && o != Measuring }
+
 // Run is a plan that was applied.
 type Run struct {
 	ID          string // the plan's
 	Action      Action
 	Finding     string
+	By          string // the user who applied it
 	Began       time.Time
 	Outcome     Outcome
 	Done, Total int // Total is 0 if unknown

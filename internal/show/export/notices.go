@@ -19,6 +19,8 @@ const (
 	mergeWithin = 5 * time.Minute
 	// nameWithin is the longest interval at which a post waits for the next poll, which mostly names a breakdown's key.
 	nameWithin = 2 * time.Second
+	// resumeFor is how long a new collector is given to find again what the last one had posted.
+	resumeFor = 15 * time.Second
 	// maxThreads bounds the troubles remembered; past it the oldest that has ended is forgotten.
 	maxThreads = 64
 )
@@ -73,6 +75,7 @@ type notifier struct {
 	threads    []*thread
 	waiting    []trouble // for one poll, to learn their keys
 	blindSince time.Time
+	resumed    time.Time // the time of another collector's last frame
 	latest     time.Time
 	state      triage.State
 	families   keyname.Set // the latest
@@ -96,12 +99,21 @@ func (n *notifier) add(f triage.Frame) (notices []notice) {
 		present[th] = append(present[th], t)
 	}
 	for _, th := range n.threads {
+		if len(present[th]) == 0 && th.seen.Equal(n.resumed) && n.latest.Sub(n.resumed).Abs() < resumeFor {
+			continue
+		}
 		if event := th.step(present[th], n.latest); event != "" {
 			notices = append(notices, n.notice(th, event))
 		}
 	}
 	n.threads = slices.DeleteFunc(n.threads, func(th *thread) bool { return th.told == "" && n.latest.Sub(th.seen).Abs() >= mergeWithin })
 	return notices
+}
+
+// resume takes the troubles of another collector's last frame as told.
+func (n *notifier) resume(last triage.Frame) {
+	n.add(last)
+	n.resumed = last.Sample.At
 }
 
 // due holds back for one poll each new breakdown that names no key, and lets go those that have waited.

@@ -94,6 +94,13 @@ func (w *Webhook) Write(f triage.Frame) error {
 	return w.enqueue(w.notifier.add(f))
 }
 
+// Resume goes on from the last frame of another collector, which has posted its findings. Call it before Write.
+func (w *Webhook) Resume(last triage.Frame) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.notifier.resume(last)
+}
+
 func (w *Webhook) enqueue(notices []notice) (err error) {
 	for _, n := range notices {
 		if len(w.queue) == maxQueued {

@@ -18,34 +18,32 @@ func (m *Monitor) Note(e triage.Event) {
 	m.resurvey = m.resurvey || e.Kind == triage.Cured
 	m.pending = appendBounded(m.pending, maxEvents, e)
 	m.timeline.apply(e)
+	m.tell(Update{Event: &e})
 	m.show()
 }
 
-// Mark ends the running lap and begins one with this label.
-func (m *Monitor) Mark(label string) {
-	m.Note(triage.Event{Kind: triage.Marked, Label: label, Text: triage.M("timeline.mark", triage.Name(label))})
-}
-
-// Relearn forgets the usual levels.
-func (m *Monitor) Relearn() {
-	m.mu.Lock()
-	m.judge.detector.Relearn()
-	m.mu.Unlock()
-	m.Note(triage.Event{Kind: triage.Relearned, Text: triage.M("timeline.relearn")})
-}
-
-// Acknowledge marks every past episode as seen.
-func (m *Monitor) Acknowledge() {
-	m.Note(triage.Event{Kind: triage.Acknowledged, Text: triage.M("timeline.acknowledged")})
-}
-
-// Dismiss puts an item of advice away, or brings it back. The next frame shows it.
-func (m *Monitor) Dismiss(id string, dismissed bool) {
-	e := triage.Event{Kind: triage.Restored, Item: id, Text: triage.M("advice.restored", triage.Name(id))}
-	if dismissed {
-		e = triage.Event{Kind: triage.Dismissed, Item: id, Text: triage.M("advice.dismissed", triage.Name(id))}
+// Obey carries out an order, or refuses one that only a later release knows.
+func (m *Monitor) Obey(o triage.Order) error {
+	e, label := triage.Event{Kind: o.Kind, Label: o.Label}, triage.Name(o.Label)
+	switch o.Kind {
+	case triage.Marked:
+		e.Text = triage.M("timeline.mark", label)
+	case triage.Acknowledged:
+		e.Text = triage.M("timeline.acknowledged")
+	case triage.Dismissed:
+		e.Text = triage.M("advice.dismissed", label)
+	case triage.Restored:
+		e.Text = triage.M("advice.restored", label)
+	case triage.Relearned:
+		e.Text = triage.M("timeline.relearn")
+		m.mu.Lock()
+		m.judge.detector.Relearn()
+		m.mu.Unlock()
+	default:
+		return triage.Refuse("team.unknown")
 	}
 	m.Note(e)
+	return nil
 }
 
 // SampleCommands starts or stops the sampling of Redis's commands.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors"
+	"github.com/cachetriage/cachetriage/internal/shared/config"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
 	"github.com/cachetriage/cachetriage/internal/shared/footprint"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -40,14 +41,15 @@ type Options struct {
 
 // Monitor watches one set of servers. Its methods are safe for concurrent use.
 type Monitor struct {
-	interval   time.Duration
-	always     triage.Wanted
-	configured func(keyOrPattern string) bool // may be nil
-	poller     *collectors.Poller
-	snapshots  chan triage.Snapshot
-	contacted  chan struct{}
-	contact    func()
-	ownTraffic *footprint.Ledger // nil without cures
+	triage.Orders // of this process's operator
+	interval      time.Duration
+	always        triage.Wanted
+	configured    func(keyOrPattern string) bool // may be nil
+	poller        *collectors.Poller
+	snapshots     chan triage.Snapshot
+	contacted     chan struct{}
+	contact       func()
+	ownTraffic    *footprint.Ledger // nil without cures
 
 	mu       sync.Mutex // never held while waiting
 	judge    *judge
@@ -57,6 +59,8 @@ type Monitor struct {
 	pending  []triage.Event // on show already, and due in the next frame
 	resurvey bool
 	queues   []*Queue
+	updates  chan Update // nil unless it is followed
+	told     uint64      // the number of the latest update
 	ended    bool
 }
 
@@ -74,6 +78,10 @@ func New(o Options) *Monitor {
 		contacted:  make(chan struct{}),
 		judge:      newJudge(o.Thresholds, o.AccessLog),
 		timeline:   NewTimeline(o.Name, o.Interval),
+	}
+	m.Orders = func(o triage.Order) {
+		o.By = config.Operator()
+		_ = m.Obey(o) // it knows all of this release's orders
 	}
 	m.SampleCommands(o.SampleCommands)
 	if o.NoCharts {
@@ -148,9 +156,10 @@ func (m *Monitor) publish(sample triage.Sample) {
 	frame.Events = slices.Concat(m.pending, changed)
 	m.previous, m.pending = frame, nil
 	m.timeline.add(frame, changed)
+	m.tell(Update{Frame: &frame, Shown: len(frame.Events) - len(changed)})
 	m.show()
 	for _, q := range m.queues {
-		q.dropped.Add(offer(q.frames, frame))
+		q.Offer(frame)
 	}
 }
 
@@ -182,8 +191,11 @@ func (m *Monitor) end() {
 	defer m.mu.Unlock()
 	m.ended = true
 	close(m.snapshots)
+	if m.updates != nil {
+		close(m.updates)
+	}
 	for _, q := range m.queues {
-		close(q.frames)
+		q.Close()
 	}
 }
 
@@ -207,6 +219,15 @@ type Queue struct {
 	dropped atomic.Int64
 }
 
+// NewQueue returns a queue that holds size frames at most.
+func NewQueue(size int) *Queue { return &Queue{frames: make(chan triage.Frame, max(size, 1))} }
+
+// Offer adds a frame. There must be one sender at a time.
+func (q *Queue) Offer(f triage.Frame) { q.dropped.Add(offer(q.frames, f)) }
+
+// Close is for the sender, after its last frame.
+func (q *Queue) Close() { close(q.frames) }
+
 // Frames is closed when Run returns; what it holds then can still be read.
 func (q *Queue) Frames() <-chan triage.Frame { return q.frames }
 
@@ -215,11 +236,11 @@ func (q *Queue) Dropped() int64 { return q.dropped.Load() }
 
 // Subscribe returns a queue of the frames from now on, which holds size of them at most.
 func (m *Monitor) Subscribe(size int) *Queue {
-	q := &Queue{frames: make(chan triage.Frame, max(size, 1))}
+	q := NewQueue(size)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.ended {
-		close(q.frames)
+		q.Close()
 	} else {
 		m.queues = append(m.queues, q)
 	}

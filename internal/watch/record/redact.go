@@ -7,8 +7,8 @@ import (
 	"github.com/cachetriage/cachetriage/internal/show/text"
 )
 
-// redacted returns a copy of f without key ids and SQL values.
-func redacted(f triage.Frame) triage.Frame { return rewritten(f, redaction{f.Sample.Patterns()}) }
+// Redacted returns a copy of f without key ids and SQL values.
+func Redacted(f triage.Frame) triage.Frame { return rewritten(f, redaction{f.Sample.Patterns()}) }
 
 // redaction is the policy of --redact.
 type redaction struct{ families keyname.Set }

@@ -91,19 +91,14 @@ func start(path string, d disk, info Info) (*Writer, error) {
 func (w *Writer) Write(f triage.Frame) error {
 	switch {
 	case w.info.Redacted:
-		f = redacted(f)
+		f = Redacted(f)
 	case w.sieve != nil:
 		f = w.sieve.Sift(f)
 	}
 	if w.plain.Len() == 0 {
 		w.first = f.Sample.At
 	}
-	err := appendFrame(&w.plain, f)
-	if errors.Is(err, errTooLarge) {
-		f.Sample.Detail = nil
-		err = appendFrame(&w.plain, f)
-	}
-	if err != nil {
+	if err := appendFitting(&w.plain, f); err != nil {
 		return fmt.Errorf("cannot write %s: %w", w.path, err)
 	}
 	w.last = f.Sample.At
