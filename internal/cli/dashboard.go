@@ -17,40 +17,52 @@ import (
 const dashboardRecall = 24 * time.Hour
 
 func runDashboard(cmd *cobra.Command, _ []string) error {
-	s, err := loadServers(cmd)
+	all, err := loadStacks(cmd)
 	if err != nil {
 		return err
 	}
-	defer s.targets.Close()
+	defer all.close()
 	if err := needTerminal(cmd); err != nil {
 		return err
 	}
-	return showDashboard(cmd, s, nil)
+	return showStacks(cmd, all, nil)
 }
 
-// showDashboard watches the targets on the screen until the operator quits. Only the demo has a stage.
+// showDashboard is showStacks for one.
 func showDashboard(cmd *cobra.Command, s settings, stage triage.Stage) error {
-	watching, err := session.New(s.cfg, s.targets, session.Options{Printer: s.printer, Charts: true})
+	return showStacks(cmd, stacks{s}, stage)
+}
+
+// showStacks watches the stacks on the screen until the operator quits. Only the demo has a stage.
+func showStacks(cmd *cobra.Command, all stacks, stage triage.Stage) error {
+	sessions, err := all.open(func(settings) session.Options { return session.Options{Charts: true} })
 	if err != nil {
 		return err
 	}
-	curer := mitigate.New(s.cfg, s.targets, watching.Note)
-	defer curer.Close()
-	watching.AttachCurer(curer)
+	screens := make([]ui.Options, len(all))
+	for i, s := range all {
+		watching := sessions[i]
+		curer := mitigate.New(s.cfg, s.targets, watching.Note)
+		defer curer.Close()
+		watching.AttachCurer(curer)
+		screens[i] = ui.Options{
+			Name: s.cfg.StackName(), Snapshots: watching.Snapshots(), Printer: s.printer, Theme: s.theme, Controls: watching.Monitor, Curer: curer, Stage: stage,
+			Suspend: func() func() { watching.Suspend(); return watching.Resume },
+			Input:   cmd.InOrStdin(), Output: cmd.OutOrStdout(),
+		}
+	}
 	ctx, stop := context.WithCancel(cmd.Context())
 	defer stop()
 
-	// The screen comes up at once, while the history is read. A refusal closes the snapshots, which ends it.
+	// The screen comes up at once, while the history is read. A lone stack's refusal closes the snapshots, which ends it.
 	polled := make(chan error, 1)
 	go func() {
-		watching.Recall(ctx, dashboardRecall)
-		polled <- watching.Poll(ctx)
+		polled <- all.each(func(i int) error {
+			sessions[i].Recall(ctx, dashboardRecall)
+			return sessions[i].Poll(ctx)
+		})
 	}()
-	err = ui.Run(ctx, ui.Options{
-		Snapshots: watching.Snapshots(), Printer: s.printer, Theme: s.theme, Controls: watching.Monitor, Curer: curer, Stage: stage,
-		Suspend: func() func() { watching.Suspend(); return watching.Resume },
-		Input:   cmd.InOrStdin(), Output: cmd.OutOrStdout(),
-	})
+	err = ui.Run(ctx, screens...)
 	stop()
 	return errors.Join(err, <-polled)
 }

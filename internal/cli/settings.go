@@ -27,16 +27,21 @@ type settings struct {
 	theme   themes.Theme
 }
 
-// loadServers gathers the settings and the servers, at least one, asking for passwords
+// loadServers gathers the settings and the servers of one stack, at least one, asking for passwords
 // if told to. It connects to nothing. The caller closes the targets.
-func loadServers(cmd *cobra.Command) (s settings, err error) {
-	s.cfg, err = loadConfig(cmd)
+func loadServers(cmd *cobra.Command) (settings, error) {
+	cfg, err := loadConfig(cmd)
 	if err != nil {
-		return s, err
+		return settings{}, err
 	}
-	if err := s.cfg.NeedOneStack(); err != nil {
-		return s, err
+	if err := cfg.NeedOneStack(); err != nil {
+		return settings{}, err
 	}
+	return withServers(cmd, cfg)
+}
+
+func withServers(cmd *cobra.Command, cfg *config.Config) (s settings, err error) {
+	s.cfg = cfg
 	if !s.cfg.HasServer() {
 		return s, errNoServer
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"sync"
 	"syscall"
 	"time"
 
@@ -15,9 +16,10 @@ import (
 
 	"github.com/cachetriage/cachetriage/internal/session"
 	"github.com/cachetriage/cachetriage/internal/shared/config"
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/show/export"
-	"github.com/cachetriage/cachetriage/internal/show/text"
+	"github.com/cachetriage/cachetriage/internal/watch/monitor"
 )
 
 // watchRecall is enough history for the usual levels and an open incident. watch draws no charts.
@@ -49,43 +51,43 @@ func runWatch(cmd *cobra.Command, _ []string) error {
 	if os.Getenv("GOMAXPROCS") == "" {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	}
-	s, err := loadServers(cmd)
+	all, err := loadStacks(cmd)
 	if err != nil {
 		return err
 	}
-	defer s.targets.Close()
-	cfg := s.cfg
-	watching, err := session.New(cfg, s.targets, session.Options{Printer: s.printer, Warn: func(err error) {
-		unstalled(func() { warn(cmd.ErrOrStderr(), err.Error()) })
-	}})
+	defer all.close()
+	sessions, err := all.open(func(s settings) session.Options {
+		return session.Options{Warn: func(err error) {
+			unstalled(func() { warn(cmd.ErrOrStderr(), naming(s.cfg, all.several(), err).Error()) })
+		}}
+	})
 	if err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancelCause(cmd.Context())
 	defer stop(nil)
 
-	write := export.NewPlainLines(cmd.OutOrStdout(), s.printer).Write
-	if cfg.JSON {
-		write = export.NewJSONLines(cmd.OutOrStdout(), cfg.Name, cfg.Redact).Write
-	}
 	// Under `| head` the write must fail, not kill the process before its history is saved.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	watching.Attach(session.Output{Name: "the output", Write: func(f triage.Frame) error {
-		if err := write(f); err != nil {
-			stop(fmt.Errorf("%w: %w", errNoOutput, err))
-		}
-		return nil
-	}})
-	gate := export.NewGate(triage.State(cfg.FailOn), cfg.Interval)
-	counted := watching.Attach(session.Output{Name: "the summary", Write: func(f triage.Frame) error { gate.Add(f); return nil }})
-
-	go session.PauseOnCtrlZ(ctx, watching.Monitor)
-	watching.Recall(ctx, watchRecall)
-	if cfg.For > 0 {
-		// The slack lets in the poll that is due as the time runs out.
-		defer time.AfterFunc(cfg.For+min(cfg.Interval/2, 300*time.Millisecond), func() { stop(errTimeUp) }).Stop()
+	gates, counted := make([]*export.Gate, len(all)), make([]<-chan struct{}, len(all))
+	for i, s := range all {
+		sessions[i].Attach(all.lines(s, cmd.OutOrStdout(), stop))
+		gates[i] = export.NewGate(triage.State(s.cfg.FailOn), s.cfg.Interval)
+		counted[i] = sessions[i].Attach(session.Output{Name: "the summary", Write: func(f triage.Frame) error { gates[i].Add(f); return nil }})
 	}
-	if err := watching.Poll(ctx); err != nil {
+
+	go session.PauseOnCtrlZ(ctx, lists.Map(sessions, func(s *session.Session) *monitor.Monitor { return s.Monitor })...)
+	cfg := all[0].cfg // for the settings that every stack shares
+	// The slack lets in the poll that is due as the time runs out.
+	startClock := sync.OnceFunc(func() { time.AfterFunc(cfg.For+min(cfg.Interval/2, 300*time.Millisecond), func() { stop(errTimeUp) }) })
+	err = all.each(func(i int) error {
+		sessions[i].Recall(ctx, watchRecall)
+		if cfg.For > 0 {
+			startClock()
+		}
+		return sessions[i].Poll(ctx)
+	})
+	if err != nil {
 		return err
 	}
 	ended := context.Cause(ctx)
@@ -95,28 +97,23 @@ func runWatch(cmd *cobra.Command, _ []string) error {
 	if cfg.For == 0 && cfg.FailOn == "" {
 		return nil
 	}
-	<-counted
-	return judge(cmd, cfg, s.printer, gate, cfg.For > 0 && !errors.Is(ended, errTimeUp))
+	for _, done := range counted {
+		<-done
+	}
+	return judge(cmd, all, gates, cfg.For > 0 && !errors.Is(ended, errTimeUp))
 }
 
-// judge prints the summary, beside JSON lines on stderr, and turns the gate's result into the exit code.
-func judge(cmd *cobra.Command, cfg *config.Config, printer text.Printer, gate *export.Gate, cutShort bool) error {
-	result, why := gate.Result()
-	if cutShort && cfg.FailOn != "" && result != export.Failed {
-		return errors.New("stopped before --for was over, so the run is not judged; leave out --for to end a gate with a signal")
+// lines is the output that prints one stack's lines, and stops the run if it cannot.
+// Each frame is one write, which a file does not mix with another stack's.
+func (all stacks) lines(s settings, out io.Writer, stop context.CancelCauseFunc) session.Output {
+	write := export.NewPlainLines(all.labelling(s, out), s.printer).Write
+	if s.cfg.JSON {
+		write = export.NewJSONLines(out, s.cfg.Name, s.cfg.Redact).Write
 	}
-	summary := func(to io.Writer) { unstalled(func() { _, _ = io.WriteString(to, gate.Summary(printer)) }) }
-	if !cfg.JSON {
-		summary(cmd.OutOrStdout())
-	} else if result != export.CouldNotJudge { // which leaves one line there
-		summary(cmd.ErrOrStderr())
-	}
-	switch result {
-	case export.Failed:
-		return errFailed
-	case export.CouldNotJudge:
-		return errors.New(printer.Msg(why))
-	default:
+	return session.Output{Name: "the output", Write: func(f triage.Frame) error {
+		if err := write(f); err != nil {
+			stop(fmt.Errorf("%w: %w", errNoOutput, err))
+		}
 		return nil
-	}
+	}}
 }

@@ -2,6 +2,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,11 +38,13 @@ type Options struct {
 	Printer text.Printer // for the webhook
 	Charts  bool         // keep the rings that charts are drawn from
 	// Warn tells of trouble that does not end the run, from any goroutine. If it is nil, the trouble becomes an event.
-	Warn func(error)
+	Warn  func(error)
+	Group *Group // nil for a stack that is alone in its process
 }
 
-// New opens the outputs and connects to nothing. A session that it returns must be run.
+// New opens the outputs and connects to nothing. A session that it returns must be run or discarded.
 func New(cfg *config.Config, targets config.Targets, o Options) (*Session, error) {
+	group := cmp.Or(o.Group, &Group{Stacks: 1})
 	var accessLog *accesslog.Watcher
 	if cfg.AccessLog != "" {
 		var err error
@@ -61,10 +64,8 @@ func New(cfg *config.Config, targets config.Targets, o Options) (*Session, error
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
-	if err := s.openOutputs(o.Printer); err != nil {
-		for _, opened := range s.outputs {
-			_ = opened.Close()
-		}
+	if err := s.openOutputs(o.Printer, group); err != nil {
+		s.Discard()
 		return nil, err
 	}
 	if !cfg.NoHistory {
@@ -76,8 +77,15 @@ func New(cfg *config.Config, targets config.Targets, o Options) (*Session, error
 	return s, nil
 }
 
+// Discard closes the outputs of a session that will not be run.
+func (s *Session) Discard() {
+	for _, opened := range s.outputs {
+		_ = opened.Close()
+	}
+}
+
 // openOutputs makes the recording last, so that a mistake in another setting leaves no file in the way.
-func (s *Session) openOutputs(printer text.Printer) error {
+func (s *Session) openOutputs(printer text.Printer, group *Group) error {
 	if hook := s.cfg.Webhook; hook.URL != "" {
 		printer.Redact, printer.ASCII = printer.Redact || !hook.Unredacted, false
 		w, err := export.NewWebhook(export.WebhookOptions{
@@ -89,11 +97,11 @@ func (s *Session) openOutputs(printer text.Printer) error {
 		s.Attach(Output{Name: "the webhook", Write: w.Write, Close: w.Close, Patience: 10 * time.Second})
 	}
 	if s.cfg.Listen != "" {
-		p, err := export.Listen(s.cfg.Listen)
+		metrics, err := group.metrics(s.cfg)
 		if err != nil {
 			return err
 		}
-		s.Attach(Output{Name: "the metrics", Write: p.Add(export.Stack{Name: s.cfg.Name, Redact: s.cfg.Redact}), Close: p.Close})
+		s.Attach(metrics)
 	}
 	if path := s.cfg.Record; path != "" {
 		w, err := record.Create(path, s.info())

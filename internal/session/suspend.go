@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -13,7 +14,7 @@ import (
 
 // PauseOnCtrlZ closes the streams from Redis before Ctrl-Z stops the process:
 // one that nobody reads grows in the server's memory until it evicts the cache.
-func PauseOnCtrlZ(ctx context.Context, m *monitor.Monitor) {
+func PauseOnCtrlZ(ctx context.Context, monitors ...*monitor.Monitor) {
 	// The session leader's group has no shell to resume it, so the system itself ignores Ctrl-Z there.
 	if leader, err := unix.Getsid(0); err != nil || leader == unix.Getpgrp() {
 		return
@@ -27,13 +28,19 @@ func PauseOnCtrlZ(ctx context.Context, m *monitor.Monitor) {
 			return
 		case <-stopping:
 		}
-		m.Suspend()
+		var suspending sync.WaitGroup
+		for _, m := range monitors {
+			suspending.Go(m.Suspend)
+		}
+		suspending.Wait()
 		signal.Notify(continued, syscall.SIGCONT)
 		// Go cannot give SIGTSTP its default action back.
 		if syscall.Kill(os.Getpid(), syscall.SIGSTOP) == nil {
 			<-continued
 		}
 		signal.Stop(continued)
-		m.Resume()
+		for _, m := range monitors {
+			m.Resume()
+		}
 	}
 }

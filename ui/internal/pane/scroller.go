@@ -30,11 +30,27 @@ func (sc *Scroller) Draw(s *Scene, b grid.Box, rows []grid.Line) {
 	more := b.Bottom(1)
 	sc.page, sc.offset = b.H, grid.Clamp(sc.offset, 0, len(rows)-b.H)
 	b.Lines(rows[sc.offset:])
+	sc.drawMore(s, more, len(rows))
+}
+
+// follow is Draw for a caller that draws the rows itself, with one of them in view. It returns their room and the first to draw.
+func (sc *Scroller) follow(s *Scene, b grid.Box, rows, inView int) (room grid.Box, first int) {
+	if rows <= b.H || b.H < 2 {
+		return b, 0
+	}
+	more := b.Bottom(1)
+	sc.page, sc.offset = b.H, min(sc.offset, rows-b.H)
+	sc.Reveal(inView)
+	sc.drawMore(s, more, rows)
+	return b, sc.offset
+}
+
+func (sc *Scroller) drawMore(s *Scene, more grid.Box, rows int) {
 	var above, below grid.Line
 	if sc.offset > 0 {
 		above = grid.Styled(themes.Accent, s.Glyphs.Above+" "+s.T("screen.more", triage.Count(sc.offset)))
 	}
-	if n := len(rows) - b.H - sc.offset; n > 0 {
+	if n := rows - sc.page - sc.offset; n > 0 {
 		below = grid.Styled(themes.Accent, s.Glyphs.Below+" "+s.T("screen.more", triage.Count(n)))
 	}
 	more.PutRight(0, grid.Join(grid.Space(3), above, below))

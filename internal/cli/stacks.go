@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/cobra"
+
+	"github.com/cachetriage/cachetriage/internal/session"
+	"github.com/cachetriage/cachetriage/internal/shared/config"
+)
+
+// stacks is what the dashboard and watch start from: the settings of one stack or more.
+type stacks []settings
+
+// loadStacks is loadServers for every stack. The caller closes them.
+func loadStacks(cmd *cobra.Command) (all stacks, err error) {
+	cfg, err := loadConfig(cmd)
+	if err != nil {
+		return nil, err
+	}
+	for _, one := range cfg.EachStack() {
+		s, err := withServers(cmd, one)
+		if err != nil {
+			all.close()
+			return nil, naming(one, len(cfg.Stacks) > 0, err)
+		}
+		all = append(all, s)
+	}
+	return all, nil
+}
+
+func (all stacks) several() bool { return len(all) > 1 }
+
+func (all stacks) close() {
+	for _, s := range all {
+		s.targets.Close()
+	}
+}
+
+// naming says which stack an error is of, if there are several.
+func naming(cfg *config.Config, several bool, err error) error {
+	if err == nil || !several {
+		return err
+	}
+	return fmt.Errorf("stack %s: %w", cfg.Name, err)
+}
+
+// open makes a session of every stack, or of none.
+func (all stacks) open(options func(settings) session.Options) (sessions []*session.Session, err error) {
+	group := &session.Group{Stacks: len(all)}
+	for _, s := range all {
+		o := options(s)
+		o.Printer, o.Group = s.printer, group
+		watching, err := session.New(s.cfg, s.targets, o)
+		if err != nil {
+			for _, opened := range sessions {
+				opened.Discard()
+			}
+			return nil, naming(s.cfg, all.several(), err)
+		}
+		sessions = append(sessions, watching)
+	}
+	return sessions, nil
+}
+
+// each runs work for every stack at once, so that none waits for another, and returns when all have ended.
+func (all stacks) each(work func(stack int) error) error {
+	errs := make([]error, len(all))
+	var running sync.WaitGroup
+	for i, s := range all {
+		running.Go(func() { errs[i] = naming(s.cfg, all.several(), work(i)) })
+	}
+	running.Wait()
+	return errors.Join(errs...)
+}
+
+// labelling returns a writer that begins each line with the stack's name, if there are several. Each write must be of whole lines.
+func (all stacks) labelling(s settings, out io.Writer) io.Writer {
+	if !all.several() {
+		return out
+	}
+	width := 0
+	for _, other := range all {
+		width = max(width, ansi.StringWidth(other.printer.Words(other.cfg.Name)))
+	}
+	name := s.printer.Words(s.cfg.Name)
+	return labelled{out, name + strings.Repeat(" ", width-ansi.StringWidth(name)+2)}
+}
+
+type labelled struct {
+	out   io.Writer
+	label string
+}
+
+func (l labelled) Write(lines []byte) (int, error) {
+	var all []byte
+	for line := range bytes.Lines(lines) {
+		all = append(append(all, l.label...), line...)
+	}
+	if _, err := l.out.Write(all); err != nil {
+		return 0, err
+	}
+	return len(lines), nil
+}

@@ -1,0 +1,73 @@
+package pane
+
+import (
+	"strings"
+
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
+	"github.com/cachetriage/cachetriage/ui/internal/grid"
+)
+
+// leastChartRows hold a title, a curve and its axis.
+const leastChartRows = 5
+
+// bandRows is the height of the big letters on a card of this size, or 0 if they do not fit.
+func (s *Scene) bandRows(w, h int) int {
+	switch {
+	case w < 72, h <= bigBanner, s.Theme.ASCII && h <= hugeBanner:
+		return 0
+	case s.Theme.ASCII, w >= 160 && h > hugeBanner+1:
+		return hugeBanner
+	default:
+		return bigBanner
+	}
+}
+
+// card is the state and the name in big letters, the stack's line, and charts if there is room.
+func (r Row) card(b grid.Box, band int, c columns) {
+	r.band(b.Top(band))
+	line := b.Top(1)
+	metrics := []triage.Metric{triage.HitRate, triage.DBReads, triage.Connected}[:ChartsAcross(b.W)]
+	b = b.Inset(1)
+	switch {
+	case b.H > leastChartRows:
+		c.metrics = nil
+		r.Charts(b.Part(0, 0, b.W, b.H-1), metrics, len(metrics))
+	case b.H > 0:
+		c.metrics = nil
+		r.Sparklines(b.Part(1, 0, b.W-1, 1), metrics, len(metrics))
+	}
+	r.fadeIfOld(b)
+	r.line(line, c)
+}
+
+// band spells the state and the name. Big letters are Latin; the line beneath has both in small ones.
+func (r Row) band(b grid.Box) {
+	role, scale := r.role(), 1
+	if b.H == hugeBanner && !r.Theme.ASCII {
+		scale = 2
+	}
+	if r.inTrouble() {
+		b.Fill(" ", role)
+		if b.H == bigBanner {
+			b.Part(0, 0, b.W, 1).Fill("▄", role.Edge())
+		}
+	}
+	if b.H == bigBanner {
+		b.Top(1)
+	}
+	b = b.Inset(2)
+	english := *r.Scene
+	english.Printer = text.Printer{}
+	drawLetters(b, strings.ToUpper(Row{Scene: &english, Ended: r.Ended}.word()), scale, r.Theme.ASCII, role)
+
+	b = b.Part((lettersWidth("LEARNING")+3)*scale, 0, b.W, b.H)
+	name := strings.ToUpper(r.Stack)
+	for ; scale > 0; scale-- {
+		if canSpell(name) && (lettersWidth(name)-1)*scale <= b.W {
+			drawLetters(b, name, scale, r.Theme.ASCII, role)
+			return
+		}
+	}
+	b.Put(0, b.H/2, grid.Styled(role, r.Words(r.Stack)))
+}
