@@ -100,7 +100,7 @@ linters:
         show: {list-mode: lax, files: ["${config-path}/internal/show/**"], deny: *offline,
           allow: [*triage, *keyname, *sqltext, *lists, *show]}
         ui: {list-mode: lax, files: ["${config-path}/{ui,themes}/**"], deny: *offline,
-          allow: [*triage, *sqltext, *lists, &outage github.com/cachetriage/cachetriage/internal/shared/outage, *text, *themes, &drawing github.com/cachetriage/cachetriage/ui/internal/]}
+          allow: [*triage, *sqltext, *lists, *keyname, *text, *themes, &drawing github.com/cachetriage/cachetriage/ui/internal/]}
         drawing: {list-mode: lax, files: ["${config-path}/ui/internal/**", "!${config-path}/ui/internal/{dialog,grid}/**"],
           deny: [*terminal, {pkg: os, desc: drawing waits for nothing}, {pkg: net, desc: drawing waits for nothing}]}
 

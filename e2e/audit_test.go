@@ -30,12 +30,14 @@ func TestAudit(t *testing.T) {
 		return u.run(append([]string{"audit", "--for", "1s", "--redis", sentinel.URL(), "--mysql", db.URLAs(db.Watcher(t))}, more...)...)
 	}
 	fill("user:", func(i int) time.Duration { return time.Hour + time.Duration(i)*time.Minute })
-	audit().expect(0, "user:* expires gradually", "has 1 replica", "GRANT CONNECTION ADMIN ON *.* TO", "not checkable", "0 fail")
+	audit("--all").expect(0, "user:* expires gradually", "has 1 replica", "GRANT CONNECTION ADMIN ON *.* TO", "not checkable", "0 fail")
 
 	u.configure("[[cache]]\nkey = \"product:{id}\"\nnull = \"a-cached-value\"\n")
 	fill("product:", func(int) time.Duration { return 30 * time.Minute })
 	fill("\xac\xed\x00\x05t\x00\x08page:\x1b[2J", func(int) time.Duration { return 0 })
 	audit("--lang", "zh").expect(1, "未通过", `\xac\xed`).hides("\x1b", "a-cached-value")
+
+	audit("--waive", "ttl-spread=product:*").expect(0, "waived ", "0 fail")
 
 	var doc struct {
 		Schema int
@@ -60,6 +62,7 @@ func TestAuditThatCannotJudge(t *testing.T) {
 	u, cache := newUser(t), bedtest.RedisWith(t, testbed.RedisOptions{Password: "right"})
 	u.run("audit").refused("no server given")
 	u.run("audit", "--redis", "redis://:mistaken@"+cache.Addr).refused("password").hides("mistaken")
+	u.run("audit", "--redis", cache.URL(), "--waive", "replicas").refused("replica, ")
 	cache.Kill()
 	u.run("audit", "--for", "100ms", "--redis", cache.URL()).refused(cache.Addr).expect(2, "not checkable")
 }

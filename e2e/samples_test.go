@@ -58,8 +58,6 @@ func TestTheManualShowsARealAudit(t *testing.T) {
 	_, err := client.Exec(t.Context())
 	must(t, err)
 	page, doc := u.start(s.flags("audit", "--for", "3s")...), u.start(s.flags("audit", "--for", "3s", "--json")...)
-	printed := page.wait().expect(1)
-	printed.showsSample("audit-page")
-	printed.showsSample("audit-without-cache")
+	page.wait().expect(1).showsSample("audit-page")
 	doc.wait().expect(1).showsSample("audit-json")
 }

@@ -33,13 +33,14 @@ func (m *model) back(string) {
 }
 
 func (m *model) move(key string) {
+	selects := m.view == views.Overview || m.view == views.Advice
 	switch {
-	case m.view != views.Overview:
-		m.scroll.Key(key)
-	case key == "up":
+	case selects && key == "up":
 		m.selectNext(-1)
-	case key == "down":
+	case selects && key == "down":
 		m.selectNext(1)
+	case m.view != views.Overview:
+		m.scrolled = m.scroll.Key(key)
 	}
 }
 

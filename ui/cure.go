@@ -35,8 +35,15 @@ func (m *model) cureKey(key string) tea.Cmd {
 }
 
 // findingFor picks the finding for a cure: the selected one if the cure fits it, else another that it fits, else none.
-// A past finding counts only if the operator chose it or no finding is open.
+// A past finding counts only if the operator chose it or no finding is open. Advice on show comes before them all.
 func (m *model) findingFor(general triage.Offer) (triage.Offer, *triage.Finding) {
+	for _, f := range m.advisedFindings() {
+		for _, offer := range m.Curer.Offers(f) {
+			if offer.Action == general.Action && offer.Unavailable.Empty() {
+				return offer, &f
+			}
+		}
+	}
 	candidates := m.live.Frame.Verdict.Findings
 	if e, ok := m.subject(); ok {
 		candidates = append([]triage.Finding{e.Finding}, candidates...)

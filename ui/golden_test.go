@@ -19,6 +19,8 @@ var screens = map[string]func(w, h int) *rig{
 	"starting":         func(w, h int) *rig { return newRig(nil, w, h) },
 	"learning":         func(w, h int) *rig { return newRig(learning(), w, h) },
 	"healthy":          func(w, h int) *rig { return newRig(snapshot(false, 300), w, h) },
+	"ordinary":         func(w, h int) *rig { return newRig(ordinaryDay(), w, h) },
+	"advice":           func(w, h int) *rig { return newRig(ordinaryDay(), w, h).keys("7") },
 	"incident":         incident(),
 	"keys":             incident("2", "M"),
 	"sample":           incident("L"),
@@ -80,7 +82,7 @@ func TestGoldenScreens(t *testing.T) {
 	for name := range screens {
 		check(name, 80, 24)
 	}
-	for _, name := range strings.Fields("healthy incident keys queries expiry events finding chinese sampled-incident sampled-chinese") {
+	for _, name := range strings.Fields("healthy ordinary advice incident keys queries expiry events finding chinese sampled-incident sampled-chinese") {
 		check(name, 200, 50)
 	}
 	check("incident", 40, 10)

@@ -26,7 +26,7 @@ func TestEachRateOfAFamilyIsOverTheTimeThatItsStreamWasHeard(t *testing.T) {
 	r.showsRow(t, "product:*", "61,000", "210 MB", "2,800/s", "190/s", "390/s")
 	r.showsRow(t, "banner:*", "–", "–", "60/s", "0/s", "–")
 	r.showsRow(t, "product:10086", "16,800", "1,200/s", "14:02:17", "–", "expiry")
-	r.showsRow(t, "session:881", "3 MB")
+	r.showsRow(t, "session:*", "3 MB")
 }
 
 func TestFillsAreNotCountedWhereWritesWereNotHeard(t *testing.T) {
@@ -76,7 +76,7 @@ func TestSteppingBackShowsTheMissesOfThatMoment(t *testing.T) {
 	s.History = ring
 	r := newRig(s, 200, 50).keys("2", "left")
 	r.showsRow(t, "user:9", "7", "5/s")
-	r.shows(t, "not 16,800", "session:881")
+	r.shows(t, "not 16,800", "3 MB")
 	r.keys("5").shows(t, "MISCONF 8/s")
 	r.keys("2", "left").shows(t, "not Most missed")
 }
@@ -89,12 +89,4 @@ func TestRefusedWritesShowOnTheOverviewAndAmongTheNodes(t *testing.T) {
 		r.shows(t, "cache1:6379 refuses writes: OOM 120/s, NOPERM 3/s  [5] Nodes")
 		r.keys("5").shows(t, "cache1:6379 refuses writes: OOM 120/s, NOPERM 3/s")
 	}
-}
-
-func TestTheKeysViewSaysWhatMySQLWouldGetWithoutTheCache(t *testing.T) {
-	s := snapshot(false, 30)
-	s.Detail.Survey.Families = append(s.Detail.Survey.Families, triage.Family{Pattern: "banner:*", Keys: 1.1})
-	r := newRig(s, 200, 50).keys("2")
-	r.shows(t, "If lost", "Without Redis, MySQL would get about 8,000 reads/s", "can be off by several times")
-	r.showsRow(t, "banner:*", "1")
 }

@@ -58,6 +58,8 @@ type model struct {
 	scroll   pane.Scroller
 	zoom     time.Duration // 0 until the operator chooses
 	selected string        // a finding's ID
+	item     string        // the ID of the selected item of advice
+	scrolled bool          // by hand, since that item was selected
 	dialog   dialog.Dialog
 	replies  replyFilter
 
@@ -157,7 +159,7 @@ func (m *model) announce(next *triage.Snapshot) {
 	}
 }
 
-func (m *model) open(v *pane.View) { m.view, m.scroll = v, pane.Scroller{} }
+func (m *model) open(v *pane.View) { m.view, m.scroll, m.scrolled = v, pane.Scroller{}, false }
 
 // display is what the model needs of the terminal. Only suspend waits.
 type display interface {

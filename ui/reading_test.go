@@ -149,7 +149,7 @@ func TestTheBlamedStatementComesBeforeADriversChatter(t *testing.T) {
 	s := snapshot(true, 30)
 	blamed := s.Frame.Verdict.Findings[0].Queries[0].Shape
 	s.Detail.Processes = nil
-	s.Detail.Statements.List = []triage.Statement{{Shape: "SET autocommit = ?", Calls: 164}, {Shape: blamed, Calls: 79}}
+	s.Detail.Statements.List = []triage.Statement{{Shape: "SET autocommit = ?", Calls: 164, Latency: time.Second}, {Shape: blamed, Calls: 79}}
 	screen := newRig(s, 200, 50).keys("3").screen()
 	if at := strings.Index(screen, "! "+blamed); at < 0 || at > strings.Index(screen, "SET autocommit") {
 		t.Errorf("got:\n%s", screen)

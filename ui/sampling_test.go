@@ -71,7 +71,7 @@ func TestTheKeysViewShowsWhatWasSampledAndNoMore(t *testing.T) {
 	r.showsRow(t, "product:10086", "1,200/s", "4:00", "1.2 s", "31%")
 	r.showsRow(t, "config:site", "95/s", "no TTL", "–")
 	r.showsRow(t, "product:777", "12/s", "–", "–")
-	r.showsRow(t, "product:*", "cache", "7,100/s", "94%", "390/s")
+	r.showsRow(t, "product:*", "cache", "7,100/s", "94%", "210 MB", "390/s")
 	r.showsRow(t, "banner:*", "–", "60/s", "–", "–")
 	r.shows(t, "not Lone reads", "not in bulk", "not Read by many")
 

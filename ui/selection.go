@@ -33,6 +33,10 @@ func (m *model) subject() (e triage.Episode, ok bool) {
 }
 
 func (m *model) selectNext(by int) {
+	if m.view == views.Advice {
+		m.selectNextItem(by)
+		return
+	}
 	all := m.subjects()
 	if len(all) == 0 {
 		return

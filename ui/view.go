@@ -30,6 +30,9 @@ func (m *model) scene() *pane.Scene {
 	s.Now, s.Window = m.now(), m.window()
 	s.Height = m.height
 	s.Subject, _ = m.subject()
+	if item, ok := m.selectedItem(); ok {
+		s.Item, s.Scrolled = item.ID, m.scrolled
+	}
 	s.HasControls, s.Capture = m.Controls != nil, m.capture
 	s.Covered = m.dialog != nil
 	s.Curer, s.Run = m.Curer, m.progress.onShow(s.Now)

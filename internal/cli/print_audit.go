@@ -7,36 +7,75 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/cachetriage/cachetriage/internal/act/audit"
 	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/export"
 	"github.com/cachetriage/cachetriage/internal/show/text"
 )
 
 var aboutFamilies = []audit.Check{audit.TTLSpread, audit.Waves, audit.HotKeys, audit.BigKeys, audit.NoTTL, audit.Locks, audit.NullMarkers}
 
-const auditIndent = 17
+const auditIndent = 2
 
-// auditPage is the checklist. It says each thing once, and its totals count what it prints.
-func auditPage(p text.Printer, report audit.Report) string {
+// gravestFirst is the order of the page.
+var gravestFirst = []audit.Status{audit.Fail, audit.Warn, audit.Waived, audit.NotCheckable, audit.Pass}
+
+// auditPage is the checklist. It spells out what needs doing, and only names the other checks unless all are asked for.
+func auditPage(p text.Printer, report audit.Report, all bool) string {
 	p.Families = report.Families
-	var b strings.Builder
-	printed := map[audit.Status]int{}
-	for _, section := range auditSections(report.Lines) {
-		titles := lists.Map(section.checks, func(c audit.Check) triage.Arg { return triage.Sub(c.Title()) })
-		b.WriteString("\n" + hang("", 0, p.Arg(triage.Arg{Kind: triage.ArgList, List: titles})))
-		for i, group := range section.entries {
-			line := group[0]
-			printed[line.Status]++
-			b.WriteString(hang("  "+p.Msg(line.Status.Word()), auditIndent, p.Msg(p.Brief(line.Text))) + alikeSubjects(p, group[1:]))
-			// Lines in a row that share their fix have it once, under the last.
-			if next := section.entries[i+1:]; len(next) == 0 || !sameMsg(next[0][0].Fix, line.Fix) {
-				b.WriteString(auditFix(p, line.Fix))
+	var spelt, named strings.Builder
+	var totals []triage.Arg
+	for _, status := range gravestFirst {
+		lines := slices.DeleteFunc(slices.Clone(report.Lines), func(l audit.Line) bool { return l.Status != status })
+		names := checkNames(report, status)
+		totals = append(totals, triage.Count(len(names)))
+		switch {
+		case all || status == audit.Fail || status == audit.Warn:
+			for _, section := range auditSections(lines) {
+				spelt.WriteString("\n" + sectionText(p, section))
 			}
+		case len(names) > 0:
+			named.WriteString(hang(p.Msg(status.Word()), len("not checkable  "), strings.Join(names, ", ")))
 		}
 	}
-	count := func(s audit.Status) triage.Arg { return triage.Count(printed[s]) }
-	return b.String() + "\n" + p.T("audit.totals", count(audit.Fail), count(audit.Warn), count(audit.Pass), count(audit.NotCheckable)) + "\n"
+	foot := hang("", 0, p.T("audit.totals", totals...))
+	if !all {
+		foot += hang("", 0, p.T("audit.more"))
+	}
+	return spelt.String() + adviceText(p, report.Advice, all) + "\n" + named.String() + foot
+}
+
+// checkNames lists the checks whose gravest line has this status.
+func checkNames(report audit.Report, status audit.Status) []string {
+	graver := gravestFirst[:slices.Index(gravestFirst, status)]
+	return lists.Distinct(report.Lines, func(l audit.Line) string {
+		outdoes := func(other audit.Line) bool { return other.Check == l.Check && slices.Contains(graver, other.Status) }
+		if l.Status != status || slices.ContainsFunc(report.Lines, outdoes) {
+			return ""
+		}
+		return string(l.Check)
+	})
+}
+
+func sectionText(p text.Printer, section auditSection) string {
+	titles := lists.Map(section.checks, func(c audit.Check) triage.Arg {
+		return triage.Sub(triage.M("audit.heading", triage.Sub(c.Title()), triage.Name(string(c))))
+	})
+	status := p.Msg(section.entries[0][0].Status.Word())
+	var b strings.Builder
+	b.WriteString(hang(status, ansi.StringWidth(status)+2, p.Arg(triage.Arg{Kind: triage.ArgList, List: titles})))
+	for i, group := range section.entries {
+		line := group[0]
+		b.WriteString(hang("", auditIndent, p.Msg(p.Brief(line.Text))) + alikeSubjects(p, group[1:]))
+		// Lines in a row that share their fix have it once, under the last.
+		if next := section.entries[i+1:]; len(next) == 0 || !sameMsg(next[0][0].Fix, line.Fix) {
+			b.WriteString(auditFix(p, line.Fix))
+		}
+	}
+	return b.String()
 }
 
 func alikeSubjects(p text.Printer, lines []audit.Line) string {
@@ -66,15 +105,16 @@ func auditFix(p text.Printer, fix triage.Msg) string {
 }
 
 type auditJSON struct {
-	Schema int             `json:"schema"`
-	Time   string          `json:"time"`
-	Name   string          `json:"name,omitempty"`
-	Status audit.Status    `json:"status"`
-	Checks []auditLineJSON `json:"checks"`
-	Outage *outageJSON     `json:"without_cache"`
+	Schema   int                `json:"schema"`
+	Time     string             `json:"time"`
+	Name     string             `json:"name,omitempty"`
+	Status   audit.Status       `json:"status"`
+	Checks   []auditLineJSON    `json:"checks"`
+	Uncached *uncachedJSON      `json:"without_cache"`
+	Advice   *export.AdviceJSON `json:"worth_fixing"`
 }
 
-type outageJSON struct {
+type uncachedJSON struct {
 	Reads    float64          `json:"db_reads"`
 	Now      float64          `json:"db_reads_now"`
 	Peak     float64          `json:"db_reads_peak"`
@@ -103,12 +143,15 @@ func writeAuditJSON(w io.Writer, redact bool, name string, report audit.Report) 
 	for _, l := range report.Lines {
 		doc.Checks = append(doc.Checks, auditLineJSON{l.Check, subjectOf(p, l), l.Status, p.Msg(l.Text), p.Msg(l.Fix)})
 	}
-	if e := report.Outage; e != nil {
-		doc.Outage = &outageJSON{math.Round(e.WithoutRedis()), math.Round(e.Now), math.Round(e.Peak.Reads), fourPlaces(e.PerMiss), e.Measured, []familyLossJSON{}}
-		for _, f := range e.Families {
-			doc.Outage.Families = append(doc.Outage.Families, familyLossJSON{p.Pattern(f.Pattern), math.Round(f.Extra)})
+	if u := report.Uncached; u != nil {
+		doc.Uncached = &uncachedJSON{
+			Reads: math.Round(u.Reads()), Now: math.Round(u.Now), Peak: math.Round(u.Peak.Reads), PerMiss: 1,
+			Families: lists.Map(u.Families, func(e triage.Earnings) familyLossJSON {
+				return familyLossJSON{p.Pattern(e.Family), math.Round(e.Saved.V)}
+			}),
 		}
 	}
+	doc.Advice = export.NewAdviceJSON(p, report.Advice)
 	return writeJSON(w, doc)
 }
 

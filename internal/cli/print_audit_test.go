@@ -41,7 +41,7 @@ func TestAlikeLinesArePrintedAsOne(t *testing.T) {
 		})
 	}
 	report.Lines[8].Status = audit.Fail
-	wantTimes(t, auditPage(text.Printer{}, report), map[string]int{"WARN": 1, "FAIL": 1, "fix:": 1, "7 more": 1, "h:*": 1, "configured:*: 100%": 1, "1 fail, 1 warn": 1})
+	wantTimes(t, auditPage(text.Printer{}, report, true), map[string]int{"WARN": 1, "FAIL": 1, "fix:": 2, "7 more": 1, "h:*": 1, "configured:*: 100%": 1, "1 fail, 0 warn": 1})
 
 	var out strings.Builder
 	if err := writeAuditJSON(&out, false, "", report); err != nil {
@@ -59,7 +59,7 @@ func TestEachGrantIsPrintedOnce(t *testing.T) {
 			Text: triage.M("audit.grants.query", family, triage.Name("denied")), Fix: triage.M("remedy.run", triage.Name(grant)),
 		})
 	}
-	wantTimes(t, auditPage(text.Printer{}, report), map[string]int{"WARN": 4, "GRANT A": 1, "GRANT B": 1, "GRANT C": 1})
+	wantTimes(t, auditPage(text.Printer{}, report, true), map[string]int{"WARN": 1, "GRANT A": 1, "GRANT B": 1, "GRANT C": 1})
 }
 
 func TestChecksThatSayTheSameShareAHeading(t *testing.T) {
@@ -69,5 +69,24 @@ func TestChecksThatSayTheSameShareAHeading(t *testing.T) {
 			Check: check, Status: audit.NotCheckable, Text: triage.M("audit.without", triage.Name(server)), Fix: triage.M("audit.without.fix", triage.Name(server)),
 		})
 	}
-	wantTimes(t, auditPage(text.Printer{}, report), map[string]int{"needs a redis": 1, "needs a mysql": 1, "Hot keys": 1, "Big keys": 1, "Memory": 1})
+	wantTimes(t, auditPage(text.Printer{}, report, true), map[string]int{"needs a redis": 1, "needs a mysql": 1, "Hot keys": 1, "Big keys": 1, "Memory": 1})
+}
+
+func TestFailuresComeFirstAndTheRestIsOnlyNamed(t *testing.T) {
+	line := func(check audit.Check, status audit.Status) audit.Line {
+		return audit.Line{Check: check, Status: status, Text: triage.M("audit.without", triage.Name(string(check)+" "+string(status)))}
+	}
+	report := audit.Report{Lines: []audit.Line{
+		line(audit.Faults, audit.Pass), line(audit.NoTTL, audit.Pass), line(audit.NoTTL, audit.Warn), line(audit.Locks, audit.Pass),
+		line(audit.Memory, audit.Fail), line(audit.Replica, audit.Waived), line(audit.Clients, audit.NotCheckable),
+	}}
+	page := auditPage(text.Printer{}, report, false)
+	if !strings.HasPrefix(page, "\nFAIL  Memory (memory)\n") {
+		t.Errorf("the failure is not first:\n%s", page)
+	}
+	wantTimes(t, page, map[string]int{
+		"This needs": 2, "waived         replica\n": 1, "not checkable  clients\n": 1, "pass           faults, locks\n": 1,
+		"1 fail, 1 warn, 1 waived, 1 not checkable, 2 pass": 1,
+	})
+	wantTimes(t, auditPage(text.Printer{}, report, true), map[string]int{"This needs": len(report.Lines)})
 }

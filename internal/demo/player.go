@@ -46,8 +46,11 @@ type player struct {
 
 // run follows the cues until the context ends or the shop fails.
 func (p player) run(ctx context.Context, cue Cue) error {
-	tour := Scenarios()
+	tour := toured()
 	earliest := time.Now().Add(p.pauses.learn)
+	if cue.Scenario == OrdinaryDay { // Its flaws are part of what is usual.
+		earliest = time.Now()
+	}
 	due, next := earliest, tour[0]
 	for ctx.Err() == nil {
 		name, start := cue.Scenario, earliest

@@ -42,6 +42,10 @@ func TestThePlayerLeavesCalmAroundEachFault(t *testing.T) {
 			first: Cue{Scenario: Flush},
 			want:  []string{"18 +flush"},
 		},
+		"an ordinary day needs no calm before it": {
+			first: Cue{Scenario: OrdinaryDay},
+			want:  []string{"0 +ordinary-day"},
+		},
 		"a key ends the tour": {
 			first: Cue{Tour: true},
 			later: []timedCue{{20 * time.Second, Cue{Scenario: RedisDown}}, {20 * time.Second, Cue{}}},

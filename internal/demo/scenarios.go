@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,9 +25,10 @@ const (
 	BreakdownRecurring Scenario = "breakdown-recurring" // the hot key expires every few seconds
 	MassExpiry         Scenario = "mass-expiry"         // four keys in five expire together, after Options.Notice
 	Flush              Scenario = "flush"
-	RedisDown          Scenario = "redis-down" // needs Options.RedisProcess
-	Textbook           Scenario = "textbook"   // Breakdown and PenetrationFew at once
-	SlowQuery          Scenario = "slow-query" // reports pile up in MySQL, and the cache is fine
+	RedisDown          Scenario = "redis-down"   // needs Options.RedisProcess
+	Textbook           Scenario = "textbook"     // Breakdown and PenetrationFew at once
+	SlowQuery          Scenario = "slow-query"   // reports pile up in MySQL, and the cache is fine
+	OrdinaryDay        Scenario = "ordinary-day" // no fault, but flaws that are worth fixing
 )
 
 // step is a part of a scenario. What goes on after it returns belongs to the workers.
@@ -36,7 +38,7 @@ type script struct {
 	name       Scenario
 	title      triage.Msg
 	start, end []step
-	// length is how long the player lets it run: time for a newcomer to read the screen and try a cure.
+	// length is how long the player lets it run: time for a newcomer to read the screen and try a cure. The tour leaves out one with none.
 	length time.Duration
 }
 
@@ -78,6 +80,10 @@ var scripts = []script{
 		name: SlowQuery, title: triage.M("demo.slow-query"), length: 25 * time.Second,
 		start: []step{(*Shop).runReports}, end: []step{(*Shop).endReports},
 	},
+	{
+		name: OrdinaryDay, title: triage.M("demo.ordinary-day"),
+		start: []step{(*Shop).leaveOldMenus, (*Shop).showTrending, (*Shop).countSales, (*Shop).showReviews}, end: []step{(*Shop).removeFlaws},
+	},
 }
 
 // Title describes the scenario in a few words.
@@ -86,11 +92,24 @@ func (name Scenario) Title() triage.Msg {
 	return sc.title
 }
 
-// Scenarios lists them all, in the order that they are played.
+// Sampled reports whether the scenario shows in full only while commands are sampled.
+func (name Scenario) Sampled() bool { return name == OrdinaryDay }
+
+// Scenarios lists them all.
 func Scenarios() []Scenario {
 	names := make([]Scenario, len(scripts))
 	for i, sc := range scripts {
 		names[i] = sc.name
+	}
+	return names
+}
+
+// toured lists the faults that the tour plays.
+func toured() (names []Scenario) {
+	for _, sc := range scripts {
+		if sc.length > 0 {
+			names = append(names, sc.name)
+		}
 	}
 	return names
 }
@@ -265,21 +284,24 @@ func (s *Shop) runReports(_ context.Context, c *workers) error {
 		// Unequal lengths keep them from ending together.
 		cost := reportTime + time.Duration(i)*reportTime/reports
 		c.do(func(ctx context.Context) {
-			every(ctx, paceTick, func() { s.report(ctx, cost) })
+			every(ctx, paceTick, func() { _ = slowly(ctx, s.adminDB, reportQuery, cost) })
 		})
 	}
 	return nil
 }
 
-func (s *Shop) report(ctx context.Context, cost time.Duration) {
-	conn, err := s.adminDB.Conn(ctx)
+// slowly runs a statement that sleeps for @cost.
+func slowly(ctx context.Context, db *sql.DB, statement string, cost time.Duration) error {
+	conn, err := db.Conn(ctx)
 	if err != nil {
-		return
+		return err
 	}
 	defer conn.Close()
-	if _, err := conn.ExecContext(ctx, "SET @cost = ?", cost.Seconds()); err == nil {
-		_, _ = conn.ExecContext(ctx, reportQuery)
+	if _, err := conn.ExecContext(ctx, "SET @cost = ?", cost.Seconds()); err != nil {
+		return err
 	}
+	_, err = conn.ExecContext(ctx, statement)
+	return err
 }
 
 func (s *Shop) endReports(ctx context.Context, _ *workers) error {

@@ -26,6 +26,8 @@ const (
 	seqVisitors
 	seqNoise
 	seqAttack
+	seqReviews
+	seqMenus
 )
 
 func (s *Shop) random(sequence uint64) *rand.Rand {

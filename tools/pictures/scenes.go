@@ -23,6 +23,9 @@ var scenes = []scene{
 	{"dashboard", demo.Textbook, text.English, 160, 46, []step{
 		awaitFinding(triage.Breakdown), awaitFinding(triage.Penetration), watch(12 * time.Second), still("dashboard.png"),
 	}},
+	{"ordinary-day", demo.OrdinaryDay, text.English, 120, 35, []step{
+		awaitHealthy, awaitWords("home:trending"), watch(30 * time.Second), still("ordinary-day.png"),
+	}},
 	{"penetration", demo.Penetration, text.English, 100, 34, []step{
 		awaitFinding(triage.Penetration), watch(8 * time.Second), still("penetration-alarm.png"),
 		openPlan("b"), still("penetration-plan.png"),

@@ -77,6 +77,10 @@ func (t *take) await(ctx context.Context, words string) error {
 	return t.until(ctx, words, func() bool { return strings.Contains(t.terminal.text(), words) })
 }
 
+func awaitWords(words string) step {
+	return func(ctx context.Context, t *take) error { return t.await(ctx, words) }
+}
+
 func awaitFinding(kind triage.Kind) step {
 	return func(ctx context.Context, t *take) error {
 		return t.await(ctx, "▌ "+strings.ToUpper(text.Word(t.printer, kind)))

@@ -8,7 +8,6 @@ import (
 
 	"github.com/cachetriage/cachetriage/internal/shared/config"
 	"github.com/cachetriage/cachetriage/internal/shared/keyname"
-	"github.com/cachetriage/cachetriage/internal/shared/outage"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -28,6 +27,7 @@ const (
 	Warn         Status = "warn"
 	Fail         Status = "fail"
 	NotCheckable Status = "not-checkable"
+	Waived       Status = "waived" // a failure or a warning that the user accepts
 )
 
 // Word is the outcome as a report prints it.
@@ -57,6 +57,11 @@ const (
 	Clients      Check = "clients"
 )
 
+var checks = []Check{
+	Faults, TTLSpread, Waves, HotKeys, BigKeys, NoTTL, Locks, NullMarkers, Filter, Eviction, Memory, Replica,
+	WithoutCache, Connections, Evidence, CureGrants, Clients,
+}
+
 // Title is the check's heading.
 func (c Check) Title() triage.Msg { return triage.M("audit.title." + triage.Phrase(c)) }
 
@@ -76,8 +81,10 @@ type Report struct {
 	Unseen triage.Msg
 	// Families are those learned while watching, by which the lines' keys are redacted.
 	Families keyname.Set
-	// Outage has the figures of the WithoutCache line; nil if it has none.
-	Outage *outage.Estimate
+	// Uncached has the figures of the WithoutCache line; nil if it has none.
+	Uncached *Uncached
+	// Advice is what is worth fixing. It changes no status.
+	Advice *triage.Advice
 }
 
 // Count returns how many lines have this outcome.
@@ -108,10 +115,9 @@ type Env struct {
 	Config  *config.Config
 	Targets config.Targets
 	Frames  <-chan triage.Frame // of the running monitor, which should be asked for hot keys
-	History triage.History      // of the same monitor
 	Watch   time.Duration
-	// EarlierPeak is from the history on disk, since a few seconds show little of what MySQL can serve.
-	EarlierPeak outage.Peak
+	Waivers []Waiver
+	Earlier Earlier
 }
 
 // Run watches the servers for a while, then checks them. It fails only if ctx ends.
@@ -122,9 +128,10 @@ func Run(ctx context.Context, env Env) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	seen.advice = env.Earlier.better(seen.advice)
 	a := &auditor{cfg: env.Config, seen: seen, servers: servers}
-	estimate := seen.estimate(env)
-	return Report{Families: seen.families, Outage: estimate, Unseen: seen.unseen(env.Targets), Lines: slices.Concat(
+	uncached := seen.uncached(env.Earlier.Peak)
+	lines := slices.Concat(
 		of(Faults, a.faults()),
 		of(TTLSpread, a.ttlSpread()),
 		of(Waves, a.waves()),
@@ -137,12 +144,13 @@ func Run(ctx context.Context, env Env) (Report, error) {
 		of(Eviction, a.eachPrimary(evictionPolicy)),
 		of(Memory, a.eachPrimary(a.memory)),
 		of(Replica, a.eachPrimary(replica)),
-		of(WithoutCache, a.withoutCache(estimate)),
+		of(WithoutCache, a.withoutCache(uncached)),
 		of(Connections, a.connections()),
 		of(Evidence, a.evidence()),
 		of(CureGrants, a.cureGrants(ctx)),
 		of(Clients, []Line{unknown("", triage.M("audit.clients"), triage.M("audit.clients.fix"))}),
-	)}, ctx.Err()
+	)
+	return Report{Families: seen.families, Uncached: uncached, Advice: seen.advice, Unseen: seen.unseen(env.Targets), Lines: waive(lines, env.Waivers)}, ctx.Err()
 }
 
 type auditor struct {

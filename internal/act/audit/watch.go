@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -20,6 +21,8 @@ const (
 // seen is the latest of each kind of evidence in the monitor's frames.
 type seen struct {
 	frame     triage.Frame
+	advice    *triage.Advice
+	dbReads   []float64 // a second, in each poll of an hour at most
 	survey    *triage.Survey
 	families  keyname.Set
 	big       []triage.BigKey // the largest of all the surveys, at most shownItems
@@ -57,7 +60,10 @@ func watch(ctx context.Context, env Env, servers *servers) (*seen, error) {
 }
 
 func (s *seen) add(f triage.Frame) {
-	s.frame = f
+	s.frame, s.advice = f, cmp.Or(f.Advice, s.advice)
+	if reads := f.Sample.Totals()[triage.DBReads]; reads.OK {
+		s.dbReads = append(s.dbReads, reads.V)
+	}
 	for _, n := range f.Sample.Nodes {
 		s.evicted[n.Addr] = max(s.evicted[n.Addr], n.Metrics[triage.Evicted].V)
 	}

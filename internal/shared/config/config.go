@@ -55,6 +55,8 @@ type Config struct {
 	Listen  string
 	Webhook Webhook
 
+	Waive []string // checks of the audit
+
 	Shed   Shed
 	Caches []Cache
 }

@@ -47,7 +47,7 @@ func write(t testing.TB, dir, name, content string) string {
 
 func load(args ...string) (*Config, error) {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	for _, group := range []Group{Servers, Login, Watching, Display, Alerts, Gate} {
+	for _, group := range []Group{Servers, Login, Watching, Display, Alerts, Gate, Checklist} {
 		flags.AddFlagSet(Flags(group))
 	}
 	if err := flags.Parse(args); err != nil {

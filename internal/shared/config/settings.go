@@ -10,12 +10,13 @@ type Group string
 
 // The groups, in the order of the help.
 const (
-	Servers  Group = "Servers"
-	Login    Group = "Passwords and TLS"
-	Watching Group = "Watching"
-	Display  Group = "Display"
-	Alerts   Group = "Alerts"
-	Gate     Group = "Output and gate" // of watch alone
+	Servers   Group = "Servers"
+	Login     Group = "Passwords and TLS"
+	Watching  Group = "Watching"
+	Display   Group = "Display"
+	Alerts    Group = "Alerts"
+	Gate      Group = "Output and gate" // of watch alone
+	Checklist Group = "Checklist"       // of audit alone
 )
 
 // form is how a setting's value is written.
@@ -108,6 +109,8 @@ func (c *Config) settings() []setting {
 		{"json", Gate, toggle, "print one JSON line each interval", boolean(&c.JSON)},
 		{"for", Gate, single, "stop after `TIME`, with a summary", duration(&c.For, 0, forever)},
 		{"fail-on", Gate, single, "exit 1 if the state reaches `LEVEL`: warning or incident", oneOf(&c.FailOn, "warning", "incident")},
+
+		{"waive", Checklist, list, "accept what this `CHECK` finds, or with CHECK=SUBJECT what it finds of one family or server; repeat for more", appendTo(&c.Waive)},
 
 		{"shed.key", "", single, "", text(&c.Shed.Key)},
 		{"shed.value", "", single, "", text(&c.Shed.Value)},

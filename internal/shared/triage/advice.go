@@ -92,6 +92,18 @@ func (a *Advice) Open() []Item {
 	return slices.DeleteFunc(slices.Clone(a.Items), func(i Item) bool { return i.Dismissed })
 }
 
+// WhyNone says what it means that no item is open.
+func (a *Advice) WhyNone() Msg {
+	watched := Duration(a.Watched.Round(time.Second))
+	switch {
+	case !a.Settled:
+		return M("worth.early", watched)
+	case len(a.Items) > 0:
+		return M("worth.none.else", Count(len(a.Items)))
+	}
+	return M("worth.none", watched)
+}
+
 // EarningsOf returns what a family earns, which may be all gaps. The advice may be nil.
 func (a *Advice) EarningsOf(family string) Earnings {
 	if a != nil {

@@ -131,6 +131,7 @@ type Stage interface {
 
 // Scenario is one of the demo's faults.
 type Scenario struct {
-	Name  string
-	Title Msg
+	Name    string
+	Title   Msg
+	Sampled bool // it shows in full only while commands are sampled
 }

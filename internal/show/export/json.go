@@ -23,13 +23,14 @@ type JSONLines struct {
 	out     *json.Encoder
 	printer text.Printer
 	name    string
+	advice  adviceNews
 }
 
 // NewJSONLines prints to w, with one write for each line. The name is the user's for these servers.
 func NewJSONLines(w io.Writer, name string, redact bool) *JSONLines {
 	out := json.NewEncoder(w)
 	out.SetEscapeHTML(false)
-	return &JSONLines{out, jsonPrinter(redact), name}
+	return &JSONLines{out: out, printer: jsonPrinter(redact), name: name}
 }
 
 func jsonPrinter(redact bool) text.Printer {
@@ -56,6 +57,7 @@ type jsonLine struct {
 	DatabaseTime *jsonDatabaseTime `json:"db_time,omitempty"`
 	Piles        []jsonPile        `json:"piles,omitempty"`
 	Pages        *jsonPages        `json:"pages,omitempty"`
+	Advice       *AdviceJSON       `json:"worth_fixing,omitempty"`
 }
 
 type jsonFinding struct {
@@ -153,6 +155,7 @@ func (j *JSONLines) Write(f triage.Frame) error {
 		DatabaseTime: databaseTimeJSON(p, s),
 		Piles:        pilesJSON(p, s.Detail),
 		Pages:        pagesJSON(s.Pages),
+		Advice:       NewAdviceJSON(p, j.advice.take(&f)),
 	})
 }
 

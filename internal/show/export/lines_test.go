@@ -84,7 +84,7 @@ func TestTheManualListsEveryJSONField(t *testing.T) {
 	manual, err := os.ReadFile("../../../docs/alerts.md")
 	exporttest.Check(t, err)
 	for _, of := range []any{jsonLine{}, jsonFinding{}, jsonWave{}, jsonAlert{}, jsonEvent{}, jsonNode{}, jsonGap{}, jsonDatabaseTime{}, jsonStatement{}, jsonPile{}, jsonWriteErrors{}, jsonPages{}, post{},
-		jsonCommands{}, jsonReadKey{}, jsonFamily{}, jsonStampede{}, jsonRemoval{}} {
+		AdviceJSON{}, jsonItem{}, jsonCommands{}, jsonReadKey{}, jsonFamily{}, jsonStampede{}, jsonRemoval{}} {
 		for field := range reflect.TypeOf(of).Fields() {
 			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !strings.Contains(string(manual), "`"+name+"`") {
 				t.Errorf("docs/alerts.md lacks the field %s", name)

@@ -2,6 +2,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -55,6 +56,7 @@ type Report struct {
 	nodes         []triage.Node
 	gaps          map[triage.Evidence]*gapTime
 	damage        []error
+	advice        *triage.Advice // the latest
 }
 
 // markedRun is the stretch that begins at a mark.
@@ -111,6 +113,7 @@ func (r *Report) add(f *triage.Frame) {
 	if learned := f.Sample.Patterns(); learned != nil && len(f.Verdict.Findings) > 0 {
 		r.Printer.Families = learned
 	}
+	r.advice = cmp.Or(f.Advice, r.advice)
 	r.frames++
 	r.last = f.Sample.At
 	r.times[f.Verdict.State] += span

@@ -79,6 +79,7 @@ func (r *Report) layOut(on page) {
 		w.finding(ep)
 	}
 	w.cures()
+	w.worthFixing()
 	w.runTable()
 	w.timeline()
 	w.limits()

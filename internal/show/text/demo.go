@@ -10,6 +10,7 @@ var _ = define(map[string]phrase{
 	"demo.redis-down":          {"Redis dies", "Redis 宕机"},
 	"demo.textbook":            {"a lost hot key and absent ids at once", "热点 key 丢失，同时请求不存在的 id"},
 	"demo.slow-query":          {"slow reports pile up; the cache is fine", "慢查询堆积，缓存正常"},
+	"demo.ordinary-day":        {"an ordinary day, with things worth fixing", "平常的一天，有些问题值得修复"},
 
 	"demo.calm":    {"the shop is calm", "商店运行平稳"},
 	"demo.next":    {"in {1}: {0}", "{1}后：{0}"},

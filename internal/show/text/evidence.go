@@ -10,6 +10,8 @@ var _ = define(map[string]phrase{
 
 	"screen.col.db-time":       {"DB time", "数据库时间"},
 	"screen.queries.estimated": {"estimated from {0} {0|look|looks} at what is running", "根据 {0} 次查看正在执行的语句估算"},
+	"screen.queries.uncaught":  {"None has been caught running. A quick statement slips between two looks.", "还没有捕捉到正在执行的语句。很快的语句会从两次查看之间漏过。"},
+	"screen.queries.set-up":    {"connection set-up (SET, USE, pings)", "连接初始化（SET、USE、心跳）"},
 	"screen.queries.rest":      {"all other statements", "其他所有语句"},
 
 	"screen.writes-fail":         {"{0} fails writes:", "{0} 写入失败："},

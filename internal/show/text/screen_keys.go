@@ -32,7 +32,7 @@ var _ = define(map[string]phrase{
 	"screen.key.why":         {"why", "依据"},
 	"screen.key.zoom":        {"zoom", "缩放"},
 
-	"screen.bind.views":       {"Overview, Keys, Queries, Expiry, Nodes, Events", "总览、键、查询、过期、节点、事件"},
+	"screen.bind.views":       {"Overview, Keys, Queries, Expiry, Nodes, Events, To fix", "总览、键、查询、过期、节点、事件、建议"},
 	"screen.bind.select":      {"Select the next finding, open or past", "选择下一条告警（当前或历史）"},
 	"screen.bind.open":        {"Open the finding: its reasons, evidence and cures", "打开告警：理由、证据与处置"},
 	"screen.bind.back":        {"Back to the overview, then back to live", "返回总览，再按则回到实时"},

@@ -7,7 +7,7 @@ var _ = define(map[string]phrase{
 
 	"screen.sampling.title":        {"Sample Redis's commands?", "对 Redis 的命令采样？"},
 	"screen.sampling.shows":        {"Shows", "可见"},
-	"screen.sampling.shows.what":   {"The hot keys, and each family's role and hit rate.", "热点键，以及各键族的角色和命中率。"},
+	"screen.sampling.shows.what":   {"The hot keys, what each family earns, and the next stampede.", "热点键、各键族的收益，以及下一次击穿。"},
 	"screen.sampling.costs":        {"Costs", "开销"},
 	"screen.sampling.costs.what":   {"Up to 2% of a Redis core. A busy Redis is heard in slices.", "最多占用 Redis 一个核的 2%。繁忙时只分段监听。"},
 	"screen.sampling.exposes":      {"Exposes", "暴露"},
@@ -18,12 +18,12 @@ var _ = define(map[string]phrase{
 	"screen.sampling":         {"sampling", "采样"},
 	"screen.sampling.started": {"Sampling commands. L switches it off.", "已开启命令采样。按 L 关闭。"},
 	"screen.sampling.stopped": {"Commands are no longer sampled.", "已关闭命令采样。"},
-	"screen.sampling.offer":   {"samples commands, for hot keys and each family's role and hit rate.", "对命令采样，查看热点键及各键族的角色和命中率。"},
+	"screen.sampling.offer":   {"samples commands: hot keys, and each family's hit rate and reads saved.", "对命令采样，查看热点键及各键族的命中率和节省的读取。"},
 	"screen.sampling.heard":   {"over {0}; {1} of the time is heard", "最近 {0}；监听了 {1} 的时间"},
 	"screen.sampling.none":    {"No key has been heard to be read often.", "没有监听到被频繁读取的键。"},
 
 	"screen.keys.lasting":       {"no TTL", "无 TTL"},
-	"screen.keys.use":           {"How families are used", "键族的用途"},
+	"screen.keys.use":           {"What each family earns", "各键族的收益"},
 	"screen.keys.use.busiest":   {"{0} of {1}; {2}", "{1} 个中的 {0} 个；{2}"},
 	"screen.keys.use.unfilled":  {"an unfilled miss counts as a hit", "未回填的未命中会被算作命中"},
 	"screen.keys.unpaired":      {"Lone reads and writes", "不成对的读写"},
@@ -33,6 +33,7 @@ var _ = define(map[string]phrase{
 	"screen.keys.removals":      {"Flushed or deleted in bulk", "清空与批量删除"},
 
 	"screen.col.rebuilt-in": {"Rebuilt in", "重建用时"},
+	"screen.col.saved":      {"DB reads saved", "节省的 DB 读"},
 	"screen.col.unasked":    {"Written, not read first", "未读先写"},
 	"screen.col.unfilled":   {"Read once, not filled", "读一次且未回填"},
 })

@@ -2,7 +2,7 @@ package dialog
 
 import (
 	"slices"
-	"strconv"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -16,21 +16,20 @@ import (
 type demoMenu struct {
 	host      Host
 	stage     triage.Stage
+	controls  triage.Controls
 	scenarios []triage.Scenario
 	cursor    int
 }
 
 // NewDemoMenu offers the stage's faults.
-func NewDemoMenu(h Host, stage triage.Stage) Dialog {
-	return &demoMenu{host: h, stage: stage, scenarios: stage.Scenarios()}
+func NewDemoMenu(h Host, stage triage.Stage, controls triage.Controls) Dialog {
+	return &demoMenu{host: h, stage: stage, controls: controls, scenarios: stage.Scenarios()}
 }
 
-// keys has the key of each entry; past the ninth, a fault is reached with the arrows.
+// keys has the key of each entry; past those, a scenario is reached with the arrows.
 func (d *demoMenu) keys() []string {
 	keys := make([]string, len(d.scenarios))
-	for i := range min(len(keys), 9) {
-		keys[i] = strconv.Itoa(i + 1)
-	}
+	copy(keys, strings.Split("123456789abc", ""))
 	return slices.Concat(keys, []string{"t", "0"})
 }
 
@@ -85,6 +84,9 @@ func (d *demoMenu) play(i int) {
 		d.stage.Play("")
 	default:
 		d.stage.Play(d.scenarios[i].Name)
+		if d.scenarios[i].Sampled {
+			d.controls.SampleCommands(true)
+		}
 	}
 	d.host.Close()
 }

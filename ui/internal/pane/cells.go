@@ -14,9 +14,12 @@ import (
 // Dot separates the items of a row.
 func (s *Scene) Dot() grid.Line { return grid.Muted(" " + s.Glyphs.Dot + " ") }
 
+// Key is a key to press: "[w]".
+func Key(key string) grid.Line { return grid.Styled(themes.Accent, "["+key+"]") }
+
 // Hint is a key and what it does: "[w] warm it".
 func Hint(key, does string) grid.Line {
-	return grid.Concat(grid.Styled(themes.Accent, "["+key+"]"), grid.Plain(" "+does))
+	return grid.Concat(Key(key), grid.Plain(" "+does))
 }
 
 // Heading is a title with a rule to the right edge.

@@ -22,7 +22,8 @@ func (s *Scene) footer(b grid.Box) {
 	key := func(k, does string) grid.Line {
 		return grid.Concat(grid.Styled(themes.Accent, k), grid.Muted(" "+does))
 	}
-	right := grid.Concat(key("?", s.T("screen.key.help")), grid.Space(2), key("q", s.T("screen.key.quit")), grid.Space(1))
+	help := grid.Concat(key("?", s.T("screen.key.help")), grid.Space(1))
+	right := grid.FirstFit(b.W-named.Width(), grid.Concat(help, grid.Space(1), key("q", s.T("screen.key.quit")), grid.Space(1)), help)
 	if !slices.Contains(s.Tabs, s.View) {
 		back := grid.Concat(key("esc", s.T("screen.key.back")), grid.Space(2))
 		right = grid.FirstFit(b.W-named.Width(), grid.Concat(back, right), back)

@@ -30,7 +30,7 @@ func (p Page) Draw(s *Scene, b grid.Box, scroll *Scroller) {
 		b.Top(p.Head(s, b))
 		b.Top(1)
 	}
-	rows := s.stack(slices.Concat(p.Above, []Section{p.columns}), b.W)
+	rows := s.Stack(slices.Concat(p.Above, []Section{p.columns}), b.W)
 	// In steps, so that the charts do not change size with each row that comes and goes.
 	if room := min((b.H-len(rows)-1)/6*6, b.H/2, 24); room >= 6 && len(p.Charts) > 0 && b.W >= 60 {
 		across := ChartsAcross(b.W)
@@ -41,15 +41,16 @@ func (p Page) Draw(s *Scene, b grid.Box, scroll *Scroller) {
 
 func (p Page) columns(s *Scene, w int) []grid.Line {
 	if half := (w - 4) / 2; w >= TwoColumns {
-		return grid.Beside(s.stack(p.Left, half), s.stack(p.Right, half), half, 4, s.Glyphs.Cut)
+		return grid.Beside(s.Stack(p.Left, half), s.Stack(p.Right, half), half, 4, s.Glyphs.Cut)
 	}
 	if p.Narrow != nil {
-		return s.stack(p.Narrow, w)
+		return s.Stack(p.Narrow, w)
 	}
-	return s.stack(slices.Concat(p.Left, p.Right), w)
+	return s.Stack(slices.Concat(p.Left, p.Right), w)
 }
 
-func (s *Scene) stack(sections []Section, w int) []grid.Line {
+// Stack puts the sections that have something to say one under the other.
+func (s *Scene) Stack(sections []Section, w int) []grid.Line {
 	var rows []grid.Line
 	for _, draw := range sections {
 		if more := draw(s, w); len(more) > 0 {

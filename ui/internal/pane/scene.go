@@ -22,6 +22,8 @@ type Scene struct {
 	Window      time.Duration  // of the charts
 	Stale       time.Duration  // how long the snapshot is overdue, or 0
 	Subject     triage.Episode // the selected finding, if it has an ID
+	Item        string         // the ID of the selected item of advice
+	Scrolled    bool           // by hand, away from that item
 	KeyHelp     []KeyHelp
 	Notice      Notice
 	Capture     Capture

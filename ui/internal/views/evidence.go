@@ -16,7 +16,29 @@ func evidenceSummary(s *pane.Scene, w, h int) []grid.Line {
 	if len(seen) > 0 {
 		seen[0] = grid.Concat(grid.Muted(s.T("screen.sees")+" "), seen[0])
 	}
-	var problems, full, brief []grid.Line
+	problems, full, brief := missingEvidence(s, w)
+	problems = grid.AtMost(problems, max(h/2, 1), s.Glyphs.Cut)
+	if rows := slices.Concat(problems, grid.Flow(seen, w, 3), full); len(rows) <= h {
+		return rows
+	}
+	more := pane.Hint("5", s.T("screen.key.sights"))
+	if s.Verdict.State == triage.Healthy {
+		return append(problems, grid.Flow(slices.Concat(seen, brief, []grid.Line{more}), w, 3)...)
+	}
+	return append(grid.AtMost(slices.Concat(problems, full, grid.Flow(seen, w, 3)), h-1, s.Glyphs.Cut), more)
+}
+
+// unseenEvidence is evidenceSummary at its shortest: it only names what is missing.
+func unseenEvidence(s *pane.Scene, w int) []grid.Line {
+	problems, _, brief := missingEvidence(s, w)
+	if len(brief) > 0 {
+		brief = append(brief, pane.Hint("5", s.T("screen.key.sights")))
+	}
+	return append(problems, grid.Flow(brief, w, 3)...)
+}
+
+// missingEvidence gives the nodes' problems, and each gap both in full and by its name alone.
+func missingEvidence(s *pane.Scene, w int) (problems, full, brief []grid.Line) {
 	for i := range s.Sample.Nodes {
 		if n := &s.Sample.Nodes[i]; n.Source != triage.Probe && !n.Problem.Empty() && !gapSays(s, n.Problem) {
 			problems = append(problems, problem(s, n, w)...)
@@ -29,15 +51,7 @@ func evidenceSummary(s *pane.Scene, w, h int) []grid.Line {
 		full = append(full, s.GapLines(g, w)...)
 		brief = append(brief, grid.Concat(s.GapSign(g), grid.Plain(text.Word(s.Printer, g.Evidence))))
 	}
-	problems = grid.AtMost(problems, max(h/2, 1), s.Glyphs.Cut)
-	if rows := slices.Concat(problems, grid.Flow(seen, w, 3), full); len(rows) <= h {
-		return rows
-	}
-	more := pane.Hint("5", s.T("screen.key.sights"))
-	if s.Verdict.State == triage.Healthy {
-		return append(problems, grid.Flow(slices.Concat(seen, brief, []grid.Line{more}), w, 3)...)
-	}
-	return append(grid.AtMost(slices.Concat(problems, full, grid.Flow(seen, w, 3)), h-1, s.Glyphs.Cut), more)
+	return problems, full, brief
 }
 
 func availableEvidence(s *pane.Scene) []grid.Line {

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachetriage/cachetriage/internal/shared/outage"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/themes"
@@ -14,34 +13,13 @@ import (
 )
 
 // families says what each family holds, and what is happening to it.
-func families(s *pane.Scene, w int) []grid.Line { return familiesWith(s, w, outage.Estimate{}) }
-
-// familiesIfLost adds what MySQL would get without them. The overview does without, since it would cut off the caveat.
-func familiesIfLost(s *pane.Scene, w int) []grid.Line {
-	estimate, ok := outage.Of(s.History, s.At, s.Detail)
-	if !ok {
-		return families(s, w)
-	}
-	caveat := s.Msg(estimate.Caveat())
-	if len(estimate.Families) > 0 {
-		caveat += " " + s.T("no-cache.legend")
-	}
-	return slices.Concat(familiesWith(s, w, estimate), grid.Plain(s.Msg(estimate.Summary())).Wrap(w), grid.Muted(caveat).Wrap(w))
-}
-
-func familiesWith(s *pane.Scene, w int, estimate outage.Estimate) []grid.Line {
+func families(s *pane.Scene, w int) []grid.Line {
 	return familyTable(s, w, s.T("screen.keys.families"), append(surveyedFamilies(s), unsurveyedFamilies(s)...), []column[triage.Family]{
 		{grid.Numbers(s.T("screen.col.keys")), familyKeys},
 		{grid.Numbers(s.MetricName(triage.Memory)), func(s *pane.Scene, f triage.Family) grid.Line { return pane.Size(f.Bytes) }},
 		{grid.Numbers(s.MetricName(triage.Misses)), familyMisses},
 		{grid.Numbers(s.MetricName(triage.Fills)), familyFills},
 		{grid.Numbers(s.T("screen.col.changes")), familyChanges},
-		{grid.Numbers(s.T("no-cache.col")), func(s *pane.Scene, f triage.Family) grid.Line {
-			if extra, ok := estimate.ExtraFor(f.Pattern); ok {
-				return grid.Plain(s.T("no-cache.extra", triage.About(extra)))
-			}
-			return nil
-		}},
 		{grid.Numbers(s.T("screen.col.ttl")), func(s *pane.Scene, f triage.Family) grid.Line { return ttlCell(s, f, f.MedianTTL) }},
 		{grid.Numbers(s.T("screen.col.no-ttl")), shareWithoutTTL},
 		{grid.Column{Title: s.T("screen.col.type")}, func(s *pane.Scene, f triage.Family) grid.Line { return grid.Muted(s.Words(f.Type)) }},

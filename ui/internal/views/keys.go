@@ -15,9 +15,9 @@ import (
 var Keys = &pane.View{Tab: triage.M("screen.tab.keys"), Draw: pane.Page{
 	Above: []pane.Section{stalls, sampled(removals)},
 	Left:  []pane.Section{rebuiltKeys, sampled(stampedes), hotKeys, missedKeys, changedKeys},
-	Right: []pane.Section{sampled(familyUse), familiesIfLost, sampled(unpaired), bigKeys, slowLog},
+	Right: []pane.Section{sampled(familyUse), families, sampled(unpaired), bigKeys, slowLog},
 	Narrow: []pane.Section{
-		rebuiltKeys, sampled(stampedes), hotKeys, sampled(familyUse), missedKeys, familiesIfLost, sampled(unpaired), bigKeys, changedKeys, slowLog,
+		rebuiltKeys, sampled(stampedes), hotKeys, sampled(familyUse), missedKeys, families, sampled(unpaired), bigKeys, changedKeys, slowLog,
 	},
 	Charts: []triage.Metric{triage.Misses, triage.Fills, triage.Expired},
 }.Draw}
@@ -35,7 +35,7 @@ func rebuiltKeys(s *pane.Scene, w int) []grid.Line {
 		if k.Missing {
 			left = grid.Styled(themes.Critical, s.T("screen.keys.missing"))
 		}
-		rows = append(rows, []grid.Line{grid.Strong(s.Key(k.Key)), left, pane.Count(k.Rebuilders), pane.Count(k.Stampedes), grid.Muted(s.TimeOfDay(k.Last))})
+		rows = append(rows, []grid.Line{grid.Strong(listedKey(s, k.Key)), left, pane.Count(k.Rebuilders), pane.Count(k.Stampedes), grid.Muted(s.TimeOfDay(k.Last))})
 	}
 	return s.Listing(w, pane.Caption{Title: s.T("screen.keys.rebuilt"), Evidence: triage.EvidenceKeyWrites, IfEmpty: s.T("screen.keys.rebuilt.none")},
 		[]grid.Column{keyColumn(s), grid.Numbers(s.T("screen.col.expires")), grid.Numbers(s.T("screen.col.rebuilders")), grid.Numbers(s.T("screen.col.stampedes")), grid.Numbers(s.T("screen.col.last"))}, rows)
@@ -52,7 +52,7 @@ func missedKeys(s *pane.Scene, w int) []grid.Line {
 				wait = grid.Plain(s.Duration(k.Filled.Sub(k.First)))
 			}
 			rows = append(rows, []grid.Line{
-				grid.Plain(s.Key(k.Key)), pane.Count(k.Misses), s.OrNone(pane.Rate(k.Recent, misses.Span)),
+				grid.Plain(listedKey(s, k.Key)), pane.Count(k.Misses), s.OrNone(pane.Rate(k.Recent, misses.Span)),
 				grid.Muted(s.TimeOfDay(k.First)), s.OrNone(wait), s.OrNone(grid.Plain(s.Msg(lossNames[k.Loss]))),
 			})
 		}
@@ -84,7 +84,7 @@ func bigKeys(s *pane.Scene, w int) []grid.Line {
 	var rows [][]grid.Line
 	if survey := s.Detail.Survey; survey != nil {
 		for _, k := range survey.Big[:min(len(survey.Big), shortList)] {
-			rows = append(rows, []grid.Line{grid.Plain(s.Key(k.Key)), grid.Plain(text.Bytes(k.Bytes))})
+			rows = append(rows, []grid.Line{grid.Plain(listedKey(s, k.Key)), grid.Plain(text.Bytes(k.Bytes))})
 		}
 	}
 	words := pane.Caption{Title: s.T("screen.keys.big"), Evidence: triage.EvidenceSizes}
@@ -104,7 +104,7 @@ func changedKeys(s *pane.Scene, w int) []grid.Line {
 	top := slices.SortedStableFunc(slices.Values(writes.Top), func(a, b triage.KeyWrites) int { return b.Events - a.Events })
 	var rows [][]grid.Line
 	for _, k := range top[:min(len(top), shortList)] {
-		rows = append(rows, []grid.Line{grid.Plain(s.Key(k.Key)), pane.Count(k.Events)})
+		rows = append(rows, []grid.Line{grid.Plain(listedKey(s, k.Key)), pane.Count(k.Events)})
 	}
 	return s.Listing(w, pane.Caption{Title: s.T("screen.keys.changed"), Remark: s.T("screen.within", triage.Duration(writes.Span.Round(10*time.Millisecond)))},
 		[]grid.Column{keyColumn(s), grid.Numbers(s.T("screen.col.changes"))}, rows)

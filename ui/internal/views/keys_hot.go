@@ -31,7 +31,9 @@ type hotKey struct {
 // hotKeys is also where the view offers sampled commands, and says why they are missing.
 func hotKeys(s *pane.Scene, w int) []grid.Line {
 	heard, words := heardKeys(s)
-	keys := lists.First(withRanked(heard, s.Detail.Hot), longList(s))
+	// On a small site the busiest keys are its visitors' sessions, which no stampede can befall.
+	keys := slices.DeleteFunc(withRanked(heard, s.Detail.Hot), func(k hotKey) bool { return isSession(s, k.Key) })
+	keys = lists.First(keys, longList(s))
 	foot := hotKeysFoot(s, w)
 	if len(keys) == 0 && len(foot) == 0 && !s.Sample.Sampling {
 		return nil
@@ -41,7 +43,7 @@ func hotKeys(s *pane.Scene, w int) []grid.Line {
 		most = max(most, k.reads.V)
 	}
 	columns, rows := knownColumns(s, keys, []column[hotKey]{
-		{keyColumn(s), func(s *pane.Scene, k hotKey) grid.Line { return grid.Plain(s.Key(k.Key)) }},
+		{keyColumn(s), func(s *pane.Scene, k hotKey) grid.Line { return grid.Plain(listedKey(s, k.Key)) }},
 		{grid.Numbers(s.T("screen.col.reads")), func(_ *pane.Scene, k hotKey) grid.Line { return figure(k.reads, text.Rate) }},
 		{grid.Numbers(s.T("screen.col.writes")), func(_ *pane.Scene, k hotKey) grid.Line { return figure(k.writes, text.Rate) }},
 		{grid.Numbers(s.T("screen.col.expires")), hotKeyExpiry},

@@ -44,6 +44,7 @@ func familyName(s *pane.Scene) column[triage.FamilyCommands] {
 	return column[triage.FamilyCommands]{familyColumn(s), func(s *pane.Scene, f triage.FamilyCommands) grid.Line { return grid.Plain(s.Pattern(f.Family)) }}
 }
 
+// familyUse says what each family earns for its memory.
 func familyUse(s *pane.Scene, c *triage.Commands, w int) []grid.Line {
 	type family = triage.FamilyCommands
 	shown := lists.First(c.Families, longList(s))
@@ -54,11 +55,27 @@ func familyUse(s *pane.Scene, c *triage.Commands, w int) []grid.Line {
 	return tableIfAny(s, w, words, shown, []column[family]{
 		familyName(s),
 		{grid.Column{Title: s.T("screen.col.role")}, roleCell},
-		{grid.Numbers(s.T("screen.col.reads")), func(_ *pane.Scene, f family) grid.Line { return grid.Plain(text.Rate(f.Reads)) }},
-		{grid.Numbers(s.MetricName(triage.HitRate)), func(_ *pane.Scene, f family) grid.Line { return figure(f.HitRate, text.Percent) }},
+		{grid.Numbers(s.T("screen.col.reads")), func(s *pane.Scene, f family) grid.Line { return figure(earnings(s, f).Reads, text.Rate) }},
+		{grid.Numbers(s.MetricName(triage.HitRate)), func(s *pane.Scene, f family) grid.Line { return figure(earnings(s, f).HitRate, text.Percent) }},
+		{grid.Numbers(s.T("screen.col.saved")), func(s *pane.Scene, f family) grid.Line { return figure(earnings(s, f).Saved, text.Rate) }},
+		{grid.Numbers(s.MetricName(triage.Memory)), func(s *pane.Scene, f family) grid.Line { return pane.Size(earnings(s, f).Bytes) }},
 		{grid.Numbers(s.MetricName(triage.Fills)), func(_ *pane.Scene, f family) grid.Line { return figure(f.Fills, text.Rate) }},
 		{grid.Numbers(s.T("screen.col.writes")), func(_ *pane.Scene, f family) grid.Line { return grid.Plain(text.Rate(f.Writes)) }},
 	})
+}
+
+// earnings are those of calm times. While a fault is open, and until they are known, the rates of the moment stand in.
+func earnings(s *pane.Scene, f triage.FamilyCommands) triage.Earnings {
+	e := s.Frame.Advice.EarningsOf(f.Family)
+	if !e.Reads.OK || len(s.Verdict.Findings) > 0 {
+		e = triage.Earnings{Reads: triage.Of(f.Reads), HitRate: f.HitRate}
+	}
+	for _, surveyed := range surveyedFamilies(s) {
+		if surveyed.Pattern == f.Family {
+			e.Bytes = surveyed.Bytes
+		}
+	}
+	return e
 }
 
 func roleCell(s *pane.Scene, f triage.FamilyCommands) grid.Line {
@@ -105,7 +122,7 @@ func stampedes(s *pane.Scene, c *triage.Commands, w int) []grid.Line {
 	type stampede = triage.Stampede
 	words := pane.Caption{Title: s.T("screen.keys.stampedes"), Remark: s.T("screen.keys.as-heard")}
 	return tableIfAny(s, w, words, lists.First(c.Stampedes, shortList), []column[stampede]{
-		{keyColumn(s), func(s *pane.Scene, k stampede) grid.Line { return grid.Strong(s.Key(k.Key)) }},
+		{keyColumn(s), func(s *pane.Scene, k stampede) grid.Line { return grid.Strong(listedKey(s, k.Key)) }},
 		{grid.Numbers(s.T("screen.col.reads")), func(_ *pane.Scene, k stampede) grid.Line { return pane.Count(k.Reads) }},
 		{grid.Numbers(s.T("screen.col.writes")), func(_ *pane.Scene, k stampede) grid.Line { return pane.Count(k.Writes) }},
 		{grid.Numbers(s.T("screen.col.connections")), func(_ *pane.Scene, k stampede) grid.Line { return pane.Count(k.Writers) }},

@@ -49,5 +49,5 @@ func commandCell(s *pane.Scene, c triage.SlowCommand) grid.Line {
 	if c.Key == "" {
 		return grid.Strong(s.Words(c.Command))
 	}
-	return grid.Join(grid.Space(1), grid.Strong(s.Words(c.Command)), grid.Plain(s.Key(c.Key)))
+	return grid.Join(grid.Space(1), grid.Strong(s.Words(c.Command)), grid.Plain(listedKey(s, c.Key)))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/themes"
@@ -40,49 +39,6 @@ func statementCell(s *pane.Scene, shape, sql string) grid.Line {
 		return grid.Styled(pane.SeverityRole(f), s.Glyphs.Alarm+" "+s.SQL(sql))
 	}
 	return grid.Plain(s.SQL(sql))
-}
-
-// byInterest puts the statements that findings name first, and then the most frequent: those are often a driver's SET.
-func byInterest(s *pane.Scene, all []triage.Statement) []triage.Statement {
-	return slices.SortedStableFunc(slices.Values(all), func(a, b triage.Statement) int {
-		switch namesA, namesB := findingAbout(s, a.Shape) != nil, findingAbout(s, b.Shape) != nil; {
-		case namesA == namesB:
-			return cmp.Compare(b.Calls, a.Calls)
-		case namesA:
-			return -1
-		default:
-			return 1
-		}
-	})
-}
-
-// statements is the overview's table, which has no room for more than the rates.
-func statements(s *pane.Scene, w int) []grid.Line {
-	var rows [][]grid.Line
-	for _, st := range byInterest(s, s.Detail.Statements.List) {
-		rows = append(rows, append(rateCells(s, st), statementCell(s, st.Shape, st.Shape), grid.Muted(s.Words(st.Schema))))
-	}
-	return s.Listing(w, statementsCaption(s), append(rateColumns(s), statementColumn(s), grid.Column{Title: s.T("screen.col.schema")}), rows)
-}
-
-func statementsCaption(s *pane.Scene) pane.Caption {
-	none := s.T("screen.unread")
-	if s.Detail.Statements != nil {
-		none = s.T("screen.queries.statements.none")
-	}
-	return pane.Caption{Title: s.T("screen.queries.statements"), Evidence: triage.EvidenceStatements, IfEmpty: none}
-}
-
-func rateColumns(s *pane.Scene) []grid.Column {
-	return []grid.Column{grid.Numbers(s.T("screen.col.rate")), grid.Numbers(s.T("screen.col.empty")), grid.Numbers(s.T("screen.col.latency"))}
-}
-
-func rateCells(s *pane.Scene, st triage.Statement) []grid.Line {
-	empty := s.None()
-	if share := st.Empty(); share.OK && sqltext.Parse(st.Shape).Select {
-		empty = grid.Plain(text.Percent(share.V))
-	}
-	return []grid.Line{grid.Strong(text.Rate(st.Calls)), empty, grid.Plain(s.Duration(st.Latency))}
 }
 
 func runningNow(s *pane.Scene, w int) []grid.Line {

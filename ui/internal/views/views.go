@@ -14,4 +14,5 @@ var Tabs = []*pane.View{
 	Expiry,
 	Nodes,
 	Events,
+	Advice,
 }

@@ -1,0 +1,22 @@
+package text
+
+// "Worth fixing" on the dashboard, in the audit and in a report. The items' own sentences are in advice.go.
+var _ = define(map[string]phrase{
+	"screen.tab.advice":   {"To fix", "建议"},
+	"screen.bind.dismiss": {"In To fix: dismiss the selected item, or restore it", "在“建议”中：忽略或恢复所选条目"},
+	"screen.key.dismiss":  {"dismiss", "忽略"},
+	"screen.key.restore":  {"restore", "恢复"},
+	"screen.key.evidence": {"why and how", "依据与做法"},
+
+	"screen.advice":           {"Worth fixing", "值得修复"},
+	"screen.advice.due":       {"In {0}: ", "{0}后："},
+	"screen.advice.fix":       {"Fix:", "做法："},
+	"screen.advice.dismissed": {"dismissed", "已忽略"},
+	"screen.advice.sample":    {"samples commands, without which no stampede is forecast and no TTL is judged by its hits.", "对命令采样。不采样则无法预测击穿，也无法按命中情况评估 TTL。"},
+	"screen.advice.unsampled": {"Without --sample-commands no stampede is forecast, and no TTL is judged by its hits.", "未使用 --sample-commands，无法预测击穿，也无法按命中情况评估 TTL。"},
+
+	"worth.early":     {"Too early to say, after {0} of calm traffic.", "只观察了 {0} 的平稳流量，尚无法判断。"},
+	"worth.none":      {"Nothing was found in {0} of calm traffic.", "在 {0} 的平稳流量中没有发现问题。"},
+	"worth.none.else": {"Nothing but {0} dismissed {0|item|items}.", "除 {0} 条已忽略的建议外没有其他问题。"},
+	"worth.saves":     {"Saves: {0}", "可节省：{0}"},
+})
