@@ -14,7 +14,7 @@ func NewMonitor(cfg *config.Config, targets config.Targets, o monitor.Options) *
 	o.Redis, o.MySQL, o.MaxCommands = targets.Redis, targets.MySQL, cfg.RedisMaxCommands
 	o.Interval = min(cfg.Interval, cmp.Or(o.Interval, cfg.Interval))
 	o.SampleCommands = cfg.SampleCommands
-	o.Configured = cfg.Describes
+	o.Configured, o.AppReads = cfg.Describes, cfg.AppReads
 	return monitor.New(o)
 }
 

@@ -27,8 +27,6 @@ type Cure struct {
 	Options         []Option
 	// Unfit, if set, says why the cure cannot help, without asking a server. The finding may be the zero one.
 	Unfit func(*Env, triage.Finding) triage.Msg
-	// AppReads, if set, reports whether the config says that the application reads what the cure writes. If not, it helps only after a deploy.
-	AppReads func(*Env) bool
 	// Plan reads the servers, writes the plan's sentences, and sets the planner's Apply.
 	Plan func(context.Context, *Planner) error
 }
@@ -66,8 +64,7 @@ func (c *Cure) Offer(unavailable triage.Msg) triage.Offer {
 // Unavailable says why the cure's key will refuse, without asking a server.
 func (c *Cure) Unavailable(e *Env, f triage.Finding) triage.Msg {
 	switch {
-	case c.Action == triage.Code:
-	case e.Config.ReadOnly:
+	case e.Config.ReadOnly && !c.Action.Prints():
 		return triage.M("cure.no.read-only")
 	case c.Redis != "" && len(e.Targets.Redis) == 0 && c.Action != triage.Undo:
 		return triage.M("cure.no.redis")

@@ -7,11 +7,12 @@ import (
 
 	"github.com/cachetriage/cachetriage/internal/act/cure"
 	"github.com/cachetriage/cachetriage/internal/act/recipes"
+	"github.com/cachetriage/cachetriage/internal/shared/block"
 	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
-// strangerRate is the most requests a second that a client may usually make, and still be offered for denial.
+// strangerRate is the most requests a second that a client may usually make, and never be taken for a proxy.
 const strangerRate = 0.1
 
 // planRateLimit is for the URLs that rose in the access log, or else for all.
@@ -32,18 +33,14 @@ func planRateLimit(p *cure.Planner) error {
 	if len(traffic.Clients) > 0 {
 		client := traffic.Clients[0]
 		address := addressOf(client.Name)
-		proxy := recipes.IsInternal(address) || slices.Contains(params.Proxies, address)
+		proxy := block.IsInternal(address) || slices.Contains(params.Proxies, address)
 		if proxy {
 			p.Risk("cure.code.risk.proxy")
 		} else if client.Rate <= float64(params.Rate) {
 			p.Risk("cure.code.risk.under-limit", triage.Rate(client.Rate))
 		}
-		stranger := !proxy && client.Usual.OK && client.Usual.V <= strangerRate
-		if stranger && !p.Config.Redact {
-			params.Client = address
-		}
 	}
-	if p.Config.Redact && slices.ContainsFunc(params.Proxies, func(a netip.Addr) bool { return !recipes.IsInternal(a) }) {
+	if p.Config.Redact && slices.ContainsFunc(params.Proxies, func(a netip.Addr) bool { return !block.IsInternal(a) }) {
 		return triage.Refuse("cure.code.no.redacted")
 	}
 	return writeFix(p, fix, params)

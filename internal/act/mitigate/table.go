@@ -8,12 +8,14 @@ import (
 	"github.com/cachetriage/cachetriage/internal/act/mitigate/hold"
 	"github.com/cachetriage/cachetriage/internal/act/mitigate/kill"
 	"github.com/cachetriage/cachetriage/internal/act/mitigate/warm"
-	"github.com/cachetriage/cachetriage/internal/shared/config"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // cures is the table that drives the keys, the help, `fix` and the docs. A cure is the file of its name here or, if it is large, a package beneath.
 var cures = []cure.Cure{{
+	Action: triage.Block, Key: "B", Helps: triage.HelpsNow,
+	Options: blockOptions, Unfit: blockUnfit, Plan: planBlock,
+}, {
 	Action: triage.Warm, Key: "w", Helps: triage.HelpsNow,
 	Redis:   "get hgetall set hset pexpireat unlink",
 	Options: warm.Options, Plan: warm.Plan,
@@ -36,7 +38,7 @@ var cures = []cure.Cure{{
 	Action: triage.Bloom, Key: "b", Helps: triage.HelpsIfAppReads,
 	Redis:    "get hgetall set getrange setrange getbit setbit bitcount pexpireat persist rename unlink",
 	RedisToo: redisForBF,
-	Options:  bloom.Options, Unfit: bloom.Unfit, AppReads: namesFilter, Plan: bloom.Plan,
+	Options:  bloom.Options, Unfit: bloom.Unfit, Plan: bloom.Plan,
 }, {
 	Action: triage.Shed, Key: "s", Helps: triage.HelpsIfAppReads,
 	Redis:   "get set setrange pexpireat",
@@ -56,10 +58,6 @@ var cures = []cure.Cure{{
 
 // redisForBF is what a BF.* filter needs as well.
 const redisForBF = "bf.reserve bf.insert bf.exists bf.mexists bf.info"
-
-func namesFilter(e *cure.Env) bool {
-	return slices.ContainsFunc(e.Config.Caches, func(entry config.Cache) bool { return entry.Bloom != "" })
-}
 
 func cureOf(action triage.Action) (*cure.Cure, bool) {
 	i := slices.IndexFunc(cures, func(row cure.Cure) bool { return row.Action == action })
@@ -104,7 +102,7 @@ func (c *Curer) Offers(f triage.Finding) []triage.Offer {
 		switch offer := row.Offer(row.Unavailable(c.env, f)); {
 		case !offer.Unavailable.Empty():
 			unavailable = append(unavailable, offer)
-		case row.AppReads != nil && !row.AppReads(c.env):
+		case f.NeedsDeploy(action):
 			offer.Helps = triage.HelpsAfterDeploy
 			afterDeploy = append(afterDeploy, offer)
 		default:

@@ -79,9 +79,8 @@ type Params struct {
 	Null    string        // the null marker
 	Bloom   string        // the filter's key
 	// Rate is how many a second may pass: reads of MySQL for a breaker, one client's requests for nginx.
-	Rate   int
-	Path   string     // the URLs that nginx limits, as "/products/"
-	Client netip.Addr // that nginx might deny
+	Rate int
+	Path string // the URLs that nginx limits, as "/products/"
 	// Proxies pass visitors on to nginx. It takes every private address for one too.
 	Proxies []netip.Addr
 }

@@ -10,6 +10,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/cachetriage/cachetriage/internal/shared/block"
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 )
 
 //go:embed aside.go strings.go hashes.go validate.go uuid.go null.go filter.go lock.go singleflight.go logical.go jitter.go local.go breaker.go
@@ -39,10 +42,6 @@ func (f Fix) Render(p Params) (string, error) {
 		text, quote = goSource(name, p.Storage), strconv.QuoteToASCII
 	case f.Target == Java:
 		text = javaSource(name, p.Storage)
-	case f.Target == Nginx && p.Client.IsValid() && len(p.Proxies) > 0:
-		text = source("frameworks/nginx/ratelimit.txt") + source("frameworks/nginx/deny-forwarded.txt")
-	case f.Target == Nginx && p.Client.IsValid():
-		text = source("frameworks/nginx/ratelimit.txt") + source("frameworks/nginx/deny.txt")
 	default:
 		text = source("frameworks/" + string(f.Target) + "/" + name + ".txt")
 	}
@@ -58,7 +57,7 @@ func (f Fix) Render(p Params) (string, error) {
 // never a comment or a name. The other languages get numbers, and nginx addresses and a path that Fits has checked.
 func (p Params) blanks(quote func(string) string) ([]string, error) {
 	prefix, suffix, _ := strings.Cut(cmp.Or(p.Key, "product:{id}"), "{id}")
-	bloom := cmp.Or(p.Bloom, "bloom:"+strings.NewReplacer("{", "", "}", "").Replace(strings.TrimRight(prefix, ":")))
+	bloom := cmp.Or(p.Bloom, keyname.FilterKey(prefix))
 	building, err := BloomBuildingKey(bloom)
 	if err != nil {
 		return nil, err
@@ -84,22 +83,15 @@ func (p Params) blanks(quote func(string) string) ([]string, error) {
 		"@RATE@", strconv.Itoa(perClient),
 		"@BURST@", strconv.Itoa(2 * perClient),
 		"@PATH@", regexp.QuoteMeta(cmp.Or(p.Path, "/")),
-		"@CLIENT@", p.Client.WithZone("").String(), // a zone may be any text
 		"@PROXIES@", publicProxies(p.Proxies),
 	}, nil
-}
-
-// IsInternal reports whether an address cannot be a visitor's on the internet. nginx's rule lists the same ranges.
-func IsInternal(address netip.Addr) bool {
-	carrier := netip.MustParsePrefix("100.64.0.0/10") // as clouds give their balancers
-	return address.IsPrivate() || address.IsLoopback() || address.IsLinkLocalUnicast() || carrier.Contains(address)
 }
 
 // publicProxies returns a branch of a regular expression for each proxy that the rule's ranges leave out.
 func publicProxies(proxies []netip.Addr) (branches string) {
 	const longest = 3000 // nginx reads no word of over 4,096 bytes
 	for _, proxy := range proxies {
-		if !IsInternal(proxy) && len(branches) < longest {
+		if !block.IsInternal(proxy) && len(branches) < longest {
 			branches += regexp.QuoteMeta(proxy.WithZone("").String()) + `(?:,|$)|`
 		}
 	}

@@ -23,7 +23,7 @@ import (
 // hostile tries to leave each literal that it is put in.
 var hostile = Params{
 	Key: "商品\"\n*/`@QUERY@\xff\x1b[2J:{id}\\u000a", Query: "SELECT \"\"\"\r\n\\", Null: "\x00", Bloom: `b"`,
-	TTL: 1<<63 - 1, Rebuild: 1<<63 - 1, Rate: 1_000_000, Client: netip.MustParseAddr("2001:db8::1%\x1b[2J\nallow all;"),
+	TTL: 1<<63 - 1, Rebuild: 1<<63 - 1, Rate: 1_000_000,
 	Proxies: []netip.Addr{netip.MustParseAddr("2001:db8::2%\x1b[2J\nallow all;")},
 }
 

@@ -207,8 +207,11 @@ const oldTLSRemedy = "if the server has only an old TLS, as MySQL 5.7 may, add ?
 
 // explainTransport covers what both servers share. server names the flags.
 func explainTransport(kind Kind, server string, err error) string {
+	lookup, isLookup := errors.AsType[*net.DNSError](err)
 	switch {
-	case as[*net.DNSError](err):
+	case isLookup && !strings.Contains(lookup.Name, "."):
+		return "the host name does not resolve; if it is a Docker service's, it is known only inside that network: run there, or give the published port with --" + server
+	case isLookup:
 		return "the host name does not resolve; check its spelling and your DNS or VPN"
 	case errors.Is(err, syscall.ENOENT):
 		return "there is no such socket; check the path and that the server is running"

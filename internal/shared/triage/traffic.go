@@ -5,6 +5,13 @@ type Traffic struct {
 	URLs    []Riser // paths such as /products/7, all that lie under one, as /products/*, or a parameter of one, as /?p=*
 	Clients []Riser
 	Proxies []string `holds:"name"` // the site's own addresses through which the clients came, at most 16
+	Bot     *Bot     // nil unless one client made the rise, and is safe to block
+}
+
+// Bot is a client that no other visitor was seen to share an address with.
+type Bot struct {
+	Address   string `holds:"value"`
+	Forwarded bool   // a proxy names it in X-Forwarded-For
 }
 
 // Riser is a URL or a client address, with its requests a second.

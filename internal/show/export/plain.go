@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"io"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ type PlainLines struct {
 	printer text.Printer
 	state   triage.State
 	gaps    map[triage.Evidence]triage.Msg // the reason last printed
+	blocked map[string]string              // the line last printed for each open finding's bot
 }
 
 // NewPlainLines prints to w, with at most one write for each frame.
@@ -26,7 +28,7 @@ func NewPlainLines(w io.Writer, p text.Printer) *PlainLines {
 // Write prints what has changed since the frame before.
 func (l *PlainLines) Write(f triage.Frame) error {
 	l.printer.Families = f.Sample.Patterns()
-	changes := slices.Concat(l.events(f), l.losses(f.Sample.Missing))
+	changes := slices.Concat(l.events(f), l.bots(f.Verdict.Findings), l.losses(f.Sample.Missing))
 	if v := f.Verdict; v.State != l.state {
 		l.state = v.State
 		if why := l.printer.Msg(v.Why); why != "" || len(changes) == 0 {
@@ -59,6 +61,20 @@ func (l *PlainLines) events(f triage.Frame) (lines []string) {
 			lines = append(lines, p.Msg(e.Text))
 		}
 	}
+	return lines
+}
+
+// bots gives each line once. The access log may name a bot only some seconds after its finding has opened.
+func (l *PlainLines) bots(findings []triage.Finding) (lines []string) {
+	blocked := map[string]string{}
+	for _, f := range findings {
+		line := blockLine(l.printer, f)
+		if line != "" && line != l.blocked[f.ID] {
+			lines = append(lines, line)
+		}
+		blocked[f.ID] = cmp.Or(line, l.blocked[f.ID])
+	}
+	l.blocked = blocked
 	return lines
 }
 

@@ -4,15 +4,9 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/cachetriage/cachetriage/internal/shared/block"
 )
-
-// sharedSpace is where carriers and clouds put their own balancers (RFC 6598).
-var sharedSpace = netip.MustParsePrefix("100.64.0.0/10")
-
-// isInternal reports whether only a site's own machines can have the address.
-func isInternal(a netip.Addr) bool {
-	return a.IsPrivate() || a.IsLoopback() || a.IsLinkLocalUnicast() || sharedSpace.Contains(a)
-}
 
 // address reads one, with or without its port.
 func address(s string) (netip.Addr, bool) {
@@ -28,7 +22,7 @@ func address(s string) (netip.Addr, bool) {
 // Anyone can send the header, so it counts only if the request came from one of the site's own machines.
 func (r *Request) setClient(logged, forwardedFor string) {
 	// A chain in this place has been trusted by the server.
-	logged, _, _ = strings.Cut(logged, ",")
+	logged, _, r.Forwarded = strings.Cut(logged, ",")
 	peer, isAddress := address(logged)
 	switch {
 	case isAddress:
@@ -36,17 +30,25 @@ func (r *Request) setClient(logged, forwardedFor string) {
 	case logged != "-" && logged != "unix:":
 		r.Client = logged
 	}
-	behindProxy := r.Client == "" || isAddress && isInternal(peer)
-	if visitor, ok := forwardedVisitor(forwardedFor); ok && behindProxy && visitor != peer {
+	behindProxy := r.Client == "" || isAddress && block.IsInternal(peer)
+	visitor, ok := forwardedVisitor(forwardedFor)
+	if !ok {
+		return
+	}
+	if behindProxy && visitor != peer {
 		r.Client, r.Proxy = visitor.String(), r.Client
 	}
+	r.Forwarded = r.Forwarded || behindProxy || visitor == peer
+	firstHop, _, _ := strings.Cut(forwardedFor, ",")
+	origin, _ := address(firstHop)
+	r.Relays = origin != visitor || !behindProxy && visitor != peer
 }
 
 // forwardedVisitor returns the last address before the site's own. The visitor may have made up any that come earlier.
 func forwardedVisitor(chain string) (netip.Addr, bool) {
 	hops := strings.Split(chain, ",")
 	for _, hop := range slices.Backward(hops) {
-		if a, ok := address(hop); !ok || !isInternal(a) {
+		if a, ok := address(hop); !ok || !block.IsInternal(a) {
 			return a, ok
 		}
 	}

@@ -33,6 +33,13 @@ type jsonLine struct {
 	NginxForwardedFor string `json:"http_x_forwarded_for"`
 	ForwardedFor      string `json:"x_forwarded_for"`
 
+	NginxAgent   string `json:"http_user_agent"`
+	Agent        string `json:"user_agent"`
+	TraefikAgent string `json:"request_User-Agent"`
+	CaddyHeaders struct {
+		Agent []string `json:"User-Agent"`
+	} `json:"headers"`
+
 	Status        json.Number `json:"status"`
 	TraefikStatus json.Number `json:"DownstreamStatus"`
 	EnvoyStatus   json.Number `json:"response_code"`
@@ -91,6 +98,8 @@ func parseJSON(line string) (r Request) {
 	r.Method = cmp.Or(method, l.Method, l.NginxMethod, l.TraefikMethod)
 	r.Target = cmp.Or(l.RequestURI, target, l.RequestPath, l.URI, l.Path, l.URL)
 	r.setClient(cmp.Or(l.ClientIP, l.Client, l.RemoteAddr, l.RemoteIP, l.ClientHost, l.EnvoyClient), cmp.Or(l.NginxForwardedFor, l.ForwardedFor))
+	r.Forwarded = r.Forwarded || l.ClientIP != "" && l.RemoteIP != "" && l.ClientIP != l.RemoteIP
+	r.Agent = cmp.Or(l.NginxAgent, l.Agent, l.TraefikAgent, strings.Join(l.CaddyHeaders.Agent, " "))
 	r.Status, _ = strconv.Atoi(cmp.Or(l.Status, l.TraefikStatus, l.EnvoyStatus).String())
 	r.At = parseTime(cmp.Or(l.ISOTime, l.LocalTime, l.Time, l.Timestamp, l.ElasticAt, l.EnvoyStart))
 	if l.CaddyTime > 0 {

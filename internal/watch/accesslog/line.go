@@ -12,6 +12,10 @@ type Request struct {
 	At     time.Time // zero if the log does not say
 	Client string    // the visitor; "" if the log does not say
 	Proxy  string    // the address that passed the request on; "" if the visitor came directly, or the log does not say
+	// Forwarded says that Client was named by a proxy, and Relays that Client in turn names a visitor before it.
+	Forwarded, Relays bool
+
+	Agent  string // the User-Agent; "" if the log does not say
 	Method string
 	Target string // the path and the query, as they can be asked for again; it begins with a slash
 	Status int    // 0 if the log does not say

@@ -34,7 +34,7 @@ func TestEveryFormatGivesTheSameRequest(t *testing.T) {
 		"Envoy's JSON":   `{"start_time":"2026-01-05T14:02:17.000Z","downstream_remote_address":"203.0.113.9:5121","method":"GET","path":"/p/7?a=1","response_code":404}`,
 	} {
 		got, ok := Parse(line)
-		got.Took, got.Timed = 0, false
+		got.Took, got.Timed, got.Agent, got.Forwarded = 0, false, "", false
 		if !ok || got != want {
 			t.Errorf("%s: got %+v", format, got)
 		}

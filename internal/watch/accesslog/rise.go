@@ -98,7 +98,11 @@ func (h *history) risen(f triage.Finding) *triage.Traffic {
 	if len(urls)+len(clients) == 0 {
 		return nil
 	}
-	return &triage.Traffic{URLs: foremost(urls), Clients: foremost(clients), Proxies: proxies(window)}
+	traffic := &triage.Traffic{URLs: foremost(urls), Clients: foremost(clients), Proxies: proxies(window)}
+	if len(clients) > 0 {
+		traffic.Bot = h.bot(window, clients[0])
+	}
+	return traffic
 }
 
 func foremost(risers []triage.Riser) []triage.Riser {

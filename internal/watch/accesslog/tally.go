@@ -27,17 +27,20 @@ func (c counts) add(name string, n float64) {
 type tally struct {
 	second                 time.Time
 	urls, clients, proxies counts
+	conduct                map[string]*conduct // of each of the clients
 }
 
 func newTally(second time.Time) tally {
-	return tally{second: second, urls: counts{}, clients: counts{}, proxies: counts{}}
+	return tally{second: second, urls: counts{}, clients: counts{}, proxies: counts{}, conduct: map[string]*conduct{}}
 }
 
 func (t tally) add(r Request) {
 	for name := urlName(r.Target); name != ""; name = wider(name) {
 		t.urls.add(name, 1)
 	}
-	t.clients.add(r.Client[:min(len(r.Client), maxName)], 1)
+	client := r.Client[:min(len(r.Client), maxName)]
+	t.clients.add(client, 1)
+	t.noteConduct(client, r)
 	t.proxies.add(r.Proxy, 1)
 }
 

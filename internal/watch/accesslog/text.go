@@ -14,6 +14,14 @@ type field struct {
 	opener byte // '"', '[' or 0
 }
 
+// quoted is "" for a field that is not in quotes.
+func (f field) quoted() string {
+	if f.opener != '"' {
+		return ""
+	}
+	return f.text
+}
+
 type fields []field
 
 func splitFields(line string) (all fields) {
@@ -98,11 +106,9 @@ func (r *Request) readCommon(all fields, request int) {
 	for strings.HasSuffix(all.at(client-1).text, ",") {
 		client--
 	}
-	var forwardedFor string
-	if f := all.at(request + 5); f.opener == '"' {
-		forwardedFor = f.text
-	}
-	r.setClient(all[client].text, forwardedFor)
+	r.setClient(all[client].text, all.at(request+5).quoted())
+	r.Forwarded = r.Forwarded || client < ident-1
+	r.Agent = all.at(request + 4).quoted()
 	r.readTookAmong(all[min(request+3, len(all)):])
 }
 
@@ -113,6 +119,7 @@ func (r *Request) readEnvoy(all fields) {
 	for i := 3; i < len(all); i++ {
 		if all[i].opener == '"' && all.at(i+1).opener == '"' {
 			r.setClient("", all[i].text)
+			r.Agent = all[i+1].text
 			// With fewer fields than the default has, this may be a size.
 			if i >= 8 {
 				r.setTook(all[i-2].text, time.Millisecond)
@@ -138,6 +145,7 @@ func (r *Request) readHAProxy(all fields, stamp int) {
 func (r *Request) readALB(all fields) {
 	r.At, r.Status = parseTime(all[0].text), all.number(7)
 	r.setClient(withoutPort(all[2].text), "")
+	r.Agent = all.at(12).quoted()
 	// The first and the last timer are the balancer's own. This one is -1 if the target did not answer.
 	r.setTook(all[5].text, time.Second)
 }

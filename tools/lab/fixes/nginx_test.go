@@ -86,7 +86,7 @@ func TestRateLimit(t *testing.T) {
 	const requests, rate, burst = 300, recipes.UsualPerClient, 2 * recipes.UsualPerClient
 	fix, _ := recipes.Find(recipes.KindRateLimit, recipes.Nginx)
 	// What follows the path in the log must not reach the rule.
-	rule := render(t, fix, recipes.Params{Path: recipes.PathPrefix(`/v1.2/products/";} deny all; #/*`), Client: netip.MustParseAddr(bot)})
+	rule := render(t, fix, recipes.Params{Path: recipes.PathPrefix(`/v1.2/products/";} deny all; #/*`)})
 	f, start := startFront(t, rule, ""), time.Now()
 	refused := f.ask(bot, "/v1.2/products/", requests)[http.StatusTooManyRequests]
 	took, reached := time.Since(start), int(f.reached.Load())
@@ -102,17 +102,12 @@ func TestRateLimit(t *testing.T) {
 			t.Errorf("%+v got %v", c, statuses)
 		}
 	}
-
-	f = startFront(t, strings.Replace(rule, "# deny", "deny", 1), "")
-	if f.ask(bot, "/", 1)[http.StatusForbidden] != 1 || f.ask(visitor, "/", 1)[http.StatusOK] != 1 {
-		t.Error("deny does not shut out the bot alone")
-	}
 }
 
 func TestRateLimitBehindAProxy(t *testing.T) {
 	const requests, balancer, edge = 100, "100.116.0.5", "192.0.2.9"
 	fix, _ := recipes.Find(recipes.KindRateLimit, recipes.Nginx)
-	rule := render(t, fix, recipes.Params{Rate: 1, Client: netip.MustParseAddr(bot), Proxies: []netip.Addr{netip.MustParseAddr(edge)}})
+	rule := render(t, fix, recipes.Params{Rate: 1, Proxies: []netip.Addr{netip.MustParseAddr(edge)}})
 	f := startFront(t, rule, "")
 	for name, c := range map[string]struct {
 		client  string // %d differs with each request
@@ -137,12 +132,6 @@ func TestRateLimitBehindAProxy(t *testing.T) {
 	}
 	if statuses := f.ask(balancer, "/", requests); statuses[http.StatusOK] != requests {
 		t.Errorf("the balancer itself got %v", statuses)
-	}
-
-	_, deny, _ := strings.Cut(rule, "# if")
-	f = startFront(t, rule, "if"+deny)
-	if f.ask(bot+" "+edge, "/", 1)[http.StatusForbidden] != 1 || f.ask(visitor+" "+edge, "/", 1)[http.StatusOK] != 1 {
-		t.Error("the line for the server block does not shut out the bot alone")
 	}
 }
 

@@ -106,7 +106,9 @@ func isComment(line string) bool {
 func (d *planDialog) drawCode(s *pane.Scene, b grid.Box) {
 	w := dialogWidth(b, 132)
 	var keys []grid.Line
-	if len(d.form.fields) > 0 {
+	if d.plan.Action == triage.Block {
+		keys = append(keys, pane.Hint("e", s.T("screen.key.other-program")))
+	} else if len(d.form.fields) > 0 {
 		keys = append(keys, pane.Hint("e", s.T("screen.key.other-code")))
 	}
 	if d.hasCode() {

@@ -106,7 +106,7 @@ func (d *planDialog) receive(answer planned) tea.Cmd {
 	d.err = answer.err
 	if d.err == nil {
 		d.plan = &answer.plan
-		if d.plan.Action == triage.Code { // other code is read from its notes on, and has not been copied
+		if d.plan.Action.Prints() { // other code is read from its notes on, and has not been copied
 			d.scroll, d.said = pane.Scroller{}, triage.Msg{}
 		}
 		d.form.show(answer.plan.Fields)
@@ -130,7 +130,7 @@ func (d *planDialog) applicable() bool {
 func (d *planDialog) close() {
 	d.stopAsking()
 	d.host.Close()
-	if d.request.Action != triage.Code {
+	if !d.request.Action.Prints() {
 		d.host.Tell(triage.M("screen.plan.cancelled"))
 	}
 }
@@ -150,7 +150,7 @@ func (d *planDialog) key(k tea.KeyMsg) tea.Cmd {
 	case d.scroll.Key(key):
 	case len(d.form.fields) > 0 && slices.Contains([]string{"e", "tab", "shift+tab"}, key):
 		d.form.begin(d.host.Printer, key == "shift+tab")
-	case d.plan != nil && d.plan.Action == triage.Code:
+	case d.plan != nil && d.plan.Action.Prints():
 		d.codeKey(key)
 	case key == "y":
 		return d.confirm()

@@ -8,7 +8,7 @@ import (
 )
 
 func (d *planDialog) Draw(s *pane.Scene, b grid.Box) {
-	if d.plan != nil && d.plan.Action == triage.Code {
+	if d.plan != nil && d.plan.Action.Prints() {
 		d.drawCode(s, b)
 		return
 	}

@@ -119,15 +119,19 @@ func newCard(s *pane.Scene, f *triage.Finding, w int) card {
 
 // nextStep says where to turn when no cure helps. Behind a lock or a failed Redis, the hosts are only its victims.
 func nextStep(s *pane.Scene, f *triage.Finding, hosts []grid.Line) []grid.Line {
+	step := f.NextStep()
+	said := []grid.Line{grid.Plain(s.Msg(step))}
 	switch {
 	case f.Cause == triage.RedisDown || f.Cause == triage.RedisRefusing:
-		return []grid.Line{grid.Plain(s.T("screen.next.redis")), pane.Hint("5", s.T("screen.tab.nodes"))}
+		return append(said, pane.Hint("5", s.T("screen.tab.nodes")))
 	case f.Cause == triage.Eviction:
-		return []grid.Line{grid.Plain(s.T("screen.next.memory")), pane.Hint("2", s.T("screen.tab.keys"))}
-	case f.Variant == triage.Bypassed:
-		return []grid.Line{grid.Plain(s.T("screen.next.bypass"))}
+		return append(said, pane.Hint("2", s.T("screen.tab.keys")))
 	case f.Variant == triage.Locked:
-		return []grid.Line{grid.Plain(s.T("screen.next.lock")), pane.Hint("3", s.T("screen.tab.queries"))}
+		return append(said, pane.Hint("3", s.T("screen.tab.queries")))
+	case f.Variant == triage.Bypassed:
+		return said
+	case !step.Empty():
+		return append(said, hosts...)
 	case hosts == nil:
 		return []grid.Line{pane.Hint("3", s.T("screen.queries.hosts"))}
 	default:

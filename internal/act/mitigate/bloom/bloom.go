@@ -19,6 +19,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/act/proof"
 	"github.com/cachetriage/cachetriage/internal/act/recipes"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -79,7 +80,7 @@ func Plan(ctx context.Context, p *cure.Planner) error {
 		return err
 	}
 	prefix, _, _ := strings.Cut(f.Key, cure.IDMark)
-	name := p.Text(optFilter, cmp.Or(f.Bloom, "bloom:"+strings.NewReplacer("{", "", "}", "").Replace(strings.TrimRight(prefix, ":"))))
+	name := p.Text(optFilter, cmp.Or(f.Bloom, keyname.FilterKey(prefix)))
 	p.Subjects = []string{name}
 	p.Title("cure.bloom.title", triage.Pattern(name), triage.Pattern(f.Name()))
 	b := bloomPlan{errorRate: shareField(p, optErrorRate, "0.1%")}

@@ -1,0 +1,95 @@
+package accesslog
+
+import (
+	"net/http"
+	"net/netip"
+	"regexp"
+	"strings"
+
+	"github.com/cachetriage/cachetriage/internal/shared/block"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+)
+
+const (
+	// strangerRate is the most requests a second that a bot's address may usually make. More may be an office's, or a carrier's.
+	strangerRate = 0.1
+	// neighbourShare is the most of the usual traffic that its network may carry. A CDN's edges lie close together.
+	neighbourShare = 0.05
+	// statusClosed is nginx's, for a connection that it closed without an answer.
+	statusClosed = 444
+)
+
+// searchEngine is one that drops from its index the pages that it is refused.
+var searchEngine = regexp.MustCompile(`(?i)googlebot|bingbot|baiduspider|yandexbot|applebot|duckduckbot|sogou`)
+
+// conduct is what a client's requests show beyond their number.
+type conduct struct {
+	agent     string
+	shared    bool // it passed others' requests on, or sent several User-Agents
+	forwarded bool
+	refused   float64 // by the web server, and so no load on the application
+}
+
+func (c conduct) with(other conduct) conduct {
+	c.shared = c.shared || other.shared || c.agent != other.agent
+	c.forwarded = c.forwarded || other.forwarded
+	c.refused += other.refused
+	return c
+}
+
+func (t tally) noteConduct(client string, r Request) {
+	c := conduct{agent: r.Agent[:min(len(r.Agent), maxName)], shared: r.Relays, forwarded: r.Forwarded}
+	if r.Status == http.StatusForbidden || r.Status == http.StatusTooManyRequests || r.Status == statusClosed {
+		c.refused = 1
+	}
+	if before, known := t.conduct[client]; known {
+		*before = before.with(c)
+	} else if t.clients[client] > 0 {
+		c.agent = strings.Clone(c.agent)
+		t.conduct[strings.Clone(client)] = new(c)
+	}
+}
+
+// bot returns the client if the rise is its doing and no other visitor is seen to depend on its address. In doubt it returns nil.
+func (h *history) bot(window []tally, top triage.Riser) *triage.Bot {
+	var seen *conduct
+	var own, all float64
+	for _, t := range window[:len(window)-1] {
+		own, all = own+t.clients[top.Name], all+t.urls["/*"]
+		if c := t.conduct[top.Name]; c != nil && seen == nil {
+			seen = c
+		} else if c != nil {
+			seen = new(seen.with(*c))
+		}
+	}
+	if seen == nil || seen.shared || seen.refused > own/2 || searchEngine.MatchString(seen.agent) {
+		return nil
+	}
+	client, ok := block.Parse(top.Name, seen.forwarded)
+	if !ok || !top.Usual.OK || top.Usual.V > strangerRate || h.networkCarriesVisitors(client.Addr()) {
+		return nil
+	}
+	others := (all - own) / h.newest().Sub(window[0].second).Seconds()
+	usual := h.usual.urls["/*"] / h.usualSeconds
+	// If the other visitors have gone, they may now come through this address, as after a balancer's failover.
+	if others < usual/2 || top.Rate < bulk*(top.Rate+others-usual) {
+		return nil
+	}
+	return &triage.Bot{Address: top.Name, Forwarded: seen.forwarded}
+}
+
+func (h *history) networkCarriesVisitors(a netip.Addr) bool {
+	bits := 16
+	if a.Is6() {
+		bits = 32
+	}
+	network := netip.PrefixFrom(a, bits)
+	var near, all float64
+	for name, n := range h.usual.clients {
+		all += n
+		if other, err := netip.ParseAddr(name); err == nil && network.Contains(other) {
+			near += n
+		}
+	}
+	return near > neighbourShare*all
+}

@@ -1,0 +1,58 @@
+package monitor
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+)
+
+// AppReads reports whether the user has said that the application reads what a cure writes for these families.
+type AppReads func(action triage.Action, families []string) bool
+
+// offerOrder puts first what helps at once: the line that blocks a bot, and no filter, marker or flag that nothing is known to read.
+type offerOrder struct {
+	configured AppReads // may be nil
+	// filterRead has the open findings whose family's filter was heard to be read. It outlasts the sampling.
+	filterRead map[string]bool
+}
+
+// apply replaces each finding's Actions.
+func (o *offerOrder) apply(findings []triage.Finding, d *triage.Detail) {
+	filterRead := map[string]bool{}
+	for i, f := range findings {
+		filterRead[f.ID] = o.filterRead[f.ID] || hearsFilter(d, f.Families)
+		var first, afterDeploy []triage.Action
+		if f.Traffic != nil && f.Traffic.Bot != nil && clientCanCause(f) {
+			first = append(first, triage.Block)
+		}
+		for _, a := range f.Actions {
+			known := o.configured != nil && o.configured(a, f.Families) || a == triage.Bloom && filterRead[f.ID]
+			switch {
+			case known, a != triage.Bloom && a != triage.Null && a != triage.Shed:
+				first = append(first, a)
+			case a == triage.Bloom: // It alone can be written before the application has a name for it.
+				afterDeploy = append(afterDeploy, a)
+			}
+		}
+		findings[i].Actions = append(first, afterDeploy...)
+	}
+	o.filterRead = filterRead
+}
+
+// clientCanCause leaves out the faults that a client's rise can only coincide with, such as a flush or a lock.
+func clientCanCause(f triage.Finding) bool {
+	return f.Kind == triage.Penetration || f.Kind == triage.Load || f.Cause == triage.Eviction || f.Kind == triage.Database && f.Variant == ""
+}
+
+func hearsFilter(d *triage.Detail, families []string) bool {
+	if d == nil || d.Commands == nil {
+		return false
+	}
+	return slices.ContainsFunc(families, func(family string) bool {
+		prefix, _, _ := strings.Cut(family, "*")
+		filter := keyname.FilterKey(prefix)
+		return slices.ContainsFunc(d.Commands.Hot, func(k triage.ReadKey) bool { return k.Key == filter })
+	})
+}
