@@ -21,6 +21,7 @@ var fixUsage = map[triage.Action]struct {
 	args, example string
 	fields        []string
 }{
+	triage.Block:  {"ADDRESS [nginx|haproxy|nftables]", "203.0.113.9 nginx\n  cachetriage fix block 203.0.113.9 haproxy --forwarded", []string{"client", "program"}},
 	triage.Warm:   {"KEY… | --all PATTERN", "product:10086 --yes\n  cachetriage fix warm --all 'product:{id}' --url 'http://shop/product/{id}' --rate 50\n  cachetriage fix warm --all 'page:*' --pages http://shop/sitemap.xml", []string{cure.OptKeys.Name}},
 	triage.Kill:   {"", "--match 'FROM products' --yes", nil},
 	triage.Hold:   {"KEY… | --top N", "product:10086 --by 30m --yes", []string{cure.OptKeys.Name}},
@@ -78,7 +79,7 @@ func cureCommand(offer triage.Offer, prefix string) *cobra.Command {
 		}
 	}
 	cmd.Flags().Bool("yes", false, "apply the plan")
-	cmd.Flags().Lookup("yes").Hidden = offer.Action == triage.Code // It has nothing to apply.
+	cmd.Flags().Lookup("yes").Hidden = offer.Action.Prints() // It has nothing to apply.
 	cmd.Flags().Bool("no-proof", false, "apply at once and end, without measuring MySQL's load before and after")
 	cmd.Flags().Lookup("no-proof").Hidden = !measurable(offer) // A script may pass it to every cure.
 	return cmd
@@ -86,7 +87,7 @@ func cureCommand(offer triage.Offer, prefix string) *cobra.Command {
 
 // measurable reports whether a cure's effect shows within seconds.
 func measurable(offer triage.Offer) bool {
-	return offer.Action != triage.Undo && (offer.Helps == triage.HelpsNow || offer.Helps == triage.HelpsIfAppReads)
+	return offer.Action != triage.Undo && !offer.Action.Prints() && (offer.Helps == triage.HelpsNow || offer.Helps == triage.HelpsIfAppReads)
 }
 
 // usesRoles reports whether the families' roles can change a cure's plan. Warming named keys does not wait for them.
@@ -131,7 +132,7 @@ func cureRequest(cmd *cobra.Command, action triage.Action, args []string) (triag
 
 // cureSettings leaves out the servers for printing code, which needs none.
 func cureSettings(cmd *cobra.Command, action triage.Action) (s settings, err error) {
-	if action != triage.Code {
+	if !action.Prints() {
 		return loadServers(cmd)
 	}
 	s.cfg, err = loadConfig(cmd)

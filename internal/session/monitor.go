@@ -14,8 +14,10 @@ func NewMonitor(cfg *config.Config, targets config.Targets, o monitor.Options) *
 	o.Redis, o.MySQL, o.MaxCommands = targets.Redis, targets.MySQL, cfg.RedisMaxCommands
 	o.Interval = min(cfg.Interval, cmp.Or(o.Interval, cfg.Interval))
 	o.SampleCommands = cfg.SampleCommands
-	o.Configured, o.AppReads = cfg.Describes, cfg.AppReads
-	return monitor.New(o)
+	o.Configured = cfg.Describes
+	m := monitor.New(o)
+	m.OrderOffersBy(cfg.AppReads)
+	return m
 }
 
 // Observe runs a monitor for as long as work does. It has no outputs: a short check

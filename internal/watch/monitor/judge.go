@@ -11,6 +11,7 @@ import (
 type judge struct {
 	limits    triage.Thresholds
 	accessLog *accesslog.Watcher // may be nil
+	offers    offerOrder
 	detector  *detect.Detector
 	step      func(triage.Sample) triage.Verdict
 	judged    triage.Frame // the latest that was
@@ -25,6 +26,7 @@ func newJudge(limits triage.Thresholds, accessLog *accesslog.Watcher) *judge {
 		if accessLog != nil {
 			verdict.Findings = accessLog.Annotate(s.At, verdict.Findings)
 		}
+		verdict.Findings = j.offers.apply(verdict.Findings, s.Detail)
 		return verdict
 	}
 	return j

@@ -18,8 +18,11 @@ type offerOrder struct {
 	filterRead map[string]bool
 }
 
-// apply replaces each finding's Actions.
-func (o *offerOrder) apply(findings []triage.Finding, d *triage.Detail) {
+// OrderOffersBy must be called before Run.
+func (m *Monitor) OrderOffersBy(configured AppReads) { m.judge.offers.configured = configured }
+
+func (o *offerOrder) apply(findings []triage.Finding, d *triage.Detail) []triage.Finding {
+	findings = slices.Clone(findings)
 	filterRead := map[string]bool{}
 	for i, f := range findings {
 		filterRead[f.ID] = o.filterRead[f.ID] || hearsFilter(d, f.Families)
@@ -39,6 +42,7 @@ func (o *offerOrder) apply(findings []triage.Finding, d *triage.Detail) {
 		findings[i].Actions = append(first, afterDeploy...)
 	}
 	o.filterRead = filterRead
+	return findings
 }
 
 // clientCanCause leaves out the faults that a client's rise can only coincide with, such as a flush or a lock.

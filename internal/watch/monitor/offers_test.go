@@ -17,8 +17,7 @@ func TestWhatHelpsAtOnceIsOfferedFirst(t *testing.T) {
 			ID: family, Kind: kind, Families: []string{family}, Traffic: traffic,
 			Actions: []triage.Action{triage.Bloom, triage.Null, triage.Shed, triage.Code},
 		}}
-		order.apply(findings, d)
-		if got := fmt.Sprint(findings[0].Actions); got != want {
+		if got := fmt.Sprint(order.apply(findings, d)[0].Actions); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
