@@ -55,6 +55,7 @@ func New(cfg *config.Config, targets config.Targets, o Options) (*Session, error
 	}
 	s := &Session{cfg: cfg, warn: o.Warn, accessLog: accessLog, Monitor: NewMonitor(cfg, targets, monitor.Options{
 		Name: cfg.Name, Probe: cfg.Probe, Headers: cfg.Headers, Thresholds: cfg.Thresholds, NoCharts: !o.Charts, AccessLog: accessLog,
+		Stacks: group.Stacks,
 	})}
 	if s.warn == nil {
 		s.warn = func(err error) {

@@ -37,12 +37,16 @@ type Options struct {
 	Configured func(keyOrPattern string) bool
 	// AccessLog, if set, adds to each poll's findings what rose with them.
 	AccessLog *accesslog.Watcher
+	// Stacks is how many monitors the process runs, if several. They then share
+	// its memory, and a refusal does not end Run: it shows as a node that denies us.
+	Stacks int
 }
 
 // Monitor watches one set of servers. Its methods are safe for concurrent use.
 type Monitor struct {
 	triage.Orders // of this process's operator
 	interval      time.Duration
+	alone         bool // in its process
 	always        triage.Wanted
 	configured    func(keyOrPattern string) bool // may be nil
 	poller        *collectors.Poller
@@ -71,6 +75,7 @@ func New(o Options) *Monitor {
 	o.Interval = cmp.Or(o.Interval, time.Second)
 	m := &Monitor{
 		interval:   o.Interval,
+		alone:      o.Stacks <= 1,
 		always:     triage.Wanted{HotKeys: o.HotKeys, Executions: o.Executions},
 		poller:     collectors.NewPoller(collectors.Options{Redis: o.Redis, MySQL: o.MySQL, Probe: o.Probe, Headers: o.Headers, Interval: o.Interval, MaxCommands: o.MaxCommands}),
 		configured: o.Configured,
@@ -84,6 +89,7 @@ func New(o Options) *Monitor {
 		_ = m.Obey(o) // it knows all of this release's orders
 	}
 	m.SampleCommands(o.SampleCommands)
+	m.timeline.ShareMemory(o.Stacks)
 	if o.NoCharts {
 		m.timeline.ring = nil
 	}
@@ -126,8 +132,11 @@ func (m *Monitor) Run(ctx context.Context) error {
 // turn is one pass of the loop: poll, take out our own traffic, judge, publish.
 func (m *Monitor) turn(ctx context.Context) error {
 	sample := m.ownTraffic.Without(func() triage.Sample { return m.poller.Poll(ctx, m.want()) })
-	if err := m.poller.Refusal(); err != nil || ctx.Err() != nil {
+	if err := m.poller.Refusal(); err != nil && m.alone {
 		return err
+	}
+	if ctx.Err() != nil {
+		return nil
 	}
 	m.publish(sample)
 	if !slices.ContainsFunc(sample.Nodes, func(n triage.Node) bool { return n.Status == triage.Connecting && n.Source != triage.Probe }) {

@@ -18,6 +18,11 @@ const (
 	frameSpan  = 10 * time.Minute
 	frameBytes = 2 << 20
 	maxFrames  = 1200
+
+	// Up to roomyStacks have rings of that size. More divide the same bytes of
+	// frames between them, and have stretches that are still narrower than a column of the day's chart.
+	roomyStacks        = 8
+	crowdedStretchSpan = 2 * time.Minute
 )
 
 // Ring is the recent past in fixed memory: whole frames for minutes, totals for
@@ -29,6 +34,9 @@ type Ring struct {
 	stretches lists.Queue[stretch]
 	frames    lists.Queue[keptFrame]
 	weight    int // of the frames
+
+	maxWeight   int
+	stretchSpan time.Duration
 }
 
 var _ triage.History = (*Ring)(nil)
@@ -62,11 +70,21 @@ func NewRing(interval time.Duration) *Ring {
 	if interval <= 0 {
 		interval = time.Second
 	}
-	r := &Ring{interval: interval}
+	r := &Ring{interval: interval, maxWeight: frameBytes, stretchSpan: stretchSpan}
 	r.points.SetLimit(min(maxPoints, int(time.Hour/interval)+2))
 	r.stretches.SetLimit(int(24*time.Hour/stretchSpan) + 1)
 	r.frames.SetLimit(maxFrames)
 	return r
+}
+
+// ShareMemory shrinks the ring of an empty timeline that is one of so many in its process.
+func (t *Timeline) ShareMemory(stacks int) {
+	if stacks <= roomyStacks {
+		return
+	}
+	r := t.ring
+	r.maxWeight, r.stretchSpan = frameBytes*roomyStacks/stacks, crowdedStretchSpan
+	r.stretches.SetLimit(int(24*time.Hour/r.stretchSpan) + 1)
 }
 
 // Add keeps a frame, whose sample has these totals.
@@ -80,7 +98,7 @@ func (r *Ring) Add(f triage.Frame, totals triage.Metrics) {
 	p := r.points.Push()
 	*p = point{at: at, state: f.Verdict.State, totals: pack(&totals), usual: pack(&f.Verdict.Usual)}
 
-	if r.stretches.Len() == 0 || at-r.stretches.Last().first >= int64(stretchSpan) {
+	if r.stretches.Len() == 0 || at-r.stretches.Last().first >= int64(r.stretchSpan) {
 		*r.stretches.Push() = stretch{first: at}
 	}
 	r.stretches.Last().add(p)
@@ -88,7 +106,7 @@ func (r *Ring) Add(f triage.Frame, totals triage.Metrics) {
 	weight := weigh(&f)
 	for r.frames.Len() > 0 {
 		oldest := r.frames.At(0)
-		if r.frames.Len() < maxFrames && r.weight+weight <= frameBytes && at-oldest.at <= int64(frameSpan) {
+		if r.frames.Len() < maxFrames && r.weight+weight <= r.maxWeight && at-oldest.at <= int64(frameSpan) {
 			break
 		}
 		r.weight -= oldest.weight
