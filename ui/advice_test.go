@@ -30,6 +30,26 @@ func ordinaryDay() *triage.Snapshot {
 	return s
 }
 
+func TestOnlyAHealthyOverviewListsWhatIsWorthFixing(t *testing.T) {
+	s := ordinaryDay()
+	newRig(s, 80, 24).shows(t, "In 4 min: home:trending", "a stampede [h] [c]", "44% of DB time", "1.9 GB", "not sitemap", "not [s]")
+	faulty := snapshot(true, 30)
+	faulty.Frame.Advice = s.Frame.Advice
+	newRig(faulty, 200, 50).shows(t, "not Worth fixing")
+}
+
+func TestAnEmptyListSaysWhatItMeans(t *testing.T) {
+	s := snapshot(false, 30)
+	for words, advice := range map[string]*triage.Advice{
+		"Too early to say, after 30 s":  {Watched: 30 * time.Second},
+		"Nothing was found in 10 min":   {Watched: 10 * time.Minute, Settled: true},
+		"Nothing but 1 dismissed item.": {Settled: true, Items: []triage.Item{{Dismissed: true}}},
+	} {
+		s.Frame.Advice = advice
+		newRig(s, 80, 24).shows(t, words, "[L] samples commands")
+	}
+}
+
 func TestACureOpensOnItsItem(t *testing.T) {
 	opened := func(keys ...string) *triage.Finding {
 		return newRig(ordinaryDay(), 80, 24).keys(keys...).world.requests[0].Finding
@@ -76,4 +96,6 @@ func TestNoListShowsWhatCouldLetSomeoneIn(t *testing.T) {
 	if n := strings.Count(r.screen(), "2,000/s"); n != 1 {
 		t.Errorf("sessions are among the hot keys:\n%s", r.screen())
 	}
+	s.Frame.Advice = &triage.Advice{Items: []triage.Item{{Summary: triage.M("table.value", triage.Key("session:770011"))}}}
+	newRig(s, 80, 24).shows(t, "session:*", "not 770011")
 }

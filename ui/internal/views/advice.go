@@ -127,7 +127,7 @@ func itemList(s *pane.Scene, items []triage.Item, w int, spellAll bool) (rows []
 
 // itemSummary begins with a countdown, if the item has a deadline.
 func itemSummary(s *pane.Scene, item triage.Item, role themes.Role) grid.Line {
-	summary := grid.Styled(role, s.BriefMsg(item.Summary))
+	summary := grid.Styled(role, withListedKeys(s, item.Summary))
 	if !item.Due.After(s.At) {
 		return summary
 	}
@@ -177,12 +177,12 @@ func itemHead(s *pane.Scene, n int, item triage.Item, w, savesWidth int, spelt b
 func itemBody(s *pane.Scene, item triage.Item, w int, selected bool) (rows []grid.Line) {
 	indent := grid.Space(itemIndent)
 	for _, e := range item.Evidence {
-		rows = append(rows, grid.Hang(grid.Concat(indent, grid.Muted(s.Glyphs.Dot+" ")), grid.Plain(s.BriefMsg(e)), w)...)
+		rows = append(rows, grid.Hang(grid.Concat(indent, grid.Muted(s.Glyphs.Dot+" ")), grid.Plain(withListedKeys(s, e)), w)...)
 	}
 	for _, q := range item.Queries {
 		rows = append(rows, grid.AtMost(grid.Hang(indent, grid.Styled(themes.Curve, s.Abridge(s.SQL(q.Shape), 2*w-4*itemIndent)), w), 3, s.Glyphs.Cut)...)
 	}
-	rows = append(rows, grid.Hang(grid.Concat(indent, grid.Muted(s.T("screen.advice.fix")+" ")), grid.Plain(s.Msg(item.Fix)), w)...)
+	rows = append(rows, grid.Hang(grid.Concat(indent, grid.Muted(s.T("screen.advice.fix")+" ")), grid.Plain(withListedKeys(s, item.Fix)), w)...)
 	if !selected {
 		return rows
 	}

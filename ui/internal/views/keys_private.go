@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/cachetriage/cachetriage/internal/shared/keyname"
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/ui/internal/pane"
 )
@@ -21,10 +22,15 @@ func isSession(s *pane.Scene, key string) bool {
 
 // listedKey is a key as the lists show it. The screen may hang on a wall, so whatever could be a login's id is hidden.
 func listedKey(s *pane.Scene, key string) string {
-	p := s.Printer
-	if p.Redact || isSession(s, key) || keyname.Credential(key) {
-		p.Redact = true
-		return p.Key(key)
+	if s.Redact {
+		return s.Key(key)
+	}
+	return s.Key(withoutLogin(s, key))
+}
+
+func withoutLogin(s *pane.Scene, key string) string {
+	if isSession(s, key) || keyname.Credential(key) {
+		return s.Detail.Patterns.Redact(key)
 	}
 	// Laravel's session ids lie among its cache's keys, under no name of their own. A hash has letters of one case.
 	for _, token := range keyname.Tokens(key) {
@@ -32,5 +38,19 @@ func listedKey(s *pane.Scene, key string) string {
 			key = strings.Replace(key, token, token[:shownOfToken]+"*", 1)
 		}
 	}
-	return p.Key(key)
+	return key
+}
+
+// withListedKeys is a sentence whose keys are as the lists show them.
+func withListedKeys(s *pane.Scene, m triage.Msg) string {
+	var hide func(triage.Arg) triage.Arg
+	hide = func(a triage.Arg) triage.Arg {
+		if a.Kind == triage.ArgKey && !s.Redact {
+			a.S = withoutLogin(s, a.S)
+		}
+		a.List = lists.Map(a.List, hide)
+		return a
+	}
+	m.Args = lists.Map(m.Args, hide)
+	return s.BriefMsg(m)
 }

@@ -26,8 +26,7 @@ func verdictLines(s *pane.Scene, w, h int) []grid.Line {
 	notes = slices.Concat(notes, refusalNote(s, w), stallNote(s, w), probeNote(s, w))
 	findings := s.Verdict.Findings
 	if len(findings) == 0 {
-		rows := append(noFindingLines(s, w), notes...)
-		return grid.AtMost(append(rows, evidenceSummary(s, w, h-len(rows))...), h, s.Glyphs.Cut)
+		return calmLines(s, append(noFindingLines(s, w), notes...), w, h)
 	}
 	if s.Verdict.State == triage.Blind {
 		notes = append(grid.Styled(themes.Unsure, s.Msg(s.Verdict.Why)).Wrap(w), notes...)
