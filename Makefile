@@ -31,7 +31,7 @@ go test -vet=off $(1) ./e2e
 endef
 
 test: ## Run the tests on Redis and MariaDB, which apt or brew can install
-	@$(NEED) redis mariadb ps >/dev/null
+	@$(NEED) redis mariadb prometheus ps >/dev/null
 	$(call run-tests,-skip '$(BEYOND_APT)')
 
 test-all: test-all-tools ## Run those, and the tests on MySQL and Kvrocks, which need micromamba
@@ -47,7 +47,7 @@ test-race: test-all-tools ## Run test-all, with the race detector on the package
 	go test -vet=off ./e2e
 
 test-all-tools:
-	@$(NEED) redis mariadb ps mysql kvrocks >/dev/null
+	@$(NEED) redis mariadb prometheus ps mysql kvrocks >/dev/null
 
 lint: ## Run go vet and golangci-lint
 	go vet -tags compat,soak,fixes ./...

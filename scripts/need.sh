@@ -3,9 +3,10 @@
 #
 #   scripts/need.sh redis sql
 #
-# Names: redis, sql (MySQL or MariaDB), mysql, mariadb, kvrocks, ps, golangci-lint, nfpm.
+# Names: redis, sql (MySQL or MariaDB), mysql, mariadb, kvrocks, prometheus, ps, golangci-lint, nfpm.
 # A program is taken from PATH or the cache folder. Otherwise it is installed: from conda-forge into the
 # cache folder if micromamba is there, or else with apt or brew, which a terminal is asked about first.
+# Prometheus is unpacked from apt's package where there is one.
 # Written for bash 3.2, which macOS ships.
 set -euo pipefail
 
@@ -79,6 +80,7 @@ packages() {
 	mysql) conda=mysql-server=8.4.2 brew=mysql@8.4 ;;
 	mariadb) apt='mariadb-server-core mariadb-client-core' brew=mariadb ;;
 	kvrocks) conda=kvrocks=2.14.0 ;;
+	prometheus) conda=prometheus=2.34.0 brew=prometheus ;;
 	ps) apt=procps ;;
 	golangci-lint) conda=golangci-lint=$lint_version ;;
 	nfpm) ;;
@@ -128,6 +130,15 @@ with_apt() {
 	fi
 }
 
+# unpack_apt takes one program out of the package of its name, which would start a service if it were installed.
+unpack_apt() (
+	scratch=$(mktemp -d)
+	trap 'rm -rf "$scratch"' EXIT
+	say "Unpacking $1 from apt into $tools"
+	cd "$scratch" && apt-get -qq download "$1" >&2 && dpkg-deb --extract ./*.deb . &&
+		mkdir -p "$tools/$1-apt/bin" && mv "usr/bin/$1" "$tools/$1-apt/bin/"
+)
+
 with_brew() { agreed brew install "$@" && brew install "$@" >&2; }
 
 with_go() {
@@ -145,7 +156,9 @@ done
 from_apt='' from_brew=''
 for name in ${missing[@]+"${missing[@]}"}; do
 	packages "$name"
-	if [[ -n $conda ]] && have micromamba && with_conda "$conda"; then
+	if [[ $name == prometheus ]] && have apt-get && unpack_apt "$name"; then
+		continue
+	elif [[ -n $conda ]] && have micromamba && with_conda "$conda"; then
 		continue
 	elif [[ $name == golangci-lint ]]; then
 		with_go "$name" "$lint_version" github.com/golangci/golangci-lint/v2 || true
