@@ -3,23 +3,32 @@ groups:
   - name: cachetriage
     rules:
       # No "for": a finding is already debounced. The counter catches one that ended between two scrapes.
+      # The kind is no label, so that a new diagnosis does not page again.
       - alert: CacheIncident
         expr: >-
-          cachetriage_findings{severity="incident"} > 0
-          or increase(cachetriage_findings_opened_total{severity="incident"}[2m]) > 0
+          cachetriage_state{state="incident"} == 1
+          or increase(cachetriage_state_seconds_total{state="incident"}[2m]) > 0
         labels:
           severity: critical
         annotations:
-          summary: "{{ $labels.kind }} is loading MySQL"
-          description: "Open cachetriage on {{ $labels.instance }} for the key, the query and the cure."
+          summary: "{{ with $labels.stack }}{{ . }}: {{ end }}a fault is loading MySQL"
+          description: "Open cachetriage on {{ $labels.instance }} for the kind, the key, the query and the cure."
 
       - alert: CacheFault
-        expr: cachetriage_findings{severity="warning", kind!="expiry-wave"} > 0
+        expr: sum without (kind, severity) (cachetriage_findings{severity="warning", kind!="expiry-wave"}) > 0
         for: 5m
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.kind }}, which MySQL barely feels so far"
+          summary: "A fault that MySQL barely feels so far"
+
+      - alert: CacheRefusingWrites
+        expr: rate(cachetriage_refused_writes_total[2m]) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Redis refuses {{ $value | humanize }} writes a second"
 
       - alert: CacheExpiryWaveComing
         expr: cachetriage_next_wave_timestamp_seconds - time() < 600

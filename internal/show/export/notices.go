@@ -1,26 +1,24 @@
 package export
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
-	"github.com/cachetriage/cachetriage/internal/show/text"
 )
 
 const (
-	// blindFor outlasts a restart or a failover, which end by themselves.
-	blindFor = time.Minute
 	// mergeWithin is how long a trouble must stay away before its return is news.
 	mergeWithin = 5 * time.Minute
 	// nameWithin is the longest interval at which a post waits for the next poll, which mostly names a breakdown's key.
 	nameWithin = 2 * time.Second
 	// resumeFor is how long a new collector is given to find again what the last one had posted.
 	resumeFor = 15 * time.Second
+	// A new diagnosis is posted once it has stood for updateAfter, and no sooner than updateEvery after the last such post.
+	updateAfter = 5 * time.Second
+	updateEvery = time.Minute
 	// maxThreads bounds the troubles remembered; past it the oldest that has ended is forgotten.
 	maxThreads = 64
 )
@@ -30,26 +28,24 @@ type noticeEvent string
 const (
 	noticeOpened    noticeEvent = "opened"
 	noticeEscalated noticeEvent = "escalated" // from a warning to an incident
+	noticeUpdated   noticeEvent = "updated"   // the diagnosis has changed
+	noticeRefreshed noticeEvent = "refreshed" // a pager's alert is still open
 	noticeRepeated  noticeEvent = "repeated"
 	noticeClosed    noticeEvent = "closed"
 )
 
-// trouble is something worth telling that holds in one frame.
-type trouble struct {
-	id       string // the same for as long as it lasts
-	likeness string // the same when it comes back
-	kind     string
-	severity triage.State
-	since    time.Time
-	title    triage.Msg
-	summary  triage.Msg
-	finding  *triage.Finding
+// teller decides what to post, from each frame and at the end of the run.
+type teller interface {
+	add(triage.Frame) []notice
+	resume(last triage.Frame)
+	end() []notice
 }
 
 // notice is one post.
 type notice struct {
 	trouble
 	event    noticeEvent
+	alert    string // which of a pager's alerts it is about; empty for a chat
 	at       time.Time
 	until    time.Time // when the signs of a closed one were last seen
 	times    int       // how often it has opened
@@ -67,47 +63,43 @@ type thread struct {
 	until    time.Time    // when its signs were last seen; a finding stays open a few seconds more
 	told     triage.State // the severity that the receiver believes; empty once told that it closed
 	repeated bool
+
+	toldLikeness string
+	toldKey      bool
+	revised      time.Time // since when the diagnosis has differed from what was told
+	updated      time.Time
 }
 
-// notifier decides what to post. It has no clock but the frames'.
+// notifier decides what to post to a chat.
 type notifier struct {
-	muted      []*regexp.Regexp
-	threads    []*thread
-	waiting    []trouble // for one poll, to learn their keys
-	blindSince time.Time
-	resumed    time.Time // the time of another collector's last frame
-	latest     time.Time
-	state      triage.State
-	families   keyname.Set // the latest
-}
-
-func newNotifier(mute []string) *notifier {
-	wildcards := strings.NewReplacer(`\*`, `.*`, `\{id\}`, `.*`)
-	return &notifier{muted: lists.Map(mute, func(family string) *regexp.Regexp {
-		return regexp.MustCompile("^" + wildcards.Replace(regexp.QuoteMeta(text.Printer{}.Words(family))) + "$")
-	})}
+	lookout
+	threads []*thread
+	waiting []trouble // for one poll, to learn their keys
+	resumed time.Time // the time of another collector's last frame
 }
 
 func (n *notifier) add(f triage.Frame) (notices []notice) {
-	n.latest, n.state = f.Sample.At, f.Verdict.State
-	if learned := f.Sample.Patterns(); learned != nil {
-		n.families = learned
-	}
 	present := map[*thread][]trouble{}
 	for _, t := range n.due(n.troubles(f), f.Sample.Span) {
 		th := n.threadOf(t)
 		present[th] = append(present[th], t)
 	}
 	for _, th := range n.threads {
-		if len(present[th]) == 0 && th.seen.Equal(n.resumed) && n.latest.Sub(n.resumed).Abs() < resumeFor {
+		if len(present[th]) == 0 && n.mayHaveMissed(th) {
 			continue
 		}
-		if event := th.step(present[th], n.latest); event != "" {
+		if event := th.step(present[th], n.now); event != "" {
 			notices = append(notices, n.notice(th, event))
 		}
 	}
-	n.threads = slices.DeleteFunc(n.threads, func(th *thread) bool { return th.told == "" && n.latest.Sub(th.seen).Abs() >= mergeWithin })
+	n.threads = slices.DeleteFunc(n.threads, func(th *thread) bool { return th.told == "" && n.now.Sub(th.seen).Abs() >= mergeWithin })
 	return notices
+}
+
+// mayHaveMissed reports whether a trouble's absence says nothing, for blindness or a new collector's first polls.
+func (n *notifier) mayHaveMissed(th *thread) bool {
+	blind := n.state == triage.Blind && th.severity != triage.Blind
+	return blind || th.seen.Equal(n.resumed) && n.now.Sub(n.resumed).Abs() < resumeFor
 }
 
 // resume takes the troubles of another collector's last frame as told.
@@ -151,8 +143,8 @@ func (n *notifier) end() (notices []notice) {
 	return notices
 }
 
-func (n *notifier) notice(th *thread, event noticeEvent) notice {
-	return notice{trouble: th.trouble, event: event, at: n.latest, until: th.until, times: th.times, state: n.state, families: n.families}
+func (l *lookout) notice(th *thread, event noticeEvent) notice {
+	return notice{trouble: th.trouble, event: event, at: l.now, until: th.until, times: th.times, state: l.state, families: l.families}
 }
 
 func (n *notifier) following(id string) *thread {
@@ -198,70 +190,52 @@ func (th *thread) step(present []trouble, now time.Time) noticeEvent {
 	if t.finding != nil && !t.finding.Until.IsZero() {
 		th.until = t.finding.Until
 	}
-	if th.told == "" || t.finding == nil || th.finding == nil || !Milder(*t.finding, *th.finding) {
-		if th.told != "" && th.since.Before(t.since) {
-			t.since = th.since
-		}
-		th.trouble = t
-	}
+	th.follow(t)
 	switch {
 	case th.told == "" && th.times == 1:
-		th.told = t.severity
+		th.tell()
 		return noticeOpened
 	case th.told == "":
-		th.told, th.repeated = t.severity, true
+		th.tell()
+		th.repeated = true
 		return noticeRepeated
 	case th.told == triage.Warning && t.severity == triage.Incident:
-		th.told = t.severity
+		th.tell()
 		return noticeEscalated
 	}
-	return ""
+	return th.update(now)
 }
 
-func (n *notifier) troubles(f triage.Frame) (all []trouble) {
-	v, now := f.Verdict, f.Sample.At
-	for i := range v.Findings {
-		if found := &v.Findings[i]; !n.mutes(found) || n.following(found.ID) != nil {
-			all = append(all, trouble{found.ID, n.likeness(found), string(found.Kind), found.Severity(), found.Since, found.Title(), found.Summary, found})
-		}
+// follow keeps the start and the worst severity that the receiver knows of.
+func (th *thread) follow(t trouble) {
+	if th.told == triage.Incident && t.severity != triage.Incident {
+		return // a milder repeat
 	}
-	for _, a := range v.Alerts {
-		id := "threshold-" + a.Metric.Name()
-		all = append(all, trouble{id, id, "threshold", triage.Warning, now, triage.M("hook.threshold"), a.Text, nil})
+	if th.told != "" && th.since.Before(t.since) {
+		t.since = th.since
 	}
-	if v.State != triage.Blind {
-		n.blindSince = time.Time{}
-	} else if n.blindSince.IsZero() {
-		n.blindSince = now
-	} else if now.Sub(n.blindSince) >= blindFor {
-		all = append(all, trouble{"blind", "blind", "blind", triage.Blind, n.blindSince, triage.M("hook.blind"), v.Why, nil})
-	}
-	return all
+	th.trouble = t
 }
 
-func (n *notifier) likeness(f *triage.Finding) string {
-	var what string
-	switch {
-	case f.Kind == triage.Avalanche:
-		what = string(f.Cause)
-	case len(f.Keys) > 0:
-		what, _ = n.families.Of(f.Keys[0])
-	case len(f.Families) > 0:
-		what = f.Families[0]
-	}
-	return string(f.Kind) + " " + what
+func (th *thread) tell() {
+	th.told, th.toldLikeness, th.toldKey, th.revised = th.severity, th.likeness, th.namesKey(), time.Time{}
 }
 
-// mutes silences a known wave, coming or breaking, for as long as it has little impact on MySQL.
-func (n *notifier) mutes(f *triage.Finding) bool {
-	families := f.Families
-	if f.Wave != nil {
-		families = []string{f.Wave.Family}
+func (t trouble) namesKey() bool { return t.finding != nil && len(t.finding.Keys) > 0 }
+
+// update tells of another kind, cause or family, or of a key that is named at last.
+func (th *thread) update(now time.Time) noticeEvent {
+	if th.likeness == th.toldLikeness && (th.toldKey || !th.namesKey()) {
+		th.revised = time.Time{}
+		return ""
 	}
-	if f.HasImpact || f.Kind != triage.ExpiryWave && f.Cause != triage.MassExpiry || len(families) == 0 {
-		return false
+	if th.revised.IsZero() {
+		th.revised = now
 	}
-	return !slices.ContainsFunc(families, func(family string) bool {
-		return !slices.ContainsFunc(n.muted, func(muted *regexp.Regexp) bool { return muted.MatchString(text.Printer{}.Words(family)) })
-	})
+	if now.Sub(th.revised).Abs() < updateAfter || now.Sub(th.updated).Abs() < updateEvery {
+		return ""
+	}
+	th.tell()
+	th.updated = now
+	return noticeUpdated
 }

@@ -34,10 +34,16 @@ type unsent struct {
 }
 
 func (p *unsent) sameTrouble(other *unsent) bool {
+	if p.alert != "" {
+		return p.alert == other.alert
+	}
 	return p.id == other.id || p.likeness == other.likeness
 }
 
 func (o *outbox) add(n notice) {
+	if n.event == noticeRefreshed && o.hasten(n.alert) {
+		return
+	}
 	if len(o.posts) == maxQueued {
 		o.drop(0, errCrowded)
 	}
@@ -45,6 +51,16 @@ func (o *outbox) add(n notice) {
 		o.posts[0].early = true // if the receiver is back, the posts then arrive in order
 	}
 	o.posts = append(o.posts, &unsent{notice: n})
+}
+
+// hasten gives an early try to the posts about a pager's alert, and reports whether one of them will keep it open.
+func (o *outbox) hasten(alert string) (opens bool) {
+	for _, p := range o.posts {
+		if p.alert == alert {
+			p.early, opens = true, p.event != noticeClosed
+		}
+	}
+	return opens
 }
 
 // drop removes a post, and reports it as lost unless why is nil.

@@ -47,6 +47,8 @@ func newPost(p text.Printer, name string, n notice) *post {
 		headline = triage.M("hook.closed", title, lasted)
 	case n.event == noticeRepeated:
 		headline = triage.M("hook.repeated", triage.Name(stateWord(p, n.severity)), title, triage.Duration(mergeWithin))
+	case n.event == noticeUpdated && n.alert == "":
+		headline = triage.M("hook.updated", triage.Name(stateWord(p, n.severity)), title)
 	default:
 		headline = triage.M("hook.opened", triage.Name(stateWord(p, n.severity)), title)
 	}
@@ -60,7 +62,9 @@ func newPost(p text.Printer, name string, n notice) *post {
 		if n.finding != nil {
 			lines = append(lines, p.Msg(p.Brief(text.Past(n.summary))))
 		}
-		lines = append(lines, p.T("hook.state", triage.Sub(triage.Term(n.state))))
+		if n.state != "" {
+			lines = append(lines, p.T("hook.state", triage.Sub(triage.Term(n.state))))
+		}
 	} else {
 		lines = append(lines, p.Msg(p.Brief(n.summary)), p.T("hook.since", triage.Name(p.In(n.since).Format("2006-01-02 15:04:05 -07:00"))))
 	}
@@ -93,8 +97,8 @@ func withExplanation(p text.Printer, lead []string, f triage.Finding) []string {
 	}
 }
 
-// chatMarkup is what would let a key's name ping a whole channel, or pose as a link.
-var chatMarkup = regexp.MustCompile(`(?i)<[a-z!@#/]|@(all|channel|here|everyone)\b|\]\(`)
+// chatMarkup is what would let a key's name ping a whole channel, or be a link.
+var chatMarkup = regexp.MustCompile(`(?i)<[a-z!@#/]|@(all|channel|here|everyone)\b|\]\(|://|\bwww\.`)
 
 func forChat(s string) string { return text.Shorten(withoutMarkup(s), maxChat) }
 

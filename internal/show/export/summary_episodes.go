@@ -9,11 +9,13 @@ import (
 
 // Episode is one finding from its opening to its end.
 type Episode struct {
-	Worst     triage.Finding // as it stood at its worst
+	Worst     triage.Finding // under its settled diagnosis, at its worst
 	From, To  time.Time
 	StillOpen bool
 	Usual     triage.Metrics // when it opened
 	Extremes  Extremes
+
+	course triage.Course
 }
 
 // Episodes follows findings through frames.
@@ -34,12 +36,11 @@ func (e *Episodes) Add(f *triage.Frame, totals *triage.Metrics) {
 		i := slices.IndexFunc(e.open, func(ep *Episode) bool { return ep.Worst.ID == found.ID })
 		if i < 0 {
 			i = len(e.open)
-			e.begin(&Episode{Worst: found, StillOpen: true, Usual: f.Verdict.Usual})
+			e.open = append(e.open, e.episodeOf(found, f.Verdict.Usual))
 		}
 		ep := e.open[i]
-		if !Milder(found, ep.Worst) {
-			ep.Worst = found
-		}
+		ep.course.Add(found, f.Sample.At)
+		ep.Worst, ep.StillOpen = ep.course.Settled, true
 		ep.From, ep.To = found.Since, found.Until
 		if ep.To.IsZero() {
 			ep.To = f.Sample.At
@@ -51,7 +52,11 @@ func (e *Episodes) Add(f *triage.Frame, totals *triage.Metrics) {
 	}
 }
 
-func (e *Episodes) begin(ep *Episode) {
+// episodeOf goes on with an earlier one if the finding has outlasted a restart of the tool.
+func (e *Episodes) episodeOf(found triage.Finding, usual triage.Metrics) *Episode {
+	if i := slices.IndexFunc(e.List, func(ep *Episode) bool { return ep.Worst.ID == found.ID }); i >= 0 {
+		return e.List[i]
+	}
 	if len(e.List) >= e.Limit {
 		drop := slices.IndexFunc(e.List, func(ep *Episode) bool { return !ep.StillOpen && !ep.Worst.HasImpact })
 		if drop < 0 {
@@ -62,25 +67,7 @@ func (e *Episodes) begin(ep *Episode) {
 			e.Dropped++
 		}
 	}
-	e.List, e.open = append(e.List, ep), append(e.open, ep)
-}
-
-// Milder compares two findings. The graver is the one with an impact on MySQL, then the one that names more,
-// then the one that costs more reads.
-func Milder(f, than triage.Finding) bool {
-	if f.HasImpact != than.HasImpact {
-		return than.HasImpact
-	}
-	if a, b := named(f), named(than); a != b {
-		return a < b
-	}
-	return f.ExtraReads < than.ExtraReads
-}
-
-// named counts the kinds of detail that a finding has.
-func named(f triage.Finding) (n int) {
-	for _, has := range []int{len(f.Cause), len(f.Variant), len(f.Keys), len(f.Families), len(f.Queries)} {
-		n += min(has, 1)
-	}
-	return n
+	ep := &Episode{Worst: found, Usual: usual}
+	e.List = append(e.List, ep)
+	return ep
 }

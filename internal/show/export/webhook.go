@@ -1,18 +1,10 @@
 package export
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"crypto/tls"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
-	"net/url"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -20,14 +12,17 @@ import (
 )
 
 const (
-	maxQueued   = 32 // posts; past it the oldest is dropped
-	postTimeout = 10 * time.Second
+	maxQueued   = 32              // posts; past it the oldest is dropped
 	closeWithin = 3 * time.Second // for what is still queued at the end
 )
 
 // WebhookOptions say where to post, and what.
 type WebhookOptions struct {
 	URL      string       // may hold a token, so no message has any part of it
+	Format   string       // one of WebhookFormats; empty to go by the URL
+	Secret   string       // to sign with, or PagerDuty's routing key; in no message either
+	Level    triage.State // the least that is posted; empty for warnings to a chat, and incidents to a pager
+	StackID  string       // tells these servers from all others, and is the same in every run
 	Template string       // path of a file with the body; empty for the default
 	Name     string       // the user's name for these servers
 	Printer  text.Printer // set Redact unless the user asked otherwise
@@ -37,13 +32,11 @@ type WebhookOptions struct {
 
 // Webhook posts findings from a goroutine of its own.
 type Webhook struct {
-	options  WebhookOptions
-	template template
-	client   *http.Client
-	pauses   []time.Duration // before each retry
+	*sender
+	pauses []time.Duration // before each retry
 
 	mu       sync.Mutex // guards notifier, and sending on queue
-	notifier *notifier  // nil once closed
+	notifier teller     // nil once closed
 	queue    chan notice
 	closing  chan struct{}
 	done     chan struct{}
@@ -54,29 +47,20 @@ type Webhook struct {
 func NewWebhook(o WebhookOptions) (*Webhook, error) { return newWebhook(o, retryPauses) }
 
 func newWebhook(o WebhookOptions, pauses []time.Duration) (*Webhook, error) {
-	if u, err := url.Parse(o.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, errors.New("--webhook needs a URL that begins with https:// or http://")
+	s, err := newSender(o)
+	if err != nil {
+		return nil, err
 	}
 	w := &Webhook{
-		options: o,
-		pauses:  pauses,
-		client: &http.Client{
-			Timeout:   postTimeout,
-			Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10},
-			// A redirect would drop the body, or hand the token to another host.
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
-		notifier: newNotifier(o.Mute),
+		sender:   s,
+		pauses:   pauses,
+		notifier: &notifier{lookout: newLookout(cmp.Or(o.Level, triage.Warning), o.Mute)},
 		queue:    make(chan notice, maxQueued),
 		closing:  make(chan struct{}),
 		done:     make(chan struct{}),
 	}
-	if o.Template != "" {
-		var err error
-		w.template, err = loadTemplate(o.Template)
-		if err != nil {
-			return nil, err
-		}
+	if s.format.pager {
+		w.notifier = newPager(newLookout(cmp.Or(o.Level, triage.Incident), o.Mute), s.format.lapses)
 	}
 	var ctx context.Context
 	ctx, w.abort = context.WithCancel(context.Background())
@@ -133,7 +117,7 @@ func (w *Webhook) Close() (err error) {
 
 func (w *Webhook) run(ctx context.Context) {
 	defer close(w.done)
-	box := outbox{pauses: w.pauses, giveUp: w.warn, send: func(n notice) (bool, error) { return w.send(ctx, w.body(n)) }}
+	box := outbox{pauses: w.pauses, giveUp: w.warn, send: func(n notice) (bool, error) { return w.send(ctx, n) }}
 	for queue := w.queue; queue != nil || len(box.posts) > 0; {
 		var due <-chan time.Time
 		next, wait := box.next()
@@ -163,49 +147,4 @@ func (w *Webhook) warn(n notice, why error) {
 	if w.options.Warn != nil {
 		w.options.Warn(fmt.Errorf("webhook: could not post that %s %s: %w", n.kind, n.event, why))
 	}
-}
-
-func (w *Webhook) body(n notice) []byte {
-	p := newPost(w.options.Printer, w.options.Name, n)
-	if w.template != nil {
-		return w.template.render(p)
-	}
-	body, _ := json.Marshal(p) // it has no type or number that can fail
-	return body
-}
-
-// send words its own errors: the library's quote the URL, and a reply may echo it.
-func (w *Webhook) send(ctx context.Context, body []byte) (retry bool, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, w.options.URL, bytes.NewReader(body))
-	if err != nil {
-		return false, errors.New("the URL is malformed")
-	}
-	request.Header.Set("Content-Type", "application/json; charset=utf-8")
-	request.Header.Set("User-Agent", "cachetriage")
-	response, err := w.client.Do(request)
-	if err != nil {
-		return true, unreachable(err)
-	}
-	defer response.Body.Close()
-	if response.StatusCode >= 300 {
-		return statusRefusal(response.StatusCode)
-	}
-	reply, _ := io.ReadAll(io.LimitReader(response.Body, 16<<10)) // a reply that breaks off is judged by what came
-	return refusalInBody(reply)
-}
-
-func unreachable(err error) error {
-	if _, ok := errors.AsType[*net.DNSError](err); ok {
-		return errors.New("its host name does not resolve; check the URL, or set HTTPS_PROXY")
-	}
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return errors.New("its certificate is not trusted for that host; name its CA in SSL_CERT_FILE")
-	}
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		return fmt.Errorf("%w; check the URL, or set HTTPS_PROXY", errno)
-	}
-	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() || errors.Is(err, context.Canceled) {
-		return errors.New("the receiver did not answer in time")
-	}
-	return errors.New("the receiver hung up, or does not speak the URL's protocol")
 }

@@ -23,7 +23,7 @@ var teamsRefusal = regexp.MustCompile(`Teams endpoint returned HTTP error (\d{3}
 
 func statusRefusal(code int) (retry bool, err error) {
 	retry = code >= 500 || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout
-	return retry, fmt.Errorf("the receiver answered %d %s; check the URL and the template", code, http.StatusText(code))
+	return retry, fmt.Errorf("the receiver answered %d %s; check the URL, its secret and its format or template", code, http.StatusText(code))
 }
 
 // refusalInBody reads the body of a 200 OK, in which some chat services refuse. Any other body is a success.
@@ -46,7 +46,7 @@ func refusalInBody(body []byte) (retry bool, err error) {
 	}
 	switch {
 	case slices.Contains(lastingCodes, code):
-		return false, fmt.Errorf("the receiver answered with its error code %d; check the robot's keyword and token", code)
+		return false, fmt.Errorf("the receiver answered with its error code %d; check the robot's keyword, token and secret", code)
 	case code != 0:
 		return true, fmt.Errorf("the receiver answered with its error code %d; check the template, and the robot's rate limit", code)
 	case reply.OK != nil && !*reply.OK:

@@ -10,7 +10,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -26,6 +25,10 @@ import (
 )
 
 const token = "s3cr3t-t0ken"
+
+func chatNotifier(mute []string) *notifier {
+	return &notifier{lookout: newLookout(triage.Warning, mute)}
+}
 
 func TestWhatIsPosted(t *testing.T) {
 	within := func(n, from, to int, f triage.Finding) triage.Frame {
@@ -57,6 +60,20 @@ func TestWhatIsPosted(t *testing.T) {
 			f.HasImpact = n >= 20 && n%2 == 0
 			return within(n, 10, 40, f)
 		}, "10 breakdown opened 1, 20 breakdown escalated 1, 40 breakdown closed 1"},
+		"a diagnosis that is revised, wavers and eases": {func(n int) triage.Frame {
+			f := exporttest.Breakdown("f1", 10, "product:7")
+			f.HasImpact = n < 200
+			if n < 20 || n%7 < 2 && n > 30 {
+				f.Kind, f.Keys, f.Families = triage.Database, nil, nil
+			}
+			return within(n, 10, 300, f)
+		}, "10 database opened 1, 25 breakdown updated 1, 300 breakdown closed 1"},
+		"a fault that blindness hides": {func(n int) triage.Frame {
+			if n >= 20 && n < 50 {
+				return exporttest.Blind(n)
+			}
+			return within(n, 10, 60, exporttest.Breakdown(fmt.Sprint(n/50), 10, "product:7"))
+		}, "10 breakdown opened 1, 60 breakdown closed 1"},
 		"blind": {func(n int) triage.Frame {
 			if n >= 10 && n < 50 || n >= 100 && n < 200 {
 				return exporttest.Blind(n)
@@ -78,7 +95,7 @@ func TestWhatIsPosted(t *testing.T) {
 		}, "5 avalanche opened 1, 9 avalanche closed 1"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			n := newNotifier([]string{"report:{id}"})
+			n := chatNotifier([]string{"report:{id}"})
 			var notices []notice
 			for i := range 1000 {
 				notices = append(notices, n.add(c.frames(i))...)
@@ -220,7 +237,7 @@ func TestAReceiverThatHangsDelaysNoFrame(t *testing.T) {
 			dropped.Store(true)
 		}
 	}
-	if !dropped.Load() || len(w.queue) > maxQueued || len(w.notifier.threads) > maxThreads {
+	if !dropped.Load() || len(w.queue) > maxQueued || len(w.notifier.(*notifier).threads) > maxThreads {
 		t.Errorf("dropped: %t, %d queued", dropped.Load(), len(w.queue))
 	}
 	w.abort()
@@ -234,26 +251,20 @@ func saved(t *testing.T, content []byte) string {
 	return path
 }
 
-func TestTheShippedTemplatesCarryTheTextHoweverTheyAreSaved(t *testing.T) {
+func TestATemplateCarriesTheTextHoweverItIsSaved(t *testing.T) {
 	plain, _ := postTo(t, WebhookOptions{}, accept)
 	var want struct{ Text json.RawMessage }
 	exporttest.Check(t, json.Unmarshal([]byte(plain), &want))
-	for name, field := range map[string]string{"slack": `"plain_text","text":`, "dingtalk": `"text":{"content":`, "feishu": `"content":{"text":`, "discord": `"content":`} {
-		clean, err := os.ReadFile("../../../contrib/webhooks/" + name + ".json")
+	clean := []byte("{\n  \"message\": {\"body\": \"{{text}}\"}\n}\n")
+	crlf := bytes.ReplaceAll(clean, []byte("\n"), []byte("\r\n"))
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(crlf)
+	exporttest.Check(t, err)
+	for _, content := range [][]byte{clean, crlf, append([]byte("\ufeff"), crlf...), utf16, bytes.ReplaceAll(clean, []byte("{{text}}"), []byte("{{ .Text }}"))} {
+		body, err := postTo(t, WebhookOptions{Template: saved(t, content)}, accept)
 		exporttest.Check(t, err)
-		crlf := bytes.ReplaceAll(clean, []byte("\n"), []byte("\r\n"))
-		utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(crlf)
-		exporttest.Check(t, err)
-		var bodies []string
-		for _, content := range [][]byte{clean, crlf, append([]byte("\ufeff"), crlf...), utf16, bytes.ReplaceAll(clean, []byte("{{text}}"), []byte("{{ .Text }}"))} {
-			body, err := postTo(t, WebhookOptions{Template: saved(t, content)}, accept)
-			exporttest.Check(t, err)
-			bodies = append(bodies, body)
+		if body != `{"message":{"body":`+string(want.Text)+"}}" {
+			t.Errorf("%q gave %s", content, body)
 		}
-		if len(slices.Compact(bodies)) != 1 || !json.Valid([]byte(bodies[0])) {
-			t.Errorf("%s: %q", name, bodies)
-		}
-		exporttest.Contains(t, bodies[0], field+string(want.Text))
 	}
 }
 

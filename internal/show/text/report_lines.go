@@ -37,6 +37,9 @@ var _ = define(map[string]phrase{
 	},
 
 	"hook.opened":         {"{0}: {1}", "{0}：{1}"},
+	"hook.updated":        {"{0}, new diagnosis: {1}", "{0}，诊断已更新：{1}"},
+	"hook.test":           {"test alert", "测试告警"},
+	"hook.test.summary":   {"Someone ran cachetriage test-alert. It says nothing about the servers.", "有人运行了 cachetriage test-alert，与服务器的状况无关。"},
 	"hook.repeated":       {"{0} again: {1}; further repeats are merged until it stays away for {2}", "再次{0}：{1}；后续重复将合并，直到连续 {2}不再出现"},
 	"hook.closed":         {"ENDED: {0}, after {1}", "已结束：{0}，持续 {1}"},
 	"hook.closed.repeats": {"ENDED: {0}, which came {1} times, last at {2}", "已结束：{0}，共出现 {1} 次，最后一次在 {2}"},

@@ -25,7 +25,8 @@ type Timeline struct {
 	totals   triage.Metrics
 	recent   triage.RecentDetail
 	events   []triage.Event
-	open     []triage.Finding // each at its worst so far
+	open     []triage.Finding         // each as it has settled so far
+	courses  map[string]triage.Course // of the open ones
 	past     []triage.Episode
 	laps     laps
 }
@@ -43,7 +44,7 @@ func (t *Timeline) add(f triage.Frame, events []triage.Event) {
 	for _, e := range events {
 		t.apply(e)
 	}
-	t.follow(f.Verdict.Findings)
+	t.follow(f.Verdict.Findings, f.Sample.At)
 	f.Advice = cmp.Or(f.Advice, t.frame.Advice)
 	t.frame, t.totals = f, f.Sample.Totals()
 	if t.ring != nil {
@@ -83,11 +84,12 @@ func (t *Timeline) apply(e triage.Event) {
 }
 
 // follow turns the findings that have gone into episodes.
-func (t *Timeline) follow(findings []triage.Finding) {
+func (t *Timeline) follow(findings []triage.Finding, at time.Time) {
 	t.open = slices.DeleteFunc(t.open, func(worst triage.Finding) bool {
 		if indexOf(findings, worst.ID) >= 0 {
 			return false
 		}
+		delete(t.courses, worst.ID)
 		end := worst.Until
 		if end.IsZero() {
 			end = t.frame.Sample.At
@@ -105,29 +107,24 @@ func (t *Timeline) follow(findings []triage.Finding) {
 			if slices.ContainsFunc(t.past, same) {
 				t.past = slices.DeleteFunc(slices.Clone(t.past), same)
 			}
-		case supersedes(&f, &t.open[i]):
-			t.open[i] = f
 		default:
-			t.open[i].Until = f.Until
+			t.open[i] = t.revised(t.open[i], f, at)
 		}
 	}
 }
 
-// supersedes prefers the graver account of a fault, then the one that names more, then the heavier.
-func supersedes(f, worst *triage.Finding) bool {
-	rank := func(f *triage.Finding) (n int) {
-		for _, holds := range [...]bool{f.HasImpact, f.Cause != "", len(f.Keys) > 0, f.Variant != "", len(f.Queries) > 0} {
-			n *= 2
-			if holds {
-				n++
-			}
-		}
-		return n
+// revised follows an open finding to its settled diagnosis.
+func (t *Timeline) revised(settled, f triage.Finding, at time.Time) triage.Finding {
+	course, followed := t.courses[f.ID]
+	if !followed {
+		course.Add(settled, t.frame.Sample.At)
 	}
-	if a, b := rank(f), rank(worst); a != b {
-		return a > b
+	course.Add(f, at)
+	if t.courses == nil {
+		t.courses = map[string]triage.Course{}
 	}
-	return f.ExtraReads >= worst.ExtraReads
+	t.courses[f.ID] = course
+	return course.Settled
 }
 
 func indexOf(findings []triage.Finding, id string) int {
