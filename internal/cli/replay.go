@@ -11,6 +11,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/internal/session"
 	"github.com/cachetriage/cachetriage/internal/shared/config"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/ui"
 )
 
@@ -25,9 +26,11 @@ func replayCommand() *cobra.Command {
 		Short: "Play a recording or the history on the dashboard",
 		Long: `replay shows the verdicts as they were recorded, with pause, speed, seek and
 jump-to-incident; ? lists the keys. It connects to nothing and applies no cure.
-Without FILE it plays the history, from five minutes before its end.`,
+Without FILE it plays the history, from five minutes before its end.
+With --record it plays nothing, and copies the period to a new recording.`,
 		Example: `  cachetriage replay --from 03:05
   cachetriage replay run.ctr
+  cachetriage replay --from 03:00 --to 03:20 --redact --record incident.ctr
   cachetriage replay --json --from 2h | jq -c 'select(.state == "incident")'`,
 		Args: oneFile,
 		RunE: func(cmd *cobra.Command, args []string) error { return runReplay(cmd, args, when, asJSON) },
@@ -46,11 +49,37 @@ func runReplay(cmd *cobra.Command, args []string, when session.Period, asJSON bo
 	if err != nil {
 		return err
 	}
+	// A recording that the config file names is the watcher's.
+	if cmd.Flags().Changed("record") {
+		if err := cutReplay(cmd, cfg, selected); err != nil || !asJSON {
+			return err
+		}
+	}
 	if asJSON {
 		return selected.WriteJSON(cmd.Context(), cmd.OutOrStdout(), cfg.Redact)
 	}
 	selected.DefaultTo(historyLead)
 	return showReplay(cmd, cfg, session.NewPlayer(selected.Archive, selected.First, selected.To, selected.From), selected.Redacted)
+}
+
+func cutReplay(cmd *cobra.Command, cfg *config.Config, selected session.Selection) error {
+	if selected.IsHistory() && selected.Typed.From == "" {
+		return errors.New("--record needs to know where in the history to begin; add --from, as in --from 14:00 --to 14:30")
+	}
+	printer, _, err := loadDisplay(cfg)
+	if err != nil {
+		return err
+	}
+	polls, err := selected.Cut(cmd.Context(), cfg.Record, cfg.Redact)
+	if polls == 0 {
+		return err
+	}
+	stamp := func(t time.Time) triage.Arg { return triage.Name(printer.In(t).Format(time.DateTime)) }
+	cmd.PrintErrln(printer.T("report.cut", triage.Name(cfg.Record), triage.Count(polls), stamp(selected.From), stamp(selected.To)))
+	if err != nil {
+		return fmt.Errorf("%w; the rest was written", err)
+	}
+	return nil
 }
 
 func showReplay(cmd *cobra.Command, cfg *config.Config, player *session.Player, redacted bool) error {

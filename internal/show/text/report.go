@@ -11,6 +11,7 @@ var _ = define(map[string]phrase{
 	"report.servers":     {"Servers: {0}", "服务器：{0}"},
 	"report.redacted":    {"Key ids and SQL values are hidden.", "键的 ID 和 SQL 中的值已隐藏。"},
 	"report.fault":       {"Not all could be read: {0}", "部分内容无法读取：{0}"},
+	"report.cut":         {"Wrote {0}: {1} {1|poll|polls}, from {2} to {3}.", "已写入 {0}：{1} 次采样，{2} 至 {3}。"},
 
 	"report.findings":      {"Findings", "发现"},
 	"report.no-findings":   {"No fault was found in the time that was watched.", "观测期间未发现故障。"},
