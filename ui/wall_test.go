@@ -227,3 +227,11 @@ func TestACureInAnyStackHoldsUpQuittingAndSuspending(t *testing.T) {
 		t.Errorf("the second q did %q", r.terminal.calls)
 	}
 }
+
+func TestAHealthyRowCountsWhatIsWorthFixing(t *testing.T) {
+	s := inState(triage.Healthy)
+	s.Frame.Advice = &triage.Advice{Items: []triage.Item{{}, {Dismissed: true}, {}}}
+	if got := threeStacks(80, 24).show(0, s).screen(); !strings.Contains(got, "accounts  2 things to fix") {
+		t.Error(got)
+	}
+}

@@ -30,6 +30,8 @@ func demoCommand() *cobra.Command {
 		names = append(names, string(name))
 		fmt.Fprintf(&list, "\n  %-21s%s", name, text.Printer{}.Msg(name.Title()))
 	}
+	names = append(names, demo.WallArgument)
+	fmt.Fprintf(&list, "\n  %-21s%s", demo.WallArgument, "Three stacks on one screen, replayed from the recording")
 	return &cobra.Command{
 		Use:   "demo [SCENARIO]",
 		Short: "Open the dashboard on a sample shop, with faults to try the cures on",
@@ -71,6 +73,9 @@ func runDemo(cmd *cobra.Command, args []string) error {
 	}
 	if err := needTerminal(cmd); err != nil {
 		return err
+	}
+	if slices.Contains(args, demo.WallArgument) {
+		return showDemoWall(cmd, printer, theme)
 	}
 	if missing := demo.Installed(); missing != nil {
 		// Said after the screen has closed, where it stays to be read.

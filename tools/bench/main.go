@@ -52,7 +52,7 @@ func main() {
 	flag.DurationVar(&o.day, "day", 24*time.Hour, "the length of the recording to replay")
 	flag.Parse()
 	if o.tenfold { // it has other writes of its own, and one size
-		o.parts = slices.DeleteFunc(slices.Clone(o.parts), func(p part) bool { return p.name == "writes" || p.load != usualLoad })
+		o.parts = slices.DeleteFunc(slices.Clone(o.parts), func(p part) bool { return p.name == "writes" || p.name == "stacks" || p.load != usualLoad })
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

@@ -17,7 +17,7 @@ type part struct {
 	rows    func(*results, options) []row
 }
 
-// parts are in the order that they run. The replay stops its load, so it is the last on it.
+// parts are in the order that they run. The replay and the stacks stop its load, so they are the last on it.
 var parts = []part{
 	{"cpu", usualLoad, (*site).measureWatch, (*results).watchRows},
 	{"dashboard", usualLoad, (*site).measureDashboard, (*results).dashboardRows},
@@ -28,6 +28,7 @@ var parts = []part{
 	{"writes", usualLoad, (*site).measureBusyRedis, (*results).busyRows},
 	{"screen", usualLoad, (*site).measureScreen, (*results).screenRows},
 	{"replay", usualLoad, (*site).measureReplay, (*results).replayRows},
+	{"stacks", usualLoad, (*site).measureStacks, (*results).stacksRows},
 	{"churn", churnLoad, (*site).measureChurn, (*results).churnRows},
 	{"sampler", bareLoad, (*site).measureSampler, (*results).samplerRows},
 }

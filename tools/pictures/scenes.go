@@ -42,6 +42,7 @@ var scenes = []scene{
 		openPlan("w"), still("avalanche-plan.png"),
 		apply(triage.Warm), awaitHealthy, still("avalanche-proof.png"),
 	}},
+	{"wall", demo.WallArgument, text.English, 200, 50, []step{watch(10 * time.Second), still("wall.png")}},
 	{"film", demo.Breakdown, text.English, 100, 34, breakdownAndCure("incident.gif")},
 	{"film-zh", demo.Breakdown, text.Chinese, 100, 34, breakdownAndCure("incident.zh-CN.gif")},
 }

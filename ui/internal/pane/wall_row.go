@@ -112,6 +112,8 @@ func (r Row) news() (what grid.Line, age string) {
 		return grid.Styled(themes.Caution, r.bannerRemark()), ""
 	case gravity == learning:
 		return grid.Muted(r.T("screen.learning")), ""
+	case len(r.Frame.Advice.Open()) > 0:
+		return grid.Plain(r.T("wall.to-fix", triage.Count(len(r.Frame.Advice.Open())))), ""
 	default:
 		return grid.Muted(r.T("screen.healthy")), ""
 	}

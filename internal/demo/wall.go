@@ -1,0 +1,54 @@
+package demo
+
+import (
+	"errors"
+	"iter"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+)
+
+// WallArgument is what `cachetriage demo` takes, in place of a scenario, to show the wall.
+const WallArgument = "wall"
+
+// Excerpt is one stack of the demo's wall: the recording from Start, and then From to To over and over.
+type Excerpt struct {
+	Name            string
+	From, Start, To time.Time
+}
+
+// Wall picks three stacks out of the recording's frames: one in a breakdown, one with a warning, and one that stays healthy.
+func Wall(frames iter.Seq2[triage.Frame, error]) ([]Excerpt, error) {
+	shop, blog, accounts := Excerpt{Name: "shop"}, Excerpt{Name: "blog"}, Excerpt{Name: "accounts"}
+	var first, last, calmSince time.Time
+	for f, err := range frames {
+		if err != nil {
+			return nil, err
+		}
+		last = f.Sample.At
+		if first.IsZero() {
+			first = last
+		}
+		switch v := f.Verdict; {
+		case v.State == triage.Incident && shop.Start.IsZero() && len(v.Findings) > 0 && v.Findings[0].Kind == triage.Breakdown:
+			shop.Start = last
+		case v.State == triage.Warning && blog.Start.IsZero():
+			blog.Start = last
+		}
+		if f.Verdict.State != triage.Healthy {
+			calmSince = time.Time{}
+			continue
+		}
+		if calmSince.IsZero() {
+			calmSince = last
+		}
+		if last.Sub(calmSince) > accounts.To.Sub(accounts.From) {
+			accounts.From, accounts.Start, accounts.To = calmSince, calmSince, last
+		}
+	}
+	if shop.Start.IsZero() || blog.Start.IsZero() || accounts.Start.IsZero() {
+		return nil, errors.New("the demo's recording lacks a breakdown, a warning or a calm stretch")
+	}
+	shop.From, shop.To, blog.From, blog.To = first, last, first, last
+	return []Excerpt{accounts, blog, shop}, nil
+}
