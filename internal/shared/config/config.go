@@ -29,6 +29,7 @@ type Config struct {
 	// Redis and MySQL are addresses as typed. They may hold passwords: show the targets instead.
 	Redis, MySQL []string
 	Access       Access
+	env          envFiles
 
 	Probe     string
 	Headers   http.Header // sent with the probe, and with each request to the application
@@ -90,7 +91,7 @@ type Shed struct{ Key, Value string }
 
 // HasServer reports whether the user named any server.
 func (c *Config) HasServer() bool {
-	return len(c.Redis) > 0 || len(c.MySQL) > 0 || c.Access.MySQLDefaultsFile != ""
+	return len(c.Redis) > 0 || len(c.MySQL) > 0 || len(c.env.names) > 0 || c.Access.MySQLDefaultsFile != ""
 }
 
 // HistoryDir is the folder of the history of these servers under this name.

@@ -59,6 +59,7 @@ func gather(own *section, weakestFirst []source) (*Config, error) {
 			}
 		}
 	}
+	c.env.rank(weakestFirst)
 	return c, nil
 }
 

@@ -63,6 +63,7 @@ func (c *Config) settings() []setting {
 	return []setting{
 		{"redis", Servers, list, "`URL` of Redis: redis://, rediss://, redis+sentinel://, unix:// or host:port; repeat for more", appendTo(&c.Redis)},
 		{"mysql", Servers, list, "`URL` or DSN of MySQL; repeat to add read replicas", appendTo(&c.MySQL)},
+		{"env-file", Servers, list, "the application's .env `FILE`, to take the servers from; repeat for .env.local", appendTo(&c.env.names)},
 		{"probe", Servers, single, "`URL` of a page of the application, to time", webURL(&c.Probe)},
 		{"header", Servers, list, "`'K: V'` sent with each request to the application; repeat for more", header(&c.Headers)},
 		{"name", Servers, single, "`NAME` of this site, such as PROD, for the header and every plan", label(&c.Name)},

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/user"
 	"slices"
+	"strings"
 
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
 )
@@ -17,7 +18,7 @@ type Targets struct {
 	Redis []*conn.Redis
 	MySQL []*conn.MySQL
 
-	Warnings []string // about settings that were passed over
+	Warnings []string // about settings that were passed over, and the servers that an env file gave
 }
 
 // Close closes the connections that the targets keep for themselves.
@@ -36,12 +37,24 @@ func (c *Config) Targets(ask Prompt) (t Targets, err error) {
 	if !c.Access.AskPassword {
 		ask = func(string) (string, error) { return "", nil }
 	}
-	t.Redis, err = c.redisTargets(ask)
+	redis, mysql, err := c.env.servers()
 	if err != nil {
 		return t, err
 	}
-	t.MySQL, t.Warnings, err = c.mysqlTargets(ask)
-	return t, err
+	t.Redis, err = c.with(redis).redisTargets(ask)
+	if err != nil {
+		return t, err
+	}
+	t.MySQL, t.Warnings, err = c.with(mysql).mysqlTargets(ask)
+	if err != nil {
+		return t, err
+	}
+	report := c.env.report(t, redis, mysql)
+	if len(t.Redis)+len(t.MySQL) == 0 && len(report) > 0 {
+		return t, errors.New(strings.Join(report, "; "))
+	}
+	t.Warnings = append(report, t.Warnings...)
+	return t, nil
 }
 
 func (c *Config) redisTargets(ask Prompt) (targets []*conn.Redis, err error) {
