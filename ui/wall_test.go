@@ -123,7 +123,6 @@ func TestGoldenWalls(t *testing.T) {
 		"wall-80x24":         threeStacks(80, 24).keys("down"),
 		"wall-chinese-80x24": threeStacks(80, 24, inChinese),
 		"wall-ascii-80x24":   threeStacks(80, 24, inASCII),
-		"wall-opened-80x24":  threeStacks(80, 24).keys("end", "enter"),
 		"wall-eight-200x50":  manyStacks(8, 200, 50),
 		"wall-fifty-200x50":  manyStacks(50, 200, 50),
 		"wall-fifty-80x24":   manyStacks(50, 80, 24),

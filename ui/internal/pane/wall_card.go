@@ -41,7 +41,7 @@ func (r Row) card(b grid.Box, band int, c columns) {
 	r.line(line, c)
 }
 
-// band spells the state and the name. Big letters are Latin; the line beneath has both in small ones.
+// band spells the state, the name and the kind of fault. Big letters are Latin; the line beneath has both in small ones.
 func (r Row) band(b grid.Box) {
 	role, scale := r.role(), 1
 	if b.H == hugeBanner && !r.Theme.ASCII {
@@ -61,13 +61,22 @@ func (r Row) band(b grid.Box) {
 	english.Printer = text.Printer{}
 	drawLetters(b, strings.ToUpper(Row{Scene: &english, Ended: r.Ended}.word()), scale, r.Theme.ASCII, role)
 
-	b = b.Part((lettersWidth("LEARNING")+3)*scale, 0, b.W, b.H)
-	name := strings.ToUpper(r.Stack)
-	for ; scale > 0; scale-- {
-		if canSpell(name) && (lettersWidth(name)-1)*scale <= b.W {
-			drawLetters(b, name, scale, r.Theme.ASCII, role)
-			return
+	b = r.bigName(b.Part((lettersWidth("LEARNING")+3)*scale, 0, b.W, b.H), scale)
+	if gravity := r.Gravity(); len(r.Verdict.Findings) > 0 && (gravity == incident || gravity == warning) {
+		kind := strings.ToUpper(text.Word(english.Printer, r.Verdict.Findings[0].Kind))
+		if x := b.W - lettersWidth(kind) + 1; x > 4 {
+			drawLetters(b.Part(x, 0, b.W, b.H), kind, 1, r.Theme.ASCII, role)
 		}
 	}
-	b.Put(0, b.H/2, grid.Styled(role, r.Words(r.Stack)))
+}
+
+// bigName draws the name as large as fits, and returns the room to its right.
+func (r Row) bigName(b grid.Box, largest int) grid.Box {
+	name := strings.ToUpper(r.Stack)
+	for scale := largest; scale > 0; scale-- {
+		if canSpell(name) && (lettersWidth(name)-1)*scale <= b.W {
+			return drawLetters(b, name, scale, r.Theme.ASCII, r.role())
+		}
+	}
+	return b.Part(b.Put(0, b.H/2, grid.Styled(r.role(), r.Words(r.Stack))), 0, b.W, b.H)
 }
