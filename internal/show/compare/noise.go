@@ -1,0 +1,122 @@
+package compare
+
+import "math"
+
+const (
+	slots = 64
+	// The noise is estimated from the slowest cosines of the window, by the equal-weighted cosine method. Those carry the
+	// autocorrelation of polls, and pass over quick waves, which cancel in a mean. Each is one degree of freedom.
+	cosines = 8
+	// studentT is the 99.5th percentile of Student's t with that many.
+	studentT = 3.355
+	// leastReadings of a quantity are needed to tell its noise.
+	leastReadings = 15
+)
+
+// series is an amount in each slot of a window.
+type series [slots]float64
+
+func (s *series) sum() (total float64) {
+	for _, v := range s {
+		total += v
+	}
+	return total
+}
+
+// ratio is an amount, and the traffic in the polls that measured it.
+type ratio struct {
+	amount, traffic series
+	readings        int
+	// grain is the amount of one event, such as 1 for a read. It is 0 for what is not counted.
+	grain float64
+}
+
+func (r *ratio) add(slot int, amount, traffic float64) {
+	r.amount[slot] += amount
+	r.traffic[slot] += traffic
+	r.readings++
+}
+
+func (r *ratio) value() float64 { return r.amount.sum() / r.traffic.sum() }
+
+// residuals are each slot's part in the error of the value.
+func (r *ratio) residuals() (s series) {
+	value, traffic := r.value(), r.traffic.sum()
+	for i := range s {
+		s[i] = (r.amount[i] - value*r.traffic[i]) / traffic
+	}
+	return s
+}
+
+// countingVariance is that of so many independent events. A few events may look steady by luck.
+func (r *ratio) countingVariance() float64 {
+	traffic := r.traffic.sum()
+	return r.grain * (r.amount.sum() + r.grain) / (traffic * traffic)
+}
+
+// difference is a ratio in both runs.
+type difference struct {
+	before, after float64
+	// noise is half the width of the 99% confidence interval of after − before. It is infinite if there are too few readings.
+	noise float64
+}
+
+// differ reports false if a run has not measured the ratio.
+func differ(before, after *ratio) (difference, bool) {
+	if before.traffic.sum() <= 0 || after.traffic.sum() <= 0 {
+		return difference{}, false
+	}
+	d := difference{before.value(), after.value(), math.Inf(1)}
+	if min(before.readings, after.readings) < leastReadings {
+		return d, true
+	}
+	b, a := before.residuals(), after.residuals()
+	var variance float64
+	for j := 1.0; j <= cosines; j++ {
+		var projection float64
+		for i := range slots {
+			projection += math.Sqrt2 * math.Cos(math.Pi*j*(float64(i)+0.5)/slots) * (a[i] - b[i])
+		}
+		variance += projection * projection / cosines
+	}
+	// The counting variance is known and not estimated, so it takes the normal distribution's percentile.
+	const normalZ = 2.576
+	d.noise = max(studentT*math.Sqrt(variance), normalZ*math.Sqrt(before.countingVariance()+after.countingVariance()))
+	return d, true
+}
+
+func (d difference) rise() float64 { return d.after - d.before }
+
+// Change is what a difference amounts to.
+type Change string
+
+// The changes.
+const (
+	Worse    Change = "worse"
+	Better   Change = "better"
+	Slight   Change = "slight" // beyond the noise, but under the floor
+	Noise    Change = "noise"
+	Unjudged Change = "unjudged" // too few readings
+)
+
+// floor is the least difference that matters: a share of the lower value, kept between two amounts for each unit of traffic.
+type floor struct{ share, least, most float64 }
+
+func (f floor) of(d difference) float64 {
+	return min(max(f.share*min(d.before, d.after), f.least), f.most)
+}
+
+// change takes a rise for the worse.
+func (d difference) change(f floor) Change {
+	switch size := math.Abs(d.rise()); {
+	case math.IsInf(d.noise, 1):
+		return Unjudged
+	case size <= d.noise:
+		return Noise
+	case size < f.of(d):
+		return Slight
+	case d.rise() > 0:
+		return Worse
+	}
+	return Better
+}

@@ -1,0 +1,139 @@
+package compare
+
+import (
+	"math"
+	"slices"
+
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+)
+
+const (
+	leastPolls   = 20
+	leastTraffic = 300
+	// Both servers must have been seen in seenShare of the window.
+	seenShare = 0.75
+
+	// Rates within sameLoad of each other count as equal, and those beyond likeLoad as unlike.
+	sameLoad, likeLoad = 1.05, 1.25
+	likeLength         = 1.5
+)
+
+// hiddenRise is the most that the noise may hide of a rise in reads, for a run to pass.
+var hiddenRise = floor{share: 0.5, least: 0.01, most: math.Inf(1)}
+
+// unusable says why the runs cannot be measured, if they cannot.
+func (c *Comparison) unusable() triage.Msg {
+	for _, r := range c.runs() {
+		if r.load.length() <= 0 {
+			return triage.M("compare.idle", c.side(r))
+		}
+	}
+	for _, r := range c.runs() {
+		switch least := leastPolls * r.Interval; {
+		case c.window < least:
+			return triage.M("compare.short", triage.Duration(c.window), triage.Duration(least))
+		case r.seconds < seenShare*c.window.Seconds():
+			return triage.M("compare.blind", c.side(r), triage.Percent(r.seconds/c.window.Seconds()))
+		case r.traffic < leastTraffic:
+			return triage.M("compare.light", c.side(r), triage.Count(math.Round(r.traffic)), c.units(), triage.Count(leastTraffic))
+		}
+	}
+	return triage.Msg{}
+}
+
+// judge lets a result stand in spite of unlike runs only if their unlikeness worked against it.
+func (c *Comparison) judge() (Verdict, triage.Msg) {
+	harder, easier := c.harderFor(c.after, c.before), c.harderFor(c.before, c.after)
+	worse, better := c.changed(Worse), c.changed(Better)
+	worse = append(worse, c.newFaults()...)
+	switch reads := c.measure(Reads); {
+	case len(worse) > 0 && harder.Empty():
+		return Regressed, joined(worse)
+	case !easier.Empty():
+		return Inconclusive, easier
+	case !harder.Empty() && (len(worse) > 0 || !c.holds(reads, Better)):
+		return Inconclusive, harder
+	case c.loadMayExplain():
+		return Inconclusive, c.unlikeLoads()
+	case c.unlikeLengths():
+		return Inconclusive, triage.M("compare.lengths", triage.Duration(c.before.load.length()), triage.Duration(c.after.load.length()))
+	case reads.rise()+reads.noise > hiddenRise.of(reads.difference):
+		return Inconclusive, triage.M("compare.noisy")
+	case len(better) > 0:
+		return Improved, joined(better)
+	}
+	return Unchanged, triage.Msg{}
+}
+
+// harderFor says how one run had it harder than the other, if it had.
+func (c *Comparison) harderFor(r, other *run) triage.Msg {
+	if r.rate().V > likeLoad*other.rate().V {
+		return c.unlikeLoads()
+	}
+	const muchEmptier, stillFilling = 0.5, 0.7
+	if other.fullness(other.load.keys)-r.fullness(r.load.keys) > muchEmptier && r.fullness(r.firstKeys) < stillFilling {
+		return triage.M("compare.cold", c.side(r))
+	}
+	return triage.Msg{}
+}
+
+// fullness is a number of keys as a share of those at the end.
+func (r *run) fullness(keys triage.Value) float64 { return min(1, keys.Over(r.lastKeys).Or(1)) }
+
+func (c *Comparison) unlikeLengths() bool {
+	before, after := c.before.load.length().Seconds(), c.after.load.length().Seconds()
+	return max(before, after) > likeLength*min(before, after)
+}
+
+func (c *Comparison) unlikeLoads() triage.Msg {
+	return triage.M("compare.loads."+triage.Phrase(c.unit), triage.Rate(c.before.rate().V), triage.Rate(c.after.rate().V))
+}
+
+// bySecond is a measure's change in each second. Misses that TTLs cause do not grow with the load, and others do,
+// so under another load the truth lies between this and the change for each unit.
+func (c *Comparison) bySecond(m measured) Change {
+	if load := c.after.rate().V / c.before.rate().V; max(load, 1/load) > sameLoad && m.Measure != Failures {
+		m.after *= load
+	}
+	return m.verdict()
+}
+
+func (c *Comparison) holds(m measured, change Change) bool {
+	return m.Measure != HitRate && m.verdict() == change && c.bySecond(m) == change
+}
+
+// loadMayExplain finds a measure that is worse in one view only. More requests rightly cost more a second; more lookups may be the code's doing.
+func (c *Comparison) loadMayExplain() bool {
+	return slices.ContainsFunc(c.measures, func(m measured) bool {
+		return m.Measure != HitRate && (m.verdict() == Worse || c.unit == Lookups && c.bySecond(m) == Worse)
+	})
+}
+
+// changed says each measure that has changed so.
+func (c *Comparison) changed(change Change) (said []triage.Msg) {
+	for _, m := range c.measures {
+		if c.holds(m, change) {
+			said = append(said, c.sayChange(m))
+		}
+	}
+	return said
+}
+
+func (c *Comparison) newFaults() (said []triage.Msg) {
+	for _, f := range c.findings {
+		if f.isNew() {
+			said = append(said, triage.M("compare.new", triage.Sub(triage.Term(f.kind))))
+		}
+	}
+	if i := slices.IndexFunc(c.families, func(f familyRow) bool { return f.cut }); i >= 0 {
+		said = append(said, triage.M("compare.cut", triage.Duration(c.families[i].ttlBefore), triage.Duration(c.families[i].ttlAfter)))
+	}
+	return said
+}
+
+func joined(clauses []triage.Msg) triage.Msg {
+	if len(clauses) == 1 {
+		return clauses[0]
+	}
+	return triage.M("compare.and", triage.Sub(clauses[0]), triage.Sub(joined(clauses[1:])))
+}
