@@ -111,7 +111,9 @@ func rise(p text.Printer, m measured) string {
 	return p.T("compare.percent", signed(100*m.rise()/m.before, "%+.0f"), signed(100*m.noise/m.before, "%.0f"))
 }
 
-func word(p text.Printer, change Change) string { return p.T("compare.change." + triage.Phrase(change)) }
+func word(p text.Printer, change Change) string {
+	return p.T("compare.change." + triage.Phrase(change))
+}
 
 func (c *Comparison) runsTable(p text.Printer) Table {
 	t := Table{Named: true, Head: []string{"", p.T("compare.began"), p.T("compare.lasted"), p.T("compare.rate." + triage.Phrase(c.unit)), p.T("compare.run")}}
