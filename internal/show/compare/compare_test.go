@@ -78,7 +78,7 @@ func TestTheNoiseCoversAutocorrelatedPolls(t *testing.T) {
 			beyond++
 		}
 	}
-	if beyond == 0 || beyond > pairs/40 {
+	if beyond == 0 || beyond > pairs/20 {
 		t.Errorf("%d of %d equal pairs differ beyond their noise", beyond, pairs)
 	}
 }

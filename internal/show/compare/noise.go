@@ -57,7 +57,7 @@ func (r *ratio) countingVariance() float64 {
 // difference is a ratio in both runs.
 type difference struct {
 	before, after float64
-	// noise is half the width of the 99% confidence interval of after − before. It is infinite if there are too few readings.
+	// noise is the difference that chance exceeds about once in a hundred. It is infinite if there are too few readings.
 	noise float64
 }
 
@@ -71,18 +71,28 @@ func differ(before, after *ratio) (difference, bool) {
 		return d, true
 	}
 	b, a := before.residuals(), after.residuals()
+	spread := standardError(&b, &a, 1, 1)
+	if min(d.before, d.after) > 0 && d.after/d.before != 1 {
+		// Bursts make a run's noise grow with its mean, so that they would hide themselves. On a logarithmic scale they do not.
+		spread = min(spread, standardError(&b, &a, d.before, d.after)*d.rise()/math.Log(d.after/d.before))
+	}
+	// The counting variance is known and not estimated, so it takes the normal distribution's percentile.
+	const normalZ = 2.576
+	d.noise = max(studentT*spread, normalZ*math.Sqrt(before.countingVariance()+after.countingVariance()))
+	return d, true
+}
+
+// standardError is that of after − before, given the residuals of each and a scale to divide them by.
+func standardError(before, after *series, beforeScale, afterScale float64) float64 {
 	var variance float64
 	for j := 1.0; j <= cosines; j++ {
 		var projection float64
 		for i := range slots {
-			projection += math.Sqrt2 * math.Cos(math.Pi*j*(float64(i)+0.5)/slots) * (a[i] - b[i])
+			projection += math.Sqrt2 * math.Cos(math.Pi*j*(float64(i)+0.5)/slots) * (after[i]/afterScale - before[i]/beforeScale)
 		}
 		variance += projection * projection / cosines
 	}
-	// The counting variance is known and not estimated, so it takes the normal distribution's percentile.
-	const normalZ = 2.576
-	d.noise = max(studentT*math.Sqrt(variance), normalZ*math.Sqrt(before.countingVariance()+after.countingVariance()))
-	return d, true
+	return math.Sqrt(variance)
 }
 
 func (d difference) rise() float64 { return d.after - d.before }
