@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
-	"github.com/cachetriage/cachetriage/internal/show/export"
 )
 
 // findingRow is a kind of finding in both runs. Their ids mean nothing across runs.
@@ -35,7 +34,7 @@ func (r *run) occurrences(kind triage.Kind) (o occurrences) {
 		if ep.Worst.Kind != kind || !ep.To.After(r.from) {
 			continue
 		}
-		if o.count == 0 || !export.Milder(ep.Worst, o.worst) {
+		if o.count == 0 || !triage.Milder(ep.Worst, o.worst) {
 			o.worst = ep.Worst
 		}
 		o.count++
