@@ -78,14 +78,6 @@ type Password struct{ Text, File string }
 // String keeps the secret out of any formatted Config.
 func (Password) String() string { return "***" }
 
-// Webhook says where findings are posted, and how.
-type Webhook struct {
-	URL        string // may hold a token: never show it
-	Template   string // path of a file with the body
-	Unredacted bool
-	Mute       []string // the known waves not to post
-}
-
 // Shed is the flag that makes the application degrade. An empty Key means that there is none.
 type Shed struct{ Key, Value string }
 

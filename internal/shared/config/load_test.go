@@ -131,7 +131,7 @@ func TestStoredFileOfVersion1(t *testing.T) {
 
 // samples has a value for each setting that takes no plain word.
 var samples = map[string]string{
-	"probe": "http://shop/", "webhook": "https://hooks/x", "header": "A: b", "mysql-ssl-mode": "required", "lang": "zh",
+	"probe": "http://shop/", "webhook": "https://hooks/x", "webhook-level": "blind", "header": "A: b", "mysql-ssl-mode": "required", "lang": "zh",
 	"interval": "5s", "for": "1m", "max-probe-p99": "1s", "min-hit-rate": "90%", "max-db-reads": "10", "redis-max-commands": "5", "listen": ":9815", "fail-on": "warning",
 }
 

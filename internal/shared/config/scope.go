@@ -17,7 +17,7 @@ const (
 // scope takes a new setting of a server or a login for a stack's own, since a password must go to no other.
 func (s setting) scope() scope {
 	switch s.name {
-	case "ask-password", "redis-ca", "mysql-ca", "mysql-ssl-mode":
+	case "ask-password", "redis-ca", "mysql-ca", "mysql-ssl-mode", "webhook-secret":
 		return inherited
 	case "access-log":
 		return ownOnly
