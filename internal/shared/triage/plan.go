@@ -10,6 +10,7 @@ type Action string
 
 // The cures.
 const (
+	Block  Action = "block"
 	Warm   Action = "warm"
 	Kill   Action = "kill"
 	Hold   Action = "hold"

@@ -8,9 +8,6 @@ type Traffic struct {
 	Bot     *Bot     // nil unless one client made the rise, and is safe to block
 }
 
-// Block is the cure for a Bot.
-const Block Action = "block"
-
 // Bot is a client that no other visitor was seen to share an address with.
 type Bot struct {
 	Address   string `holds:"value"`
