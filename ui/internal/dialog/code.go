@@ -43,7 +43,12 @@ func (d *planDialog) codeKey(key string) {
 
 // hasCode reports whether there is code to take away. A blocked plan's was written without the field at fault.
 func (d *planDialog) hasCode() bool {
-	return d.plan != nil && d.plan.Source != "" && d.plan.Blocked.Empty()
+	return d.plan != nil && d.plan.Source != "" && d.plan.Blocked.Empty() && !d.isRedacted()
+}
+
+// isRedacted reports whether the plan holds a client's address that must be hidden. A viewer may redact where its watcher does not.
+func (d *planDialog) isRedacted() bool {
+	return d.plan.Action == triage.Block && d.host.Printer.Redact
 }
 
 // codeRows are the notes on the fix and then its source, or else why there is none.
@@ -105,6 +110,11 @@ func isComment(line string) bool {
 
 func (d *planDialog) drawCode(s *pane.Scene, b grid.Box) {
 	w := dialogWidth(b, 132)
+	if d.isRedacted() {
+		why := grid.Plain(s.T("cure.block.no.redacted")).Wrap(w)
+		frame(s, b, grid.Strong(s.Msg(d.label)), w, len(why)).Lines(why)
+		return
+	}
 	var keys []grid.Line
 	if d.plan.Action == triage.Block {
 		keys = append(keys, pane.Hint("e", s.T("screen.key.other-program")))
@@ -122,14 +132,18 @@ func (d *planDialog) drawCode(s *pane.Scene, b grid.Box) {
 	if d.err != nil {
 		foot = append(grid.Styled(themes.Critical, s.T("screen.plan.failed", triage.ErrorText(d.err))).Wrap(w), foot...)
 	}
-	inside := frame(s, b, grid.Strong(s.Msg(d.plan.Title)), w, b.H)
+	rows, fields, h := d.codeRows(s, w), d.form.lines(s, w), b.H
+	if d.plan.Action == triage.Block { // One line needs no whole screen.
+		h = min(h, max(len(rows)+len(fields)+2, 2*len(fields)+8)+len(foot))
+	}
+	inside := frame(s, b, grid.Strong(s.Msg(d.plan.Title)), w, h)
 	if !d.said.Empty() {
 		b.Part(0, b.H-1, b.W, 1).PutCentre(0, grid.Styled(themes.Good, " "+s.Msg(d.said)+" "))
 	}
 	inside.Bottom(len(foot)).Lines(foot)
-	if fields := d.form.lines(s, w); len(fields) > 0 && (d.form.active || inside.H >= 2*len(fields)+8) {
+	if len(fields) > 0 && (d.form.active || inside.H >= 2*len(fields)+8) {
 		inside.Top(len(fields)).Lines(fields)
 		inside.Top(1).Fill(s.Glyphs.Rule, themes.Faint)
 	}
-	d.scroll.Draw(s, inside, d.codeRows(s, w))
+	d.scroll.Draw(s, inside, rows)
 }
