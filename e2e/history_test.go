@@ -196,9 +196,7 @@ func TestAWebhookTakesTheUsersTemplateAndKeepsItsToken(t *testing.T) {
 	t.Parallel()
 	const token = "hook-t0ken"
 	s, u := newSite(t, demo.Options{}), newUser(t)
-	template, err := os.ReadFile("../contrib/webhooks/dingtalk.json")
-	must(t, err)
-	u.write("body.json", "\ufeff"+strings.ReplaceAll(string(template), "\n", "\r\n"))
+	u.write("body.json", "\ufeff"+`{"msgtype": "text", "text": {"content": "{{text}}"}}`+"\r\n")
 	hook, posts := receiver(t)
 	flags := s.flags("--max-db-reads", "1", "--no-history", "--webhook-template", "body.json", "--lang", "zh")
 

@@ -54,10 +54,11 @@ breakdown and avalanche with the key and the query, and offers the cure.
 Without a command it opens the dashboard.`,
 		Example: `  cachetriage --redis cache1:6379 --mysql mysql://monitor@db1/shop --ask-password
   cachetriage demo`,
-		Args:          noArguments,
-		RunE:          runDashboard,
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Args:             noArguments,
+		RunE:             runDashboard,
+		PersistentPreRun: warnOfIdleFlags,
+		SilenceErrors:    true,
+		SilenceUsage:     true,
 	}
 	addVersionFlag(root)
 	root.SetFlagErrorFunc(explainFlag)
@@ -70,7 +71,7 @@ Without a command it opens the dashboard.`,
 	completeWith(root, "lang", "en", "zh")
 	completeWith(root, "mysql-ssl-mode", "disabled", "preferred", "required", "verify_ca", "verify_identity")
 	root.AddCommand(auditCommand(), compareCommand(), demoCommand(), demoBackstageCommand(), drillCommand(), fixCommand(),
-		replayCommand(), reportCommand(), undoCommand(), watchCommand())
+		replayCommand(), reportCommand(), testAlertCommand(), undoCommand(), watchCommand())
 	// Cobra's own check would quote a stray argument, which may be a URL with a password.
 	for _, cmd := range root.Commands() {
 		if cmd.Args == nil && !cmd.HasSubCommands() {

@@ -51,7 +51,7 @@ func loadTemplate(path string) (template, error) {
 		body, err = io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxTemplate+1))
 	}
 	if onPath, ok := errors.AsType[*fs.PathError](err); ok {
-		err = fmt.Errorf("%w; give a file that holds the JSON to post", onPath.Err)
+		err = fmt.Errorf("%w; give a file that holds the JSON to post, or leave it out for a built-in body", onPath.Err)
 	}
 	var t template
 	if err == nil {
