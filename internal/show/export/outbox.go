@@ -2,6 +2,7 @@ package export
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -93,15 +94,19 @@ func (o *outbox) next() (index int, wait time.Duration) {
 func (o *outbox) try(i int) {
 	p := o.posts[i]
 	due := !time.Now().Before(p.due)
+	lastTry := due && p.retries == len(o.pauses)
 	p.early = false
 	retry, err := o.send(p.notice)
 	switch {
 	case err == nil:
 		o.delivered(i)
-	case !retry, due && p.retries == len(o.pauses):
+	case !retry, lastTry && p.alert == "":
 		o.drop(i, err)
 	case due:
-		p.due = time.Now().Add(o.pauses[p.retries])
+		if lastTry { // but a lost post would leave a pager wrong for good
+			o.giveUp(p.notice, fmt.Errorf("%w; it will be tried again", err))
+		}
+		p.due = time.Now().Add(o.pauses[min(p.retries, len(o.pauses)-1)])
 		p.retries++
 	}
 }

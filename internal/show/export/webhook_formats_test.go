@@ -22,6 +22,8 @@ import (
 type service struct {
 	posts      []received
 	retryAfter string // if set, the first post is refused with it
+	downFor    time.Duration
+	warnings   int
 }
 
 type received struct {
@@ -31,6 +33,9 @@ type received struct {
 }
 
 func (s *service) RoundTrip(request *http.Request) (*http.Response, error) {
+	if time.Since(time.Now().Truncate(time.Hour)) < s.downFor {
+		return nil, io.EOF
+	}
 	body, err := io.ReadAll(request.Body)
 	s.posts = append(s.posts, received{time.Now(), request.URL, body})
 	reply := &http.Response{StatusCode: http.StatusAccepted, Body: http.NoBody}
@@ -60,7 +65,7 @@ func (s *service) play(t *testing.T, o WebhookOptions, seconds int, frames func(
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		o.URL, o.Name, o.StackID, o.Printer.Zone = "http://127.0.0.1/hook?access_token="+token, "PROD", "5ac", time.UTC
-		o.Warn = func(err error) { t.Error(err) }
+		o.Warn = func(error) { s.warnings++ }
 		w, err := NewWebhook(o)
 		exporttest.Check(t, err)
 		defer limiters.Clear()
@@ -206,6 +211,16 @@ func TestPagerDutyGetsOneAlert(t *testing.T) {
 		}), ", ")
 		if got != c.want {
 			t.Errorf("%s:\ngot  %s\nwant %s", c.name, got, c.want)
+		}
+	}
+}
+
+func TestAPageOutlastsALongOutageOfThePager(t *testing.T) {
+	for _, o := range []WebhookOptions{{Format: "pagerduty", Secret: "k"}, {Format: "alertmanager"}} {
+		s := &service{downFor: 40 * time.Minute}
+		posts := s.play(t, o, 45*60, minutes(strings.Repeat("B", 45)))
+		if len(posts) == 0 || s.warnings != 1 {
+			t.Errorf("%s: %d posts and %d warnings", o.Format, len(posts), s.warnings)
 		}
 	}
 }
