@@ -26,7 +26,8 @@ func newUser(t *testing.T) *user {
 	t.Helper()
 	u := &user{t: t, home: t.TempDir()}
 	u.setenv("PATH="+os.Getenv("PATH"), "HOME="+u.home, "LANG=en_US.UTF-8", "TERM=xterm-256color", "TZ=UTC",
-		"XDG_CONFIG_HOME="+u.path(".config"), "XDG_STATE_HOME="+u.path(".local/state"), "XDG_CACHE_HOME="+u.path(".cache"))
+		"XDG_CONFIG_HOME="+u.path(".config"), "XDG_STATE_HOME="+u.path(".local/state"), "XDG_CACHE_HOME="+u.path(".cache"),
+		"CACHETRIAGE_SOCKET_DIR="+u.path(".sockets")) // so that it sees no service of this machine
 	return u
 }
 

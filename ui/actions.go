@@ -57,7 +57,19 @@ func (m *model) acknowledge(string) {
 	m.tell(triage.M("screen.acknowledged"))
 }
 
+// refuseGuest reports whether the key is for the collector's owner, and this is someone else.
+func (m *model) refuseGuest() bool {
+	team := m.live.Team
+	if team.Guest {
+		m.refuse(triage.M("team.owner-only", triage.Name(team.Collector)))
+	}
+	return team.Guest
+}
+
 func (m *model) toggleSampling(string) {
+	if m.refuseGuest() {
+		return
+	}
 	if m.live.Frame.Sample.Sampling {
 		m.Controls.SampleCommands(false)
 		m.tell(triage.M("screen.sampling.stopped"))
@@ -75,7 +87,7 @@ func (m *model) startCapture() tea.Cmd {
 		m.open(views.Keys)
 		return nil
 	}
-	if m.capture.Running {
+	if m.capture.Running || m.refuseGuest() {
 		return nil
 	}
 	// The first press only leads to the words that say what it costs.

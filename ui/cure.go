@@ -60,21 +60,22 @@ func (m *model) findingFor(general triage.Offer) (triage.Offer, *triage.Finding)
 
 // progress follows the latest cure, and keeps its outcome on the screen for a while.
 type progress struct {
-	run     triage.Run
-	changed time.Time // when its outcome last changed
-	ticking bool
+	run       triage.Run
+	changed   time.Time // when its outcome last changed
+	ticking   bool
+	elsewhere bool // another process applies it
 }
 
 type progressTick struct{}
 
 const outcomeStays = 90 * time.Second
 
-func (p *progress) working() bool { return p.run.Outcome == triage.Applying }
+// working reports whether this process is applying a cure.
+func (p *progress) working() bool { return p.run.Outcome == triage.Applying && !p.elsewhere }
 
 // onShow returns the run while it is at work or being measured, and for outcomeStays after; else nil.
 func (p *progress) onShow(now time.Time) *triage.Run {
-	over := !p.working() && p.run.Outcome != triage.Measuring
-	if p.run.ID == "" || over && now.Sub(p.changed) > outcomeStays {
+	if p.run.ID == "" || p.run.Outcome.Final() && now.Sub(p.changed) > outcomeStays {
 		return nil
 	}
 	return &p.run
@@ -85,19 +86,28 @@ func (m *model) followCure() tea.Cmd {
 	if m.Curer == nil {
 		return nil
 	}
-	runs := m.Curer.Runs()
+	own := m.Curer.Runs()
+	isOwn := func(r triage.Run) bool {
+		return slices.ContainsFunc(own, func(o triage.Run) bool { return o.ID == r.ID })
+	}
+	runs := append(slices.DeleteFunc(slices.Clone(m.live.Team.Runs), isOwn), own...)
 	if len(runs) == 0 {
+		m.progress = progress{} // someone else's has gone with its collector
 		return nil
 	}
+	slices.SortStableFunc(runs, func(a, b triage.Run) int { return a.Began.Compare(b.Began) })
 	latest := runs[len(runs)-1]
 	if at := slices.IndexFunc(runs, func(r triage.Run) bool { return r.Outcome == triage.Applying }); at >= 0 && m.now().Sub(latest.Began) > outcomeStays {
 		latest = runs[at] // a long one, which the operator must still be able to see and stop
+	}
+	if at := slices.IndexFunc(own, func(r triage.Run) bool { return r.Outcome == triage.Applying }); at >= 0 && !isOwn(latest) {
+		latest = own[at] // never hidden by someone else's
 	}
 	p := &m.progress
 	if latest.ID != p.run.ID || latest.Outcome != p.run.Outcome {
 		p.changed = m.now()
 	}
-	p.run = latest
+	p.run, p.elsewhere = latest, !isOwn(latest)
 	if !p.working() || p.ticking || m.now().Sub(p.changed) > time.Minute {
 		return nil
 	}

@@ -90,6 +90,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case *triage.Snapshot:
 		m.announce(msg)
 		m.leaveThePastFor(msg.Frame.Verdict.Findings)
+		if notice := msg.Team.Notice; !notice.At.Equal(m.live.Team.Notice.At) {
+			m.refuse(notice.Text)
+		}
 		m.live, m.received = msg, m.now()
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
@@ -121,8 +124,11 @@ func (m *model) shown() *triage.Snapshot {
 	return m.live
 }
 
-// staleFor is how long no snapshot has come, once that is more than two missed polls; else 0.
+// staleFor is how long no snapshot has come, once that is more than two missed polls or the collector has gone; else 0.
 func (m *model) staleFor() time.Duration {
+	if lost := m.live.Team.Lost; !lost.IsZero() {
+		return max(m.now().Sub(lost), time.Second)
+	}
 	age := m.now().Sub(m.received)
 	if m.Player != nil || m.received.IsZero() || age < max(3*m.live.Interval, 3*time.Second) {
 		return 0
@@ -150,6 +156,9 @@ func (m *model) announce(next *triage.Snapshot) {
 	}
 	p := m.Printer
 	parts := []string{strings.TrimSpace(strings.ToUpper(text.Word(p, verdict.State)) + " " + pane.KindsOf(p, verdict.Findings)), p.Words(next.Name), "cachetriage"}
+	if !next.Team.Lost.IsZero() {
+		parts[0] = strings.ToUpper(p.T("screen.stale"))
+	}
 	if m.Player != nil {
 		parts = slices.Insert(parts, 0, p.T("screen.replay"))
 	}

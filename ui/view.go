@@ -36,6 +36,7 @@ func (m *model) scene() *pane.Scene {
 	s.HasControls, s.Capture = m.Controls != nil, m.capture
 	s.Covered = m.dialog != nil
 	s.Curer, s.Run = m.Curer, m.progress.onShow(s.Now)
+	s.RunElsewhere = m.progress.elsewhere
 	if m.view == views.Help {
 		s.KeyHelp = m.keyHelp()
 	}

@@ -3,18 +3,14 @@ package cli
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
-	"github.com/cachetriage/cachetriage/internal/act/mitigate"
 	"github.com/cachetriage/cachetriage/internal/session"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/ui"
 )
-
-// dashboardRecall is the longest range of the charts.
-const dashboardRecall = 24 * time.Hour
 
 func runDashboard(cmd *cobra.Command, _ []string) error {
 	all, err := loadStacks(cmd)
@@ -35,34 +31,33 @@ func showDashboard(cmd *cobra.Command, s settings, stage triage.Stage) error {
 
 // showStacks watches the stacks on the screen until the operator quits. Only the demo has a stage.
 func showStacks(cmd *cobra.Command, all stacks, stage triage.Stage) error {
-	sessions, err := all.open(func(settings) session.Options { return session.Options{Charts: true} })
+	opened, err := openEach(all, func(s settings, o session.Options) (*session.Stack, error) {
+		o.Alone = stage != nil
+		return session.OpenStack(s.cfg, s.targets, o)
+	})
 	if err != nil {
 		return err
 	}
-	screens := make([]ui.Options, len(all))
-	for i, s := range all {
-		watching := sessions[i]
-		curer := mitigate.New(s.cfg, s.targets, watching.Note)
-		defer curer.Close()
-		watching.AttachCurer(curer)
-		screens[i] = ui.Options{
-			Name: s.cfg.StackName(), Snapshots: watching.Snapshots(), Printer: s.printer, Theme: s.theme, Controls: watching.Monitor, Curer: curer, Stage: stage,
-			Suspend: func() func() { watching.Suspend(); return watching.Resume },
-			Input:   cmd.InOrStdin(), Output: cmd.OutOrStdout(),
-		}
-	}
+	return showOpened(cmd, opened, func(i int) ui.Options {
+		return ui.Options{Name: all[i].cfg.StackName(), Printer: all[i].printer, Theme: all[i].theme, Stage: stage}
+	})
+}
+
+// showOpened runs the stacks behind the screen. look gives each one's name and display.
+func showOpened(cmd *cobra.Command, opened []*session.Stack, look func(stack int) ui.Options) error {
 	ctx, stop := context.WithCancel(cmd.Context())
 	defer stop()
-
 	// The screen comes up at once, while the history is read. A lone stack's refusal closes the snapshots, which ends it.
-	polled := make(chan error, 1)
-	go func() {
-		polled <- all.each(func(i int) error {
-			sessions[i].Recall(ctx, dashboardRecall)
-			return sessions[i].Poll(ctx)
-		})
-	}()
-	err = ui.Run(ctx, screens...)
+	var running errgroup.Group
+	screens := make([]ui.Options, len(opened))
+	for i, s := range opened {
+		o := look(i)
+		o.Snapshots, o.Controls, o.Curer, o.Suspend = s.Snapshots(), s, s.Curer(), s.Suspend
+		o.Input, o.Output = cmd.InOrStdin(), cmd.OutOrStdout()
+		screens[i] = o
+		running.Go(func() error { return s.Run(ctx) })
+	}
+	err := ui.Run(ctx, screens...)
 	stop()
-	return errors.Join(err, <-polled)
+	return errors.Join(err, running.Wait())
 }

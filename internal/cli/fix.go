@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -156,10 +157,10 @@ func runCure(cmd *cobra.Command, offer triage.Offer, args []string) error {
 		return err
 	}
 	defer s.targets.Close()
-	curer := mitigate.New(s.cfg, s.targets, nil)
+	curer := session.NewCurer(s.cfg, s.targets)
 	defer curer.Close()
 	if s.cfg.SampleCommands && usesRoles(offer.Action, args) {
-		if err := session.HearRoles(cmd.Context(), s.cfg, s.targets, curer); err != nil {
+		if err := session.HearRoles(cmd.Context(), s.cfg, s.targets, curer.Curer); err != nil {
 			return err
 		}
 	}
@@ -196,9 +197,14 @@ func runCure(cmd *cobra.Command, offer triage.Offer, args []string) error {
 		return err
 	}
 	if skip, _ := cmd.Flags().GetBool("no-proof"); measurable(offer) && !skip && len(s.targets.MySQL) > 0 {
-		defer session.Measure(cmd.Context(), s.cfg, s.targets, curer)()
+		defer session.Measure(cmd.Context(), s.cfg, s.targets, curer.Curer)()
 	}
-	if err := cmp.Or(cmd.Context().Err(), curer.Apply(plan.ID)); err != nil {
+	defer curer.Join(s.cfg, s.targets)()
+	err = cmp.Or(cmd.Context().Err(), curer.Apply(plan.ID))
+	if refusal, ok := errors.AsType[triage.Refusal](err); ok {
+		return fmt.Errorf("%s: %s", offer.Action, s.printer.Msg(refusal.Why))
+	}
+	if err != nil {
 		return err
 	}
 	return followCure(cmd.Context(), out, s.printer, curer)

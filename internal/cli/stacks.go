@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -51,22 +52,24 @@ func naming(cfg *config.Config, several bool, err error) error {
 	return fmt.Errorf("stack %s: %w", cfg.Name, err)
 }
 
-// open makes a session of every stack, or of none.
-func (all stacks) open(options func(settings) session.Options) (sessions []*session.Session, err error) {
-	group := &session.Group{Stacks: len(all)}
-	for _, s := range all {
-		o := options(s)
-		o.Printer, o.Group = s.printer, group
-		watching, err := session.New(s.cfg, s.targets, o)
-		if err != nil {
-			for _, opened := range sessions {
-				opened.Discard()
-			}
-			return nil, naming(s.cfg, all.several(), err)
-		}
-		sessions = append(sessions, watching)
+// openEach opens every stack, or none. It opens them at once, since a dashboard
+// that stood in for them lets go of their one port only when it has seen them all.
+func openEach[S interface{ Discard() }](all stacks, open func(settings, session.Options) (S, error)) ([]S, error) {
+	group, opened, errs := &session.Group{Stacks: len(all)}, make([]S, len(all)), make([]error, len(all))
+	_ = all.each(func(i int) error {
+		opened[i], errs[i] = open(all[i], session.Options{Printer: all[i].printer, Group: group, Release: buildVersion()})
+		return nil
+	})
+	failed := slices.IndexFunc(errs, func(err error) bool { return err != nil })
+	if failed < 0 {
+		return opened, nil
 	}
-	return sessions, nil
+	for i, err := range errs {
+		if err == nil {
+			opened[i].Discard()
+		}
+	}
+	return nil, naming(all[failed].cfg, all.several(), errs[failed])
 }
 
 // each runs work for every stack at once, so that none waits for another, and returns when all have ended.

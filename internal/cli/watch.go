@@ -22,9 +22,6 @@ import (
 	"github.com/cachetriage/cachetriage/internal/watch/monitor"
 )
 
-// watchRecall is enough history for the usual levels and an open incident. watch draws no charts.
-const watchRecall = 15 * time.Minute
-
 var (
 	errTimeUp   = errors.New("--for is over")
 	errNoOutput = errors.New("cannot write the output")
@@ -56,10 +53,11 @@ func runWatch(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	defer all.close()
-	sessions, err := all.open(func(s settings) session.Options {
-		return session.Options{Warn: func(err error) {
+	sessions, err := openEach(all, func(s settings, o session.Options) (*session.Session, error) {
+		o.Warn = func(err error) {
 			unstalled(func() { warn(cmd.ErrOrStderr(), naming(s.cfg, all.several(), err).Error()) })
-		}}
+		}
+		return session.Serve(cmd.Context(), s.cfg, s.targets, o)
 	})
 	if err != nil {
 		return err
@@ -81,7 +79,7 @@ func runWatch(cmd *cobra.Command, _ []string) error {
 	// The slack lets in the poll that is due as the time runs out.
 	startClock := sync.OnceFunc(func() { time.AfterFunc(cfg.For+min(cfg.Interval/2, 300*time.Millisecond), func() { stop(errTimeUp) }) })
 	err = all.each(func(i int) error {
-		sessions[i].Recall(ctx, watchRecall)
+		sessions[i].Recall(ctx)
 		if cfg.For > 0 {
 			startClock()
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/watch/monitor"
 )
 
-// Measure is AttachCurer for a single cure without a session: it feeds the curer frames until stop is called.
+// Measure watches for a single cure without a session: it feeds the curer frames until stop is called.
 // It returns once a frame has MySQL's load, or after baselineWait.
 func Measure(ctx context.Context, cfg *config.Config, targets config.Targets, curer *mitigate.Curer) (stop func()) {
 	m := NewMonitor(cfg, targets, monitor.Options{Interval: time.Second, Probe: cfg.Probe, Headers: cfg.Headers})
@@ -42,13 +42,6 @@ func Measure(ctx context.Context, cfg *config.Config, targets config.Targets, cu
 		cancel()
 		<-done
 	}
-}
-
-// AttachCurer shows the curer every frame, so that it can say whether a cure worked,
-// and has the cures' own commands taken out of each sample.
-func (s *Session) AttachCurer(curer *mitigate.Curer) {
-	s.LeaveOut(curer.Footprint())
-	s.Attach(Output{Name: "the cures", Write: func(f triage.Frame) error { curer.Observe(f); return nil }})
 }
 
 // baselineWait is the most that a cure is put off for a measurement to compare with.

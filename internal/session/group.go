@@ -33,12 +33,13 @@ func (g *Group) metrics(cfg *config.Config) (Output, error) {
 	}
 	g.serving++
 	write := g.port.Add(export.Stack{Name: cfg.Name, Labelled: g.several(), Redact: cfg.Redact})
-	return Output{Name: "the metrics", Write: write, Close: g.leavePort}, nil
+	return Output{Name: "the metrics", Write: write, Close: func() error { return g.leavePort(cfg.Name) }}, nil
 }
 
-func (g *Group) leavePort() error {
+func (g *Group) leavePort(name string) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.port.Remove(name)
 	g.serving--
 	if g.serving > 0 {
 		return nil

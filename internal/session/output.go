@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cachetriage/cachetriage/internal/shared/config"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/watch/monitor"
 	"github.com/cachetriage/cachetriage/internal/watch/record"
@@ -42,7 +43,7 @@ func (s *Session) Attach(o Output) (done <-chan struct{}) {
 		o.Close = func() error { return nil }
 	}
 	if !o.Stores {
-		o.Write = sifted(o.Write, &record.Sieve{Configured: s.isConfiguredCache})
+		o.Write = sifted(o.Write, &record.Sieve{Configured: configuredCaches(s.cfg)})
 	}
 	a := &attached{o, s.Subscribe(backlog), make(chan struct{})}
 	s.outputs = append(s.outputs, a)
@@ -58,9 +59,11 @@ func sifted(write func(triage.Frame) error, sieve *record.Sieve) func(triage.Fra
 	}
 }
 
-func (s *Session) isConfiguredCache(key string) bool {
-	_, _, ok := s.cfg.CacheOf(key)
-	return ok
+func configuredCaches(cfg *config.Config) func(key string) bool {
+	return func(key string) bool {
+		_, _, ok := cfg.CacheOf(key)
+		return ok
+	}
 }
 
 func (o *attached) drain(warn func(error)) {

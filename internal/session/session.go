@@ -1,4 +1,5 @@
 // Package session attaches things to the monitor's loop: the outputs, the history and the cures.
+// A dashboard has a Stack instead, which is a session or a viewer of another process's.
 package session
 
 import (
@@ -17,6 +18,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/watch/accesslog"
 	"github.com/cachetriage/cachetriage/internal/watch/monitor"
 	"github.com/cachetriage/cachetriage/internal/watch/record"
+	"github.com/cachetriage/cachetriage/internal/watch/share"
 )
 
 // gcPercent is how far, in percent, garbage may grow the heap. Watching makes so little that collecting early costs next to nothing.
@@ -31,12 +33,16 @@ type Session struct {
 	historyDir string // "" if no history is kept
 	outputs    []*attached
 	accessLog  *accesslog.Watcher // may be nil
+	webhook    *export.Webhook    // may be nil
+	hub        *share.Hub         // nil if it has no viewers
 }
 
 // Options says what differs between the fronts.
 type Options struct {
 	Printer text.Printer // for the webhook
-	Charts  bool         // keep the rings that charts are drawn from
+	Charts  bool         // it draws them itself, and so keeps whole frames to step back to
+	Release string       // of this program, for a viewer of another
+	Alone   bool         // neither attach nor be attached to
 	// Warn tells of trouble that does not end the run, from any goroutine. If it is nil, the trouble becomes an event.
 	Warn  func(error)
 	Group *Group // nil for a stack that is alone in its process
@@ -54,13 +60,11 @@ func New(cfg *config.Config, targets config.Targets, o Options) (*Session, error
 		}
 	}
 	s := &Session{cfg: cfg, warn: o.Warn, accessLog: accessLog, Monitor: NewMonitor(cfg, targets, monitor.Options{
-		Name: cfg.Name, Probe: cfg.Probe, Headers: cfg.Headers, Thresholds: cfg.Thresholds, NoCharts: !o.Charts, AccessLog: accessLog,
+		Name: cfg.Name, Probe: cfg.Probe, Headers: cfg.Headers, Thresholds: cfg.Thresholds, NoFrames: !o.Charts, AccessLog: accessLog,
 		Stacks: group.Stacks,
 	})}
 	if s.warn == nil {
-		s.warn = func(err error) {
-			s.Note(triage.Event{Kind: triage.Noted, Text: triage.M("session.trouble", triage.ErrorText(err))})
-		}
+		s.warn = func(err error) { s.Note(triage.Event{Kind: triage.Noted, Text: trouble(err)}) }
 	}
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
@@ -78,10 +82,15 @@ func New(cfg *config.Config, targets config.Targets, o Options) (*Session, error
 	return s, nil
 }
 
+func trouble(err error) triage.Msg { return triage.M("session.trouble", triage.ErrorText(err)) }
+
 // Discard closes the outputs of a session that will not be run.
 func (s *Session) Discard() {
 	for _, opened := range s.outputs {
 		_ = opened.Close()
+	}
+	if s.hub != nil {
+		s.hub.Close()
 	}
 }
 
@@ -95,6 +104,7 @@ func (s *Session) openOutputs(printer text.Printer, group *Group) error {
 		if err != nil {
 			return err
 		}
+		s.webhook = w
 		s.Attach(Output{Name: "the webhook", Write: w.Write, Close: w.Close, Patience: 10 * time.Second})
 	}
 	if s.cfg.Listen != "" {
@@ -104,16 +114,24 @@ func (s *Session) openOutputs(printer text.Printer, group *Group) error {
 		}
 		s.Attach(metrics)
 	}
-	if path := s.cfg.Record; path != "" {
-		w, err := record.Create(path, s.info())
+	if s.cfg.Record != "" {
+		recording, err := openRecording(s.cfg)
 		if err != nil {
 			return err
 		}
-		w.KnowCaches(s.isConfiguredCache)
-		r := &recording{Writer: w, path: path}
-		s.Attach(Output{Name: "the recording", Write: r.write, Close: r.close, Patience: diskPatience, Stores: true})
+		s.Attach(recording)
 	}
 	return nil
+}
+
+func openRecording(cfg *config.Config) (Output, error) {
+	w, err := record.Create(cfg.Record, infoOf(cfg))
+	if err != nil {
+		return Output{}, err
+	}
+	w.KnowCaches(configuredCaches(cfg))
+	r := &recording{Writer: w, path: cfg.Record}
+	return Output{Name: "the recording", Write: r.write, Close: r.close, Patience: diskPatience, Stores: true}, nil
 }
 
 // recording removes its file if no poll was made, so that the same line works again after a refused password.
@@ -135,8 +153,8 @@ func (r *recording) close() error {
 	return os.Remove(r.path)
 }
 
-func (s *Session) info() record.Info {
-	return record.Info{Name: s.cfg.Name, Interval: s.cfg.Interval, Redacted: s.cfg.Redact}
+func infoOf(cfg *config.Config) record.Info {
+	return record.Info{Name: cfg.Name, Interval: cfg.Interval, Redacted: cfg.Redact}
 }
 
 func (s *Session) keepHistory(targets config.Targets) error {
@@ -144,18 +162,18 @@ func (s *Session) keepHistory(targets config.Targets) error {
 	if err != nil {
 		return err
 	}
-	h, err := record.KeepHistory(dir, s.info())
+	h, err := record.KeepHistory(dir, infoOf(s.cfg))
 	if err != nil {
 		return err
 	}
-	h.KnowCaches(s.isConfiguredCache)
+	h.KnowCaches(configuredCaches(s.cfg))
 	s.historyDir = dir
 	s.Attach(Output{Name: "the history", Write: h.Write, Close: h.Close, Patience: diskPatience, Stores: true})
 	return nil
 }
 
-// Recall gives the monitor the latest stretch of the history.
-func (s *Session) Recall(ctx context.Context, span time.Duration) {
+// Recall gives the monitor the history that the charts can show, for this process or its viewers.
+func (s *Session) Recall(ctx context.Context) {
 	if s.historyDir == "" {
 		return
 	}
@@ -168,7 +186,7 @@ func (s *Session) Recall(ctx context.Context, span time.Duration) {
 	}
 	var damage error
 	now := time.Now()
-	for frame, err := range archive.Skim(now.Add(-span), now, now) {
+	for frame, err := range archive.Skim(now.Add(-fullPast), now, now) {
 		if ctx.Err() != nil {
 			return
 		}
@@ -185,6 +203,10 @@ func (s *Session) Recall(ctx context.Context, span time.Duration) {
 
 // Poll runs the monitor until ctx ends or a server refuses the settings, and then closes the outputs.
 func (s *Session) Poll(ctx context.Context) error {
+	if s.hub != nil {
+		defer s.hub.Close() // last, so that a viewer which takes over finds the port free
+		s.takeHandover()
+	}
 	for _, o := range s.outputs {
 		go o.drain(s.warn)
 	}

@@ -27,6 +27,7 @@ var parts = []part{
 	{"misses", usualLoad, (*site).measureMissEvents, (*results).missRows},
 	{"writes", usualLoad, (*site).measureBusyRedis, (*results).busyRows},
 	{"screen", usualLoad, (*site).measureScreen, (*results).screenRows},
+	{"viewers", usualLoad, (*site).measureViewers, (*results).viewerRows},
 	{"replay", usualLoad, (*site).measureReplay, (*results).replayRows},
 	{"stacks", usualLoad, (*site).measureStacks, (*results).stacksRows},
 	{"churn", churnLoad, (*site).measureChurn, (*results).churnRows},

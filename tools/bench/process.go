@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -25,7 +26,8 @@ type process struct {
 	ended  chan struct{}
 
 	written atomic.Int64  // bytes of output
-	drawn   chan struct{} // closed when the output first holds the program's name, as the screen's header does
+	awaited string        // by default the program's name, which the screen's header has
+	drawn   chan struct{} // closed when the output first holds it
 	draw    sync.Once
 }
 
@@ -36,17 +38,23 @@ func (s *site) command(ctx context.Context, program string, args ...string) (*pr
 		return nil, err
 	}
 	p := &process{cmd: exec.CommandContext(ctx, program, args...), ended: make(chan struct{}), drawn: make(chan struct{})}
-	p.cmd.Env = []string{"HOME=" + home, "TERM=xterm-256color", "COLORTERM=truecolor", "LANG=C.UTF-8"}
+	p.cmd.Env = []string{"HOME=" + home, "CACHETRIAGE_SOCKET_DIR=" + home, "TERM=xterm-256color", "COLORTERM=truecolor", "LANG=C.UTF-8"}
 	p.cmd.Stderr = &p.stderr
 	return p, nil
 }
 
 // tool starts cachetriage on the site, on a terminal if one is given.
 func (s *site) tool(ctx context.Context, terminal *pty.Winsize, args ...string) (*process, error) {
+	return s.toolUntil(ctx, "", terminal, args...)
+}
+
+// toolUntil is tool, with the text that counts as drawn.
+func (s *site) toolUntil(ctx context.Context, awaited string, terminal *pty.Winsize, args ...string) (*process, error) {
 	p, err := s.command(ctx, s.binary, args...)
 	if err != nil {
 		return nil, err
 	}
+	p.awaited = awaited
 	p.cmd.Env = append(p.cmd.Env, "CACHETRIAGE_REDIS="+s.cache.URL(), "CACHETRIAGE_MYSQL="+s.db.URL(s.watcher, database))
 	return p, p.start(terminal)
 }
@@ -76,7 +84,7 @@ func (p *process) start(terminal *pty.Winsize) error {
 
 func (p *process) Write(output []byte) (int, error) {
 	p.written.Add(int64(len(output)))
-	if bytes.Contains(output, []byte("cachetriage")) {
+	if bytes.Contains(output, []byte(cmp.Or(p.awaited, "cachetriage"))) {
 		p.draw.Do(func() { close(p.drawn) })
 	}
 	return len(output), nil

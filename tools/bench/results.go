@@ -21,6 +21,7 @@ type results struct {
 	gaps                                     []triage.Gap
 
 	sampler []samplerCost
+	viewers viewersCost
 	stacks  stacksCost
 
 	firstFrame, replay, replayCPU time.Duration

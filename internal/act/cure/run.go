@@ -107,7 +107,7 @@ func withOutcome(o triage.Outcome, text triage.Msg) triage.Msg {
 
 // Announce adds an event to the timeline.
 func (r *Run) Announce(kind triage.EventKind, text triage.Msg) {
-	r.Report(triage.Event{At: time.Now(), Kind: kind, Text: text, Finding: r.Finding.ID, Label: string(r.cure.Action)})
+	r.Report(triage.Event{At: time.Now(), Kind: kind, Text: text, Finding: r.Finding.ID, Label: string(r.cure.Action), By: config.Operator()})
 }
 
 // CountWrites counts writes that changed something. The first marks the charts.

@@ -47,6 +47,9 @@ type Config struct {
 	Theme     string // "" to choose by the terminal
 	Lang      string // "en" or "zh"; "" to choose by the locale
 
+	SocketDir   string // of the sockets that users share; "" for the service's
+	SocketGroup string // whose members may attach; "" for the owner alone
+
 	Thresholds triage.Thresholds
 
 	// These belong to watch.

@@ -92,6 +92,8 @@ func (c *Config) settings() []setting {
 		{"record", Watching, path, "also record to `FILE`, which must not exist", text(&c.Record)},
 		{"no-history", Watching, toggle, "neither read nor write the history on disk", boolean(&c.NoHistory)},
 		{"state-dir", Watching, path, "`DIR` of the history and the journal (default ~/.local/state/cachetriage)", text(&c.StateDir)},
+		{"socket-dir", Watching, path, "`DIR` of the sockets that users share (default /run/cachetriage)", text(&c.SocketDir)},
+		{"socket-group", Watching, single, "let the members of `GROUP` attach, as well as this user", text(&c.SocketGroup)},
 		{"read-only", Watching, toggle, "refuse every cure, and every drill that removes keys", boolean(&c.ReadOnly)},
 
 		{"redact", Display, toggle, "hide key ids and SQL values", boolean(&c.Redact)},

@@ -41,6 +41,7 @@ type Event struct {
 	Text    Msg
 	Finding string `holds:"name"` // its ID, if the event is about one
 	Label   string `holds:"name"` // short, for the charts: a mark's words or a cure's name
+	By      string `holds:"name"` // the user who marked, acknowledged or cured; empty for what was only seen
 	Item    string `holds:"name"` // the ID of the advice that was dismissed or restored
 }
 
@@ -62,6 +63,7 @@ type Snapshot struct {
 	Past     []Episode // the latest hundred, oldest first
 	Laps     []Lap     // the stretches between marks, oldest first; the last is still running
 	History  History
+	Team     Team
 }
 
 // Lap sums up the stretch that begins at a mark.

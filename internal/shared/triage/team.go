@@ -40,3 +40,11 @@ type Team struct {
 	Notice    Event     // the latest answer to this operator alone, such as a refusal
 	Remark    Msg       // what the operator should know of this arrangement
 }
+
+// Signed is the event's text, with who did it if that is known.
+func (e Event) Signed() Msg {
+	if e.By == "" {
+		return e.Text
+	}
+	return M("team.by", Sub(e.Text), Name(e.By))
+}

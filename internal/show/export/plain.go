@@ -58,7 +58,7 @@ func (l *PlainLines) events(f triage.Frame) (lines []string) {
 			lead := p.T("out.finding", triage.Sub(found.Title()), triage.Sub(triage.Term(found.Confidence)), triage.Sub(found.Summary))
 			lines = append(lines, strings.Join(append([]string{lead}, explain(p, found)...), " | "))
 		default:
-			lines = append(lines, p.Msg(e.Text))
+			lines = append(lines, p.Msg(e.Signed()))
 		}
 	}
 	return lines

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -23,6 +24,7 @@ import (
 type Prometheus struct {
 	server   *http.Server
 	registry *prometheus.Registry
+	stacks   map[string]*collector // by the stack's name
 }
 
 // Stack says how the metrics of one set of servers are served.
@@ -41,7 +43,7 @@ func Listen(addr string) (*Prometheus, error) {
 		}
 		return nil, fmt.Errorf("--listen %s: %w; give a free address of this machine, such as 127.0.0.1:9815", addr, err)
 	}
-	p := &Prometheus{registry: prometheus.NewRegistry()}
+	p := &Prometheus{registry: prometheus.NewRegistry(), stacks: map[string]*collector{}}
 	mux := http.NewServeMux()
 	// A page of a few kilobytes is not worth the megabyte that each compressor holds.
 	mux.Handle("GET /metrics", promhttp.HandlerFor(p.registry, promhttp.HandlerOpts{DisableCompression: true, MaxRequestsInFlight: 8}))
@@ -63,15 +65,24 @@ func Listen(addr string) (*Prometheus, error) {
 func (p *Prometheus) Close() error { return p.server.Close() }
 
 // Add serves one more stack, whose frames go to write. That never waits for a scrape, and never fails.
+// Add and Remove are for one goroutine at a time.
 func (p *Prometheus) Add(s Stack) (write func(triage.Frame) error) {
+	if c := p.stacks[s.Name]; c != nil {
+		c.removed.Store(false)
+		return c.write
+	}
 	c := &collector{printer: text.Printer{Redact: s.Redact}, name: text.Printer{}.Words(s.Name), counters: newCounters()}
 	var labels prometheus.Labels
 	if s.Labelled {
 		labels = prometheus.Labels{"stack": c.name}
 	}
 	prometheus.WrapRegistererWith(labels, p.registry).MustRegister(c)
+	p.stacks[s.Name] = c
 	return c.write
 }
+
+// Remove stops serving a stack, until it is added again.
+func (p *Prometheus) Remove(name string) { p.stacks[name].removed.Store(true) }
 
 type findingClass struct {
 	kind     triage.Kind
@@ -100,6 +111,7 @@ var causes = []triage.Cause{
 type collector struct {
 	name    string
 	printer text.Printer
+	removed atomic.Bool // a registry cannot let go of a collector that describes nothing
 
 	mu       sync.Mutex
 	frame    triage.Frame
@@ -133,6 +145,9 @@ func (e exposition) gauge(name, help string, v float64, labels ...string) {
 }
 
 func (c *collector) Collect(metrics chan<- prometheus.Metric) {
+	if c.removed.Load() {
+		return
+	}
 	c.mu.Lock()
 	f, counted := c.frame, c.counters.clone()
 	c.mu.Unlock()

@@ -24,7 +24,7 @@ func (m *Monitor) Note(e triage.Event) {
 
 // Obey carries out an order, or refuses one that only a later release knows.
 func (m *Monitor) Obey(o triage.Order) error {
-	e, label := triage.Event{Kind: o.Kind, Label: o.Label}, triage.Name(o.Label)
+	e, label := triage.Event{Kind: o.Kind, Label: o.Label, By: o.By}, triage.Name(o.Label)
 	switch o.Kind {
 	case triage.Marked:
 		e.Text = triage.M("timeline.mark", label)

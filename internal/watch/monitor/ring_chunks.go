@@ -78,8 +78,7 @@ func (r *Ring) load(c Chunk) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, row := range c.Stretches {
-		s := r.stretches.Push()
-		*s = stretch{
+		s := stretch{
 			first: row.First, last: row.Last, state: row.State,
 			min: packedFrom(row.Min), max: packedFrom(row.Max), mean: packedFrom(row.Mean), usual: packedFrom(row.Usual),
 		}
@@ -88,9 +87,30 @@ func (r *Ring) load(c Chunk) {
 				s.count[m] = uint16(n)
 			}
 		}
+		// A ring that shares its memory has longer stretches.
+		if r.stretches.Len() > 0 && s.first-r.stretches.Last().first < int64(r.stretchSpan) {
+			r.stretches.Last().merge(&s)
+		} else {
+			*r.stretches.Push() = s
+		}
 	}
 	for _, row := range c.Points {
 		*r.points.Push() = point{at: row.First, state: row.State, totals: packedFrom(row.Mean), usual: packedFrom(row.Usual)}
+	}
+}
+
+func (s *stretch) merge(next *stretch) {
+	s.last, s.state, s.usual = next.last, graver(s.state, next.state), next.usual
+	for m, n := range next.count {
+		switch {
+		case n == 0:
+		case s.count[m] == 0:
+			s.min[m], s.max[m], s.mean[m], s.count[m] = next.min[m], next.max[m], next.mean[m], n
+		default:
+			s.count[m] += n
+			s.min[m], s.max[m] = min(s.min[m], next.min[m]), max(s.max[m], next.max[m])
+			s.mean[m] += (next.mean[m] - s.mean[m]) * float32(n) / float32(s.count[m])
+		}
 	}
 }
 

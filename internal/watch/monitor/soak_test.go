@@ -29,6 +29,9 @@ const (
 	ringsFull = 30_000
 )
 
+// SoakViewer keeps a viewer attached. The external test package sets it, since share imports this one.
+var SoakViewer func(*testing.T, *Monitor) (viewed func() time.Time, drop func())
+
 // usage is what must not grow.
 type usage struct {
 	heap                             uint64
@@ -36,6 +39,7 @@ type usage struct {
 }
 
 // TestSoak polls without a pause, on a clock of its own, while the servers fail in every way in turn.
+// Its viewer is in this process, so what grows on either side of the socket shows.
 func TestSoak(t *testing.T) {
 	cache := bedtest.Redis(t, "--lua-time-limit", "10", "--maxmemory", "16mb", "--maxmemory-policy", "allkeys-lfu")
 	db := bedtest.NewDatabase(t, bedtest.MariaDB(t, "--performance-schema=ON", "--performance-schema-digests-size=200"))
@@ -52,6 +56,7 @@ func TestSoak(t *testing.T) {
 	})
 	m.Subscribe(64) // and never read
 	defer m.end()
+	viewed, dropViewer := SoakViewer(t, m)
 
 	ctx, done, clock := t.Context(), 0, time.Now()
 	poll := func() triage.Sample {
@@ -95,12 +100,17 @@ func TestSoak(t *testing.T) {
 		{toSQL.Silence, toSQL.Restore},
 		{m.Suspend, m.Resume},
 		{func() { m.Mark("lap") }, m.Relearn},
+		{dropViewer, nothing},
 	}
 	measure := func() (u usage) {
 		scripts.Ping(ctx) // or its connection would count only if no restart has come since the last script
 		// What is in flight only adds, so take the least of a few looks.
 		for look := range 10 {
-			settle()
+			bedtest.Eventually(t, "the viewer to keep up", func() bool {
+				latest := clock
+				settle()
+				return !viewed().Before(latest)
+			})
 			time.Sleep(100 * time.Millisecond)
 			runtime.GC()
 			var mem runtime.MemStats

@@ -12,6 +12,7 @@ import (
 func dropSecrets(f *triage.Frame) {
 	dropSecretsIn(reflect.ValueOf(f.Verdict.Findings))
 	dropSecretsIn(reflect.ValueOf(f.Sample.Detail))
+	dropSecretsIn(reflect.ValueOf(f.Advice))
 }
 
 // dropSecretsIn changes v in place. The values beside a statement that it cuts are dropped, since they came from it.

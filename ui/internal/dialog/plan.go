@@ -2,6 +2,7 @@ package dialog
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -175,7 +176,10 @@ func (d *planDialog) apply(quiet settled) {
 		return
 	}
 	d.host.Close()
-	if err := d.curer.Apply(d.plan.ID); err != nil {
+	err := d.curer.Apply(d.plan.ID)
+	if refusal, ok := errors.AsType[triage.Refusal](err); ok {
+		d.host.Refuse(refusal.Why)
+	} else if err != nil {
 		d.host.Refuse(triage.M("screen.plan.refused", triage.ErrorText(err)))
 	}
 }

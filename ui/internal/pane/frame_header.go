@@ -23,10 +23,27 @@ func (s *Scene) header(b grid.Box) {
 	name := grid.Styled(themes.Accent, s.Words(s.Name))
 	title := grid.Join(grid.Space(2), grid.Strong("cachetriage"), name)
 	with := func(title grid.Line, addr, rtt bool) grid.Line {
-		return grid.Join(grid.Space(3), title, s.source(triage.Redis, addr, rtt), s.source(triage.MySQL, addr, rtt), s.sampling())
+		return grid.Join(grid.Space(3), title, s.source(triage.Redis, addr, rtt), s.source(triage.MySQL, addr, rtt), s.sampling(), s.team())
 	}
 	b.Part(0, 0, room, 1).Put(0, 0, grid.FirstFit(room,
 		with(title, true, true), with(title, true, false), with(title, false, true), with(title, false, false), with(name, false, false)))
+}
+
+// team says whether another process collects, and who looks on: "attached alice, bob".
+func (s *Scene) team() grid.Line {
+	const mostNamed = 3
+	word, viewers := s.T("team.viewers"), s.Team.Viewers
+	switch {
+	case s.Team.Collector != "":
+		word = s.T("team.attached")
+	case len(viewers) == 0:
+		return nil
+	}
+	who := s.Arg(triage.List(triage.Name, viewers))
+	if len(viewers) > mostNamed {
+		who = text.Number(float64(len(viewers)))
+	}
+	return grid.Join(grid.Space(1), grid.Muted(word), grid.Styled(themes.Accent, who))
 }
 
 // sampling says that commands are sampled, and for how much of the time: "sampling 4%".

@@ -25,6 +25,9 @@ type Pause struct {
 // statusLines is the rows above the footer: the answer to a key, the latest cure, and whatever is not plain live watching.
 func (s *Scene) statusLines(w int) []grid.Line {
 	rows := grid.AtMost(grid.Hang(grid.Styled(themes.Accent, s.Glyphs.Pointer+" "), grid.Styled(s.Notice.Role, s.Msg(s.Notice.Text)), w), 3, s.Glyphs.Cut)
+	if remark := s.Team.Remark; !remark.Empty() {
+		rows = append(rows, grid.AtMost(grid.Hang(grid.Styled(themes.Caution, s.Glyphs.Maybe+" "), grid.Plain(s.Msg(remark)), w), 3, s.Glyphs.Cut)...)
+	}
 	if s.Run != nil {
 		rows = append(rows, s.cureProgress(s.Run, w)...)
 	}
@@ -83,13 +86,16 @@ func (s *Scene) cureProgress(run *triage.Run, w int) []grid.Line {
 		sign, role = s.Glyphs.No, themes.Critical
 	}
 	label := grid.Styled(role, sign+" "+s.Words(string(run.Action))+"  ")
+	said, stop := run.Text, Hint("S", s.T("screen.key.stop"))
+	if s.RunElsewhere {
+		said, stop = triage.Event{Text: run.Text, By: run.By}.Signed(), grid.Muted(s.T("team.run-by", triage.Name(run.By)))
+	}
 	if run.Outcome != triage.Applying {
-		return grid.AtMost(grid.Hang(label, grid.Strong(s.Msg(run.Text)), w), 3, s.Glyphs.Cut)
+		return grid.AtMost(grid.Hang(label, grid.Strong(s.Msg(said)), w), 3, s.Glyphs.Cut)
 	}
 	if run.Total > 0 {
 		share := float64(run.Done) / float64(run.Total)
 		label = grid.Concat(label, s.Meter(share, w/6, themes.Accent), grid.Plain(" "+text.Percent(share)+"  "))
 	}
-	stop := Hint("S", s.T("screen.key.stop"))
 	return []grid.Line{grid.Concat(grid.Concat(label, grid.Plain(s.Msg(run.Text))).Cut(w-stop.Width()-1, s.Glyphs.Cut).Pad(w-stop.Width()), stop)}
 }

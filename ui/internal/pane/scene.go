@@ -15,20 +15,21 @@ type Scene struct {
 	text.Printer
 	*themes.Theme
 
-	View        *View
-	Tabs        []*View // the views that the digits open
-	Height      int     // of the screen
-	Now         time.Time
-	Window      time.Duration  // of the charts
-	Stale       time.Duration  // how long the snapshot is overdue, or 0
-	Subject     triage.Episode // the selected finding, if it has an ID
-	Item        string         // the ID of the selected item of advice
-	Scrolled    bool           // by hand, away from that item
-	KeyHelp     []KeyHelp
-	Notice      Notice
-	Capture     Capture
-	HasControls bool // the operator can mark, acknowledge, capture and sample
-	Covered     bool // by a dialog
+	View         *View
+	Tabs         []*View // the views that the digits open
+	Height       int     // of the screen
+	Now          time.Time
+	Window       time.Duration  // of the charts
+	Stale        time.Duration  // how long the snapshot is overdue, or 0
+	Subject      triage.Episode // the selected finding, if it has an ID
+	Item         string         // the ID of the selected item of advice
+	Scrolled     bool           // by hand, away from that item
+	KeyHelp      []KeyHelp
+	Notice       Notice
+	Capture      Capture
+	HasControls  bool // the operator can mark, acknowledge, capture and sample
+	RunElsewhere bool // Run is another process's, which this one cannot stop
+	Covered      bool // by a dialog
 
 	// Each of these is nil where it does not apply.
 	Curer    Offers

@@ -57,7 +57,7 @@ func eventText(s *pane.Scene, e *triage.Event) grid.Line {
 	if e.Text.Empty() {
 		return grid.Plain(s.Words(e.Label))
 	}
-	return grid.Plain(s.BriefMsg(e.Text))
+	return grid.Plain(s.BriefMsg(e.Signed()))
 }
 
 func timeline(s *pane.Scene, w int) []grid.Line {

@@ -1,0 +1,116 @@
+package share
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/gofrs/flock"
+)
+
+const socketSuffix = ".sock"
+
+// Stack says what a collector watches.
+type Stack struct {
+	Name    string
+	Servers []string // sorted, and without accounts
+}
+
+// id is in the name of each of the stack's files. Releases find each other by it, so it never changes.
+func (s Stack) id() string {
+	return fmt.Sprintf("%08x", uint32(xxhash.Sum64String(strings.Join(s.Servers, "\n"))))
+}
+
+var unplain = regexp.MustCompile(`[^a-z0-9]+`)
+
+// stem begins the name of the stack's socket: "shop-3fa2c1d0".
+func (s Stack) stem() string {
+	words := unplain.ReplaceAllString(strings.ToLower(s.Name), "-")
+	return strings.TrimLeft(fmt.Sprintf("%.20s-%s", words, s.id()), "-")
+}
+
+// Folders is where sockets lie. Either may be empty, or not exist.
+type Folders struct {
+	Shared string // of this machine's service
+	Own    string // of this user
+}
+
+// Socket is one that was found: a link to its collector, or why there is none.
+type Socket struct {
+	Path string
+	Link *Link
+	Err  error
+}
+
+// All dials every socket that has a collector. The caller closes the links.
+func (f Folders) All() []Socket { return f.dial(func(string) bool { return true }) }
+
+// Of dials the collectors of these servers, but for the one at the path except. The caller closes the links.
+func (f Folders) Of(stack Stack, except string) []Socket {
+	return stack.among(f.dial(func(path string) bool { return path != except && strings.Contains(filepath.Base(path), stack.id()) }))
+}
+
+// At dials one socket, if a collector of these servers is there. The caller closes the link.
+func (s Stack) At(path string) []Socket { return s.among(socketAt(path)) }
+
+func socketAt(path string) []Socket {
+	link, err := Dial(path)
+	if errors.Is(err, ErrNobody) {
+		return nil
+	}
+	return []Socket{{path, link, err}}
+}
+
+func (s Stack) among(found []Socket) []Socket {
+	return slices.DeleteFunc(found, func(socket Socket) bool {
+		other := socket.Link != nil && !slices.Equal(socket.Link.Stack.Servers, s.Servers)
+		if other {
+			socket.Link.Close()
+		}
+		return other
+	})
+}
+
+func (f Folders) dial(wanted func(path string) bool) (found []Socket) {
+	for _, dir := range slices.Compact([]string{f.Shared, f.Own}) {
+		entries, _ := os.ReadDir(dir) // a folder that is not there has no sockets
+		for _, entry := range entries {
+			path := filepath.Join(dir, entry.Name())
+			if strings.HasSuffix(path, socketSuffix) && wanted(path) {
+				found = append(found, socketAt(path)...)
+			}
+		}
+	}
+	return found
+}
+
+func turnPath(dir string, stack Stack) string { return filepath.Join(dir, stack.id()+".turn") }
+
+// Turn takes the turn to post a stack's findings, which one dashboard holds at a time, or reports that another has it.
+// It is a lock on a file that the service leaves for its viewers, so it holds between users who cannot reach each other's sockets.
+func (f Folders) Turn(stack Stack) (release func(), taken bool) {
+	for _, dir := range []string{f.Shared, f.Own} {
+		path, flags := turnPath(dir, stack), os.O_RDONLY
+		info, err := os.Lstat(path)
+		switch {
+		case dir == "":
+			continue
+		case dir == f.Own && errors.Is(err, fs.ErrNotExist):
+			_ = os.MkdirAll(dir, 0o700) // if this fails, so does the lock
+			flags |= os.O_CREATE
+		case err != nil || !info.Mode().IsRegular() || trust(path, ownerOf(info)) != nil:
+			continue
+		}
+		lock := flock.New(path, flock.SetFlag(flags), flock.SetPermissions(0o600))
+		if taken, err := lock.TryLock(); err == nil {
+			return func() { _ = lock.Close() }, taken
+		}
+	}
+	return func() {}, true // better two posts than none
+}
