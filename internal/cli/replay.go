@@ -70,7 +70,7 @@ func cutReplay(cmd *cobra.Command, cfg *config.Config, selected session.Selectio
 	if err != nil {
 		return err
 	}
-	polls, err := selected.Cut(cmd.Context(), cfg.Record, cfg.Redact)
+	polls, err := selected.Cut(cmd.Context(), cfg, cfg.Record)
 	if polls == 0 {
 		return err
 	}

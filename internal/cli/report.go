@@ -13,7 +13,7 @@ import (
 
 func reportCommand() *cobra.Command {
 	var when session.Period
-	var html bool
+	var html, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "report [FILE]",
 		Short: "Write the post-mortem of a recording or of the history",
@@ -24,14 +24,18 @@ history. Times are in this machine's zone; set TZ for another.`,
   cachetriage report --from 7d --html --redact > week.html
   TZ=Asia/Shanghai cachetriage report run.ctr --html > run.html`,
 		Args: oneFile,
-		RunE: func(cmd *cobra.Command, args []string) error { return runReport(cmd, args, when, html) },
+		RunE: func(cmd *cobra.Command, args []string) error { return runReport(cmd, args, when, html, asJSON) },
 	}
 	addPeriodFlags(cmd, &when)
 	cmd.Flags().BoolVar(&html, "html", false, "print one self-contained HTML page with charts, in place of Markdown")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object, in place of Markdown")
 	return cmd
 }
 
-func runReport(cmd *cobra.Command, args []string, when session.Period, html bool) error {
+func runReport(cmd *cobra.Command, args []string, when session.Period, html, asJSON bool) error {
+	if html && asJSON {
+		return errors.New("a report has one form; give --html or --json")
+	}
 	cfg, err := loadConfig(cmd)
 	if err != nil {
 		return err
@@ -58,9 +62,12 @@ func runReport(cmd *cobra.Command, args []string, when session.Period, html bool
 	if err != nil {
 		return err
 	}
-	if html {
+	switch {
+	case html:
 		err = postMortem.WriteHTML(cmd.Context(), cmd.OutOrStdout())
-	} else {
+	case asJSON:
+		err = postMortem.WriteJSON(cmd.OutOrStdout())
+	default:
 		err = postMortem.WriteMarkdown(cmd.OutOrStdout())
 	}
 	if damage := postMortem.Damage(); err == nil && len(damage) > 0 {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachetriage/cachetriage/internal/shared/config"
 	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/watch/record"
@@ -18,13 +19,17 @@ const familiesWithin = 2 * time.Minute
 
 // Cut writes the selection to a new recording, and returns the number of its polls. What was redacted stays so.
 // Damage is an error, but leaves a file with all that could be read.
-func (s Selection) Cut(ctx context.Context, path string, redact bool) (polls int, err error) {
+func (s Selection) Cut(ctx context.Context, cfg *config.Config, path string) (polls int, err error) {
 	info := s.Info
-	info.Redacted = info.Redacted || redact
-	w, err := record.CreateWhole(path, info) // the frames were sifted when they were first stored
+	info.Redacted = info.Redacted || cfg.Redact
+	w, err := record.Create(path, info) // which sifts again, since earlier releases stored more
 	if err != nil {
 		return 0, err
 	}
+	w.KnowCaches(func(key string) bool {
+		_, _, configured := cfg.CacheOf(key)
+		return configured
+	})
 	polls, damage, err := s.copyTo(ctx, w)
 	if err = errors.Join(err, w.Close()); err != nil || polls == 0 {
 		_ = os.Remove(path)

@@ -35,9 +35,9 @@ func TestACutOpensWithItsFindingAndKeepsItsRedaction(t *testing.T) {
 		selected, err := Select(&config.Config{}, []string{filepath.Join(dir, c.from)}, period)
 		exporttest.Check(t, err)
 		path := filepath.Join(dir, c.to)
-		_, err = selected.Cut(t.Context(), path, c.redact)
+		_, err = selected.Cut(t.Context(), &config.Config{Redact: c.redact}, path)
 		exporttest.Check(t, err)
-		if _, err := selected.Cut(t.Context(), path, c.redact); err == nil || !strings.Contains(err.Error(), "never overwrites") {
+		if _, err := selected.Cut(t.Context(), &config.Config{Redact: c.redact}, path); err == nil || !strings.Contains(err.Error(), "never overwrites") {
 			t.Errorf("a second cut to %s: %v", c.to, err)
 		}
 		frames, err := record.ReadFile(path)

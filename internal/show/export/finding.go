@@ -1,6 +1,7 @@
 package export
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -9,6 +10,12 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/show/text"
 )
+
+// FindingJSON is a finding as the lines of watch --json have it.
+func FindingJSON(p text.Printer, f triage.Finding) json.RawMessage {
+	encoded, _ := json.Marshal(findingJSON(p, f)) // it has no type or number that can fail
+	return encoded
+}
 
 func idsOf(p text.Printer, f triage.Finding) []string {
 	return slices.DeleteFunc(lists.Distinct(f.IDs, p.ID), func(id string) bool { return id == "?" })

@@ -1,4 +1,4 @@
-// Package report writes the post-mortem of a period, as Markdown or as HTML.
+// Package report writes the post-mortem of a period, as Markdown, HTML or JSON.
 package report
 
 import (
@@ -52,6 +52,8 @@ type Report struct {
 	episodes      export.Episodes
 	events        []triage.Event
 	droppedEvents int
+	cured         []*cureRun
+	lastState     triage.State
 	runs          []*markedRun
 	nodes         []triage.Node
 	gaps          map[triage.Evidence]*gapTime
@@ -97,6 +99,7 @@ func New(ctx context.Context, o Options) (*Report, error) {
 		return nil, ErrNoFrames
 	}
 	slices.SortStableFunc(r.events, func(a, b triage.Event) int { return a.At.Compare(b.At) })
+	r.cured = r.cureRuns()
 	return r, nil
 }
 
@@ -115,7 +118,7 @@ func (r *Report) add(f *triage.Frame) {
 	}
 	r.advice = cmp.Or(f.Advice, r.advice)
 	r.frames++
-	r.last = f.Sample.At
+	r.last, r.lastState = f.Sample.At, f.Verdict.State
 	r.times[f.Verdict.State] += span
 	r.plot.add(f, &totals)
 	r.episodes.Add(f, &totals)
@@ -192,6 +195,16 @@ func (r *Report) addGap(g triage.Gap, span time.Duration) {
 	if !l.last.Equal(r.last) {
 		l.gap, l.time, l.last = g, l.time+span, r.last
 	}
+}
+
+// lastingGaps leaves out a poll or two without evidence, which is how every run begins.
+func (r *Report) lastingGaps() (gaps []*gapTime) {
+	for _, evidence := range triage.UsualEvidence() {
+		if l := r.gaps[evidence]; l != nil && l.time > 2*r.Interval {
+			gaps = append(gaps, l)
+		}
+	}
+	return gaps
 }
 
 // detailed returns the findings that get a section, in the order of time.

@@ -72,6 +72,7 @@ func (r *Report) title() string {
 func (r *Report) layOut(on page) {
 	w := writer{r, on, r.Printer}
 	on.heading(1, "", r.title())
+	on.list(lists.Map(r.summary(), w.brief))
 	w.lead()
 	w.findings()
 	w.overview()
@@ -113,6 +114,7 @@ func (w writer) lead() {
 	for _, err := range w.damage {
 		facts = append(facts, w.t("report.fault", triage.Name(err.Error())))
 	}
+	w.page.heading(2, "", w.t("report.watched"))
 	w.page.list(facts)
 }
 
@@ -253,39 +255,6 @@ func (w writer) queries(queries []triage.Query) {
 	}
 }
 
-// curesOf goes by time as well, since a cure from a script or a second process knows another id, or none.
-func (w writer) curesOf(ep *export.Episode) (items []string) {
-	var applied []string
-	for _, e := range w.events {
-		ours := e.Finding == ep.Worst.ID
-		if !ours && !slices.ContainsFunc(w.episodes.List, func(other *export.Episode) bool { return other.Worst.ID == e.Finding }) {
-			ours = !e.At.Before(ep.From) && !e.At.After(ep.To) || e.Kind == triage.Proved && slices.Contains(applied, e.Label)
-		}
-		if !isCure(e) || !ours {
-			continue
-		}
-		items = append(items, w.stamp(e.At)+" "+w.msg(e.Text))
-		applied = slices.DeleteFunc(applied, func(label string) bool { return label == e.Label })
-		if e.Kind == triage.Cured {
-			applied = append(applied, e.Label)
-		}
-	}
-	if len(items) == 0 && len(ep.Worst.Actions) > 0 {
-		return []string{w.t("report.uncured", triage.List(triage.Name, lists.Map(ep.Worst.Actions, func(a triage.Action) string { return string(a) })))}
-	}
-	return items
-}
-
-func (w writer) cures() {
-	cures := slices.DeleteFunc(slices.Clone(w.events), func(e triage.Event) bool { return !isCure(e) })
-	if len(cures) > 0 {
-		w.page.heading(2, "", w.t("report.all-cures"))
-		w.page.table([]string{w.t("report.time"), w.t("report.cure"), w.t("report.what")}, lists.Map(cures, func(e triage.Event) []string {
-			return []string{w.stamp(e.At), w.p.Words(e.Label), w.msg(e.Text)}
-		}))
-	}
-}
-
 func (w writer) runTable() {
 	if len(w.runs) == 0 {
 		return
@@ -319,7 +288,7 @@ func (w writer) timeline() {
 	w.page.heading(2, "", w.t("report.timeline"))
 	zone := triage.Name("UTC" + w.p.In(w.From).Format("-07:00"))
 	w.page.table([]string{w.t("report.time.zone", zone), w.t("report.event")}, lists.Map(w.events, func(e triage.Event) []string {
-		return []string{w.stamp(e.At), w.brief(e.Text)}
+		return []string{w.stamp(e.At), w.brief(e.Signed())}
 	}))
 	if w.droppedEvents > 0 {
 		w.page.paragraph(w.t("report.more-events", triage.Count(w.droppedEvents)))
@@ -327,13 +296,9 @@ func (w writer) timeline() {
 }
 
 func (w writer) limits() {
-	var rows [][]string
-	for _, evidence := range triage.UsualEvidence() {
-		// A poll or two without evidence is how every run begins.
-		if l := w.gaps[evidence]; l != nil && l.time > 2*w.Interval {
-			rows = append(rows, []string{text.Word(w.p, evidence), w.p.Duration(l.time), w.msg(l.gap.Why), w.msg(l.gap.Remedy)})
-		}
-	}
+	rows := lists.Map(w.lastingGaps(), func(l *gapTime) []string {
+		return []string{text.Word(w.p, l.gap.Evidence), w.p.Duration(l.time), w.msg(l.gap.Why), w.msg(l.gap.Remedy)}
+	})
 	if len(rows) > 0 {
 		w.page.heading(2, "", w.t("report.limits"))
 		w.page.table([]string{w.t("report.evidence"), w.t("report.missing-for"), w.t("report.why"), w.t("report.remedy")}, rows)
