@@ -26,10 +26,7 @@ func (s Selection) Cut(ctx context.Context, cfg *config.Config, path string) (po
 	if err != nil {
 		return 0, err
 	}
-	w.KnowCaches(func(key string) bool {
-		_, _, configured := cfg.CacheOf(key)
-		return configured
-	})
+	w.KnowCaches(configuredCaches(cfg))
 	polls, damage, err := s.copyTo(ctx, w)
 	if err = errors.Join(err, w.Close()); err != nil || polls == 0 {
 		_ = os.Remove(path)

@@ -69,7 +69,7 @@ func New(cfg *config.Config, targets config.Targets, o Options) (*Session, error
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
-	if err := s.openOutputs(o.Printer, group); err != nil {
+	if err := s.openOutputs(targets, o.Printer, group); err != nil {
 		s.Discard()
 		return nil, err
 	}
@@ -95,12 +95,14 @@ func (s *Session) Discard() {
 }
 
 // openOutputs makes the recording last, so that a mistake in another setting leaves no file in the way.
-func (s *Session) openOutputs(printer text.Printer, group *Group) error {
-	if hook := s.cfg.Webhook; hook.URL != "" {
-		printer.Redact, printer.ASCII = printer.Redact || !hook.Unredacted, false
-		w, err := export.NewWebhook(export.WebhookOptions{
-			URL: hook.URL, Template: hook.Template, Name: s.cfg.Name, Printer: printer, Mute: hook.Mute, Warn: s.warn,
-		})
+func (s *Session) openOutputs(targets config.Targets, printer text.Printer, group *Group) error {
+	if s.cfg.Webhook.URL != "" {
+		options, err := WebhookOptions(s.cfg, targets, printer)
+		if err != nil {
+			return err
+		}
+		options.Warn = s.warn
+		w, err := export.NewWebhook(options)
 		if err != nil {
 			return err
 		}
