@@ -14,7 +14,7 @@ import (
 	"github.com/cachetriage/cachetriage/themes"
 )
 
-var errNoServer = errors.New("no server given; add --redis HOST:6379 --mysql mysql://USER@HOST:3306/DB, or try: cachetriage demo")
+var errNoServer = errors.New("no server given; add --redis HOST:6379 --mysql mysql://USER@HOST:3306/DB, or --env-file .env, or try: cachetriage demo")
 
 // loadConfig gathers the settings of a command that may need no server.
 func loadConfig(cmd *cobra.Command) (*config.Config, error) { return config.Load(cmd.Flags()) }
