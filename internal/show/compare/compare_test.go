@@ -100,7 +100,7 @@ func TestBlindRunsNeverPass(t *testing.T) {
 
 func TestOneBurstIsTooLittleToGoOn(t *testing.T) {
 	burst := func(f *triage.Frame) { f.Sample.Nodes[1].Metrics[triage.DBReads] = triage.Of(900) }
-	expect(t, compared(t, site.frames(1), edited(site.frames(2), 40, 41, burst)), Inconclusive, "vary so much")
+	expect(t, compared(t, site.frames(1), edited(site.frames(2), 40, 41, burst)), Inconclusive, "noise in DB reads")
 }
 
 func withBreakdown(frames []triage.Frame, from, to int, key string) []triage.Frame {
@@ -141,7 +141,7 @@ func TestATTLThatOutlastsTheRun(t *testing.T) {
 func TestTheNewStatementComesFirst(t *testing.T) {
 	doc := compared(t, site.frames(1), site.with(func(m *model) { m.queryShare = 0.5 }).frames(2)).Document(false)
 	first := doc.Statements[0]
-	if first.Statement != extraQuery || first.Calls.Change != Worse || first.Calls.Before != 0 || math.Abs(first.Calls.After-0.5) > 0.03 {
+	if first.Statement != extraQuery || first.Calls.Change != Up || first.Calls.Before != 0 || math.Abs(first.Calls.After-0.5) > 0.03 {
 		t.Errorf("first is %s with %+v", first.Statement, *first.Calls)
 	}
 }
@@ -177,4 +177,9 @@ func TestAThinnedHistory(t *testing.T) {
 	if _, err := json.Marshal(doc); err != nil {
 		t.Error(err)
 	}
+}
+
+func TestARunWithoutExpiriesSaysSo(t *testing.T) {
+	lasting := func(f *triage.Frame) { f.Sample.Nodes[0].Metrics[triage.Expired] = triage.Of(0) }
+	expect(t, compared(t, site.frames(1), edited(site.frames(2), 0, 100, lasting)), Unchanged, "no stampede was tested")
 }

@@ -82,7 +82,12 @@ func (c *Comparison) Document(redact bool) Document {
 		}),
 	}
 	for _, m := range c.measures {
-		doc.Measures[m.Measure] = *m.json(m.Measure, m.estimated)
+		j := m.json(m.Measure, m.estimated)
+		j.Change = m.shown()
+		if m.Measure == HitRate {
+			j.Before, j.After = 1-m.before, 1-m.after
+		}
+		doc.Measures[m.Measure] = *j
 	}
 	return doc
 }
@@ -91,11 +96,7 @@ func (d *difference) json(m Measure, estimated bool) *differenceJSON {
 	if d == nil {
 		return nil
 	}
-	j := &differenceJSON{d.before, d.after, nullable(triage.Of(d.noise)), d.change(floors[m]), estimated}
-	if m == HitRate {
-		j.Before, j.After = 1-d.before, 1-d.after
-	}
-	return j
+	return &differenceJSON{d.before, d.after, nullable(triage.Of(d.noise)), d.change(floors[m]).direction(), estimated}
 }
 
 func nullable(v triage.Value) *float64 {

@@ -1,6 +1,10 @@
 package compare
 
-import "math"
+import (
+	"math"
+
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+)
 
 // Measure is a quantity that is compared.
 type Measure string
@@ -30,6 +34,19 @@ type measured struct {
 }
 
 func (m measured) verdict() Change { return m.change(floors[m.Measure]) }
+
+// shown is the verdict, or for the hit rate its direction.
+func (m measured) shown() Change {
+	if m.Measure == HitRate {
+		m.before, m.after = m.after, m.before
+		return m.verdict().direction()
+	}
+	return m.verdict()
+}
+
+func (m measured) name() triage.Arg {
+	return triage.Sub(triage.M("compare.measure." + triage.Phrase(m.Measure)))
+}
 
 func (c *Comparison) compareMeasures() (list []measured) {
 	add := func(m Measure, before, after *ratio, estimated bool) {

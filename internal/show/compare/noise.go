@@ -6,9 +6,9 @@ const (
 	slots = 64
 	// The noise is estimated from the slowest cosines of the window, by the equal-weighted cosine method. Those carry the
 	// autocorrelation of polls, and pass over quick waves, which cancel in a mean. Each is one degree of freedom.
-	cosines = 8
-	// studentT is the 99.5th percentile of Student's t with that many.
-	studentT = 3.355
+	cosines = 6
+	// The 99.5th and the 95th percentile of Student's t with that many.
+	studentT, oneSidedT = 3.707, 1.943
 	// leastReadings of a quantity are needed to tell its noise.
 	leastReadings = 15
 )
@@ -97,6 +97,9 @@ func standardError(before, after *series, beforeScale, afterScale float64) float
 
 func (d difference) rise() float64 { return d.after - d.before }
 
+// likelyAtMost is the rise that the true one is under, with 95% confidence.
+func (d difference) likelyAtMost() float64 { return d.rise() + d.noise*oneSidedT/studentT }
+
 // Change is what a difference amounts to.
 type Change string
 
@@ -107,7 +110,21 @@ const (
 	Slight   Change = "slight" // beyond the noise, but under the floor
 	Noise    Change = "noise"
 	Unjudged Change = "unjudged" // too few readings
+	// Up and Down are for what explains a verdict and has no part in it: a lock that is gone has fewer writes.
+	Up   Change = "up"
+	Down Change = "down"
 )
+
+// direction is the change without the judgement.
+func (c Change) direction() Change {
+	switch c {
+	case Worse:
+		return Up
+	case Better:
+		return Down
+	}
+	return c
+}
 
 // floor is the least difference that matters: a share of the lower value, kept between two amounts for each unit of traffic.
 type floor struct{ share, least, most float64 }

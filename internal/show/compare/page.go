@@ -61,6 +61,9 @@ func (c *Comparison) headline() triage.Msg {
 			clauses = append(clauses, triage.M("compare.gone", kind))
 		}
 	}
+	if c.Verdict == Unchanged && c.after.expired == triage.Of(0) {
+		clauses = append(clauses, triage.M("compare.no-expiry"))
+	}
 	return triage.M("compare.verdict."+triage.Phrase(c.Verdict), triage.Sub(joined(clauses)))
 }
 
@@ -76,11 +79,10 @@ func (c *Comparison) units() triage.Arg {
 }
 
 func (c *Comparison) sayChange(m measured) triage.Msg {
-	name := triage.Sub(triage.M("compare.measure." + triage.Phrase(m.Measure)))
 	if m.Measure == Failures {
-		return triage.M("compare.went", name, amount(m.Measure, m.before), amount(m.Measure, m.after))
+		return triage.M("compare.went", m.name(), amount(m.Measure, m.before), amount(m.Measure, m.after))
 	}
-	return triage.M("compare.went.per", name, amount(m.Measure, m.before), amount(m.Measure, m.after), c.units())
+	return triage.M("compare.went.per", m.name(), amount(m.Measure, m.before), amount(m.Measure, m.after), c.units())
 }
 
 func amount(m Measure, perUnit float64) triage.Arg {
@@ -133,11 +135,11 @@ func (c *Comparison) runsTable(p text.Printer) Table {
 func (c *Comparison) measuresTable(p text.Printer) Table {
 	t := Table{Head: []string{p.T("compare.per", c.units()), p.T("compare.before"), p.T("compare.after"), p.T("compare.rise"), ""}}
 	for _, m := range c.measures {
-		name := p.T("compare.measure." + triage.Phrase(m.Measure))
+		name := p.Arg(m.name())
 		if m.estimated {
-			name = p.T("compare.estimated", triage.Name(name))
+			name = p.T("compare.estimated", m.name())
 		}
-		t.Rows = append(t.Rows, []string{name, p.Arg(amount(m.Measure, m.before)), p.Arg(amount(m.Measure, m.after)), rise(p, m), word(p, m.verdict())})
+		t.Rows = append(t.Rows, []string{name, p.Arg(amount(m.Measure, m.before)), p.Arg(amount(m.Measure, m.after)), rise(p, m), word(p, m.shown())})
 	}
 	return t
 }
@@ -174,7 +176,7 @@ func fromTo(p text.Printer, m Measure, d *difference) string {
 func (c *Comparison) statementsTable(p text.Printer) Table {
 	t := Table{Named: true, Head: []string{p.T("compare.calls"), p.T("compare.time"), "", p.T("compare.statements")}}
 	for _, s := range c.statements {
-		t.Rows = append(t.Rows, []string{fromTo(p, Reads, s.calls), fromTo(p, Time, s.time), word(p, s.verdict()), p.SQL(s.shape)})
+		t.Rows = append(t.Rows, []string{fromTo(p, Reads, s.calls), fromTo(p, Time, s.time), word(p, s.verdict().direction()), p.SQL(s.shape)})
 	}
 	return t
 }
@@ -186,7 +188,11 @@ func (c *Comparison) familiesTable(p text.Printer) Table {
 		if f.ttlBefore > 0 && f.ttlAfter > 0 {
 			ttl = p.T("compare.from-to", triage.Duration(f.ttlBefore), triage.Duration(f.ttlAfter))
 		}
-		t.Rows = append(t.Rows, []string{fromTo(p, Reads, f.writes), ttl, word(p, f.verdict()), p.Pattern(f.pattern)})
+		change := word(p, f.verdict().direction())
+		if f.cut {
+			change = p.T("compare.change.cut")
+		}
+		t.Rows = append(t.Rows, []string{fromTo(p, Reads, f.writes), ttl, change, p.Pattern(f.pattern)})
 	}
 	return t
 }

@@ -24,6 +24,7 @@ type run struct {
 
 	seconds, traffic    float64 // in the polls that saw both servers
 	firstKeys, lastKeys triage.Value
+	expired             triage.Value // keys
 
 	misses, reads, rows, failures ratio
 	// The database's time is known from digests, and estimated from how many statements were running at each poll.
@@ -108,6 +109,9 @@ func (r *run) count(s *triage.Sample, totals *triage.Metrics, unit Unit, slot in
 	}
 	r.seconds += seconds
 	r.traffic += rate * seconds
+	if expired := totals[triage.Expired]; expired.OK {
+		r.expired = triage.Of(r.expired.V + expired.V*seconds)
+	}
 	r.lastKeys = totals[triage.Keys]
 	if !r.firstKeys.OK {
 		r.firstKeys = r.lastKeys

@@ -29,9 +29,9 @@ func (c *Comparison) unusable() triage.Msg {
 		}
 	}
 	for _, r := range c.runs() {
-		switch least := leastPolls * r.Interval; {
-		case c.window < least:
-			return triage.M("compare.short", triage.Duration(c.window), triage.Duration(least))
+		switch {
+		case c.window < leastPolls*r.Interval:
+			return triage.M("compare.short", triage.Count(int(c.window/r.Interval)), triage.Count(leastPolls))
 		case r.seconds < seenShare*c.window.Seconds():
 			return triage.M("compare.blind", c.side(r), triage.Percent(r.seconds/c.window.Seconds()))
 		case r.traffic < leastTraffic:
@@ -46,23 +46,37 @@ func (c *Comparison) judge() (Verdict, triage.Msg) {
 	harder, easier := c.harderFor(c.after, c.before), c.harderFor(c.before, c.after)
 	worse, better := c.changed(Worse), c.changed(Better)
 	worse = append(worse, c.newFaults()...)
-	switch reads := c.measure(Reads); {
+	doubtful := slices.IndexFunc(c.measures, measured.isDoubtful)
+	switch {
 	case len(worse) > 0 && harder.Empty():
 		return Regressed, joined(worse)
 	case !easier.Empty():
 		return Inconclusive, easier
-	case !harder.Empty() && (len(worse) > 0 || !c.holds(reads, Better)):
+	case !harder.Empty() && (len(worse) > 0 || !c.holds(c.measure(Reads), Better)):
 		return Inconclusive, harder
 	case c.loadMayExplain():
 		return Inconclusive, c.unlikeLoads()
 	case c.unlikeLengths():
 		return Inconclusive, triage.M("compare.lengths", triage.Duration(c.before.load.length()), triage.Duration(c.after.load.length()))
-	case reads.rise()+reads.noise > hiddenRise.of(reads.difference):
-		return Inconclusive, triage.M("compare.noisy")
+	case doubtful >= 0:
+		return Inconclusive, triage.M("compare.noisy", c.measures[doubtful].name())
 	case len(better) > 0:
 		return Improved, joined(better)
 	}
 	return Unchanged, triage.Msg{}
+}
+
+// isDoubtful reports that the noise may hide a large rise. Only reads are counted closely enough to rule one out;
+// of the others it is asked that they did not rise by several times their floor.
+func (m measured) isDoubtful() bool {
+	const several = 3
+	switch m.Measure {
+	case HitRate:
+		return false
+	case Reads:
+		return m.likelyAtMost() > hiddenRise.of(m.difference)
+	}
+	return m.rise() > several*floors[m.Measure].of(m.difference)
 }
 
 // harderFor says how one run had it harder than the other, if it had.
