@@ -97,8 +97,11 @@ func standardError(before, after *series, beforeScale, afterScale float64) float
 
 func (d difference) rise() float64 { return d.after - d.before }
 
-// likelyAtMost is the rise that the true one is under, with 95% confidence.
-func (d difference) likelyAtMost() float64 { return d.rise() + d.noise*oneSidedT/studentT }
+// likely gives two bounds of the true rise, each with 95% confidence.
+func (d difference) likely() (least, most float64) {
+	margin := d.noise * oneSidedT / studentT
+	return d.rise() - margin, d.rise() + margin
+}
 
 // Change is what a difference amounts to.
 type Change string

@@ -66,7 +66,7 @@ func (c *Comparison) judge() (Verdict, triage.Msg) {
 	return Unchanged, triage.Msg{}
 }
 
-// isDoubtful reports that the noise may hide a large rise. Only reads are counted closely enough to rule one out;
+// isDoubtful reports that the noise may hide a large rise, or a likely one. Only reads are counted closely enough to rule one out;
 // of the others it is asked that they did not rise by several times their floor.
 func (m measured) isDoubtful() bool {
 	const several = 3
@@ -74,7 +74,8 @@ func (m measured) isDoubtful() bool {
 	case HitRate:
 		return false
 	case Reads:
-		return m.likelyAtMost() > hiddenRise.of(m.difference)
+		least, most := m.likely()
+		return most > hiddenRise.of(m.difference) || least > 0 && m.rise() > 2*floors[Reads].of(m.difference)
 	}
 	return m.rise() > several*floors[m.Measure].of(m.difference)
 }
