@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cachetriage/cachetriage/internal/demo"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/testbed/exporttest"
 	"github.com/cachetriage/cachetriage/internal/watch/record"
@@ -52,4 +53,32 @@ func TestCompareRecordings(t *testing.T) {
 	u.run("compare", "a.ctr", "c.ctr").refused("cannot open c.ctr")
 	u.run("compare", "a.ctr", "./a.ctr").refused("the same run")
 	u.run("compare", "a.ctr").refused("BEFORE and AFTER")
+}
+
+func TestCompareMarkedRunsOfAService(t *testing.T) {
+	t.Parallel()
+	u, s := newUser(t), newSite(t, demo.Options{})
+	u.run("mark", "early").refused("nothing on this machine is watching")
+	w := u.watch(s.flags("--interval", "200ms")...)
+	w.waitMeasured("hits", "db_reads")
+	// runFor marks a run, and does something at each of its polls.
+	runFor := func(each func(), mark ...string) {
+		u.run(append([]string{"mark"}, mark...)...).expect(0)
+		w.skip()
+		for range 35 {
+			each()
+			w.waitMeasured("hits", "db_reads")
+		}
+	}
+	runFor(func() {}, "before")
+	// A lighter load cannot excuse more reads, so the verdict does not rest on how evenly a busy machine sends it.
+	s.SetRate(lightRate * 2 / 3)
+	runFor(func() {
+		for range 40 {
+			must(t, s.db.DB.QueryRow("SELECT total FROM orders WHERE id = 1").Scan(new(int)))
+		}
+	}, s.flags("after")...)
+	u.run("mark", "end").expect(0)
+	w.stop().expect(0)
+	u.run("compare", "before", "after").expect(1, "WORSE: DB reads", "Without digests")
 }

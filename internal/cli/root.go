@@ -71,7 +71,7 @@ Without a command it opens the dashboard.`,
 	completeWith(root, "lang", "en", "zh")
 	completeWith(root, "mysql-ssl-mode", "disabled", "preferred", "required", "verify_ca", "verify_identity")
 	root.AddCommand(attachCommand(), auditCommand(), compareCommand(), demoCommand(), demoBackstageCommand(), drillCommand(), fixCommand(),
-		replayCommand(), reportCommand(), testAlertCommand(), undoCommand(), watchCommand())
+		markCommand(), replayCommand(), reportCommand(), testAlertCommand(), undoCommand(), watchCommand())
 	// Cobra's own check would quote a stray argument, which may be a URL with a password.
 	for _, cmd := range root.Commands() {
 		if cmd.Args == nil && !cmd.HasSubCommands() {
