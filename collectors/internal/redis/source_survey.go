@@ -60,6 +60,9 @@ type survey struct {
 	typed  map[string]typedKey // by the pattern that the key had when it was asked about
 	ready  bool                // it has something to say
 	fresh  bool                // and has begun again since it last said it
+
+	followed []followedKey
+	refills  []triage.Refill // since the last estimate
 }
 
 // keySpace is the sample of one database.
@@ -87,6 +90,7 @@ func (s *survey) discard() {
 	defer s.mu.Unlock()
 	s.ready = false
 	s.spaces, s.typed, s.latestKeys = nil, nil, nil
+	s.followed = nil
 }
 
 // patterns lists the families that have been sampled.
@@ -125,6 +129,7 @@ func (n *node) tendSurvey(j job) {
 	case !n.couldSupply(n.survey.Gate, j):
 		n.survey.discard()
 	case n.usable():
+		n.lookUpFollowed()
 		n.runSurvey(j)
 	}
 }

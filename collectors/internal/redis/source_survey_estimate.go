@@ -43,6 +43,8 @@ type expiry struct {
 	at     int64
 	left   time.Duration // when it was seen
 	weight float64
+	key    string
+	from   *survey
 }
 
 // renew returns an estimate if one is due.
@@ -65,20 +67,25 @@ func (s *surveyor) renew(nodes []*node, patterns keyname.Set, now time.Time) *tr
 	s.last, s.waiting = now, time.Time{}
 	result := &triage.Survey{At: now.Round(0)}
 	families := map[string]*familySample{}
+	versions := versionSample{}
 	for _, n := range nodes {
-		n.survey.addTo(result, families, patterns)
+		n.survey.addTo(result, families, versions, patterns)
 	}
 	estimate(result, families)
+	result.Versioned = versions.estimate()
+	followExpiries(result, families)
 	return result
 }
 
-func (s *survey) addTo(result *triage.Survey, families map[string]*familySample, patterns keyname.Set) {
+func (s *survey) addTo(result *triage.Survey, families map[string]*familySample, versions versionSample, patterns keyname.Set) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.fresh = false
 	if !s.ready {
 		return
 	}
+	result.Refills = append(result.Refills, s.refills...)
+	s.refills = nil
 	now := result.At.UnixNano()
 	for _, space := range s.spaces {
 		result.Keys, result.Sampled = result.Keys+space.keys, result.Sampled+space.sampled.Len()
@@ -92,7 +99,8 @@ func (s *survey) addTo(result *triage.Survey, families map[string]*familySample,
 			if families[pattern] == nil {
 				families[pattern] = &familySample{Family: triage.Family{Pattern: pattern}}
 			}
-			families[pattern].add(k, weight)
+			families[pattern].add(k, weight, s)
+			versions.add(k, weight)
 			if k.bytes.V >= leastBig {
 				result.Big = append(result.Big, triage.BigKey{Key: k.key, Bytes: k.bytes.V})
 			}
@@ -105,7 +113,7 @@ func (s *survey) addTo(result *triage.Survey, families map[string]*familySample,
 	}
 }
 
-func (f *familySample) add(k *sampledKey, weight float64) {
+func (f *familySample) add(k *sampledKey, weight float64, from *survey) {
 	f.Keys += weight
 	f.Sampled++
 	f.Example = k.key
@@ -115,7 +123,7 @@ func (f *familySample) add(k *sampledKey, weight float64) {
 	if k.expires == 0 {
 		f.lasting += weight
 	} else {
-		f.expiries = append(f.expiries, expiry{at: k.expires, left: time.Duration(max(0, k.expires-k.seen)), weight: weight})
+		f.expiries = append(f.expiries, expiry{at: k.expires, left: time.Duration(max(0, k.expires-k.seen)), weight: weight, key: k.key, from: from})
 	}
 }
 
@@ -128,8 +136,8 @@ func estimate(result *triage.Survey, families map[string]*familySample) {
 			f.MinTTL, f.MedianTTL, f.MaxTTL = f.expiries[0].left, f.expiries[n/2].left, f.expiries[n-1].left
 		}
 		result.Families = append(result.Families, f.Family)
-		coming := slices.DeleteFunc(f.expiries, func(e expiry) bool { return e.at <= now })
-		result.Cohorts = append(result.Cohorts, cohorts(f.Pattern, coming, now)...)
+		f.expiries = slices.DeleteFunc(f.expiries, func(e expiry) bool { return e.at <= now })
+		result.Cohorts = append(result.Cohorts, cohorts(f.Pattern, f.expiries, now)...)
 	}
 	slices.SortFunc(result.Families, func(a, b triage.Family) int {
 		return cmp.Or(cmp.Compare(b.Keys, a.Keys), cmp.Compare(a.Pattern, b.Pattern))

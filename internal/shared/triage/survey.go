@@ -8,13 +8,31 @@ import (
 
 // Survey is an estimate of the key space from a sample of it.
 type Survey struct {
-	At       time.Time
-	Keys     float64
-	Sampled  int
-	Families []Family    // largest first, at most 48
-	Minutes  [60]float64 // keys that expire in each minute from At
-	Cohorts  []Cohort    // at most 2 a family and 8 in all, largest first
-	Big      []BigKey    // the largest sampled keys of 10 KB or more, largest first, at most 8
+	At        time.Time
+	Keys      float64
+	Sampled   int
+	Families  []Family    // largest first, at most 48
+	Minutes   [60]float64 // keys that expire in each minute from At
+	Cohorts   []Cohort    // at most 2 a family and 8 in all, largest first
+	Big       []BigKey    // the largest sampled keys of 10 KB or more, largest first, at most 8
+	Refills   []Refill    // that were looked up since the last survey, at most 64 a primary
+	Versioned []Versioned // the most older keys first, at most 4
+}
+
+// Refill is what became of a key that was looked up again almost a TTL after it expired.
+type Refill struct {
+	Family string        `holds:"family"`
+	TTL    time.Duration // the family's longest
+	Cycle  time.Duration // from that expiry to its next, and so from one fill to the next; 0 if it had not come back
+}
+
+// Versioned is keys without a TTL whose names differ in a version.
+type Versioned struct {
+	Stem              string `holds:"family"` // from keyname.Version
+	Newest            string `holds:"key"`    // a key of the newest version
+	Versions, Sampled int
+	Keys, Older       float64 // of all versions, and of all but the newest
+	OlderBytes        Value
 }
 
 // Merged has nothing to add, since one estimate is made from the samples of every primary.
@@ -23,6 +41,7 @@ func (s *Survey) Merged(*Survey) *Survey { return s }
 func (s *Survey) Thinned() *Survey {
 	thin := *s
 	thin.Families = head(s.Families, thinRows)
+	thin.Refills, thin.Versioned = nil, nil
 	thin.Big = head(s.Big, thinRows/2)
 	for i := range thin.Families {
 		thin.Families[i].round()

@@ -4,4 +4,97 @@ package text
 var _ = define(map[string]phrase{
 	"advice.dismissed": {"advice {0} dismissed", "已忽略建议 {0}"},
 	"advice.restored":  {"advice {0} restored", "已恢复建议 {0}"},
+
+	"advice.saves.time":        {"{0} of DB time", "{0} 的数据库耗时"},
+	"advice.saves.reads":       {"{0} DB reads", "数据库读 {0}"},
+	"advice.saves.reads.most":  {"up to {0} reads", "最多 {0} 读"},
+	"advice.saves.misses.most": {"up to {0} misses", "最多 {0} 未命中"},
+	"advice.saves.bytes":       {"{0}", "{0}"},
+	"advice.saves.keys":        {"{0} keys", "{0} 个键"},
+	"advice.saves.stalls":      {"Redis stalls", "Redis 卡顿"},
+	"advice.of-reads":          {"They are {0} of the database's reads.", "占数据库读取的 {0}。"},
+
+	"advice.stampede":         {"{0} will be rebuilt by about {1} requests at once when it expires", "{0} 过期时将有约 {1} 个请求同时重建"},
+	"advice.stampede.saves":   {"a stampede", "一次击穿"},
+	"advice.stampede.reads":   {"It is read {0}.", "读取速率为 {0}。"},
+	"advice.stampede.rebuild": {"One rebuild takes {0}.", "重建一次需要 {0}。"},
+	"advice.stampede.seen":    {"About {0} requests rebuilt it together last time, so no lock guards it.", "上次约有 {0} 个请求同时重建，说明没有锁保护。"},
+	"advice.stampede.fix": {
+		"Let one request rebuild it while the others wait or get the old value. Holding the key puts its expiry off until then.",
+		"只让一个请求重建，其余请求等待或使用旧值。在此之前可先给键续期。",
+	},
+
+	"advice.uncached":        {"A read of {0} runs {1} and passes the cache by", "对 {0} 的一条查询绕过缓存，速率 {1}"},
+	"advice.uncached.time":   {"Each call takes {0}, and together they are {1} of the database's time.", "每次耗时 {0}，合计占数据库耗时的 {1}。"},
+	"advice.uncached.misses": {"Its calls do not rise and fall with the cache's misses ({0}).", "它的调用不随缓存未命中（{0}）涨落。"},
+	"advice.uncached.fix": {
+		"If its values repeat and its answer may be a few seconds old, cache it. If not, see what EXPLAIN says of its indexes.",
+		"若参数经常重复且结果允许延迟几秒，就缓存它；否则用 EXPLAIN 检查索引。",
+	},
+
+	"advice.empty":         {"Reads of {0} find no row, {1}", "对 {0} 的查询查不到记录，速率 {1}"},
+	"advice.empty.unnamed": {"Reads of the database find no row, {0}", "数据库查询查不到记录，速率 {0}"},
+	"advice.empty.calls":   {"At least {0} of its calls return nothing.", "至少 {0} 的调用没有返回任何记录。"},
+	"advice.empty.digests": {"With performance_schema on, the statement would be named.", "开启 performance_schema 后可以指出具体语句。"},
+	"advice.empty.fix": {
+		"If the same ids come again, cache \"no such row\" for a short time. If they never do, check them against a filter first.",
+		"若相同的 id 反复出现，就短时间缓存空值；若从不重复，就先用过滤器拦截。",
+	},
+
+	"advice.short-ttl":      {"{0} would miss {1} less with twice the TTL", "{0} 的 TTL 加倍后未命中可减少 {1}"},
+	"advice.short-ttl.now":  {"Its keys live {0} and miss about {1}. At twice that they would miss about {2}.", "这些键存活 {0}，未命中约 {1}；TTL 加倍后约为 {2}。"},
+	"advice.short-ttl.back": {"Of {1} keys that were followed, {0} were filled again within one TTL of expiring.", "跟踪的 {1} 个键中，有 {0} 个在过期后一个 TTL 内被重新写入。"},
+	"advice.short-ttl.fix": {
+		"Raise the TTL to {0} if values may be that old, or if each change deletes its key.",
+		"若数据允许这么旧，或每次修改都会删除对应的键，就把 TTL 提高到 {0}。",
+	},
+
+	"advice.alike":       {"About {1} keys of {0} expire within the same 10 s", "{0} 约有 {1} 个键在同一个 10 秒内过期"},
+	"advice.alike.saves": {"an expiry wave", "一次集中过期"},
+	"advice.alike.share": {"They are {0} of the family, and expire at {1}.", "它们占该键族的 {0}，将于 {1} 过期。"},
+	"advice.alike.again": {"Keys that are filled together with one TTL expire together the next time too.", "同时写入且 TTL 相同的键，下一次仍会同时过期。"},
+	"advice.alike.fix":   {"Add a random tenth to each TTL where the keys are stored. Jitter spreads those that exist now.", "写入时给 TTL 随机增加一成以内的时间。现有的键可以用打散处理。"},
+
+	"advice.unread":       {"{0} is stored, and hardly ever read back", "{0} 只写入，几乎从不被读取"},
+	"advice.unread.heard": {"About {0} stores were heard ({1}), and fewer than one hit for every 50.", "采样到约 {0} 次写入（{1}），每 50 次写入的命中不足一次。"},
+	"advice.unread.size":  {"Its {0} keys take {1}.", "共 {0} 个键，占用 {1}。"},
+	"advice.unread.fix": {
+		"Unless a job reads them at another hour, stop storing them, or take out of the name whatever makes each key new.",
+		"若没有其他时段的任务读取它们，就不要再写入，或去掉键名中每次都不同的部分。",
+	},
+
+	"advice.versions":        {"{1} of {0} has an old version in its name, and no TTL", "{0} 中有 {1} 的键带旧版本号且没有 TTL"},
+	"advice.versions.keys":   {"About {0} keys carry older versions, of which the sample holds {1}.", "约 {0} 个键带有旧版本号，样本中有 {1} 个旧版本。"},
+	"advice.versions.newest": {"Only the newest version is still written, as in {0}.", "只有最新版本仍在写入，例如 {0}。"},
+	"advice.versions.fix": {
+		"Give these keys a TTL, so that each new version does not leave the last behind. Delete the old ones once no running release reads them.",
+		"给这些键设置 TTL，避免每次换版本都留下旧键。确认没有在运行的版本读取后，再删除旧键。",
+	},
+
+	"advice.evictions":         {"Redis is full, and evicts keys at {0}", "Redis 已满，正以 {0} 的速率淘汰键"},
+	"advice.evictions.misses":  {"Misses are {0}, and the hit rate is {1}.", "未命中 {0}，命中率 {1}。"},
+	"advice.evictions.bound":   {"An evicted key costs one miss if it is wanted again, and nothing if it is not.", "被淘汰的键若再被读取就多一次未命中，否则没有代价。"},
+	"advice.evictions.largest": {"The largest family is {0}, with {1}.", "最大的键族是 {0}，占用 {1}。"},
+	"advice.evictions.fix":     {"Raise maxmemory above {0}, or store less in the largest families.", "把 maxmemory 调到 {0} 以上，或减少最大键族的数据量。"},
+
+	"advice.evictable.sessions": {"Sessions in {0} share a Redis that evicts", "{0} 中的会话放在会淘汰键的 Redis 上"},
+	"advice.evictable.queue":    {"The queue {0} shares a Redis that evicts", "队列 {0} 放在会淘汰键的 Redis 上"},
+	"advice.evictable.logins":   {"lost logins", "登录丢失"},
+	"advice.evictable.jobs":     {"lost jobs", "任务丢失"},
+	"advice.evictable.policy":   {"Redis is {0} full, and {1} may evict these keys.", "Redis 内存已用 {0}，{1} 策略可能淘汰这些键。"},
+	"advice.evictable.heard":    {"Their commands show what they are.", "其用途由采样到的命令判定。"},
+	"advice.evictable.named":    {"Only their name says what they are.", "其用途仅由键名判定。"},
+	"advice.evictable.fix":      {"Move them to a Redis of their own, with maxmemory-policy noeviction.", "把它们迁到单独的 Redis，并设置 maxmemory-policy noeviction。"},
+
+	"advice.big":       {"{0} holds {1} in one key", "{0} 单个键占用 {1}"},
+	"advice.big.stall": {"Other clients wait while a key of this size is read whole, stored or deleted.", "整体读取、写入或删除这么大的键时，其他客户端都要等待。"},
+	"advice.big.fix":   {"Split it, compress it, or store only what is read. Delete it with UNLINK.", "拆分或压缩它，或只存需要读取的部分。删除时请用 UNLINK。"},
+
+	"advice.slow":            {"{0} keeps blocking Redis, for {1} at a time", "{0} 反复阻塞 Redis，每次 {1}"},
+	"advice.slow.on":         {"{0} on {2} keeps blocking Redis, for {1} at a time", "对 {2} 的 {0} 反复阻塞 Redis，每次 {1}"},
+	"advice.slow.seen":       {"The slow log has it on {0} occasions since {1}, most lately from {2}.", "自 {1} 起慢日志中出现 {0} 次，最近一次来自 {2}。"},
+	"advice.slow.fix":        {"Ask for fewer items at a time, with a range or a cursor such as HSCAN.", "每次少取一些，改用范围或 HSCAN 之类的游标。"},
+	"advice.slow.fix.keys":   {"Use SCAN, or keep the names in a set.", "改用 SCAN，或把键名存入集合。"},
+	"advice.slow.fix.del":    {"Use UNLINK, which frees the memory in the background.", "改用 UNLINK，它在后台释放内存。"},
+	"advice.slow.fix.script": {"Have the script do less in each call: nothing else runs until it ends.", "减少脚本每次调用的工作量：脚本结束前其他命令都无法执行。"},
 })

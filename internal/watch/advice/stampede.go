@@ -1,0 +1,185 @@
+package advice
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+)
+
+const (
+	// Fewer rebuilds at once are those of a lock, or of a few processes that each share theirs.
+	leastRebuilders = 5
+	// leastWaste is the database's time that a stampede must take to be worth a word.
+	leastWaste = time.Second
+	// A stampede is known within so long of its rebuild.
+	stampedeNotice = 12 * time.Second
+	// A key whose expiry is put off so often is refreshed ahead of it.
+	refreshes = 2
+	// A key whose expiry is not known is kept so long after its stampede.
+	awaitExpiry = 10 * time.Minute
+)
+
+// hotKeys are those that many were seen to rebuild at once. That is the only proof that a key is not protected.
+type hotKeys struct{ all subjects[hotKey] }
+
+type hotKey struct {
+	last       time.Time // of its latest stampede
+	rebuilders float64   // in that one
+	earlier    float64   // the mean of those before it; 0 if there were none
+	rebuild    time.Duration
+	// A second, now and at that stampede; 0 without sampled commands.
+	reads, readsThen float64
+
+	expires  time.Time // zero if that is not known
+	expired  time.Time // the latest expiry that has passed
+	putOff   int       // times, since its latest stampede
+	immortal bool
+}
+
+func (h hotKeys) follow(f triage.Frame) {
+	now, d := f.Sample.At, cmp.Or(f.Sample.Detail, &triage.Detail{})
+	commands := cmp.Or(d.Commands, &triage.Commands{})
+	// While the whole database is slow, any key piles up.
+	if !slices.ContainsFunc(f.Verdict.Findings, slowsEveryRebuild) {
+		h.noteStampedes(f.Verdict, commands.Stampedes, now)
+	}
+	expiries := map[string]time.Time{}
+	for _, w := range f.Verdict.Watched {
+		expiries[w.Key] = w.Expires
+	}
+	for _, read := range commands.Hot {
+		if k := h.all[read.Key]; k != nil {
+			k.hear(read)
+			expiries[read.Key] = read.Expires
+		}
+	}
+	for key, k := range h.all {
+		k.expect(expiries[key], now)
+	}
+	h.all.forget(func(k *hotKey) bool { return k.harmless(now) })
+}
+
+func slowsEveryRebuild(f triage.Finding) bool {
+	return f.Kind == triage.Avalanche || f.Variant == triage.Locked
+}
+
+func (h hotKeys) noteStampedes(v triage.Verdict, heard []triage.Stampede, now time.Time) {
+	for _, w := range v.Watched {
+		if w.Rebuilders >= leastRebuilders && now.Sub(w.Last) < stampedeNotice {
+			h.all.of(w.Key).note(w.Last, w.Rebuilders)
+		}
+	}
+	for _, s := range heard {
+		k := h.all.of(s.Key)
+		k.note(s.Filled, s.Writes)
+		if !s.Began.IsZero() {
+			k.rebuild = s.Filled.Sub(s.Began)
+		}
+	}
+	for _, found := range v.Findings {
+		if found.Kind != triage.Breakdown || len(found.Keys) == 0 {
+			continue
+		}
+		if k := h.all[found.Keys[0]]; k != nil && k.reads == 0 {
+			k.rebuild = cmp.Or(found.Rebuild, k.rebuild)
+		}
+	}
+}
+
+func (k *hotKey) note(at time.Time, rebuilders int) {
+	// The detector and the sampler date one stampede a little differently.
+	if at.Sub(k.last) > k.rebuild+3*time.Second {
+		k.earlier = k.usualPile()
+		k.rebuilders, k.readsThen, k.putOff = 0, k.reads, 0
+	}
+	if at.After(k.last) {
+		k.last = at
+	}
+	k.rebuilders = max(k.rebuilders, float64(rebuilders))
+}
+
+func (k *hotKey) usualPile() float64 { return (k.rebuilders + cmp.Or(k.earlier, k.rebuilders)) / 2 }
+
+func (k *hotKey) hear(read triage.ReadKey) {
+	k.reads = read.Reads
+	k.readsThen = cmp.Or(k.readsThen, read.Reads)
+	k.rebuild = cmp.Or(k.rebuild, read.Rebuild)
+	k.immortal = !read.Checked.IsZero() && !read.Absent && read.Expires.IsZero()
+}
+
+// expect takes the key's expiry as it is known now, which may be not at all.
+func (k *hotKey) expect(expires, now time.Time) {
+	if !k.expires.IsZero() && !now.Before(k.expires) {
+		k.expired, k.expires = k.expires, time.Time{}
+	}
+	if !expires.After(now) {
+		return
+	}
+	// Each rebuilder of a stampede puts the expiry off too.
+	if !k.expires.IsZero() && expires.Sub(k.expires) > time.Second && now.Sub(k.last) > k.rebuild+stampedeNotice {
+		k.putOff++
+	}
+	k.expires = expires
+}
+
+// harmless reports whether the key has been protected since, or has cooled.
+func (k *hotKey) harmless(now time.Time) bool {
+	expiredQuietly := k.expired.Sub(k.last) > k.rebuild+2*time.Second && now.Sub(k.expired) > k.rebuild+stampedeNotice
+	lost := k.expires.IsZero() && now.Sub(k.last) > awaitExpiry && now.Sub(k.expired) > awaitExpiry
+	return expiredQuietly || lost || k.immortal || k.putOff >= refreshes
+}
+
+// forecast is the requests that arrive during one rebuild. A pool of workers holds them to what was seen.
+func (k *hotKey) forecast() float64 {
+	if k.reads == 0 || k.rebuild == 0 {
+		return k.usualPile()
+	}
+	arrivals := 1 + k.reads*k.rebuild.Seconds()
+	if pooled := k.usualPile() < k.readsThen*k.rebuild.Seconds()/2; pooled {
+		return min(arrivals, k.usualPile())
+	}
+	return arrivals
+}
+
+// restore reports false if the history has kept only the key's family.
+func (h hotKeys) restore(item triage.Item) bool {
+	if len(item.Keys) == 0 || idOf(item.Topic, item.Keys[0]) != item.ID {
+		return false
+	}
+	*h.all.of(item.Keys[0]) = hotKey{last: item.Since, rebuilders: item.Requests.V, rebuild: item.Rebuild, expires: item.Due}
+	return true
+}
+
+func nextStampedes(f *facts) (found []proposal) {
+	for key, k := range f.hotKeys.all {
+		pile := k.forecast()
+		slight := pile < leastRebuilders || k.rebuild > 0 && pile*k.rebuild.Seconds() < leastWaste.Seconds()
+		// Between an expiry and the news of the next, the item stays.
+		undated := k.expires.IsZero() && f.now.Sub(k.expired) > k.rebuild+stampedeNotice
+		if !slight && !undated && f.mayBeCache(key) {
+			found = append(found, proposal{key, k.item(key, pile)})
+		}
+	}
+	return found
+}
+
+func (k *hotKey) item(key string, pile float64) triage.Item {
+	item := triage.Item{
+		Summary: triage.M("advice.stampede", triage.Key(key), triage.About(pile)),
+		Saves:   triage.M("advice.stampede.saves"),
+		Fix:     triage.M("advice.stampede.fix"),
+		Weight:  70 + min(pile, 200)/10,
+		Actions: []triage.Action{triage.Hold, triage.Code},
+		Keys:    []string{key}, Due: k.expires, Rebuild: k.rebuild, Requests: triage.Of(pile),
+	}
+	if k.reads > 0 {
+		item.Evidence = append(item.Evidence, triage.M("advice.stampede.reads", triage.Rate(k.reads)))
+	}
+	if k.rebuild > 0 {
+		item.Evidence = append(item.Evidence, triage.M("advice.stampede.rebuild", triage.Duration(k.rebuild)))
+	}
+	item.Evidence = append(item.Evidence, triage.M("advice.stampede.seen", triage.About(k.rebuilders)))
+	return item
+}
