@@ -142,8 +142,7 @@ func emptyReads(f *facts) (found []proposal) {
 		}
 		item := emptyItem(s.empty(), f)
 		item.Summary = triage.M("advice.empty", triage.Name(s.query.Table), triage.Rate(s.empty()))
-		item.Evidence = slices.Insert(item.Evidence, 0,
-			triage.M("advice.empty.calls", triage.Percent(s.empty()/s.calls.rate())))
+		item.Evidence = slices.Insert(item.Evidence, 0, triage.M("advice.empty.calls", triage.Percent(s.empty()/s.calls.rate())))
 		item.Queries = []triage.Query{s.query}
 		found = append(found, proposal{s.query.Shape, item})
 	}

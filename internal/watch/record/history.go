@@ -76,7 +76,7 @@ func (h *History) Close() error { return errors.Join(h.finish(), h.lock.Close())
 
 func byOperator(events []triage.Event) []triage.Event {
 	return slices.DeleteFunc(slices.Clone(events), func(e triage.Event) bool {
-		return !slices.Contains([]triage.EventKind{triage.Marked, triage.Acknowledged, triage.Cured, triage.Proved}, e.Kind)
+		return !slices.Contains([]triage.EventKind{triage.Marked, triage.Acknowledged, triage.Dismissed, triage.Restored, triage.Cured, triage.Proved}, e.Kind)
 	})
 }
 

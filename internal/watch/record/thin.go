@@ -31,6 +31,7 @@ type thinner struct {
 	detailAt time.Time
 	usual    triage.Metrics
 	usualAt  time.Time
+	advice   *triage.Advice // the latest that was kept
 }
 
 // add returns the frames that are ready to be written. They are good until the next call.
@@ -95,6 +96,13 @@ func (t *thinner) thin(f triage.Frame) triage.Frame {
 		t.usual, t.usualAt = roundMetrics(v.Usual), s.At
 	}
 	v.Usual, v.Want = t.usual, triage.Wanted{}
+
+	// The advisor gives a new pointer when the advice changes, and at least once a minute.
+	if f.Advice == t.advice {
+		f.Advice = nil
+	} else {
+		t.advice = f.Advice
+	}
 
 	t.detail.Gather(s.Detail)
 	s.Detail = nil
