@@ -8,7 +8,7 @@ func TestVersionsOfOneFamilyShareAStemAndAreOrdered(t *testing.T) {
 		{"V1.product.7", "V2.product.8"},
 		{"page:1700000000:7", "page:1700000100:8"},
 		{"page:7:1700000000123", "page:8:1700000000124"},
-		{"wp:posts:wp_query-7:0.91000000 1700000000", "wp:posts:wp_query-9:0.12000000 1700000001"},
+		{"wp:posts:wp_query:0cc175b9c0f1b6a831c399e269772661:0.91000000 1700000000", "wp:posts:wp_query:92eb5ffee6ae2fec3ad71c777531578f:0.12000000 1700000001"},
 	} {
 		oldStem, older, oldOK := Version(pair[0])
 		newStem, newer, newOK := Version(pair[1])

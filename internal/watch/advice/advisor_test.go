@@ -210,7 +210,7 @@ func TestAStampedeIsForecastUntilItsKeyIsProtected(t *testing.T) {
 
 func TestTheListHoldsStill(t *testing.T) {
 	s := newSite(t, uncached, big, reviews(400, 0.2))
-	s.run(3 * time.Minute)
+	s.run(20 * time.Minute)
 	ids := func(a *triage.Advice) (ids []string) {
 		for _, item := range a.Items {
 			ids = append(ids, item.ID)

@@ -10,13 +10,15 @@ import (
 const (
 	// memory is the time in which a measurement fades by e.
 	memory = 5 * time.Minute
+	// A link remembers longer, since a rare statement among many misses takes long to judge.
+	linkMemory = time.Hour
 	// leastWatch of a rate makes it a steady one.
 	leastWatch = 20 * time.Second
 	// maxSubjects of each kind are remembered. A further one waits until some are forgotten.
 	maxSubjects = 128
 )
 
-func fading(span time.Duration) float64 { return math.Exp(-span.Seconds() / memory.Seconds()) }
+func fading(span, memory time.Duration) float64 { return math.Exp(-span.Seconds() / memory.Seconds()) }
 
 // mean is a rate over the time in which it was measured.
 type mean struct {
@@ -25,7 +27,7 @@ type mean struct {
 }
 
 func (m *mean) add(rate float64, span time.Duration) {
-	fade := fading(span)
+	fade := fading(span, memory)
 	m.sum = m.sum*fade + rate*span.Seconds()
 	m.seconds = m.seconds*fade + span.Seconds()
 	m.busy *= fade
@@ -62,7 +64,7 @@ type link struct {
 // add takes the two rates of one interval.
 func (l *link) add(x, y float64, span time.Duration) {
 	if l.begun {
-		dx, dy, fade := (x-l.lastX)*span.Seconds(), (y-l.lastY)*span.Seconds(), fading(span)
+		dx, dy, fade := (x-l.lastX)*span.Seconds(), (y-l.lastY)*span.Seconds(), fading(span, linkMemory)
 		l.polls = l.polls*fade + 1
 		l.x = l.x*fade + x*span.Seconds()
 		l.xx = l.xx*fade + dx*dx/2

@@ -10,7 +10,7 @@ const (
 	leastRefills = 40
 	// A TTL is too short if its family misses so often a second, and in this share of the reads.
 	leastMisses    = 5
-	leastMissShare = 0.15
+	leastMissShare = 0.1
 	// leastGain is the share of the misses that twice the TTL must be sure to save.
 	leastGain = 0.15
 	// lateRefill is what a key counts for that had not come back: between 2/3 for one that was about to, and 1 for one that never will.

@@ -75,8 +75,8 @@ func (d *day) expireHotKey() {
 
 // neglect adds to a short TTL the faults of a page that is never cached, and of other programs on the same servers.
 func (d *day) neglect() {
-	d.check(lab.SetCost(d.ctx, d.db, lab.Notices, 30*time.Millisecond))
-	d.stream(4, func(*rand.Rand) { d.get(lab.Notices.Path) })
+	d.check(lab.SetCost(d.ctx, d.db, lab.Notices, 20*time.Millisecond))
+	d.stream(9, func(*rand.Rand) { d.get(lab.Notices.Path) })
 	d.stream(14, func(r *rand.Rand) {
 		_, _ = d.db.ExecContext(d.ctx, fmt.Sprint("SELECT name FROM catalogue.users WHERE id = ", 1000+r.IntN(50)))
 	})
