@@ -15,8 +15,8 @@ type habit = func(*site, *triage.Frame)
 const ordersShape = "SELECT SUM ( total ) FROM orders WHERE shop = ?"
 
 func uncached(s *site, f *triage.Frame) {
-	n := s.arrivals(4)
-	query(f, ordersShape, n, n, 60*time.Millisecond)
+	n := s.arrivals(12)
+	query(f, ordersShape, n, n, 20*time.Millisecond)
 }
 
 func big(_ *site, f *triage.Frame) {
@@ -210,7 +210,7 @@ func TestAStampedeIsForecastUntilItsKeyIsProtected(t *testing.T) {
 
 func TestTheListHoldsStill(t *testing.T) {
 	s := newSite(t, uncached, big, reviews(400, 0.2))
-	s.run(20 * time.Minute)
+	s.run(10 * time.Minute)
 	ids := func(a *triage.Advice) (ids []string) {
 		for _, item := range a.Items {
 			ids = append(ids, item.ID)

@@ -16,6 +16,8 @@ const (
 	leastWindow = 4 * time.Second
 	// leastReads that were heard give a hit rate.
 	leastReads = 100
+	// leastLink of a family's events must be sure to come with a miss. In a cache half do: the others are expiries.
+	leastLink = 0.1
 	// The latest refills of a family are kept.
 	maxRefills = 256
 )
@@ -102,7 +104,7 @@ func (f *facts) filledAfterMisses(name string) bool {
 	}
 	least, _ := family.toMisses.shared()
 	heard := family.fills.known() && family.fills.rate() > family.writes.rate()/2
-	return least > 0 || heard || slices.Contains(f.verdict.Caches, name)
+	return least > leastLink || heard || slices.Contains(f.verdict.Caches, name)
 }
 
 // filledFromDatabase reports whether the database is read when they are.
@@ -111,7 +113,7 @@ func (f *facts) filledFromDatabase(name string) bool {
 		return false
 	}
 	least, _ := f.families.all[name].toDBReads.shared()
-	return least > 0 || slices.Contains(f.verdict.Caches, name)
+	return least > leastLink || slices.Contains(f.verdict.Caches, name)
 }
 
 // hitRate is the share of a family's reads that no fill followed. It is known only if the fills
