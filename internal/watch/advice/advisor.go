@@ -101,8 +101,7 @@ func (a *Advisor) restore(now time.Time) {
 func (a *Advisor) learn(f triage.Frame) {
 	now := f.Sample.At
 	a.facts.follow(f)
-	// A coming wave has done nothing yet.
-	faulty := slices.ContainsFunc(f.Verdict.Findings, func(found triage.Finding) bool { return found.Kind != triage.ExpiryWave })
+	faulty := slices.ContainsFunc(f.Verdict.Findings, func(found triage.Finding) bool { return disturbs(found, now) })
 	if faulty || f.Verdict.State == triage.Incident {
 		a.troubleAt, a.waiting = now, nil
 	}
@@ -114,4 +113,9 @@ func (a *Advisor) learn(f triage.Frame) {
 		a.facts.learn(s, s.At.Sub(a.troubleAt).Abs() >= commandsMargin)
 		a.waiting = slices.Delete(a.waiting, 0, 1)
 	}
+}
+
+// disturbs is false for a coming wave, which has done nothing yet, and for a warning that has become part of the site's day.
+func disturbs(f triage.Finding, now time.Time) bool {
+	return f.HasImpact || f.Kind != triage.ExpiryWave && now.Sub(f.Since) < memory
 }

@@ -135,8 +135,12 @@ func TestEachFaultIsListedAndItsLookalikesAreNot(t *testing.T) {
 		"a busy machine":           {slow("GET"), ""},
 		"an incident": {func(s *site, f *triage.Frame) {
 			uncached(s, f)
-			f.Verdict.Findings = []triage.Finding{{Kind: triage.Load}}
+			f.Verdict.Findings = []triage.Finding{{Kind: triage.Load, HasImpact: true}}
 		}, ""},
+		"an old warning": {func(s *site, f *triage.Frame) {
+			uncached(s, f)
+			f.Verdict.Findings = []triage.Finding{{Kind: triage.Load, Since: s.now.Add(-time.Hour)}}
+		}, triage.UncachedSQL},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, c.habit)

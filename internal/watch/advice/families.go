@@ -14,6 +14,8 @@ const (
 	maxEarnings = 24
 	// leastWindow of listening gives sampled rates that are more than chance.
 	leastWindow = 4 * time.Second
+	// leastUse, in commands a second, leaves out the keys that were each a family before theirs was learned.
+	leastUse = 0.5
 	// leastReads that were heard give a hit rate.
 	leastReads = 100
 	// leastLink of a family's events must be sure to come with a miss. In a cache half do: the others are expiries.
@@ -107,13 +109,12 @@ func (f *facts) filledAfterMisses(name string) bool {
 	return least > leastLink || heard || slices.Contains(f.verdict.Caches, name)
 }
 
-// filledFromDatabase reports whether the database is read when they are.
+// filledFromDatabase reports whether the database is likely read when they are. Its other reads make a proof slow to come.
 func (f *facts) filledFromDatabase(name string) bool {
 	if !f.filledAfterMisses(name) {
 		return false
 	}
-	least, _ := f.families.all[name].toDBReads.shared()
-	return least > leastLink || slices.Contains(f.verdict.Caches, name)
+	return f.families.all[name].toDBReads.likely() > 2*leastLink || slices.Contains(f.verdict.Caches, name)
 }
 
 // hitRate is the share of a family's reads that no fill followed. It is known only if the fills
@@ -151,7 +152,7 @@ func (f *family) filled() bool {
 func (f *facts) earnings() (list []triage.Earnings) {
 	for _, name := range f.families.all.names() {
 		family := f.sampled(name)
-		if family == nil {
+		if family == nil || family.reads.rate()+family.writes.rate() < leastUse {
 			continue
 		}
 		e := triage.Earnings{Family: name, Reads: rounded(family.reads.rate()), Bytes: f.surveyOf(name).Bytes}

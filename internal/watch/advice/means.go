@@ -74,7 +74,10 @@ func (l *link) add(x, y float64, span time.Duration) {
 	l.begun, l.lastX, l.lastY = true, x, y
 }
 
-// shared bounds the share of x's events that come with one of y's, to three standard errors.
+// likely is the share of x's events that come with one of y's.
+func (l link) likely() float64 { return share(l.xy, l.x) }
+
+// shared bounds that share, to three standard errors.
 func (l link) shared() (least, most float64) {
 	const leastPolls = 15
 	if l.polls < leastPolls || l.x == 0 {

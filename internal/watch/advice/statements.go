@@ -160,7 +160,7 @@ func emptyReads(f *facts) (found []proposal) {
 func emptyItem(rate float64, f *facts) triage.Item {
 	part := min(1, share(rate, f.dbReads.rate()))
 	return triage.Item{
-		Saves:    triage.M("advice.saves.reads.most", triage.Rate(rate)),
+		Saves:    triage.M("advice.saves.at-most", triage.Rate(rate)),
 		Evidence: []triage.Msg{triage.M("advice.of-reads", triage.Percent(part))},
 		Fix:      triage.M("advice.empty.fix"),
 		Weight:   20 + 30*part,

@@ -68,7 +68,7 @@ func shortTTLs(f *facts) (found []proposal) {
 		saved := misses * (1 - likely)
 		found = append(found, proposal{name, triage.Item{
 			Summary: triage.M("advice.short-ttl", triage.Pattern(name), triage.Percent(1-likely)),
-			Saves:   triage.M("advice.saves.reads", triage.Rate(saved)),
+			Saves:   triage.M("advice.saves.misses", triage.Rate(saved)),
 			Evidence: []triage.Msg{
 				triage.M("advice.short-ttl.now", triage.Duration(ttl.Round(time.Second)), triage.Rate(misses), triage.Rate(misses-saved)),
 				triage.M("advice.short-ttl.back", triage.Count(back), triage.Count(followed)),

@@ -16,6 +16,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/watch/advice"
 	"github.com/cachetriage/cachetriage/internal/watch/record"
 	"github.com/cachetriage/cachetriage/tools/accuracy/score"
+	"github.com/cachetriage/cachetriage/tools/lab"
 )
 
 // The bars.
@@ -106,6 +107,10 @@ func (s *scorer) topics() {
 	wanted := slices.DeleteFunc(slices.Clone(c.wanted), func(t triage.Topic) bool { return !s.sampled && slices.Contains(c.sampled, t) })
 	if s.Case == "hot-key" && sites[s.App].SharesRebuilds {
 		wanted = nil
+	}
+	// Laravel closes each prepared statement before it can be counted.
+	if sites[s.App].Framework == lab.Laravel {
+		wanted = slices.DeleteFunc(wanted, func(t triage.Topic) bool { return t == triage.UncachedSQL })
 	}
 	var given []triage.Topic
 	for _, f := range s.frames {
