@@ -188,6 +188,7 @@ func (s *Session) Recall(ctx context.Context) {
 	}
 	var damage error
 	now := time.Now()
+	s.recallAdvice(archive, now.Add(-fullPast))
 	for frame, err := range archive.Skim(now.Add(-fullPast), now, now) {
 		if ctx.Err() != nil {
 			return
@@ -200,6 +201,16 @@ func (s *Session) Recall(ctx context.Context) {
 	}
 	if damage != nil {
 		s.warn(fmt.Errorf("part of the history was passed over: %w", damage))
+	}
+}
+
+// recallAdvice reads the minutes before a time, however long ago they were watched. Advice is stored at least once a minute.
+func (s *Session) recallAdvice(archive *record.Archive, before time.Time) {
+	end := archive.Latest(before)
+	for frame, err := range archive.Skim(end.Add(-3*time.Minute), end.Add(time.Second), end) {
+		if err == nil {
+			s.PreloadAdvice(frame)
+		}
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/footprint"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/watch/accesslog"
+	"github.com/cachetriage/cachetriage/internal/watch/advice"
 )
 
 // Options says what to watch.
@@ -58,6 +59,7 @@ type Monitor struct {
 
 	mu       sync.Mutex // never held while waiting
 	judge    *judge
+	advisor  *advice.Advisor
 	roles    roles
 	timeline *Timeline
 	previous triage.Frame   // the latest live frame
@@ -83,6 +85,7 @@ func New(o Options) *Monitor {
 		snapshots:  make(chan triage.Snapshot, 1),
 		contacted:  make(chan struct{}),
 		judge:      newJudge(o.Thresholds, o.AccessLog),
+		advisor:    advice.New(),
 		timeline:   NewTimeline(o.Name, o.Interval),
 	}
 	m.Orders = func(o triage.Order) {
@@ -111,6 +114,7 @@ func (m *Monitor) Preload(f triage.Frame) {
 	defer m.mu.Unlock()
 	m.timeline.Add(f)
 	m.judge.detector.Resume(f)
+	m.advisor.Resume(f)
 }
 
 // Run polls at once and then each interval, until ctx ends, and returns nil. If
@@ -167,6 +171,7 @@ func (m *Monitor) publish(sample triage.Sample) {
 	frame.Verdict.Findings = withSafeCures(frame.Verdict, m.configured)
 	changed := slices.Concat(frame.Events, changes(&m.previous, &frame))
 	frame.Events = slices.Concat(m.pending, changed)
+	frame.Advice = m.advise(frame)
 	m.previous, m.pending = frame, nil
 	m.timeline.add(frame, changed)
 	m.tell(Update{Frame: &frame, Shown: len(frame.Events) - len(changed)})
