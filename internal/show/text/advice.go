@@ -6,8 +6,8 @@ var _ = define(map[string]phrase{
 	"advice.restored":  {"advice {0} restored", "已恢复建议 {0}"},
 
 	"advice.saves.time":    {"{0} of DB time", "{0} 的数据库耗时"},
-	"advice.saves.misses":  {"{0} misses", "{0} 未命中"},
-	"advice.saves.at-most": {"up to {0} reads", "最多 {0} 读"},
+	"advice.saves.misses":  {"{0} of misses", "{0} 未命中"},
+	"advice.saves.at-most": {"up to {0}", "最多 {0}"},
 	"advice.saves.bytes":   {"{0}", "{0}"},
 	"advice.saves.keys":    {"{0} keys", "{0} 个键"},
 	"advice.saves.stalls":  {"Redis stalls", "Redis 卡顿"},
@@ -23,7 +23,7 @@ var _ = define(map[string]phrase{
 		"只让一个请求重建，其余请求等待或使用旧值。在此之前可先给键续期。",
 	},
 
-	"advice.uncached":        {"A read of {0} runs {1} and passes the cache by", "对 {0} 的一条查询绕过缓存，速率 {1}"},
+	"advice.uncached":        {"A statement on {0} runs {1} without asking the cache", "对 {0} 的一条查询绕过缓存，速率 {1}"},
 	"advice.uncached.time":   {"Each call takes {0}, and together they are {1} of the database's time.", "每次耗时 {0}，合计占数据库耗时的 {1}。"},
 	"advice.uncached.misses": {"Its calls do not rise and fall with the cache's misses ({0}).", "它的调用不随缓存未命中（{0}）涨落。"},
 	"advice.uncached.fix": {
@@ -31,9 +31,9 @@ var _ = define(map[string]phrase{
 		"若参数经常重复且结果允许延迟几秒，就缓存它；否则用 EXPLAIN 检查索引。",
 	},
 
-	"advice.empty":         {"Reads of {0} find no row, {1}", "对 {0} 的查询查不到记录，速率 {1}"},
-	"advice.empty.unnamed": {"Reads of the database find no row, {0}", "数据库查询查不到记录，速率 {0}"},
-	"advice.empty.calls":   {"At least {0} of its calls return nothing.", "至少 {0} 的调用没有返回任何记录。"},
+	"advice.empty":         {"{1} of reads on {0} find no row", "对 {0} 的查询查不到记录，速率 {1}"},
+	"advice.empty.unnamed": {"{0} of the database's reads find no row", "数据库查询查不到记录，速率 {0}"},
+	"advice.empty.calls":   {"It returns nothing in {0} of its calls, at the least.", "至少 {0} 的调用没有返回任何记录。"},
 	"advice.empty.digests": {"With performance_schema on, the statement would be named.", "开启 performance_schema 后可以指出具体语句。"},
 	"advice.empty.fix": {
 		"If the same ids come again, cache \"no such row\" for a short time. If they never do, check them against a filter first.",
@@ -63,7 +63,7 @@ var _ = define(map[string]phrase{
 	},
 
 	"advice.versions":        {"{1} of {0} has an old version in its name, and no TTL", "{0} 中有 {1} 的键带旧版本号且没有 TTL"},
-	"advice.versions.keys":   {"About {0} keys carry older versions, of which the sample holds {1}.", "约 {0} 个键带有旧版本号，样本中有 {1} 个旧版本。"},
+	"advice.versions.keys":   {"About {0} keys carry an older version, and will never expire.", "约 {0} 个键带有旧版本号，且永不过期。"},
 	"advice.versions.newest": {"Only the newest version is still written, as in {0}.", "只有最新版本仍在写入，例如 {0}。"},
 	"advice.versions.fix": {
 		"Give these keys a TTL, so that each new version does not leave the last behind. Delete the old ones once no running release reads them.",

@@ -103,15 +103,15 @@ func oldVersions(f *facts) (found []proposal) {
 			continue
 		}
 		found = append(found, proposal{keys.Stem, triage.Item{
-			Summary: triage.M("advice.versions", triage.Pattern(v.family), triage.Percent(keys.Older/keys.Keys)),
+			Summary: triage.M("advice.versions", triage.Pattern(keys.Stem), triage.Percent(keys.Older/keys.Keys)),
 			Saves:   saves,
 			Evidence: []triage.Msg{
-				triage.M("advice.versions.keys", triage.About(keys.Older), triage.Count(keys.Versions-1)),
+				triage.M("advice.versions.keys", triage.About(keys.Older)),
 				triage.M("advice.versions.newest", triage.Key(keys.Newest)),
 			},
 			Fix:      triage.M("advice.versions.fix"),
 			Weight:   f.memoryWeight(keys.OlderBytes.V),
-			Families: []string{v.family},
+			Families: []string{keys.Stem},
 		}})
 	}
 	return found

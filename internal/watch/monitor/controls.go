@@ -31,9 +31,9 @@ func (m *Monitor) Obey(o triage.Order) error {
 	case triage.Acknowledged:
 		e.Text = triage.M("timeline.acknowledged")
 	case triage.Dismissed:
-		e.Text = triage.M("advice.dismissed", label)
+		e.Text, e.Item, e.Label = triage.M("advice.dismissed", label), o.Label, ""
 	case triage.Restored:
-		e.Text = triage.M("advice.restored", label)
+		e.Text, e.Item, e.Label = triage.M("advice.restored", label), o.Label, ""
 	case triage.Relearned:
 		e.Text = triage.M("timeline.relearn")
 		m.mu.Lock()
