@@ -45,7 +45,7 @@ func auditPage(p text.Printer, report audit.Report, all bool) string {
 	if !all {
 		foot += hang("", 0, p.T("audit.more"))
 	}
-	return spelt.String() + adviceText(p, report.Advice, all) + "\n" + named.String() + foot
+	return spelt.String() + adviceText(p, report, all) + "\n" + named.String() + foot
 }
 
 // checkNames lists the checks whose gravest line has this status.

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/cachetriage/cachetriage/internal/act/audit"
 	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/show/text"
@@ -16,13 +18,14 @@ const (
 )
 
 // adviceText is "Worth fixing" on the audit's page. Each item has its evidence only if all is asked for.
-func adviceText(p text.Printer, advice *triage.Advice, all bool) string {
+func adviceText(p text.Printer, report audit.Report, all bool) string {
+	advice := report.Advice
 	if advice == nil {
 		return ""
 	}
 	var b strings.Builder
 	b.WriteString("\n" + p.T("screen.advice") + "\n")
-	open := advice.Open()
+	open := slices.DeleteFunc(advice.Open(), report.Says)
 	shown := open
 	if !all {
 		shown = lists.First(open, topAdvice)
@@ -48,8 +51,10 @@ func adviceText(p text.Printer, advice *triage.Advice, all bool) string {
 		b.WriteString(hang("", auditIndent, p.T("screen.more", triage.Count(len(open)-len(shown)))))
 	case !advice.Settled:
 		b.WriteString(hang("", auditIndent, p.T("audit.advice.early")))
-	case len(open) == 0:
+	case len(advice.Open()) == 0:
 		b.WriteString(hang("", auditIndent, p.Msg(advice.WhyNone())))
+	case len(open) == 0:
+		return ""
 	}
 	return b.String()
 }

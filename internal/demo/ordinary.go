@@ -10,34 +10,35 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// The flaws of OrdinaryDay. None hurts yet, and each is slight enough beside the calm load to raise no alarm.
+// The flaws of OrdinaryDay. None hurts yet.
 const (
 	trendingKey     = "home:trending"
-	trendingTTL     = 5 * time.Minute
-	trendingRebuild = 1200 * time.Millisecond
-	// trendingDelay lets the dashboard begin to listen before the first rebuild, which is the one that it times.
-	trendingDelay = 6 * time.Second
+	trendingTTL     = 3 * time.Minute
+	trendingRebuild = 300 * time.Millisecond
+	// trendingDelay lets the dashboard begin to listen before the first rebuilds, which show that no lock guards the key.
+	trendingDelay = 5 * time.Second
 
-	reviewed  = 40 // products
-	reviewTTL = 4 * time.Second
+	reviewed  = 100 // products
+	reviewTTL = 8 * time.Second
 
-	menuBytes = 4 << 10
+	menuVersions = 3
+	menuBytes    = 2 << 10
 )
 
 // showTrending reads one costly key on many pages, with nothing to keep them from all rebuilding it.
 func (s *Shop) showTrending(_ context.Context, c *workers) error {
-	read := func(ctx context.Context, cache redis.UniversalClient) {
-		readThrough(ctx, cache, trendingKey, trendingTTL, func() error {
-			return slowly(ctx, s.db, "SELECT MAX(price), SLEEP(@cost) FROM products WHERE id < 100", trendingRebuild)
-		})
-	}
 	c.do(func(ctx context.Context) {
 		select {
 		case <-time.After(trendingDelay):
 		case <-ctx.Done():
 		}
-		read(ctx, s.adminRedis)
-		stream(ctx, s.shareOfRate(0.12), func() func() { return func() { read(ctx, s.cache) } })
+		stream(ctx, s.shareOfRate(0.12), func() func() {
+			return func() {
+				s.readThrough(ctx, trendingKey, "[]", trendingTTL, func() error {
+					return slowly(ctx, s.db, "SELECT MAX(price), SLEEP(@cost) FROM products WHERE id < 100", trendingRebuild)
+				})
+			}
+		})
 	})
 	return nil
 }
@@ -45,8 +46,8 @@ func (s *Shop) showTrending(_ context.Context, c *workers) error {
 // countSales runs a slow statement that nobody thought of caching.
 func (s *Shop) countSales(_ context.Context, c *workers) error {
 	c.do(func(ctx context.Context) {
-		stream(ctx, s.shareOfRate(0.008), func() func() {
-			return func() { _ = slowly(ctx, s.db, "SELECT SUM(total), SLEEP(@cost) FROM orders", 60*time.Millisecond) }
+		stream(ctx, s.shareOfRate(0.06), func() func() {
+			return func() { _ = slowly(ctx, s.db, "SELECT SUM(total), SLEEP(@cost) FROM orders", 10*time.Millisecond) }
 		})
 	})
 	return nil
@@ -56,50 +57,47 @@ func (s *Shop) countSales(_ context.Context, c *workers) error {
 func (s *Shop) showReviews(_ context.Context, c *workers) error {
 	random := s.random(seqReviews)
 	c.do(func(ctx context.Context) {
-		stream(ctx, s.shareOfRate(0.04), func() func() {
+		stream(ctx, s.shareOfRate(0.06), func() func() {
 			id := 1 + random.IntN(reviewed)
-			return func() {
-				readThrough(ctx, s.cache, fmt.Sprint("reviews:", id), reviewTTL, func() error {
-					_, err := s.db.ExecContext(ctx, "SELECT name FROM products WHERE id = ?", id)
-					return err
-				})
-			}
+			return func() { s.readThrough(ctx, fmt.Sprint("reviews:", id), "[]", reviewTTL, s.lookUp(ctx, id)) }
 		})
 	})
 	return nil
 }
 
-// leaveOldMenus stores keys with no TTL under three versions, of which only the last is still read.
+// leaveOldMenus stores keys with no TTL under three versions. Only the last is still read, and it is still filling.
 func (s *Shop) leaveOldMenus(ctx context.Context, c *workers) error {
 	random, value := s.random(seqMenus), strings.Repeat("m", menuBytes)
 	c.do(func(ctx context.Context) {
-		stream(ctx, s.shareOfRate(0.04), func() func() {
-			id := random.IntN(s.menus())
-			return func() { s.cache.Get(ctx, menuKey(menuVersions, id)) }
+		stream(ctx, s.shareOfRate(0.02), func() func() {
+			id := 1 + random.IntN(s.menus())
+			return func() { s.readThrough(ctx, menuKey(menuVersions, id), value, 0, s.lookUp(ctx, id)) }
 		})
 	})
-	return s.eachMenu(ctx, func(pipe redis.Pipeliner, key string) { pipe.Set(ctx, key, value, 0) })
+	return s.eachMenu(ctx, func(pipe redis.Pipeliner, version, id int) {
+		if version < menuVersions || id%2 == 0 {
+			pipe.Set(ctx, menuKey(version, id), value, 0)
+		}
+	})
 }
 
 func (s *Shop) removeFlaws(ctx context.Context, _ *workers) error {
 	s.wake(ctx, "")
 	return errors.Join(
 		s.adminRedis.Del(ctx, trendingKey).Err(),
-		s.eachMenu(ctx, func(pipe redis.Pipeliner, key string) { pipe.Unlink(ctx, key) }),
+		s.eachMenu(ctx, func(pipe redis.Pipeliner, version, id int) { pipe.Unlink(ctx, menuKey(version, id)) }),
 	)
 }
-
-const menuVersions = 3
 
 func (s *Shop) menus() int { return max(s.opts.Products/10, 1) }
 
 func menuKey(version, id int) string { return fmt.Sprintf("menu:v%d:%d", version, id) }
 
-func (s *Shop) eachMenu(ctx context.Context, do func(redis.Pipeliner, string)) error {
+func (s *Shop) eachMenu(ctx context.Context, do func(pipe redis.Pipeliner, version, id int)) error {
 	_, err := s.adminRedis.Pipelined(ctx, func(pipe redis.Pipeliner) error {
 		for version := 1; version <= menuVersions; version++ {
-			for id := range s.menus() {
-				do(pipe, menuKey(version, id))
+			for id := 1; id <= s.menus(); id++ {
+				do(pipe, version, id)
 			}
 		}
 		return nil
@@ -108,8 +106,16 @@ func (s *Shop) eachMenu(ctx context.Context, do func(redis.Pipeliner, string)) e
 }
 
 // readThrough is cache-aside for a value that the shop does not look at.
-func readThrough(ctx context.Context, cache redis.UniversalClient, key string, ttl time.Duration, rebuild func() error) {
-	if missed := errors.Is(cache.Get(ctx, key).Err(), redis.Nil); missed && rebuild() == nil {
-		cache.Set(ctx, key, "[]", ttl)
+func (s *Shop) readThrough(ctx context.Context, key, value string, ttl time.Duration, rebuild func() error) {
+	missed := errors.Is(s.cache.Get(ctx, key).Err(), redis.Nil)
+	if missed && rebuild() == nil {
+		s.cache.Set(ctx, key, value, ttl)
+	}
+}
+
+func (s *Shop) lookUp(ctx context.Context, id int) (rebuild func() error) {
+	return func() error {
+		_, err := s.db.ExecContext(ctx, "SELECT name FROM products WHERE id = ?", id)
+		return err
 	}
 }

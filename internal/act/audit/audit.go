@@ -97,6 +97,26 @@ func (r Report) Count(s Status) (n int) {
 	return n
 }
 
+// checksOf names the checks that a topic of advice overlaps. They judge at once and more strictly, as befits a launch.
+var checksOf = map[triage.Topic][]Check{
+	triage.BigKeys:      {BigKeys},
+	triage.NextStampede: {HotKeys},
+	triage.AlikeTTLs:    {TTLSpread, Waves},
+}
+
+// Says reports whether a line already fails, warns of or waives what an item of advice is about.
+func (r Report) Says(item triage.Item) bool {
+	families := slices.Clone(item.Families)
+	for _, key := range item.Keys {
+		family, _ := r.Families.Of(key)
+		families = append(families, family)
+	}
+	return slices.ContainsFunc(r.Lines, func(l Line) bool {
+		found := l.Status != Pass && l.Status != NotCheckable
+		return found && slices.Contains(checksOf[item.Topic], l.Check) && slices.Contains(families, l.Subject)
+	})
+}
+
 // Status sums the report up. What cannot be checked lowers it only if a whole server is out of sight.
 func (r Report) Status() Status {
 	switch {
