@@ -151,3 +151,22 @@ func TestADashboardKeepsItsWebhookFromACollectorThatHasNone(t *testing.T) {
 	wall.waitScreen("a post", func() bool { return len(receiver.posted()) == 1 })
 	plain.waitText("attached")
 }
+
+func TestAWallAttachesAndStandsInOnOnePort(t *testing.T) {
+	t.Parallel()
+	u, receiver := newUser(t), newOnCall(t)
+	u.configure(fmt.Sprintf("listen = %q\n[[stack]]\nname = 'shop'\nredis = %q\n[[stack]]\nname = 'blog'\nredis = %q\n",
+		receiver.listen, bedtest.Redis(t).URL(), bedtest.Redis(t).URL()))
+	wall := u.terminal(120, 30)
+	wall.waitScreen("the metrics", receiver.servesMetrics)
+	service := u.watch()
+	service.waitMeasured("redis_ops") // so it has the port
+	bare := u.terminal(120, 30, "attach")
+	bare.waitText("2 stacks", "learning  shop", "learning  blog")
+	wall.press(keyEnter)
+	wall.waitText("attached")
+	service.stop().expect(0)
+	wall.waitScreen("the metrics again", receiver.servesMetrics)
+	wall.waitText("viewers")
+	bare.waitText("2 learning")
+}

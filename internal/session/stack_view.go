@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -66,7 +67,7 @@ func (s *Stack) seek(ctx context.Context) {
 			return
 		}
 		s.showLost(found)
-		pause(ctx, lookEvery)
+		pause(ctx, min(max(time.Since(s.lost)/10, lookEvery), time.Second))
 	}
 }
 
@@ -82,7 +83,7 @@ func (s *Stack) showLost(found []share.Socket) {
 		remark = triage.M("team.lost.refused", triage.ErrorText(s.refused))
 	case s.canCollect():
 		remark = triage.M("team.lost.taking-over")
-	case why != nil:
+	case why != nil && !errors.Is(why, share.ErrGone): // as an SSH forward says of one that has ended
 		remark = triage.M("team.lost.why", triage.ErrorText(why))
 	}
 	s.show(func(shown *triage.Snapshot) {

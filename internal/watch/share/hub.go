@@ -15,8 +15,12 @@ import (
 	"github.com/cachetriage/cachetriage/internal/watch/monitor"
 )
 
-// maxMembers may be attached at once.
-const maxMembers = 64
+const (
+	// maxMembers may be attached at once. The owner has twice as many, so that guests cannot shut the owner out.
+	maxMembers = 64
+	// A viewer that connects in a loop is let in no faster than this.
+	connectsPerSecond = 50
+)
 
 // Hub is the collector's side. Its methods are safe for concurrent use, and none waits for a viewer.
 type Hub struct {
@@ -124,7 +128,8 @@ func (h *Hub) room() (r Room) {
 }
 
 func (h *Hub) accept() {
-	for {
+	connects := rate.NewLimiter(connectsPerSecond, 2*maxMembers)
+	for connects.Wait(h.life) == nil {
 		conn, err := h.listener.AcceptUnix()
 		switch {
 		case errors.Is(err, net.ErrClosed):
@@ -139,9 +144,16 @@ func (h *Hub) accept() {
 
 func (h *Hub) admit(conn *net.UnixConn) {
 	uid, err := peerOf(conn)
+	places := maxMembers
+	switch {
+	case isOurs(uid):
+		places *= 2
+	case h.ownerOnly:
+		places = 0
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if err != nil || h.ownerOnly && !isOurs(uid) || len(h.members) >= maxMembers {
+	if err != nil || len(h.members) >= places {
 		_ = conn.Close()
 		return
 	}

@@ -173,11 +173,14 @@ type View struct {
 	Timeline *monitor.Timeline
 	Room     Room
 	Frame    *triage.Frame // the one that has just come, if that is the change
+
+	leastAge time.Duration // of a frame as it came, by two clocks that may differ
+	begun    bool
 }
 
 // Watch copies the collector's timeline into an empty one, and calls show at each change from the first frame on, until the connection or ctx ends.
 func (l *Link) Watch(ctx context.Context, into *monitor.Timeline, show func(View)) {
-	view, begun := View{Timeline: into}, false
+	view := View{Timeline: into}
 	l.send(request{Watch: true})
 	for {
 		select {
@@ -190,8 +193,7 @@ func (l *Link) Watch(ctx context.Context, into *monitor.Timeline, show func(View
 				l.Close()
 				return
 			}
-			begun = begun || view.Frame != nil
-			if begun {
+			if view.begun {
 				show(view)
 			}
 		}
@@ -212,7 +214,15 @@ func (v *View) take(n news) error {
 		if err != nil {
 			return err
 		}
-		v.Frame = &frame
+		// An SSH link that is too slow buffers minutes, which the collector cannot see.
+		age := time.Since(frame.Sample.At)
+		if v.begun && age > v.leastAge+maxLag {
+			return errBehind
+		}
+		if !v.begun || age < v.leastAge {
+			v.leastAge = age
+		}
+		v.Frame, v.begun = &frame, true
 	}
 	v.Timeline.Update(monitor.Update{Event: n.Event, Frame: v.Frame, Shown: n.Shown})
 	return nil

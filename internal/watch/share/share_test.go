@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"os"
 	"path/filepath"
@@ -241,6 +242,38 @@ func TestFrozenAndBrokenViewersAreDropped(t *testing.T) {
 		c.loop.Mark("one more") // which comes back as the next change
 		return members() == 1
 	})
+}
+
+func TestAViewerShowsNoFrameThatComesLate(t *testing.T) {
+	const skew = time.Hour
+	v := View{Timeline: monitor.NewTimeline("", interval)}
+	come := func(age time.Duration) error {
+		return v.take(news{Frame: must(record.MarshalFrame(triage.Frame{Sample: triage.Sample{At: time.Now().Add(-skew - age)}}))})
+	}
+	if err := errors.Join(come(time.Minute), come(0), come(time.Second)); err != nil {
+		t.Errorf("a slow start, or another machine's clock: %v", err)
+	}
+	if err := come(time.Minute); !errors.Is(err, errBehind) {
+		t.Errorf("a frame that is a minute late gave %v", err)
+	}
+}
+
+func TestAWallsSmallerRingHoldsTheWholeDay(t *testing.T) {
+	t.Parallel()
+	past := day("product:1")
+	ring, timeline := monitor.NewRing(interval), monitor.NewTimeline("", interval)
+	for _, f := range past {
+		ring.Add(f, f.Sample.Totals())
+	}
+	timeline.ShareMemory(50)
+	for chunk := range ring.Chunks(time.Now()) {
+		timeline.RestoreCharts(chunk)
+	}
+	from, to := past[0].Sample.At.Add(-time.Second), time.Now()
+	got, want := timeline.Snapshot().History.Series(triage.Hits, from, to, 1)[0], ring.Series(triage.Hits, from, to, 1)[0]
+	if begins, _ := timeline.Snapshot().History.Span(); !begins.Equal(past[0].Sample.At) || got.Min != want.Min || got.Max != want.Max || math.Abs(got.Mean.V-want.Mean.V) > 1 {
+		t.Errorf("it begins at %v with %+v, want %+v", begins, got, want)
+	}
 }
 
 func TestOtherReleases(t *testing.T) {
