@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cachetriage/cachetriage/internal/session"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 const longestLabel = 100
@@ -40,5 +42,13 @@ func runMark(cmd *cobra.Command, args []string) error {
 	if err := cfg.NeedOneStack(); err != nil {
 		return err
 	}
-	return session.Mark(cfg, args[0])
+	printer, _, err := loadDisplay(cfg)
+	if err != nil {
+		return err
+	}
+	err = session.Mark(cfg, args[0])
+	if refusal, ok := errors.AsType[triage.Refusal](err); ok {
+		return errors.New(printer.Msg(refusal.Why))
+	}
+	return err
 }

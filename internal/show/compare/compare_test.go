@@ -44,6 +44,7 @@ func TestVerdictsOnAModel(t *testing.T) {
 		{"failing site", site, func(m *model) { m.failShare, m.ttl = 0.3, 20 }, Regressed, "5xx"},
 		{"cached query", site.with(func(m *model) { m.queryShare = 1 }), func(m *model) { m.queryShare = 0 }, Improved, "DB reads"},
 		{"cached query by lookups", bare.with(func(m *model) { m.queryShare = 1 }), func(m *model) { m.queryShare, m.lookups = 0, 1 }, Improved, "DB reads"},
+		{"lock that adds lookups", bare.with(func(m *model) { m.unlocked = true }), func(m *model) { m.unlocked, m.lookups = false, 0.35 }, Improved, "DB time"},
 		{"lighter load", site, func(m *model) { m.rate /= 2 }, Inconclusive, "requests went from"},
 		{"heavier load", site, func(m *model) { m.rate *= 2 }, Inconclusive, "requests went from"},
 		{"lookups that hide a query", bare, func(m *model) { m.lookups, m.queryShare = 1, 0.1 }, Inconclusive, "--access-log"},

@@ -52,7 +52,7 @@ func (c *Comparison) judge() (Verdict, triage.Msg) {
 		return Regressed, joined(worse)
 	case !easier.Empty():
 		return Inconclusive, easier
-	case !harder.Empty() && (len(worse) > 0 || !c.holds(c.measure(Reads), Better)):
+	case !harder.Empty() && (len(worse) > 0 || len(better) == 0):
 		return Inconclusive, harder
 	case c.loadMayExplain():
 		return Inconclusive, c.unlikeLoads()
@@ -108,6 +108,7 @@ func (c *Comparison) unlikeLoads() triage.Msg {
 // so under another load the truth lies between this and the change for each unit.
 func (c *Comparison) bySecond(m measured) Change {
 	if load := c.after.rate().V / c.before.rate().V; max(load, 1/load) > sameLoad && m.Measure != Failures {
+		m.noise *= triage.Of((m.before + m.after*load) / (m.before + m.after)).Or(1)
 		m.after *= load
 	}
 	return m.verdict()
