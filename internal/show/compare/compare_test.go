@@ -99,6 +99,19 @@ func TestBlindRunsNeverPass(t *testing.T) {
 	expect(t, compared(t, site.frames(1), edited(site.frames(2), 52, 100, collapse)), Inconclusive, "AFTER saw both")
 }
 
+func TestAJamIsNoIdleEnd(t *testing.T) {
+	dwindle := func(f *triage.Frame) {
+		redis, mysql := &f.Sample.Nodes[0].Metrics, &f.Sample.Nodes[1].Metrics
+		redis[triage.Hits], redis[triage.Misses], mysql[triage.DBReads] = triage.Of(5), triage.Of(5), triage.Of(5)
+	}
+	jam := func(f *triage.Frame) { f.Sample.Nodes[1].Metrics[triage.Running] = triage.Of(60) }
+	bare := site.with(func(m *model) { m.bare = true })
+	c := compared(t, bare.frames(1), edited(edited(bare.frames(2), 52, 68, dwindle), 58, 68, jam))
+	if c.Verdict != Regressed && c.Verdict != Inconclusive {
+		t.Errorf("a run that jammed near its end is %s", c.Verdict)
+	}
+}
+
 func TestOneBurstIsTooLittleToGoOn(t *testing.T) {
 	burst := func(f *triage.Frame) { f.Sample.Nodes[1].Metrics[triage.DBReads] = triage.Of(900) }
 	expect(t, compared(t, site.frames(1), edited(site.frames(2), 40, 41, burst)), Inconclusive, "noise in DB reads")
@@ -117,6 +130,8 @@ func TestFindings(t *testing.T) {
 	unlocked := site.with(func(m *model) { m.unlocked = true })
 	expect(t, compared(t, site.frames(1), faulty(site, 2)), Regressed, "breakdown finding is new")
 	expect(t, compared(t, faulty(site, 1), faulty(site, 2)), Unchanged, "still there")
+	overloaded := edited(faulty(site, 1), 30, 35, func(f *triage.Frame) { f.Verdict.Findings[0].Kind = triage.Database })
+	expect(t, compared(t, overloaded, faulty(site, 2)), Inconclusive, "BEFORE had other faults")
 	expect(t, compared(t, faulty(unlocked, 1), site.frames(2)), Improved, "is gone")
 	expect(t, compared(t, faulty(site, 1), site.frames(2)), Unchanged, "requests.")
 	expect(t, compared(t, site.frames(1), withBreakdown(site.frames(2), idle, idle+4, "product:1")), Unchanged, "requests.")

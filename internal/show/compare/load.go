@@ -13,6 +13,10 @@ const (
 	maxSteps = 4096
 	// A load begins and ends with sustained busy steps in a row, so that a blip in an idle end is not taken for it.
 	sustained = 3
+	// Trouble within dwindling steps of a load is part of it: a site that jams goes quiet first.
+	dwindling = 15
+	// jammed is how many statements run at once in a site that is quiet because it is stuck.
+	jammed = 5
 	// The access log is used if it has lines in loggedShare of the load.
 	loggedShare = 0.8
 )
@@ -31,7 +35,7 @@ type step struct {
 	end           time.Time
 	seconds, work float64 // work is lookups and reads
 	logged        bool
-	// troubled is a server that was not seen or a site that failed. It is quiet, but not idle.
+	// troubled is a server that was not seen, or a site that failed or jammed. It may be quiet, but not idle.
 	troubled bool
 	keys     triage.Value
 }
@@ -58,7 +62,7 @@ func (s *step) add(sample *triage.Sample) {
 	s.seconds += seconds
 	s.work += (lookups.V + reads.V) * seconds
 	s.logged = sample.Pages != nil
-	s.troubled = !lookups.OK || !reads.OK || s.logged && sample.Pages.Share(serverError).V > 0.5
+	s.troubled = !lookups.OK || !reads.OK || totals[triage.Running].V >= jammed || s.logged && sample.Pages.Share(serverError).V > 0.5
 }
 
 func lookupsIn(totals *triage.Metrics) triage.Value {
@@ -68,7 +72,8 @@ func lookupsIn(totals *triage.Metrics) triage.Value {
 // loadIn leaves out the first and the last busy step, which the load may have filled only in part.
 func loadIn(steps []step) load {
 	threshold := typicalRate(steps) / 2
-	first, last, streak := -1, -1, 0
+	first, last, streak, idleStreak := -1, -1, 0, 0
+	ended := true
 	for i, s := range steps {
 		streak++
 		if s.work == 0 || s.rate() < threshold {
@@ -77,8 +82,13 @@ func loadIn(steps []step) load {
 		if streak >= sustained && first < 0 {
 			first = i + 1 - sustained
 		}
-		if streak >= sustained || first >= 0 && last >= i-sustained && s.troubled {
-			last = i
+		idleStreak++
+		if s.troubled || s.work > 0 {
+			idleStreak = 0
+		}
+		ended = ended || idleStreak >= sustained || i-last > dwindling
+		if streak >= sustained || !ended && s.troubled {
+			last, ended = i, false
 		}
 	}
 	if first < 0 {

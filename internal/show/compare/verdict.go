@@ -45,7 +45,12 @@ func (c *Comparison) unusable() triage.Msg {
 func (c *Comparison) judge() (Verdict, triage.Msg) {
 	harder, easier := c.harderFor(c.after, c.before), c.harderFor(c.before, c.after)
 	worse, better := c.changed(Worse), c.changed(Better)
-	worse = append(worse, c.newFaults()...)
+	worse = append(worse, c.cutTTLs()...)
+	// In a run that is already in trouble, which other findings open is partly chance.
+	faults, wasCalm := c.newFaults(), !slices.ContainsFunc(c.findings, func(f findingRow) bool { return f.before.isFault() })
+	if wasCalm || len(worse) > 0 {
+		worse = append(worse, faults...)
+	}
 	doubtful := slices.IndexFunc(c.measures, measured.isDoubtful)
 	switch {
 	case len(worse) > 0 && harder.Empty():
@@ -54,6 +59,8 @@ func (c *Comparison) judge() (Verdict, triage.Msg) {
 		return Inconclusive, easier
 	case !harder.Empty() && (len(worse) > 0 || len(better) == 0):
 		return Inconclusive, harder
+	case len(faults) > 0:
+		return Inconclusive, triage.M("compare.both-faulty", triage.Sub(joined(faults)))
 	case c.loadMayExplain():
 		return Inconclusive, c.unlikeLoads()
 	case c.unlikeLengths():
@@ -141,6 +148,11 @@ func (c *Comparison) newFaults() (said []triage.Msg) {
 			said = append(said, triage.M("compare.new", triage.Sub(triage.Term(f.kind))))
 		}
 	}
+	return said
+}
+
+// cutTTLs says the first, since the table has them all.
+func (c *Comparison) cutTTLs() (said []triage.Msg) {
 	if i := slices.IndexFunc(c.families, func(f familyRow) bool { return f.cut }); i >= 0 {
 		said = append(said, triage.M("compare.cut", triage.Duration(c.families[i].ttlBefore), triage.Duration(c.families[i].ttlAfter)))
 	}

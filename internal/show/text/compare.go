@@ -24,6 +24,7 @@ var _ = define(map[string]phrase{
 	"compare.noisy": {"the noise in {0} could hide a large rise; run both tests for longer, over five TTLs or more", "{0}的噪声可能掩盖大幅上升；请延长两次压测，使其覆盖五个以上 TTL"},
 	"compare.cold":  {"only {0} began with a cold cache; flush it before both tests, or warm it before both", "只有 {0} 从冷缓存开始；请在两次压测前都清空缓存，或都先预热"},
 
+	"compare.both-faulty":    {"{0}, but BEFORE had other faults; run both tests again", "{0}，但 BEFORE 中也有其他故障；请重新进行两次压测"},
 	"compare.lengths":        {"one load lasted {0} and the other {1}; run both for the same time", "两次负载分别持续 {0}和 {1}；请使用相同的时长"},
 	"compare.loads.requests": {"requests went from {0} to {1}, which may explain or hide a change; send both tests at one fixed rate", "请求速率从 {0} 变为 {1}，可能造成或掩盖变化；请以相同的固定速率压测"},
 	"compare.loads.lookups": {
