@@ -148,6 +148,9 @@ func (m *model) isNewIncident(f triage.Finding) bool {
 	return f.HasImpact && !slices.ContainsFunc(m.live.Frame.Verdict.Findings, func(old triage.Finding) bool { return old.HasImpact && old.ID == f.ID })
 }
 
+// setTitle begins the sequence that sets the terminal's title.
+const setTitle = "\x1b]2;"
+
 // announce rings for each new incident, and keeps the state in the terminal's title.
 func (m *model) announce(next *triage.Snapshot) {
 	verdict := &next.Frame.Verdict
@@ -164,7 +167,7 @@ func (m *model) announce(next *triage.Snapshot) {
 	}
 	if title := strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " - "); title != m.title {
 		m.title = title
-		m.display.Send("\x1b]2;" + title + "\a")
+		m.display.Send(setTitle + title + "\a")
 	}
 }
 

@@ -42,9 +42,6 @@ type Options struct {
 	// Suspend, if set, is called before Ctrl-Z stops the process, and its result once the process runs again.
 	Suspend func() (resume func())
 
-	// Ended, if set, is asked why once Snapshots has closed on a wall. It may wait.
-	Ended func() error
-
 	// Input and Output must both be terminals.
 	Input  io.Reader
 	Output io.Writer

@@ -33,19 +33,13 @@ type wall struct {
 }
 
 // stack is one dashboard behind the wall.
-type stack struct {
-	*model
-	ended error // why its snapshots stopped for good, or nil
-}
+type stack struct{ *model }
 
 // forStack is a message for one stack's model.
 type forStack struct {
 	to  *stack
 	msg tea.Msg
 }
-
-// ended says that a stack's snapshots have stopped for good.
-type ended struct{ why error }
 
 func newWall(ctx context.Context, stacks []Options, d display) *wall {
 	w := &wall{display: d, now: time.Now, needsDrawing: true}
@@ -54,9 +48,6 @@ func newWall(ctx context.Context, stacks []Options, d display) *wall {
 	}
 	return w
 }
-
-// setTitle begins the sequence that sets the terminal's title.
-const setTitle = "\x1b]2;"
 
 // untitled keeps a stack from setting the terminal's title, which is the wall's.
 type untitled struct{ display }
@@ -106,9 +97,6 @@ func (w *wall) deliver(s *stack, msg tea.Msg) tea.Cmd {
 			cmds[i] = s.address(cmd)
 		}
 		return tea.Batch(cmds...)
-	case ended:
-		s.ended, w.needsDrawing = msg.why, true
-		return nil
 	}
 	before := s.live.Frame.Verdict.State
 	_, cmd := s.Update(msg)
@@ -177,7 +165,7 @@ func (s *stack) row() pane.Row {
 	if s.Player != nil {
 		scene.Playback = new(s.Player.Playback())
 	}
-	return pane.Row{Scene: scene, Stack: s.Name, Ended: s.ended}
+	return pane.Row{Scene: scene, Stack: s.Name}
 }
 
 func (w *wall) keptCode() string {

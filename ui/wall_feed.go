@@ -1,16 +1,12 @@
 package ui
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 )
-
-var errEnded = errors.New("its data has stopped")
 
 func (w *wall) fit(t *terminal) {
 	for _, s := range w.stacks {
@@ -42,6 +38,7 @@ func (w *wall) feed(ctx context.Context, program *tea.Program) {
 	}
 }
 
+// forward leaves the row to go stale if the snapshots end.
 func (s *stack) forward(ctx context.Context, program *tea.Program) {
 	for {
 		select {
@@ -49,17 +46,9 @@ func (s *stack) forward(ctx context.Context, program *tea.Program) {
 			return
 		case snapshot, open := <-s.Snapshots:
 			if !open {
-				program.Send(forStack{s, ended{s.whyEnded()}})
 				return
 			}
 			program.Send(forStack{s, &snapshot})
 		}
 	}
-}
-
-func (s *stack) whyEnded() error {
-	if s.Ended == nil {
-		return errEnded
-	}
-	return cmp.Or(s.Ended(), errEnded)
 }

@@ -2,7 +2,6 @@ package ui
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -155,15 +154,17 @@ func TestTheWallFitsAnyScreen(t *testing.T) {
 func TestAStackThatIsNotSeenNeverLooksHealthy(t *testing.T) {
 	r := newWallRig(80, 12, []string{"fine", "new", "frozen", "gone", "dark"}).show(2, inState(triage.Healthy))
 	r.clock = r.clock.Add(5 * time.Second)
-	r.show(0, inState(triage.Healthy)).show(3, inState(triage.Healthy)).show(4, inState(triage.Blind))
-	r.send(forStack{r.stacks[3], ended{errors.New("another release")}})
+	r.show(0, inState(triage.Healthy)).show(4, inState(triage.Blind))
+	deserted := inState(triage.Healthy)
+	deserted.Team.Lost = r.clock
+	r.show(3, deserted)
 	got := strings.Join(strings.Fields(r.screen()), " ")
-	for _, want := range []string{"BLIND dark", "STOPPED gone", "STALE frozen", "starting new", "healthy fine", "1 healthy"} {
+	for _, want := range []string{"BLIND dark", "STALE gone", "STALE frozen", "starting new", "healthy fine", "1 healthy"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %q in:\n%s", want, r.screen())
 		}
 	}
-	if want := []string{"dark", "gone", "frozen", "new", "fine"}; !slices.Equal(r.order(), want) {
+	if want := []string{"dark", "frozen", "gone", "new", "fine"}; !slices.Equal(r.order(), want) {
 		t.Errorf("the order is %q, want %q", r.order(), want)
 	}
 }

@@ -45,6 +45,9 @@ func runAttach(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if cmd.Flags().Changed("stack") {
+		args = append(args, cfg.StackName())
+	}
 	folders := session.Folders(cfg)
 	found, err := findSockets(folders, args)
 	defer closeLinks(found)

@@ -24,11 +24,6 @@ func runDashboard(cmd *cobra.Command, _ []string) error {
 	return showStacks(cmd, all, nil)
 }
 
-// showDashboard is showStacks for one.
-func showDashboard(cmd *cobra.Command, s settings, stage triage.Stage) error {
-	return showStacks(cmd, stacks{s}, stage)
-}
-
 // showStacks watches the stacks on the screen until the operator quits. Only the demo has a stage.
 func showStacks(cmd *cobra.Command, all stacks, stage triage.Stage) error {
 	opened, err := openEach(all, func(s settings, o session.Options) (*session.Stack, error) {

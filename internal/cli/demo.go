@@ -108,7 +108,7 @@ func runDemo(cmd *cobra.Command, args []string) error {
 	}
 	defer targets.Close()
 	cfg.Probe, cfg.StateDir = stage.Addresses.ProbeURL, stage.Addresses.StateDir
-	return showDashboard(cmd, settings{cfg, targets, printer, theme}, stage)
+	return showStacks(cmd, stacks{{cfg, targets, printer, theme}}, stage)
 }
 
 // replayDemo plays the demo's recording over and over.

@@ -304,14 +304,18 @@ value = 2`))
 
 func FuzzConfigFile(f *testing.F) {
 	sample, _ := os.ReadFile("testdata/config-v1.toml")
-	for _, seed := range []string{string(sample), "cache = [{}, [1], {key = {a = []}}]", "[a.b]\nc.d = 1979-05-27", "[[cache]]\n[[cache.key]]"} {
+	for _, seed := range []string{string(sample), "cache = [{}, [1], {key = {a = []}}]", "[a.b]\nc.d = 1979-05-27", "[[cache]]\n[[cache.key]]", "stack = [{cache = [{}]}]\n[[stack.stack]]"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		c := new(Config)
-		if err := c.parseFile(content, map[string]given{}); err != nil {
+		c, top := new(Config), &section{found: map[string]given{}}
+		_, err := parseFile(content, top)
+		if err == nil {
+			err = top.describeApplication(c)
+		}
+		if err != nil {
 			var line int
-			if _, scan := fmt.Sscanf(err.Error(), "%d:", &line); scan != nil || line < 1 || line > strings.Count(content, "\n")+1 {
+			if _, scan := fmt.Sscanf(strings.TrimPrefix(err.Error(), " line "), "%d:", &line); scan != nil || line < 1 || line > strings.Count(content, "\n")+1 {
 				t.Errorf("the error names no line of the file: %v", err)
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // maxStacks bounds a file's [[stack]] entries.
@@ -142,9 +144,9 @@ func (l loader) several() (*Config, error) {
 	return all, nil
 }
 
-// isCalled ignores case, as people and some file systems do.
+// isCalled ignores case and how accents are encoded, as people and some file systems do.
 func (c *Config) isCalled(name string) bool {
-	return strings.EqualFold(c.StackName(), strings.TrimSpace(name))
+	return strings.EqualFold(norm.NFC.String(c.StackName()), norm.NFC.String(strings.TrimSpace(name)))
 }
 
 // recordingOf turns run.ctr into run.shop.ctr, since a recording holds one stack.

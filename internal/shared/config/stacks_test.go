@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"reflect"
@@ -52,6 +51,7 @@ func TestStackPicksOneAndLetsFlagsChangeIt(t *testing.T) {
 	_, err = load("--redis", "cache1", "--stack", "shop")
 	wantError(t, err, "--stack picks a [[stack]]")
 	mustLoad(t, "--redis", "cache1", "--stack", "default")
+	mustLoad(t, "--config", write(t, t.TempDir(), "c.toml", "[[stack]]\nname='cafe\u0301'\nredis='cache1'"), "--stack", "café")
 }
 
 func TestAServerOrALoginBesideSeveralStacksIsRefused(t *testing.T) {
@@ -117,21 +117,4 @@ func TestMistakesInStacksNameTheirLine(t *testing.T) {
 		_, err := load("--config", write(t, home, "c.toml", file))
 		wantError(t, err, want)
 	}
-}
-
-// parseFile reads content as Load does, up to the settings' values. An error begins with the line.
-func (c *Config) parseFile(content string, found map[string]given) error {
-	top := &section{found: found}
-	stacks, err := parseFile(content, top)
-	if err != nil {
-		return err
-	}
-	for _, s := range append(stacks, top) {
-		own := new(Config)
-		if err := s.describeApplication(own); err != nil {
-			return errors.New(strings.TrimPrefix(err.Error(), " line "))
-		}
-		c.Caches = append(c.Caches, own.Caches...)
-	}
-	return nil
 }

@@ -57,13 +57,12 @@ func (r Row) band(b grid.Box) {
 		b.Top(1)
 	}
 	b = b.Inset(2)
-	english := *r.Scene
-	english.Printer = text.Printer{}
-	drawLetters(b, strings.ToUpper(Row{Scene: &english, Ended: r.Ended}.word()), scale, r.Theme.ASCII, role)
+	state, _, _ := r.headline(text.Printer{})
+	drawLetters(b, strings.ToUpper(state), scale, r.Theme.ASCII, role)
 
 	b = r.bigName(b.Part((lettersWidth("LEARNING")+3)*scale, 0, b.W, b.H), scale)
 	if gravity := r.Gravity(); len(r.Verdict.Findings) > 0 && (gravity == incident || gravity == warning) {
-		kind := strings.ToUpper(text.Word(english.Printer, r.Verdict.Findings[0].Kind))
+		kind := strings.ToUpper(text.Word(text.Printer{}, r.Verdict.Findings[0].Kind))
 		if x := b.W - lettersWidth(kind) + 1; x > 4 {
 			drawLetters(b.Part(x, 0, b.W, b.H), kind, 1, r.Theme.ASCII, role)
 		}

@@ -12,7 +12,6 @@ import (
 type Row struct {
 	*Scene
 	Stack    string // its name, which the snapshot lacks until the first comes
-	Ended    error  // why it is no longer watched, or nil
 	Selected bool
 }
 
@@ -26,7 +25,6 @@ const (
 	starting
 	warning
 	stale
-	stopped
 	blind
 	incident
 )
@@ -34,8 +32,6 @@ const (
 // Gravity is how near the top the row belongs.
 func (r Row) Gravity() Gravity {
 	switch state := r.Verdict.State; {
-	case r.Ended != nil:
-		return stopped
 	case !r.Started():
 		return starting
 	case r.Stale > 0:
@@ -60,9 +56,6 @@ func (r Row) inTrouble() bool { return r.Gravity() >= warning }
 // word is the state, in capitals if it is trouble.
 func (r Row) word() string {
 	word, _, _ := r.headline(r.Printer)
-	if r.Ended != nil {
-		word = r.T("wall.stopped")
-	}
 	if r.inTrouble() {
 		return strings.ToUpper(word)
 	}
@@ -76,7 +69,7 @@ func (r Row) role() themes.Role {
 		return themes.Good
 	case learning, starting:
 		return themes.Muted
-	case stale, stopped:
+	case stale:
 		return themes.FillStale
 	default:
 		return stateFills[r.Verdict.State]
@@ -92,8 +85,6 @@ func (r Row) badge(words string, w int) grid.Line {
 func (r Row) news() (what grid.Line, age string) {
 	v := r.Verdict
 	switch gravity := r.Gravity(); {
-	case gravity == stopped:
-		return grid.Styled(themes.Caution, r.T("wall.stopped.why", triage.ErrorText(r.Ended))), ""
 	case gravity == starting:
 		return grid.Muted(r.T("screen.waiting")), ""
 	case gravity == stale:
@@ -192,7 +183,7 @@ func (r Row) line(b grid.Box, c columns) {
 
 // fadeIfOld takes the colour out of figures that no longer come.
 func (r Row) fadeIfOld(b grid.Box) {
-	if r.Stale > 0 || r.Ended != nil {
+	if r.Stale > 0 {
 		b.Fade(themes.Faint)
 	}
 }
