@@ -50,7 +50,7 @@ var _ = define(map[string]phrase{
 
 	"advice.alike":       {"About {1} keys of {0} expire within the same 10 s", "{0} 约有 {1} 个键在同一个 10 秒内过期"},
 	"advice.alike.saves": {"an expiry wave", "一次集中过期"},
-	"advice.alike.share": {"They are {0} of the family, and expire at {1}.", "它们占该键族的 {0}，将于 {1} 过期。"},
+	"advice.alike.share": {"They are {0} of the family, and expire at {1} unless a job renews them first.", "它们占该键族的 {0}，若无任务提前刷新，将于 {1} 过期。"},
 	"advice.alike.again": {"Keys that are filled together with one TTL expire together the next time too.", "同时写入且 TTL 相同的键，下一次仍会同时过期。"},
 	"advice.alike.fix":   {"Add a random tenth to each TTL where the keys are stored. Jitter spreads those that exist now.", "写入时给 TTL 随机增加一成以内的时间。现有的键可以用打散处理。"},
 

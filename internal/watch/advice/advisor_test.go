@@ -122,17 +122,23 @@ func TestEachFaultIsListedAndItsLookalikesAreNot(t *testing.T) {
 		"versions that are in use": {menus(1, 2, 3), ""},
 		"a wave":                   {cohort("price:*", func(s *site) time.Time { return s.now.Truncate(time.Hour).Add(time.Hour) }), triage.AlikeTTLs},
 		"TTLs that are renewed":    {cohort("cart:*", func(s *site) time.Time { return s.now.Add(time.Hour) }), ""},
-		"unread keys":              {previews(0), triage.NeverRead},
-		"keys that are read":       {previews(1), ""},
-		"costly evictions":         {evicting(40), triage.Evictions},
-		"a few evictions":          {evicting(2), ""},
-		"sessions, when full":      {sessions("allkeys-lru", true, 0), triage.Evictable},
-		"sessions, with room":      {sessions("allkeys-lru", false, 0), ""},
-		"sessions, never evicted":  {sessions("noeviction", true, 0), ""},
-		"sessions without a TTL":   {sessions("volatile-lru", true, 1), ""},
-		"a big key":                {big, triage.BigKeys},
-		"KEYS":                     {slow("KEYS"), triage.SlowCommands},
-		"a busy machine":           {slow("GET"), ""},
+		"a worker's heartbeat": {func(s *site, f *triage.Frame) {
+			const key = "worker:1"
+			f.Sample.Detail.Writes.Top = []triage.KeyWrites{{Key: key, Events: 40}}
+			f.Verdict.Watched = []triage.WatchedKey{{Key: key, Rebuilders: 40, Last: s.now.Truncate(time.Minute), Expires: s.now.Truncate(time.Hour).Add(time.Hour)}}
+			f.Verdict.Findings = []triage.Finding{{Kind: triage.Breakdown, Keys: []string{key}, Rebuild: time.Second}}
+		}, ""},
+		"unread keys":             {previews(0), triage.NeverRead},
+		"keys that are read":      {previews(1), ""},
+		"costly evictions":        {evicting(40), triage.Evictions},
+		"a few evictions":         {evicting(2), ""},
+		"sessions, when full":     {sessions("allkeys-lru", true, 0), triage.Evictable},
+		"sessions, with room":     {sessions("allkeys-lru", false, 0), ""},
+		"sessions, never evicted": {sessions("noeviction", true, 0), ""},
+		"sessions without a TTL":  {sessions("volatile-lru", true, 1), ""},
+		"a big key":               {big, triage.BigKeys},
+		"KEYS":                    {slow("KEYS"), triage.SlowCommands},
+		"a busy machine":          {slow("GET"), ""},
 		"an incident": {func(s *site, f *triage.Frame) {
 			uncached(s, f)
 			f.Verdict.Findings = []triage.Finding{{Kind: triage.Load, HasImpact: true}}
@@ -277,5 +283,15 @@ func TestAForecastIsRestoredOnlyWithItsKey(t *testing.T) {
 		if s.run(10 * time.Second); len(s.frame.Advice.Items) != want {
 			t.Errorf("from %s: %+v", stored, s.frame.Advice.Items)
 		}
+	}
+}
+
+func TestAWaveThatAJobPutsOffIsDropped(t *testing.T) {
+	s := newSite(t, cohort("price:*", func(s *site) time.Time { return s.now.Truncate(5 * time.Minute).Add(time.Hour) }))
+	if ever := s.run(6 * time.Minute); len(ever) != 1 {
+		t.Fatalf("before the job was seen: %v", ever)
+	}
+	if ever := s.run(12 * time.Minute); len(ever) > 0 {
+		t.Errorf("after it: %v", ever)
 	}
 }

@@ -15,6 +15,8 @@ const (
 	leastWaste = time.Second
 	// A stampede is known within so long of its rebuild.
 	stampedeNotice = 12 * time.Second
+	// A cached key is left alone for so long after its stampede, as a counter or a worker's heartbeat is not.
+	leastQuiet = 4 * time.Second
 	// A key whose expiry is put off so often is refreshed ahead of it.
 	refreshes = 2
 	// A key whose expiry is not known is kept so long after its stampede.
@@ -36,6 +38,9 @@ type hotKey struct {
 	expired  time.Time // the latest expiry that has passed
 	putOff   int       // times, since its latest stampede
 	immortal bool
+
+	writtenAt time.Time // more than once in a poll
+	rested    bool      // it has been left alone since some stampede
 }
 
 func (h hotKeys) follow(f triage.Frame) {
@@ -55,14 +60,20 @@ func (h hotKeys) follow(f triage.Frame) {
 			expiries[read.Key] = read.Expires
 		}
 	}
+	for _, written := range cmp.Or(d.Writes, &triage.Writes{}).Top {
+		if k := h.all[written.Key]; k != nil {
+			k.written(now)
+		}
+	}
 	for key, k := range h.all {
 		k.expect(expiries[key], now)
+		k.rested = k.rested || now.Sub(k.last) >= leastQuiet && now.Sub(k.writtenAt) >= leastQuiet
 	}
 	h.all.forget(func(k *hotKey) bool { return k.harmless(now) })
 }
 
 func slowsEveryRebuild(f triage.Finding) bool {
-	return f.Kind == triage.Avalanche || f.Variant == triage.Locked
+	return f.HasImpact && f.Kind != triage.Breakdown && f.Kind != triage.Penetration
 }
 
 func (h hotKeys) noteStampedes(v triage.Verdict, heard []triage.Stampede, now time.Time) {
@@ -109,6 +120,14 @@ func (k *hotKey) hear(read triage.ReadKey) {
 	k.immortal = !read.Checked.IsZero() && !read.Absent && read.Expires.IsZero()
 }
 
+// written notes several writes in one poll. Between its stampedes a cached key has none.
+func (k *hotKey) written(now time.Time) {
+	k.writtenAt = now
+	if min(now.Sub(k.last), now.Sub(k.expired), k.expires.Sub(now).Abs()) > k.rebuild+stampedeNotice {
+		k.rested = false
+	}
+}
+
 // expect takes the key's expiry as it is known now, which may be not at all.
 func (k *hotKey) expect(expires, now time.Time) {
 	if !k.expires.IsZero() && !now.Before(k.expires) {
@@ -133,7 +152,7 @@ func (k *hotKey) harmless(now time.Time) bool {
 
 // forecast is the requests that arrive during one rebuild. A pool of workers holds them to what was seen.
 func (k *hotKey) forecast() float64 {
-	if k.reads == 0 || k.rebuild == 0 {
+	if k.reads == 0 {
 		return k.usualPile()
 	}
 	arrivals := 1 + k.reads*k.rebuild.Seconds()
@@ -148,17 +167,17 @@ func (h hotKeys) restore(item triage.Item) bool {
 	if len(item.Keys) == 0 || idOf(item.Topic, item.Keys[0]) != item.ID {
 		return false
 	}
-	*h.all.of(item.Keys[0]) = hotKey{last: item.Since, rebuilders: item.Requests.V, rebuild: item.Rebuild, expires: item.Due}
+	*h.all.of(item.Keys[0]) = hotKey{last: item.Since, rebuilders: item.Requests.V, rebuild: item.Rebuild, expires: item.Due, rested: true}
 	return true
 }
 
 func nextStampedes(f *facts) (found []proposal) {
 	for key, k := range f.hotKeys.all {
 		pile := k.forecast()
-		slight := pile < leastRebuilders || k.rebuild > 0 && pile*k.rebuild.Seconds() < leastWaste.Seconds()
+		slight := pile < leastRebuilders || pile*k.rebuild.Seconds() < leastWaste.Seconds()
 		// Between an expiry and the news of the next, the item stays.
 		undated := k.expires.IsZero() && f.now.Sub(k.expired) > k.rebuild+stampedeNotice
-		if !slight && !undated && f.mayBeCache(key) {
+		if k.rested && !slight && !undated && f.mayBeCache(key) {
 			found = append(found, proposal{key, k.item(key, pile)})
 		}
 	}
@@ -177,9 +196,8 @@ func (k *hotKey) item(key string, pile float64) triage.Item {
 	if k.reads > 0 {
 		item.Evidence = append(item.Evidence, triage.M("advice.stampede.reads", triage.Rate(k.reads)))
 	}
-	if k.rebuild > 0 {
-		item.Evidence = append(item.Evidence, triage.M("advice.stampede.rebuild", triage.Duration(k.rebuild)))
-	}
-	item.Evidence = append(item.Evidence, triage.M("advice.stampede.seen", triage.About(k.rebuilders)))
+	item.Evidence = append(item.Evidence,
+		triage.M("advice.stampede.rebuild", triage.Duration(k.rebuild)),
+		triage.M("advice.stampede.seen", triage.About(k.rebuilders)))
 	return item
 }

@@ -1,6 +1,7 @@
 package advice
 
 import (
+	"slices"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -84,43 +85,50 @@ func shortTTLs(f *facts) (found []proposal) {
 // wave is a family's densest cohort.
 type wave struct {
 	cohort        triage.Cohort
-	first         triage.Cohort // as it was at since
+	due           time.Time // as it was first seen
 	since, seenAt time.Duration
+	// renewed is whether an earlier one was put off before it fell, as by a job that refreshes the keys.
+	renewed bool
 }
 
+func (w *wave) is(c triage.Cohort) bool { return c.From.Sub(w.due).Abs() <= waveHolds/2 }
+
 func (f *facts) learnWaves() {
-	taken := map[string]bool{}
-	for _, c := range f.survey.Cohorts {
-		if taken[c.Family] || c.Keys < max(leastWave, waveDensity*c.Around) || c.Sampled < leastSampled {
-			continue
-		}
-		taken[c.Family] = true
+	dense := slices.DeleteFunc(slices.Clone(f.survey.Cohorts), func(c triage.Cohort) bool {
+		return c.Keys < max(leastWave, waveDensity*c.Around) || c.Sampled < leastSampled
+	})
+	for _, c := range dense {
 		w := f.waves.of(c.Family)
-		if c.From.Sub(w.first.From).Abs() > waveHolds/2 {
-			w.first, w.since = c, f.calm
+		stands := slices.ContainsFunc(dense, func(other triage.Cohort) bool { return other.Family == c.Family && w.is(other) })
+		if !stands {
+			w.renewed = w.due.After(f.now) && c.From.After(w.due)
+			w.due, w.since = c.From, f.calm
 		}
-		w.cohort, w.seenAt = c, f.calm
+		if w.is(c) {
+			w.cohort, w.seenAt = c, f.calm
+		}
 	}
-	f.waves.forget(func(w *wave) bool { return w.seenAt != f.calm })
+	f.waves.forget(func(w *wave) bool { return f.calm-w.seenAt > forgetAfter })
 }
 
 func alikeTTLs(f *facts) (found []proposal) {
 	for name, w := range f.waves {
 		part := min(1, share(w.cohort.Keys, f.surveyOf(name).Keys))
-		if w.seenAt-w.since < waveHolds || part < 0.25 || !w.first.From.After(f.now) || !f.mayBeCache(name) {
+		holds := w.seenAt == f.surveyedAt && w.seenAt-w.since >= waveHolds && !w.renewed
+		if !holds || part < 0.25 || !w.due.After(f.now) || !f.mayBeCache(name) {
 			continue
 		}
 		found = append(found, proposal{name, triage.Item{
 			Summary: triage.M("advice.alike", triage.Pattern(name), triage.About(w.cohort.Keys)),
 			Saves:   triage.M("advice.alike.saves"),
 			Evidence: []triage.Msg{
-				triage.M("advice.alike.share", triage.Percent(part), triage.Clock(w.first.From)),
+				triage.M("advice.alike.share", triage.Percent(part), triage.Clock(w.due)),
 				triage.M("advice.alike.again"),
 			},
 			Fix:      triage.M("advice.alike.fix"),
 			Weight:   40 + 30*min(1, share(w.cohort.Keys, f.survey.Keys)),
 			Actions:  []triage.Action{triage.Jitter, triage.Code},
-			Families: []string{name}, Due: w.first.From, Wave: new(w.cohort),
+			Families: []string{name}, Due: w.due, Wave: new(w.cohort),
 		}})
 	}
 	return found

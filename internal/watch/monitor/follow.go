@@ -67,6 +67,7 @@ func (m *Monitor) Inherit(t *Timeline) {
 	t.name, t.interval = m.timeline.name, m.timeline.interval
 	m.timeline = t
 	m.judge.detector.Resume(t.frame)
+	m.advisor.Resume(t.frame)
 }
 
 // Timeline is for the next monitor to inherit, once Run has returned.
