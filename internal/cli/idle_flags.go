@@ -22,7 +22,7 @@ func warnOfIdleFlags(cmd *cobra.Command, _ []string) {
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		others, listed := takenBy[f.Name]
 		if listed && cmd.InheritedFlags().Lookup(f.Name) == f && !slices.Contains(others, cmd.Name()) {
-			warn(cmd.ErrOrStderr(), cmd.CommandPath()+" ignores --"+f.Name+"; it is for "+strings.Join(append([]string{"the dashboard", "watch"}, others...), ", "))
+			warn(cmd.ErrOrStderr(), cmd.Name()+" ignores --"+f.Name+"; it is for "+strings.Join(append([]string{"the dashboard", "watch"}, others...), ", "))
 		}
 	})
 }

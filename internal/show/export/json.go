@@ -47,7 +47,7 @@ type jsonLine struct {
 	Idle     bool          `json:"idle"`
 	Findings []jsonFinding `json:"findings"`
 	Alerts   []jsonAlert   `json:"alerts"`
-	Events   []jsonEvent   `json:"events"`
+	Events   []EventJSON   `json:"events"`
 	Metrics  jsonMetrics   `json:"metrics"`
 	Usual    jsonMetrics   `json:"usual"`
 	Nodes    []jsonNode    `json:"nodes"`
@@ -100,12 +100,14 @@ type jsonAlert struct {
 	Text   string `json:"text"`
 }
 
-type jsonEvent struct {
+// EventJSON is an event, in a line or a report.
+type EventJSON struct {
 	Time    string           `json:"time"`
 	Kind    triage.EventKind `json:"kind"`
 	Text    string           `json:"text"`
 	Finding string           `json:"finding,omitempty"`
 	Label   string           `json:"label,omitempty"`
+	By      string           `json:"by,omitempty"`
 }
 
 type jsonNode struct {
@@ -141,11 +143,9 @@ func (j *JSONLines) Write(f triage.Frame) error {
 		Idle:     v.Idle,
 		Findings: lists.Map(v.Findings, func(f triage.Finding) jsonFinding { return findingJSON(p, f) }),
 		Alerts:   lists.Map(v.Alerts, func(a triage.Alert) jsonAlert { return jsonAlert{a.Metric.Name(), p.Msg(a.Text)} }),
-		Events: lists.Map(f.Events, func(e triage.Event) jsonEvent {
-			return jsonEvent{jsonTime(e.At), e.Kind, p.Msg(e.Text), p.Words(e.Finding), p.Words(e.Label)}
-		}),
-		Metrics: jsonMetrics{&totals, allMetrics},
-		Usual:   jsonMetrics{&v.Usual, usualMetrics},
+		Events:   EventsJSON(p, f.Events),
+		Metrics:  jsonMetrics{&totals, allMetrics},
+		Usual:    jsonMetrics{&v.Usual, usualMetrics},
 		Nodes: lists.Map(s.Nodes, func(n triage.Node) jsonNode {
 			return jsonNode{n.Source, p.Words(n.Addr), p.Words(n.Product), n.Replica, n.Status, p.Msg(n.Problem), writeErrorsJSON(p, n.WriteErrors)}
 		}),
@@ -156,6 +156,13 @@ func (j *JSONLines) Write(f triage.Frame) error {
 		Piles:        pilesJSON(p, s.Detail),
 		Pages:        pagesJSON(s.Pages),
 		Advice:       NewAdviceJSON(p, j.advice.take(&f)),
+	})
+}
+
+// EventsJSON gives the events their words.
+func EventsJSON(p text.Printer, events []triage.Event) []EventJSON {
+	return lists.Map(events, func(e triage.Event) EventJSON {
+		return EventJSON{jsonTime(e.At), e.Kind, p.Msg(e.Text), p.Words(e.Finding), p.Words(e.Label), p.Words(e.By)}
 	})
 }
 

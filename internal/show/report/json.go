@@ -25,7 +25,7 @@ type jsonReport struct {
 	Metrics         map[string]jsonSpread    `json:"metrics"`
 	Episodes        []jsonEpisode            `json:"episodes"`
 	Cures           []jsonCure               `json:"cures"`
-	Events          []jsonEvent              `json:"events"`
+	Events          []export.EventJSON       `json:"events"`
 	Advice          *export.AdviceJSON       `json:"worth_fixing,omitempty"`
 	Missing         []jsonGap                `json:"missing"`
 	Damage          []string                 `json:"damage"`
@@ -56,15 +56,6 @@ type jsonCure struct {
 	Effect  string    `json:"effect,omitempty"`
 }
 
-type jsonEvent struct {
-	Time    time.Time        `json:"time"`
-	Kind    triage.EventKind `json:"kind"`
-	Text    string           `json:"text"`
-	Finding string           `json:"finding,omitempty"`
-	Label   string           `json:"label,omitempty"`
-	By      string           `json:"by,omitempty"`
-}
-
 type jsonGap struct {
 	Evidence triage.Evidence `json:"evidence"`
 	Seconds  float64         `json:"seconds"`
@@ -89,10 +80,8 @@ func (r *Report) WriteJSON(out io.Writer) error {
 			}
 			return jsonEpisode{jsonTime(ep.From), jsonTime(ep.To), ep.StillOpen, spreadsJSON(ep.Extremes), export.FindingJSON(p, f)}
 		}),
-		Cures: lists.Map(r.cured, func(c *cureRun) jsonCure { return cureJSON(p, c) }),
-		Events: lists.Map(r.events, func(e triage.Event) jsonEvent {
-			return jsonEvent{jsonTime(e.At), e.Kind, p.Msg(e.Text), p.Words(e.Finding), p.Words(e.Label), p.Words(e.By)}
-		}),
+		Cures:  lists.Map(r.cured, func(c *cureRun) jsonCure { return cureJSON(p, c) }),
+		Events: export.EventsJSON(p, r.events),
 		Advice: export.NewAdviceJSON(p, r.advice),
 		Missing: lists.Map(r.lastingGaps(), func(l *gapTime) jsonGap {
 			return jsonGap{l.gap.Evidence, jsonSeconds(l.time), p.Msg(l.gap.Why), p.Msg(l.gap.Remedy)}

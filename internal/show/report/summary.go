@@ -66,7 +66,7 @@ func (r *Report) whatItCost(worst *export.Episode) triage.Msg {
 		sentence, extremes, usual = "report.summary.impact", worst.Extremes, worst.Usual
 	}
 	figures := triage.Arg{Kind: triage.ArgList}
-	for _, m := range []triage.Metric{triage.DBReads, triage.HitRate, triage.ProbeP99} {
+	for _, m := range []triage.Metric{triage.DBReads, triage.HitRate} {
 		title, value := triage.Sub(export.Titles[m]), extremes[slices.Index(export.Headline[:], m)].Worst(m)
 		switch {
 		case value.OK && usual[m].OK:
