@@ -22,8 +22,9 @@ type run struct {
 	load     load
 	from, to time.Time // of the window
 
-	seconds, traffic    float64 // in the polls that saw both servers
-	firstKeys, lastKeys triage.Value
+	seconds, traffic float64 // in the polls that saw both servers
+	// The keys in the first and the last quarter. One poll would catch a wave of expiries.
+	firstKeys, lastKeys ratio
 	expired             triage.Value // keys
 
 	misses, reads, rows, failures ratio
@@ -112,10 +113,7 @@ func (r *run) count(s *triage.Sample, totals *triage.Metrics, unit Unit, slot in
 	if expired := totals[triage.Expired]; expired.OK {
 		r.expired = triage.Of(r.expired.V + expired.V*seconds)
 	}
-	r.lastKeys = totals[triage.Keys]
-	if !r.firstKeys.OK {
-		r.firstKeys = r.lastKeys
-	}
+	r.countKeys(totals[triage.Keys], slot)
 	add := func(to *ratio, m triage.Metric) {
 		if totals[m].OK {
 			to.add(slot, totals[m].V*seconds, rate*seconds)
@@ -129,6 +127,16 @@ func (r *run) count(s *triage.Sample, totals *triage.Metrics, unit Unit, slot in
 		r.countStatements(s.Detail.Statements, slot, rate)
 		r.countSightings(s.Detail.Activity, slot, rate, seconds)
 		r.countWrites(s.Detail.Writes, slot, rate)
+	}
+}
+
+func (r *run) countKeys(keys triage.Value, slot int) {
+	switch {
+	case !keys.OK:
+	case slot < slots/4:
+		r.firstKeys.add(slot, keys.V, 1)
+	case slot >= slots*3/4:
+		r.lastKeys.add(slot, keys.V, 1)
 	}
 }
 

@@ -93,14 +93,16 @@ func (c *Comparison) harderFor(r, other *run) triage.Msg {
 		return c.unlikeLoads()
 	}
 	const muchEmptier, stillFilling = 0.5, 0.7
-	if other.fullness(other.load.keys)-r.fullness(r.load.keys) > muchEmptier && r.fullness(r.firstKeys) < stillFilling {
+	if other.fullness(other.load.keys)-r.fullness(r.load.keys) > muchEmptier && r.fullness(triage.Of(r.firstKeys.value())) < stillFilling {
 		return triage.M("compare.cold", c.side(r))
 	}
 	return triage.Msg{}
 }
 
 // fullness is a number of keys as a share of those at the end.
-func (r *run) fullness(keys triage.Value) float64 { return min(1, keys.Over(r.lastKeys).Or(1)) }
+func (r *run) fullness(keys triage.Value) float64 {
+	return min(1, keys.Over(triage.Of(r.lastKeys.value())).Or(1))
+}
 
 func (c *Comparison) unlikeLengths() bool {
 	before, after := c.before.load.length().Seconds(), c.after.load.length().Seconds()
