@@ -37,10 +37,10 @@ func (f Fix) Render(p Params) (string, error) {
 	}
 	var text string
 	quote := javaQuote
-	switch {
-	case f.Target == Go:
+	switch f.Target {
+	case Go:
 		text, quote = goSource(name, p.Storage), strconv.QuoteToASCII
-	case f.Target == Java:
+	case Java:
 		text = javaSource(name, p.Storage)
 	default:
 		text = source("frameworks/" + string(f.Target) + "/" + name + ".txt")
