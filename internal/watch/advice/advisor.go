@@ -41,11 +41,8 @@ func New() *Advisor { return &Advisor{facts: newFacts()} }
 
 // Resume takes a frame of the history. Call it oldest first, before Step.
 func (a *Advisor) Resume(f triage.Frame) {
-	// A process that did not write the history has left only events, so the list is taken whole just once.
-	if f.Advice != nil && a.earlier.Advice == nil {
-		a.board.dismissed = f.Advice.Dismissed
-	}
 	if f.Advice != nil {
+		a.board.follow(a.earlier.Advice, f.Advice)
 		a.earlier = f
 	}
 	a.board.obey(f.Events)

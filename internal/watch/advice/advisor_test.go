@@ -295,3 +295,13 @@ func TestAWaveThatAJobPutsOffIsDropped(t *testing.T) {
 		t.Errorf("after it: %v", ever)
 	}
 }
+
+func TestDismissalsAreGatheredFromListsAndFromEvents(t *testing.T) {
+	a := New()
+	a.Resume(triage.Frame{Advice: &triage.Advice{Dismissed: []string{"a", "b"}}})
+	a.Resume(triage.Frame{Events: []triage.Event{{Kind: triage.Dismissed, Item: "by another process"}}})
+	a.Resume(triage.Frame{Advice: &triage.Advice{Dismissed: []string{"b", "c"}}})
+	if got, want := a.Step(triage.Frame{}).Dismissed, []string{"b", "by another process", "c"}; !slices.Equal(got, want) {
+		t.Errorf("dismissed %q, want %q", got, want)
+	}
+}

@@ -51,17 +51,30 @@ func (b *board) restore(item triage.Item) {
 // obey reports whether any of the events dismissed or restored an item.
 func (b *board) obey(events []triage.Event) (changed bool) {
 	for _, e := range events {
-		if e.Kind != triage.Dismissed && e.Kind != triage.Restored {
-			continue
+		if e.Kind == triage.Dismissed || e.Kind == triage.Restored {
+			b.dismiss(e.Item, e.Kind == triage.Dismissed)
+			changed = true
 		}
-		ids := slices.DeleteFunc(slices.Clone(b.dismissed), func(id string) bool { return id == e.Item })
-		if e.Kind == triage.Dismissed {
-			ids = append(ids, e.Item)
-		}
-		b.dismissed = ids[max(0, len(ids)-maxDismissed):]
-		changed = true
 	}
 	return changed
+}
+
+// follow takes only what changed between two stored lists, since the process that wrote them did not know of another's events.
+func (b *board) follow(before, after *triage.Advice) {
+	earlier := cmp.Or(before, &triage.Advice{}).Dismissed
+	for _, id := range slices.Concat(earlier, after.Dismissed) {
+		if dismissed := slices.Contains(after.Dismissed, id); dismissed != slices.Contains(earlier, id) {
+			b.dismiss(id, dismissed)
+		}
+	}
+}
+
+func (b *board) dismiss(id string, dismissed bool) {
+	ids := slices.DeleteFunc(slices.Clone(b.dismissed), func(other string) bool { return other == id })
+	if dismissed {
+		ids = append(ids, id)
+	}
+	b.dismissed = ids[max(0, len(ids)-maxDismissed):]
 }
 
 // update runs the checks, and reports whether the list has changed. Its words change only on request.

@@ -43,7 +43,7 @@ func neverRead(f *facts) (found []proposal) {
 		hits := used.reads.rate() - used.fills.rate()
 		stores := used.writes.rate() * used.heard
 		// New keys pile up in a cache that is warming, and are read later.
-		warming := used.reads.rate() > 0 && family.MedianTTL > family.MaxTTL*7/10
+		warming := used.reads.rate() > 0 && !runsOut(family)
 		if hits > used.writes.rate()/50 || stores < leastUnread || used.writes.seconds < leastListening.Seconds() || warming {
 			continue
 		}

@@ -3,8 +3,11 @@ package advice
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -164,24 +167,31 @@ func (k *hotKey) forecast() float64 {
 
 // restore reports false if the history has kept only the key's family.
 func (h hotKeys) restore(item triage.Item) bool {
-	if len(item.Keys) == 0 || idOf(item.Topic, item.Keys[0]) != item.ID {
+	if len(item.Keys) == 0 || strings.Contains(item.Keys[0], "*") {
 		return false
 	}
 	*h.all.of(item.Keys[0]) = hotKey{last: item.Since, rebuilders: item.Requests.V, rebuild: item.Rebuild, expires: item.Due, rested: true}
 	return true
 }
 
+// nextStampedes proposes the worst key of each family.
 func nextStampedes(f *facts) (found []proposal) {
-	for key, k := range f.hotKeys.all {
+	for _, key := range f.hotKeys.all.names() {
+		k := f.hotKeys.all[key]
 		pile := k.forecast()
 		slight := pile < leastRebuilders || pile*k.rebuild.Seconds() < leastWaste.Seconds()
 		// Between an expiry and the news of the next, the item stays.
 		undated := k.expires.IsZero() && f.now.Sub(k.expired) > k.rebuild+stampedeNotice
 		if k.rested && !slight && !undated && f.mayBeCache(key) {
-			found = append(found, proposal{key, k.item(key, pile)})
+			family, _ := keyname.Guess(key)
+			found = append(found, proposal{family, k.item(key, pile)})
 		}
 	}
-	return found
+	return lists.MergeBy(found, func(p *proposal) string { return p.about }, func(into, p *proposal) {
+		if p.Weight > into.Weight {
+			*into = *p
+		}
+	})
 }
 
 func (k *hotKey) item(key string, pile float64) triage.Item {

@@ -18,7 +18,7 @@ type check struct {
 
 // proposal is an item without what the board gives it: its ID, topic and age.
 type proposal struct {
-	about string // what tells it from the others of its topic
+	about string // what tells it from the others of its topic: never a key's id, since its hash is not redacted
 	triage.Item
 }
 
@@ -37,7 +37,6 @@ var checks = []check{
 	{topic: triage.BigKeys, linger: 20 * time.Second, propose: bigKeys},
 }
 
-// idOf keeps too few bits of the hash to give a key's name away.
 func idOf(topic triage.Topic, about string) string {
 	return fmt.Sprintf("%s-%06x", topic, crc32.ChecksumIEEE([]byte(about))>>8)
 }
