@@ -176,6 +176,17 @@ func TestAGuestIsNotSentLogins(t *testing.T) {
 	}
 }
 
+func TestAGuestCannotReachTheServers(t *testing.T) {
+	h := NewHub(Hello{}, nil)
+	h.Serve(monitor.New(monitor.Options{}), &footprint.Ledger{})
+	guest := newMember(h, nil, os.Geteuid()+1)
+	for _, r := range []request{{Sample: new(true)}, {Capture: true}} {
+		if why := refusalOf(guest.obey(r, &reply{})); why.ID != "team.owner-only" {
+			t.Errorf("%+v gave %v", r, why)
+		}
+	}
+}
+
 func TestOneCureAtATime(t *testing.T) {
 	t.Parallel()
 	c := newCollector(t, Hello{})
