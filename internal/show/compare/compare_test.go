@@ -35,6 +35,7 @@ func TestVerdictsOnAModel(t *testing.T) {
 		{"same", site, func(*model) {}, Unchanged, "per 1,000 requests"},
 		{"same by lookups", bare, func(*model) {}, Unchanged, "per 1,000 cache lookups"},
 		{"same while warming", lasting, func(*model) {}, Unchanged, ""},
+		{"same with few reads", lasting.with(func(m *model) { m.keys, m.rate = 200, 60 }), func(*model) {}, Unchanged, ""},
 		{"slower machine", site, func(m *model) { m.slowness = 3 }, Unchanged, ""},
 		{"removed lock", site, func(m *model) { m.unlocked = true }, Regressed, "DB time"},
 		{"halved TTL", site, func(m *model) { m.ttl /= 2 }, Regressed, "DB reads"},

@@ -18,8 +18,11 @@ const (
 	likeLength         = 1.5
 )
 
-// hiddenRise is the most that the noise may hide of a rise in reads, for a run to pass.
-var hiddenRise = floor{share: 0.5, least: 0.01, most: math.Inf(1)}
+// For a run to pass, the noise must rule out a hiddenRise in reads, and there must be no likelyRise.
+var (
+	hiddenRise = floor{share: 0.5, least: 0.02, most: math.Inf(1)}
+	likelyRise = floor{share: 0.2, least: 0.01, most: 1}
+)
 
 // unusable says why the runs cannot be measured, if they cannot.
 func (c *Comparison) unusable() triage.Msg {
@@ -82,7 +85,7 @@ func (m measured) isDoubtful() bool {
 		return false
 	case Reads:
 		least, most := m.likely()
-		return most > hiddenRise.of(m.difference) || least > 0 && m.rise() > 2*floors[Reads].of(m.difference)
+		return most > hiddenRise.of(m.difference) || least > 0 && m.rise() > likelyRise.of(m.difference)
 	}
 	return m.rise() > several*floors[m.Measure].of(m.difference)
 }
