@@ -13,6 +13,8 @@ type Group struct {
 	// and a server that refuses the settings leaves its stack blind in place of ending the run.
 	Stacks int
 
+	backfilling sync.Mutex // held by the stack that is reading its older history
+
 	mu      sync.Mutex
 	port    *export.Prometheus // open while it has users
 	serving int

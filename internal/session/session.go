@@ -5,8 +5,6 @@ package session
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"runtime/debug"
 	"time"
@@ -29,6 +27,7 @@ const gcPercent = 25
 type Session struct {
 	*monitor.Monitor
 	cfg        *config.Config
+	group      *Group
 	warn       func(error)
 	historyDir string // "" if no history is kept
 	outputs    []*attached
@@ -59,7 +58,7 @@ func New(cfg *config.Config, targets config.Targets, o Options) (*Session, error
 			return nil, err
 		}
 	}
-	s := &Session{cfg: cfg, warn: o.Warn, accessLog: accessLog, Monitor: NewMonitor(cfg, targets, monitor.Options{
+	s := &Session{cfg: cfg, group: group, warn: o.Warn, accessLog: accessLog, Monitor: NewMonitor(cfg, targets, monitor.Options{
 		Name: cfg.Name, Probe: cfg.Probe, Headers: cfg.Headers, Thresholds: cfg.Thresholds, NoFrames: !o.Charts, AccessLog: accessLog,
 		Stacks: group.Stacks,
 	})}
@@ -172,46 +171,6 @@ func (s *Session) keepHistory(targets config.Targets) error {
 	s.historyDir = dir
 	s.Attach(Output{Name: "the history", Write: h.Write, Close: h.Close, Patience: diskPatience, Stores: true})
 	return nil
-}
-
-// Recall gives the monitor the history that the charts can show, for this process or its viewers.
-func (s *Session) Recall(ctx context.Context) {
-	if s.historyDir == "" {
-		return
-	}
-	archive, err := record.OpenHistory(s.historyDir)
-	if err != nil {
-		if !errors.Is(err, record.ErrNoHistory) {
-			s.warn(err)
-		}
-		return
-	}
-	var damage error
-	now := time.Now()
-	s.recallAdvice(archive, now.Add(-fullPast))
-	for frame, err := range archive.Skim(now.Add(-fullPast), now, now) {
-		if ctx.Err() != nil {
-			return
-		}
-		if err != nil {
-			damage = err
-			continue
-		}
-		s.Preload(frame)
-	}
-	if damage != nil {
-		s.warn(fmt.Errorf("part of the history was passed over: %w", damage))
-	}
-}
-
-// recallAdvice reads the minutes before a time, however long ago they were watched. Advice is stored at least once a minute.
-func (s *Session) recallAdvice(archive *record.Archive, before time.Time) {
-	end := archive.Latest(before)
-	for frame, err := range archive.Skim(end.Add(-3*time.Minute), end.Add(time.Second), end) {
-		if err == nil {
-			s.PreloadAdvice(frame)
-		}
-	}
 }
 
 // Poll runs the monitor until ctx ends or a server refuses the settings, and then closes the outputs.

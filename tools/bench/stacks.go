@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/creack/pty"
 	"github.com/redis/go-redis/v9"
@@ -129,7 +131,7 @@ func (s *site) watchStacks(ctx context.Context, caches []*redis.Client, terminal
 		return usage{}, err
 	}
 	defer p.stop()
-	if err := pause(ctx, fillTime); err != nil {
+	if err := cmp.Or(pause(ctx, fillTime), p.awaitHistories(ctx)); err != nil {
 		return usage{}, err
 	}
 	for _, cache := range caches {
@@ -147,6 +149,27 @@ func (s *site) watchStacks(ctx context.Context, caches []*redis.Client, terminal
 		}
 	}
 	return used, nil
+}
+
+// awaitHistories returns once the process has had no file of a history open for reading for a second.
+func (p *process) awaitHistories(ctx context.Context) error {
+	for lastRead := time.Now(); time.Since(lastRead) < time.Second; {
+		files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", p.cmd.Process.Pid))
+		if slices.ContainsFunc(files, readsHistory) {
+			lastRead = time.Now()
+		}
+		if err := pause(ctx, 100*time.Millisecond); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readsHistory goes by the mode of a link in /proc, which is that in which the file was opened.
+func readsHistory(link string) bool {
+	target, _ := os.Readlink(link)
+	info, err := os.Lstat(link)
+	return err == nil && filepath.Ext(target) == ".ctr" && info.Mode()&0o200 == 0
 }
 
 func (r *results) stacksRows(options) []row {
