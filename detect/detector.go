@@ -31,6 +31,8 @@ type Detector struct {
 	tracker  track.Tracker
 	alerts   alerts
 
+	// noCalm says that the levels were learned during a fault that was there from the start.
+	noCalm   bool
 	resumed  *triage.Frame
 	dialling int // polls at the start in which a server was still being reached
 }
@@ -41,7 +43,7 @@ func New(limits triage.Thresholds) *Detector { return &Detector{alerts: alerts{l
 // Step judges the next sample.
 func (d *Detector) Step(s triage.Sample) triage.Verdict {
 	facts := d.observe(s)
-	d.tracker.Update(rules.Evaluate(facts, d.tracker.Matches()), facts, &d.profile)
+	d.tracker.Update(rules.Evaluate(facts, d.tracker.Rows(facts.Clock)), facts, &d.profile)
 	accepted := d.learn(facts)
 	v := d.verdict(facts)
 	v.Accepted, v.Want = accepted, d.tracker.Attributor.Want(facts, &d.profile)
@@ -56,12 +58,7 @@ func (d *Detector) observe(s triage.Sample) *observe.Facts {
 	d.awaitServers(s)
 	d.recent = d.recent.Push(s)
 	d.profile.Follow(d.recent.Newest())
-	if d.tracker.Calm() {
-		if cause := d.profile.DoubtLaunch(d.recent); cause != "" {
-			d.observer.ColdSince(cause, d.recent)
-		}
-	}
-	return d.observer.Observe(d.recent, &d.profile)
+	return d.observer.Observe(d.recent, &d.profile, d.tracker.Has(triage.Avalanche))
 }
 
 // learn teaches the profile a calm poll. It returns what to tell the operator if a new level has been accepted.
@@ -71,8 +68,11 @@ func (d *Detector) learn(facts *observe.Facts) (accepted triage.Msg) {
 		d.tracker.Close()
 		d.profile.Restart(d.recent.Last(profile.LaunchSpan))
 		return triage.M("load.accepted", triage.Rate(d.profile.Level(signal.Reads).Median()), triage.Duration(acceptAfter))
+	case facts.Standing != nil:
+		d.noCalm = true
 	case !d.tracker.Calm() || facts.Outage != nil:
-	case d.profile.Guessed && facts.Clock > profile.LaunchSpan:
+	case d.noCalm:
+		d.noCalm = false
 		d.profile.Restart(d.recent.Last(3 * time.Second)) // since the fault ended
 	default:
 		d.profile.Learn(d.recent)
@@ -83,6 +83,7 @@ func (d *Detector) learn(facts *observe.Facts) (accepted triage.Msg) {
 // Relearn forgets the usual levels, and so the findings that rest on them.
 func (d *Detector) Relearn() {
 	d.recent, d.profile = d.recent.Polls(1), profile.Profile{Trusted: true}
+	d.noCalm = false
 	d.observer.Forget()
 	d.tracker.Close()
 }

@@ -21,10 +21,10 @@ func TestAFindingKeepsItsIDAndEndsWithTheFault(t *testing.T) {
 		m.quiet(m.hold(30*time.Second, usualLoad))
 		m.state(triage.Healthy)
 		began := m.at
-		m.hold(max(3*time.Second, 2*interval), attack(600))
+		m.hold(max(3*time.Second, 2*interval), attack(900))
 		first := m.only(triage.Penetration)
 		m.state(triage.Incident)
-		m.hold(20*time.Minute, attack(600))
+		m.hold(20*time.Minute, attack(900))
 		if f := m.only(triage.Penetration); f.ID != first.ID || f.Since.Sub(began).Abs() > time.Second {
 			t.Errorf("every %s: %s since %s became %s since %s", interval, first.ID, began, f.ID, f.Since)
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 func TestTheManualShowsTheRowsThatRun(t *testing.T) {
-	claims := func(signs []rules.Sign) string {
+	claims := func(signs ...rules.Sign) string {
 		var list []string
 		for _, sign := range signs {
 			list = append(list, text.Printer{}.Msg(sign.Claim))
@@ -19,10 +19,10 @@ func TestTheManualShowsTheRowsThatRun(t *testing.T) {
 		return strings.Join(list, "<br>")
 	}
 	var table strings.Builder
-	table.WriteString("| Finding | All of these | None of these | Each adds confidence |\n|---|---|---|---|\n")
+	table.WriteString("| Finding | Account | Redis shows | MySQL shows | Direct sign |\n|---|---|---|---|---|\n")
 	for _, row := range rules.Table {
 		title := slices.DeleteFunc([]string{string(row.Kind), string(row.Cause), string(row.Variant)}, func(s string) bool { return s == "" })
-		fmt.Fprintf(&table, "| `%s` | %s | %s | %s |\n", strings.Join(title, "`, `"), claims(row.Needs), claims(row.Unless), claims(row.Supports))
+		fmt.Fprintf(&table, "| `%s` | %s | %s | %s | %s |\n", strings.Join(title, "`, `"), row.Account, claims(row.Cache...), claims(row.Database...), claims(row.Direct))
 	}
-	wantInManual(t, "detection.md", `\| Finding \| All of these .*\n(\|.*\n)*`, table.String())
+	wantInManual(t, "detection.md", `\| Finding \| Account .*\n(\|.*\n)*`, table.String())
 }

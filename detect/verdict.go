@@ -24,6 +24,10 @@ func (d *Detector) verdict(facts *observe.Facts) triage.Verdict {
 		Findings: d.tracker.Findings(), Alerts: d.alerts.check(d.recent.Newest()), Usual: d.profile.Usual(),
 		Shapes: facts.Curves.Shapes, Watched: d.tracker.Attributor.Watched(), Caches: d.profile.Caches(),
 	}
+	v.NoCalm = facts.Standing != nil || facts.Doubt != nil
+	if d.noCalm {
+		v.Usual = triage.Metrics{}
+	}
 	traffic := d.recent.Last(profile.LearnFor).Mean(signal.Lookups)
 	v.Idle = traffic.OK && traffic.V < profile.IdleRate
 	// The poll that ends the learning has not been judged by it.
@@ -42,6 +46,8 @@ func (d *Detector) verdict(facts *observe.Facts) triage.Verdict {
 		v.State, v.Why = triage.Learning, triage.M("why.learning")
 	case v.Idle:
 		v.State, v.Why = triage.Healthy, triage.M("why.idle")
+	case facts.Doubt != nil:
+		v.State, v.Why = triage.Healthy, triage.M("why.no-calm", triage.Rate(facts.Doubt.Empties))
 	case !d.has(triage.MySQL):
 		v.State, v.Why = triage.Healthy, triage.M("why.no-mysql")
 	case traffic.OK && traffic.V < quietRate:

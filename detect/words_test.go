@@ -15,7 +15,7 @@ import (
 
 var presentTense = regexp.MustCompile(`\b(is|are|has|have|still|now|find|refuses|waits?|expire at .*, in)\b`)
 
-// checkWords holds the findings of a run against their own figures, and against the labels of the charts.
+// checkWords holds the findings of a run against their own figures.
 func checkWords(t *testing.T, name string, frames []triage.Frame) {
 	t.Helper()
 	var p text.Printer
@@ -31,8 +31,8 @@ func checkWords(t *testing.T, name string, frames []triage.Frame) {
 				}
 			}
 			for _, c := range f.Table {
-				if f.Until.Equal(frame.Sample.At) && contradicts(c, frame.Verdict.Shapes) {
-					t.Errorf("%s: %q (%s) beside charts labelled %v", name, p.Msg(c.Question), p.Msg(c.Seen), frame.Verdict.Shapes)
+				if f.Until.Equal(frame.Sample.At) && contradicts(c) {
+					t.Errorf("%s: %q is not borne out by %s", name, p.Msg(c.Question), p.Msg(c.Seen))
 				}
 			}
 		}
@@ -49,24 +49,15 @@ func hasWorsened(evidence triage.Msg) bool {
 	return true
 }
 
-func contradicts(c triage.Check, labels triage.Shapes) bool {
-	high := labels.DBReads == triage.Surge || labels.DBReads == triage.BroadClimb
-	agrees, isShape := map[string]bool{
-		"sign.cliff": labels.HitRate == triage.Cliff || labels.HitRate == triage.Drop, "sign.cliff.not": labels.HitRate != triage.Cliff,
-		"sign.decline": labels.HitRate != "", "sign.decline.not": labels.HitRate == "",
-		"sign.climb": high, "sign.climb.not": !high,
-		"sign.spike": !high, "sign.spike.not": labels.DBReads != triage.NarrowSpike,
-	}[c.Question.ID]
-	saysUp := slices.Contains([]string{"sign.misses", "sign.misses-double", "sign.reads-double", "sign.unexplained", "sign.busier", "sign.crowded"}, c.Question.ID)
-	return isShape && !agrees || saysUp && c.Seen.Args[1].N <= c.Seen.Args[0].N
+func contradicts(c triage.Check) bool {
+	saysUp := slices.Contains([]string{"sign.misses", "sign.visitors", "sign.unexplained", "sign.crowded"}, c.Question.ID)
+	return saysUp && c.Seen.Args[1].N <= c.Seen.Args[0].N
 }
 
 func TestASignThatMaySayNoHasWordsForIt(t *testing.T) {
 	for _, row := range rules.Table {
-		for _, sign := range slices.Concat(row.Unless, row.Supports) {
-			if no := (text.Printer{}).Msg(triage.Msg{ID: sign.Claim.ID + ".not"}); strings.HasPrefix(no, "sign.") {
-				t.Errorf("%s is not defined", no)
-			}
+		if no := (text.Printer{}).Msg(row.Direct.Claim.Negated()); row.Direct.Read != nil && strings.HasPrefix(no, "sign.") {
+			t.Errorf("%s is not defined", no)
 		}
 	}
 }

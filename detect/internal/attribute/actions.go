@@ -3,12 +3,10 @@ package attribute
 import (
 	"slices"
 
-	"github.com/cachetriage/cachetriage/detect/internal/observe"
+	"github.com/cachetriage/cachetriage/detect/internal/least"
+	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
-
-// leastKilled statements must be running for a kill to be worth its risk.
-const leastKilled = 5
 
 // cures lists what fits each fault, best first. The first row that matches is used; an empty field matches anything.
 var cures = []struct {
@@ -34,6 +32,7 @@ var cures = []struct {
 	// The flag lives in Redis.
 	{triage.Avalanche, triage.RedisRefusing, "", []triage.Action{triage.Code}},
 	{triage.Avalanche, triage.RedisDown, "", []triage.Action{triage.Code}},
+	{triage.Avalanche, "", triage.ShortLived, []triage.Action{triage.Shed}},
 	// More keys or longer TTLs cure nothing while Redis evicts, or is not being filled or read.
 	{triage.Avalanche, "", "", []triage.Action{triage.Shed, triage.Code}},
 	// Behind a lock, killing the waiters frees nothing.
@@ -56,8 +55,8 @@ func actionsFor(f triage.Finding) []triage.Action {
 
 func canAim(a triage.Action, f triage.Finding) bool {
 	switch {
-	case a == triage.Kill:
-		return len(f.Queries) > 0 && f.Queries[0].Running >= leastKilled && observe.IsRead(f.Queries[0].Shape)
+	case a == triage.Kill: // fewer are not worth its risk
+		return len(f.Queries) > 0 && f.Queries[0].Running >= least.Pile && signal.IsRead(f.Queries[0].Shape)
 	case a == triage.Null:
 		return len(f.IDs) > 0
 	case f.Kind == triage.Breakdown && (a == triage.Warm || a == triage.Hold):

@@ -3,23 +3,27 @@
 package attribute
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"time"
 
+	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/rules"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // Attributor remembers the ids of a penetration and the keys that have had stampedes. The zero value is ready.
 type Attributor struct {
-	ids     absentIDs
-	watched signal.Table[watchedKey]
-	want    triage.Wanted
-	sampled time.Duration // when executions were last asked for in calm, by the clock
+	ids       absentIDs
+	stampeded []string // the keys that the open avalanche lists
+	watched   signal.Table[watchedKey]
+	want      triage.Wanted
+	sampled   time.Duration // when executions were last asked for in calm, by the clock
 }
 
 // scene is what one finding is made from.
@@ -27,17 +31,18 @@ type scene struct {
 	*observe.Facts
 	*Attributor
 	profile *profile.Profile
+	share   rules.Share
 	earlier *triage.Finding // as it stood in the poll before; nil if it is new
 }
 
 // Describe returns the finding of a match. Earlier is the open finding of its kind, or nil.
 func (a *Attributor) Describe(m rules.Match, facts *observe.Facts, p *profile.Profile, earlier *triage.Finding) triage.Finding {
-	s := scene{facts, a, p, earlier}
+	s := scene{facts, a, p, m.Share, earlier}
 	f := triage.Finding{
 		Kind: m.Row.Kind, Cause: m.Row.Cause, Variant: m.Row.Variant, Confidence: m.Confidence, Table: m.Checks,
-		Since: s.onset(), ExtraReads: m.Explains.Reads,
+		Since: s.onset(), ExtraReads: m.Share.Reads,
 	}
-	f.Summary, f.HasImpact = f.Title(), s.felt(f.ExtraReads)
+	f.Summary = f.Title()
 	switch f.Kind {
 	case triage.Avalanche:
 		s.avalanche(&f)
@@ -65,41 +70,23 @@ func (a *Attributor) Describe(m rules.Match, facts *observe.Facts, p *profile.Pr
 
 // onset is the start of the run of polls in which the window's excess shows.
 func (s scene) onset() time.Time {
-	lead, level := signal.Reads, s.Reads
-	if !level.Clear(3, 0) && s.Misses.OK {
-		lead, level = signal.Misses, s.Misses
+	if s.Standing != nil {
+		return s.Recent[0].At
 	}
-	from := len(s.Recent) - 1
-	for from > 0 && level.Extra() > 0 && s.Recent[from-1].Values[lead].V >= level.Usual+max(level.Extra()/4, 2*level.Sigma) {
-		from--
+	rise := signal.Rise{Signal: signal.Reads, Excess: s.Reads}
+	if !rise.Clear(least.Likely, 0) && s.Misses.OK {
+		rise = signal.Rise{Signal: signal.Misses, Excess: s.Misses}
 	}
-	return s.Recent[from].Began()
-}
-
-// felt reports whether MySQL suffers from so many extra reads a second. If it is not watched, it is taken to.
-func (s scene) felt(extra float64) bool {
-	const least, most, share = 10, 100, 0.1
-	return !s.Reads.OK || extra >= min(most, max(least, share*s.Usual[triage.DBReads].V)) || s.strained()
-}
-
-// strained reports whether statements pile up in MySQL, or it turns clients away.
-func (s scene) strained() bool {
-	const nearlyFull = 0.8
-	return s.crowded() || s.DBRefused.Extra() > 0 && s.Connected.V >= nearlyFull*s.MaxConnected.V
-}
-
-func (s scene) crowded() bool {
-	const leastRunning = 5
-	return s.MoreRunning.Clear(4, max(leastRunning, s.MoreRunning.Usual/2))
+	return s.Recent.Onset(rise)[0].Began()
 }
 
 // loadEvidence lists the figures that have worsened. One that has not is no evidence.
 func (s scene) loadEvidence() (list []triage.Msg) {
 	const leastFall = 0.02 // of the hit rate
-	if s.Reads.Clear(2, 0) {
+	if s.Reads.Clear(least.Apparent, 0) {
 		list = append(list, triage.M("evidence.reads", triage.Rate(s.Reads.Before()), triage.Rate(s.Reads.Now)))
 	}
-	if s.crowded() {
+	if s.MoreRunning.Clear(least.Likely, least.Pile) {
 		list = append(list, runningEvidence(math.Round(s.MoreRunning.Before()), s.Running.V))
 	}
 	if s.DBRefused.Extra() > 0 {
@@ -128,11 +115,17 @@ func (a *Attributor) Want(f *observe.Facts, p *profile.Profile) triage.Wanted {
 		a.sampled = f.Clock
 	}
 	want.Executions = want.Executions || calmSample && observe.DigestsMissReads(f.Recent.Last(time.Second)) || f.Later.Reads.Z() > suspicious || f.Later.Misses.Z() > suspicious || f.Later.Empties.Z() > suspicious
-	want.Survey = f.Loss != nil && f.At.Sub(f.Loss.At) <= 2*f.Recent.Newest().Span
-	if pile := f.Pile; pile != nil && observe.IsRead(pile.Shape) {
-		want.VanishedAt, want.HotKeys = pile.Since, want.HotKeys || pile.Key == "" && pile.Polls > 1 && !pile.Locked
-		want.Keys = append(want.Keys, pile.Key, pile.LikelyKey(f.Recent.Patterns()))
-		for _, k := range f.Recent.Newest().Detail.Hot {
+	want.Survey = f.Loss != nil && f.Loss.InUse && f.At.Sub(f.Loss.At) <= 2*f.Recent.Newest().Span
+	wantPileKeys(&want, f, p)
+	if f.Doubt != nil && f.Recent[0].Clock == 0 {
+		want.Executions, want.Keys = true, append(want.Keys, slices.Collect(maps.Keys(observe.CaughtKeys(f.Recent, p)))...)
+	}
+	// The TTL of a key that was just written shows whether keys have become short-lived.
+	if writes := f.Recent.Newest().Detail.Writes; writes != nil && f.Expired.Z() > suspicious {
+		for _, k := range lists.First(writes.Top, maxKeys/4) {
+			want.Keys = append(want.Keys, k.Key)
+		}
+		for _, k := range writes.Returns {
 			want.Keys = append(want.Keys, k.Key)
 		}
 	}
@@ -140,4 +133,31 @@ func (a *Attributor) Want(f *observe.Facts, p *profile.Profile) triage.Wanted {
 	want.Keys = slices.DeleteFunc(slices.Compact(want.Keys), func(key string) bool { return key == "" })
 	want.Keys = want.Keys[:min(len(want.Keys), maxKeys)]
 	return want
+}
+
+// wantPileKeys asks about the keys that the latest pile of identical reads may be for.
+func wantPileKeys(want *triage.Wanted, f *observe.Facts, p *profile.Profile) {
+	now := &f.Recent.Newest().Detail
+	for _, pile := range f.Piles {
+		c := pile.Copies
+		if c == nil {
+			continue
+		}
+		if c.Since.After(want.VanishedAt) {
+			want.VanishedAt = c.Since
+		}
+		want.HotKeys = want.HotKeys || c.Key == "" && pile.Polls > 1
+		want.Keys = append(want.Keys, c.Key, observe.LikelyKey(pile.Shape, pile.Value, p, f.Recent.Patterns()))
+	}
+	if want.VanishedAt.IsZero() {
+		return
+	}
+	for _, k := range now.Hot {
+		want.Keys = append(want.Keys, k.Key)
+	}
+	if now.Commands != nil {
+		for _, k := range lists.First(now.Commands.Hot, triage.MaxHot) {
+			want.Keys = append(want.Keys, k.Key)
+		}
+	}
 }

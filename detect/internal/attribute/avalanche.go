@@ -4,16 +4,15 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 func (s scene) avalanche(f *triage.Finding) {
-	f.Queries = s.risingQueries(f.ExtraReads)
-	if f.Families = s.orEarlier(s.risingFamilies()); len(f.Families) == 0 {
-		f.Families = s.filledBy(f.Queries)
-	}
+	f.Queries = s.cacheQueries(f.ExtraReads)
+	f.Families = s.cacheFamilies(f.Queries)
 	switch {
 	case s.Outage != nil && (f.Cause == triage.RedisDown || f.Cause == triage.Restart):
 		s.outage(f)
@@ -24,16 +23,47 @@ func (s scene) avalanche(f *triage.Finding) {
 	case f.Variant == triage.Bypassed:
 		f.Summary = triage.M("avalanche.bypassed", triage.Percent(s.Later.LostLookups.Extra()/s.Later.LostLookups.Now))
 	case f.Variant == triage.NotRefilling:
-		f.Summary = triage.M("avalanche.not-refilling", triage.Rate(s.Misses.Extra()))
+		f.Summary = s.notRefilling()
+	case f.Variant == triage.ShortLived:
+		f.Summary = triage.M("avalanche.short-lived", triage.Duration(s.Lifetime), triage.Rate(max(0, s.Misses.Now-s.Misses.Before())))
 	default:
 		s.lostKeys(f)
 	}
+	s.listStampedes(f)
 	s.blameStall(f)
+}
+
+func (s scene) notRefilling() triage.Msg {
+	for _, n := range s.Recent.Newest().Nodes {
+		if e := n.WriteErrors; e != nil && len(e.Errors) > 0 && e.Rate >= least.Part*s.Misses.Extra() {
+			return triage.M("refusing.writes", triage.Name(n.Addr), triage.Rate(e.Rate), triage.Name(e.Errors[0].Error))
+		}
+	}
+	return triage.M("avalanche.not-refilling", triage.Rate(s.Misses.Extra()))
+}
+
+// listStampedes names the hot keys that many have rebuilt at once since the avalanche began.
+func (s scene) listStampedes(f *triage.Finding) {
+	const most = 8
+	if s.earlier == nil {
+		s.stampeded = nil
+	}
+	for _, st := range s.share.Stampedes {
+		if st.Key != "" && len(s.stampeded) < most && !slices.Contains(s.stampeded, st.Key) {
+			s.stampeded = append(s.stampeded, st.Key)
+		}
+	}
+	if len(s.stampeded) > 0 {
+		f.Evidence = append(f.Evidence, triage.M("evidence.stampedes", triage.List(triage.Key, s.stampeded)))
+	}
 }
 
 func (s scene) lostKeys(f *triage.Finding) {
 	if s.Loss != nil && s.Loss.How == f.Cause {
 		f.Since = s.Loss.At
+		if s.Loss.By != "" {
+			f.Evidence = append(f.Evidence, triage.M("evidence.removed-by", triage.Name(s.Loss.By)))
+		}
 	}
 	if s.earlier != nil && s.earlier.Cause == f.Cause {
 		f.Since = s.earlier.Since
@@ -61,7 +91,7 @@ func (s scene) lostKeys(f *triage.Finding) {
 			return
 		}
 	case triage.KeyChange:
-		at := slices.IndexFunc(s.Families, func(f observe.FamilyRise) bool { return f.Replaces != "" })
+		at := slices.IndexFunc(s.Families, func(f observe.FamilyRise) bool { return f.ReplacesMany })
 		fresh, old := s.Families[at].Pattern, s.Families[at].Replaces
 		f.Families = append([]string{fresh, old}, slices.DeleteFunc(slices.Clone(f.Families), func(p string) bool { return p == fresh || p == old })...)
 		what = triage.M("avalanche.key-change", triage.Pattern(fresh), triage.Pattern(old))
@@ -71,7 +101,7 @@ func (s scene) lostKeys(f *triage.Finding) {
 	switch {
 	case !s.Reads.OK:
 		f.Summary = triage.M("avalanche.summary", triage.Sub(what), misses)
-	case s.Misses.Clear(3, 0):
+	case s.Misses.Clear(least.Likely, 0):
 		f.Summary = triage.M("avalanche.summary.reads", triage.Sub(what), misses, reads)
 	default:
 		f.Summary = triage.M("avalanche.summary.no-misses", triage.Sub(what), reads)
@@ -80,7 +110,7 @@ func (s scene) lostKeys(f *triage.Finding) {
 
 func (s scene) outage(f *triage.Finding) {
 	shard := s.Outage.Down[0]
-	f.Since, f.HasImpact, f.Earlier = s.Outage.Since, true, !shard.Seen
+	f.Since, f.Earlier = s.Outage.Since, !shard.Seen
 	for _, one := range s.Outage.Down {
 		f.Nodes = append(f.Nodes, one.Primary.Addr)
 	}
@@ -97,7 +127,7 @@ func (s scene) outage(f *triage.Finding) {
 	switch {
 	case !s.Learned:
 		f.Summary = triage.M("outage.summary.earlier", state, triage.Rate(s.Recent.Last(time.Second).Mean(signal.Reads).V))
-	case s.Outage.LostReads.Clear(3, 0) && !s.strained():
+	case s.Outage.LostReads.Clear(least.Likely, 0) && !s.Strained():
 		f.Summary = triage.M("outage.summary.stalled", state, triage.Clock(f.Since))
 	default:
 		f.Summary = triage.M("outage.summary", state, triage.Clock(f.Since))
@@ -110,8 +140,8 @@ func (s scene) outage(f *triage.Finding) {
 func (s scene) failover(f *triage.Finding) {
 	change := triage.Sub(triage.M("failover.change", triage.Name(s.Failover.Shard), triage.Name(s.Failover.From), triage.Name(s.Failover.To)))
 	f.Since, f.Nodes = s.Failover.Began, []string{s.Failover.From, s.Failover.To}
-	f.HasImpact = s.Later.Work().Clear(4, 10) || s.strained() || s.earlier != nil && s.earlier.HasImpact
-	if f.Summary = triage.M("failover.unfelt", change); f.HasImpact {
+	f.Summary = triage.M("failover.unfelt", change)
+	if s.Later.Work().Clear(least.Sure, least.Extra) || s.Strained() || s.earlier != nil && s.earlier.HasImpact {
 		f.Summary = triage.M("failover.exposed", change, triage.Duration(s.At.Sub(f.Since).Round(time.Second)))
 	}
 }
@@ -121,7 +151,7 @@ func (s scene) refusing(f *triage.Finding) {
 	metric := map[bool]triage.Metric{true: triage.RefusedWrites, false: triage.RedisRejected}[writes]
 	worst := slices.MaxFunc(s.Recent.Newest().Nodes, func(a, b triage.Node) int { return int(a.Metrics[metric].V - b.Metrics[metric].V) })
 	node, rate := triage.Name(worst.Addr), triage.Rate(worst.Metrics[metric].V)
-	f.Nodes, f.HasImpact = []string{worst.Addr}, true
+	f.Nodes = []string{worst.Addr}
 	switch limit := worst.Metrics[triage.RedisMaxClients]; {
 	case writes && len(worst.Refusals) > 0:
 		f.Summary = triage.M("refusing.writes", node, rate, triage.Name(worst.Refusals[0].Error))

@@ -3,119 +3,93 @@ package attribute
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
+	"github.com/cachetriage/cachetriage/detect/internal/signal"
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
-const (
-	// leastKeyFills of one key at the end of a pile-up name it.
-	leastKeyFills = 5
-	// A pile-up that has shrunk to fewer than leastWaiting reads is over.
-	leastWaiting = 3
-	// poolDrains is how long the requests that queued behind a pile-up take to get through.
-	poolDrains = 4 * time.Second
-)
-
 func (s scene) breakdown(f *triage.Finding) {
-	pile, burst := s.rebuildsRunning(), s.Stampede
-	if burst != nil && burst.Rebuilders() < leastKeyFills {
-		burst = nil
-	}
-	key, went := s.piledKey(pile)
+	st := s.stampede()
+	f.Since, f.Rebuilders = st.Went, st.Rebuilders
+	key := st.Key
 	if s.earlier != nil {
-		f.Rebuild = s.earlier.Rebuild
+		key, f.Rebuild = cmp.Or(key, first(s.earlier.Keys)), s.earlier.Rebuild
 	}
-	if pile != nil {
-		f.Rebuilders, f.Queries = pile.Same, []triage.Query{pileQuery(pile, pile.Same)}
-		f.Evidence = []triage.Msg{pileEvidence(pile.Same, f.Queries[0].Oldest)}
-	}
-	back := burst != nil && !s.followsPile(burst, pile, key)
-	if back {
-		key, went = cmp.Or(burst.Key, key), cmp.Or(burst.Went, went)
-		addBurst(f, burst)
-	}
-	f.Since, f.HasImpact = went, true
-	if len(f.Queries) == 0 {
+	switch {
+	case st.Running:
+		f.Queries = []triage.Query{pileQuery(st.Pile, st.Pile.Same)}
+		f.Evidence = []triage.Msg{pileEvidence(st.Pile.Same, f.Queries[0].Oldest)}
+	case st.Pile != nil:
+		f.Queries = []triage.Query{query(st.Pile.Shape, st.Pile.Example, st.Pile.Schema, st.Pile.Column)}
+	default:
 		f.Queries = s.rebuildQuery(key)
 	}
+	if st.Back.After(st.Went) {
+		f.Rebuild = st.Back.Sub(st.Went)
+		f.Evidence = append(f.Evidence, triage.M("evidence.rebuild", triage.Duration(f.Rebuild)))
+	}
 	if key == "" {
-		s.unnamedBreakdown(f, pile)
+		unnamedBreakdown(f, st)
 		return
 	}
-	pattern, _ := s.Recent.Patterns().Of(key)
-	f.Keys, f.Families = []string{key}, []string{pattern}
-	k := s.watch(key, went, s.Recent, burst)
+	f.Keys, f.Families = []string{key}, []string{s.familyOf(key)}
+	k := s.watch(key, st, s.Recent)
 	k.Rebuilders = max(k.Rebuilders, f.Rebuilders)
 	switch {
-	case back:
-		k.Missing, k.back, k.sure = false, true, true
+	case !st.Back.IsZero():
+		k.Missing, k.back = false, true
 	case !s.keyExists(key):
 		k.Missing = k.Missing || !k.back
 	}
-	k.sure = k.sure || pile.KeyIsSure()
-	s.wordBreakdown(f, k, pile)
+	s.wordBreakdown(f, k, st)
 }
 
-// rebuildsRunning returns the pile-up, if it is of identical reads that no lock holds up.
-func (s scene) rebuildsRunning() *observe.Pile {
-	if p := s.Pile; p != nil && p.Same >= leastWaiting && !p.Locked && observe.IsRead(p.Shape) {
-		return p
+// stampede is that of the finding's key for as long as it lasts, and otherwise the surest.
+func (s scene) stampede() *observe.Stampede {
+	for _, st := range s.share.Stampedes {
+		if s.earlier != nil && st.Key != "" && st.Key == first(s.earlier.Keys) && st.Clue >= s.share.Stampedes[0].Clue {
+			return st
+		}
 	}
-	return nil
+	return s.share.Stampedes[0]
 }
 
-// piledKey returns the key of the pile-up that is running or has just ended, and when it went. A sure key gives way only to another.
-func (s scene) piledKey(pile *observe.Pile) (key string, went time.Time) {
-	if s.earlier != nil {
-		key = first(s.earlier.Keys)
+// familyOf is the key itself, unless it is one of many with an id.
+func (s scene) familyOf(key string) string {
+	pattern, id := s.Recent.Patterns().Of(key)
+	if observe.Named(pattern) && (strings.ContainsAny(id, "0123456789") || s.profile.Family(pattern).Large() && s.stampede().Clue >= observe.ByID) {
+		return pattern
 	}
-	switch ended := s.EndedPile; {
-	case pile != nil && (pile.KeyIsSure() || !s.isSure(key)):
-		return cmp.Or(pile.Key, key), pile.Since
-	case pile != nil:
-		return key, pile.Since
-	case ended != nil && ended.Key != "":
-		return ended.Key, ended.Since
+	if body, java := keyname.Unwrap(key); java {
+		return keyname.JavaGlob + keyname.Quote(body)
 	}
-	return key, s.Recent.Newest().Began()
+	return keyname.Quote(key)
 }
-
-// followsPile reports whether a burst is of another key than the pile-up's. When that lets go of the pool, the requests behind it rebuild other keys together.
-func (s scene) followsPile(burst *observe.Stampede, pile *observe.Pile, key string) bool {
-	if key == "" || burst.Key == "" || burst.Key == key {
-		return false
-	}
-	return cmp.Or(pile, s.EndedPile).KeyIsSure() || s.SinceJam < poolDrains && s.isSure(key)
-}
-
-func addBurst(f *triage.Finding, burst *observe.Stampede) {
-	f.Rebuilders = max(f.Rebuilders, burst.Rebuilders())
-	if !burst.Went.IsZero() {
-		f.Rebuild = burst.Back.Sub(burst.Went)
-		f.Evidence = append(f.Evidence, triage.M("evidence.rebuild", triage.Duration(f.Rebuild)))
-	}
-}
-
-func (s scene) isSure(key string) bool { k := s.watched.Get(key); return k != nil && k.sure }
 
 func (s scene) keyExists(key string) bool {
 	return slices.ContainsFunc(s.Recent.Newest().Detail.Lookups, func(l triage.Lookup) bool { return l.Key == key && l.Exists })
 }
 
-func (s scene) wordBreakdown(f *triage.Finding, k *watchedKey, pile *observe.Pile) {
+func (s scene) wordBreakdown(f *triage.Finding, k *watchedKey, st *observe.Stampede) {
 	f.Rebuilders = k.Rebuilders
 	switch {
-	case pile != nil && k.Missing:
+	case st.Running && k.Missing:
 		f.Variant = triage.Starved
-		crowd := triage.Sub(triage.M("breakdown.crowd", triage.Count(pile.Same)))
-		if f.Summary = triage.M("breakdown.starved", triage.Sub(k.lost()), crowd); !k.Last.After(s.Recent[0].At) && s.Clock < time.Minute {
+		crowd := triage.Sub(triage.M("breakdown.crowd", triage.Count(st.Pile.Same)))
+		f.Summary = triage.M("breakdown.starved", triage.Sub(k.lost()), crowd)
+		if !k.Last.After(s.Recent[0].At) && s.Clock < time.Minute {
 			f.Summary = triage.M("breakdown.absent", triage.Key(k.Key), crowd)
 		}
-	case pile != nil:
-		f.Summary = triage.M("breakdown.leftover", triage.Key(k.Key), triage.Count(pile.Same))
+	case st.Clue == observe.ByRewrite: // it was not seen to go
+		f.Summary = triage.M("breakdown.rewritten", triage.Key(k.Key), triage.Count(k.Rebuilders))
+	case st.Running:
+		f.Summary = triage.M("breakdown.leftover", triage.Key(k.Key), triage.Count(st.Pile.Same))
 	default:
 		f.Summary = triage.M("breakdown.summary", triage.Sub(k.lost()), triage.Count(k.Rebuilders))
 	}
@@ -125,53 +99,54 @@ func (s scene) wordBreakdown(f *triage.Finding, k *watchedKey, pile *observe.Pil
 	}
 }
 
-func (s scene) unnamedBreakdown(f *triage.Finding, pile *observe.Pile) {
-	if pile == nil {
+func unnamedBreakdown(f *triage.Finding, st *observe.Stampede) {
+	if !st.Running {
 		f.Summary = triage.M("breakdown.unnamed.over", triage.Count(f.Rebuilders))
 		return
 	}
+	pile := st.Pile
 	f.Variant, f.Summary = triage.Starved, triage.M("breakdown.unnamed", triage.Sub(triage.M("breakdown.crowd", triage.Count(pile.Same))))
-	if pile.AbsentFrom != "" {
-		f.Families, f.IDs = []string{pile.AbsentFrom}, []string{pile.Value}
-		f.Summary = triage.M("breakdown.by-id", triage.Pattern(pile.AbsentFrom), triage.ID(pile.Value), triage.Count(pile.Same))
+	if family := pile.Copies.AbsentFrom; family != "" {
+		f.Families, f.IDs = []string{family}, []string{pile.Value}
+		f.Summary = triage.M("breakdown.by-id", triage.Pattern(family), triage.ID(pile.Value), triage.Count(pile.Same))
 	}
 }
 
-// rebuildQuery finds the statement of a stampede that was over before any poll saw it pile up.
+// rebuildQuery finds the statement of a stampede that was over before any poll saw it pile up:
+// the one that was caught with the key's id, or that took much time and usually takes none.
 func (s scene) rebuildQuery(key string) []triage.Query {
 	if queries := slices.Clone(s.earlierQueries()); len(queries) > 0 {
 		queries[0].Running, queries[0].Oldest = 0, 0
 		return queries
 	}
-	patterns := s.Recent.Patterns()
-	if shape := s.mostCaught(func(e triage.Execution) bool { return patterns.HasID(key, e.Values) }); shape != "" {
-		return []triage.Query{s.queryOf(shape)}
-	}
-	// The rebuilds took most of the server's time, however few they were beside the other reads.
-	list, _ := s.Recent.Last(2 * time.Second).Statements()
-	list = slices.DeleteFunc(list, func(st triage.Statement) bool { return !observe.IsRead(st.Shape) })
-	if len(list) > 0 {
-		slowest := slices.MaxFunc(list, func(a, b triage.Statement) int {
-			return cmp.Compare(a.Calls*float64(a.Latency), b.Calls*float64(b.Latency))
-		})
-		if slowest.Calls*slowest.Latency.Seconds() > 0.25 && s.profile.Statement(slowest.Shape).Running.Median() < 1 {
-			return []triage.Query{s.queryOf(slowest.Shape)}
+	patterns, w := s.Recent.Patterns(), s.Recent.Last(2*time.Second)
+	for _, r := range w {
+		for _, e := range r.Detail.Executions {
+			if patterns.HasID(key, e.Values) && s.fills(e.Shape, key) {
+				return []triage.Query{s.queryOf(e.Shape)}
+			}
 		}
 	}
-	pattern, _ := patterns.Of(key)
-	shape := s.mostCaught(func(e triage.Execution) bool {
-		family := s.profile.Filled(e.Shape)
-		return family != nil && family.Pattern == pattern
-	})
-	if shape == "" {
-		return nil
+	list, seconds := w.Statements()
+	for _, st := range list {
+		if signal.IsRead(st.Shape) && st.Calls*seconds >= least.Rebuilders && st.Time() > least.Slow.Seconds() && s.profile.Statement(st.Shape).Running.Median() < 1 && !s.isJobs(st.Shape) {
+			return []triage.Query{s.queryOf(st.Shape)}
+		}
 	}
-	return []triage.Query{s.queryOf(shape)}
+	if shape := observe.MostCaught(w, func(shape string, _ float64) bool { return s.fills(shape, key) }); shape != "" {
+		return []triage.Query{s.queryOf(shape)}
+	}
+	return nil
+}
+
+func (s scene) fills(shape, key string) bool {
+	family := s.profile.Filled(shape)
+	return family != nil && s.Recent.Patterns().Has(family.Pattern, key)
 }
 
 // Revise keeps true the words of a finding that is open, and whose row no longer holds.
 func (a *Attributor) Revise(f *triage.Finding, facts *observe.Facts, p *profile.Profile) {
-	s := scene{facts, a, p, f}
+	s := scene{Facts: facts, Attributor: a, profile: p, earlier: f}
 	switch f.Kind {
 	case triage.Avalanche:
 		s.blameStall(f)
@@ -195,29 +170,17 @@ func isOfThePile(evidence triage.Msg) bool {
 }
 
 func (s scene) reviseBreakdown(f *triage.Finding) {
-	key, burst := first(f.Keys), s.Stampede
-	if key == "" && burst != nil && burst.Key != "" && burst.Rebuilders() >= leastKeyFills {
-		key = burst.Key
-	}
-	if ended := s.EndedPile; ended != nil && ended.Key != "" && !s.isSure(key) {
-		key = ended.Key
-	}
-	piled := first(f.Queries).Running > 0
-	if f.Queries = s.rebuildQuery(key); len(f.Queries) == 0 {
-		s.want.Executions = true
-	}
-	if key == "" {
-		if piled {
-			f.Evidence = slices.DeleteFunc(slices.Clone(f.Evidence), isOfThePile)
-			f.Summary = triage.M("breakdown.unnamed.over", triage.Count(f.Rebuilders))
-		}
-	} else if k := s.watch(key, f.Since, s.Recent, nil); first(f.Keys) != key || piled || f.Variant == triage.Starved {
-		pattern, _ := s.Recent.Patterns().Of(key)
-		f.Keys, f.Families, f.IDs, k.Rebuilders = []string{key}, []string{pattern}, nil, max(k.Rebuilders, f.Rebuilders)
-		if f.Summary = triage.M("breakdown.summary", triage.Sub(k.lost()), triage.Count(k.Rebuilders)); s.keyExists(key) {
-			f.Summary = triage.M("breakdown.back", triage.Key(key), triage.Count(k.Rebuilders))
-		}
-		f.Evidence = slices.DeleteFunc(slices.Clone(f.Evidence), isOfThePile)
+	key, piled := first(f.Keys), first(f.Queries).Running > 0
+	f.Queries, f.Evidence = s.rebuildQuery(key), slices.DeleteFunc(slices.Clone(f.Evidence), isOfThePile)
+	s.want.Executions = s.want.Executions || len(f.Queries) == 0
+	switch k := s.watched.Get(key); {
+	case !piled && f.Variant != triage.Starved:
+	case k == nil:
+		f.Summary = triage.M("breakdown.unnamed.over", triage.Count(f.Rebuilders))
+	case s.keyExists(key):
+		f.Summary = triage.M("breakdown.back", triage.Key(key), triage.Count(k.Rebuilders))
+	default:
+		f.Summary = triage.M("breakdown.summary", triage.Sub(k.lost()), triage.Count(k.Rebuilders))
 	}
 	f.Actions = slices.DeleteFunc(actionsFor(*f), func(a triage.Action) bool { return a == triage.Warm && s.keyExists(key) })
 }

@@ -3,7 +3,8 @@ package attribute
 import (
 	"slices"
 
-	"github.com/cachetriage/cachetriage/detect/internal/observe"
+	"github.com/cachetriage/cachetriage/detect/internal/least"
+	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
@@ -18,7 +19,7 @@ func (s scene) noteCaches(f triage.Finding) {
 		switch usual := s.profile.Family(pattern); {
 		case f.Kind == triage.Breakdown && len(f.Keys) > 0 && (s.rebuilt(f) || keyname.EndsInTable(pattern, table)):
 			s.profile.SawRefilled(pattern, f.Keys[0])
-		case f.Kind == triage.Avalanche && usual != nil && observe.IsRead(first(f.Queries).Shape) && s.refills(f, pattern):
+		case f.Kind == triage.Avalanche && usual != nil && signal.IsRead(first(f.Queries).Shape) && s.refills(f, pattern):
 			s.profile.SawRefilled(pattern, usual.Example)
 		}
 	}
@@ -30,8 +31,7 @@ func (s scene) rebuilt(f triage.Finding) bool {
 	if f.Variant == triage.Starved || f.Variant == triage.Recurring {
 		return true
 	}
-	burst := s.Stampede
-	return burst != nil && burst.Key == f.Keys[0] && burst.Rebuilders() >= 2*leastKeyFills
+	return f.Rebuilders >= 2*least.Pile && !s.stampede().Back.IsZero()
 }
 
 // refills reports whether a family's writes rose with an avalanche's reads. Logins and counters that were lost
@@ -39,7 +39,7 @@ func (s scene) rebuilt(f triage.Finding) bool {
 func (s scene) refills(f triage.Finding, pattern string) bool {
 	var own, all float64
 	for _, family := range s.Families {
-		if !family.Written.Clear(3, 0) {
+		if !family.Written.Clear(least.Likely, 0) {
 			continue
 		}
 		all += family.Written.Extra()

@@ -5,45 +5,37 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
 	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 func (s scene) penetration(f *triage.Finding) {
-	shape := s.Empties.Shape
-	if shape == "" {
-		shape = s.mostCaught(func(e triage.Execution) bool { return e.Rows.V == 0 })
-	}
-	if f.Queries = s.earlierQueries(); shape != "" && (len(f.Queries) == 0 || s.Empties.Counted && s.Empties.Shape != "") {
-		f.Queries = []triage.Query{s.queryOf(shape)}
-	}
-	rate := s.Empties.Extra()
-	// Reads that never ask the cache have no family.
-	asksCache := s.Misses.Clear(3, 0.1*rate) || s.Fills.Clear(3, 0.3*rate)
-	if asksCache {
-		if f.Families = slices.DeleteFunc(s.risingFamilies(), s.neverCached); len(f.Families) == 0 {
-			f.Families = s.orEarlier(s.filledBy(f.Queries))
-		}
-	}
+	f.Queries = s.emptyQuery()
+	rate := s.share.Matched
+	f.Families = s.absentFrom(f.Queries)
 	if s.earlier == nil {
 		s.ids = absentIDs{}
 	}
 	s.noteIDs(f)
-	f.Variant, f.IDs, f.HasImpact = s.ids.variant, s.ids.examples(), s.felt(rate)
+	f.Variant, f.IDs = s.ids.variant, s.ids.examples()
 
+	missed := s.Standing != nil || s.Misses.Clear(least.Likely, least.Some*rate)
 	what := triage.M("penetration.summary", triage.Rate(rate))
 	switch table := first(f.Queries).Table; {
-	case !asksCache && s.Misses.Under(rate/2):
-		what = triage.M("penetration.uncached", triage.Rate(rate), triage.Name(cmp.Or(table, "MySQL")))
-	case !asksCache:
+	case !missed:
 		what = triage.M("penetration.reads", triage.Rate(rate), triage.Name(cmp.Or(table, "MySQL")))
 	case table != "":
 		what = triage.M("penetration.summary.table", triage.Rate(rate), triage.Name(table))
 	}
 	f.Summary = triage.M("finding.both", triage.Sub(what), triage.Sub(idsSentence(f)))
+	if s.Standing != nil {
+		f.Evidence = []triage.Msg{triage.M("evidence.no-calm")}
+		return
+	}
 	f.Evidence = []triage.Msg{triage.M("evidence.empty.more", triage.Rate(rate))}
-	if s.Misses.Clear(3, 0) {
+	if missed {
 		f.Evidence = append(f.Evidence, triage.M("evidence.misses", triage.Rate(s.Misses.Before()), triage.Rate(s.Misses.Now)))
 	}
 	if s.marksAbsence() {
@@ -51,15 +43,38 @@ func (s scene) penetration(f *triage.Finding) {
 	}
 }
 
-// neverCached reports whether a family's keys are looked for in vain in calm too, as flags are. Its misses rise with any added requests.
-func (s scene) neverCached(pattern string) bool {
-	usual := s.profile.Family(pattern)
-	return usual != nil && !s.profile.Guessed && usual.Missed.Median() > 0 && !usual.InUse
+// emptyQuery is the statement that finds nothing: by the digests, or else one that is caught running and fills the cache.
+func (s scene) emptyQuery() []triage.Query {
+	switch earlier := s.earlierQueries(); {
+	case len(earlier) > 0:
+		return []triage.Query{s.queryOf(earlier[0].Shape)}
+	case s.Standing != nil:
+		return []triage.Query{s.queryOf(s.Standing.Shape)}
+	case s.Empties.Shape != "" && s.Empties.Clear(least.Likely, 0):
+		return []triage.Query{s.queryOf(s.Empties.Shape)}
+	}
+	// If the empty reads are most of all, so are they of the quick ones that are caught.
+	dominant := s.share.Matched >= least.Most*s.Reads.Now
+	return s.caught(func(shape string) bool { return dominant || s.profile.Filled(shape) != nil })
+}
+
+// absentFrom is the family whose misses or notes of absence rose, or else the one that the query fills.
+func (s scene) absentFrom(queries []triage.Query) []string {
+	if s.earlier != nil && len(s.earlier.Families) > 0 {
+		return s.earlier.Families
+	}
+	for _, f := range s.Families {
+		noted := s.marksAbsence() && f.Written.Clear(least.Likely, least.Half*s.NewKeys.Extra())
+		if (noted || f.Missed.Clear(least.Likely, least.Part*s.share.Matched)) && s.mayBeCache(f) {
+			return []string{f.Pattern}
+		}
+	}
+	return s.filledBy(queries)
 }
 
 // marksAbsence reports whether the application caches the empty results, which helps only if an id comes again.
 func (s scene) marksAbsence() bool {
-	return s.Loss == nil && s.NewKeys.Clear(3, 0.1*s.Empties.Extra()) && s.Fills.Clear(2, 0) && s.NewKeys.Extra() >= 0.5*s.Misses.Extra()
+	return (s.Loss == nil || !s.Loss.InUse) && s.NewKeys.Clear(least.Likely, least.Half*max(s.share.Matched, s.Misses.Extra())) && s.Fills.Clear(least.Apparent, 0)
 }
 
 func (s scene) markerEvidence(families []string) triage.Msg {
@@ -124,7 +139,7 @@ func (s scene) noteIDs(f *triage.Finding) {
 	family := s.profile.Family(first(f.Families))
 	for _, e := range now.Executions {
 		id := idOf(e)
-		if e.Shape != first(f.Queries).Shape || id == "" || e.Rows.V > 0 || s.Pile != nil && id == s.Pile.Value {
+		if e.Shape != first(f.Queries).Shape || id == "" || e.Rows.V > 0 || slices.ContainsFunc(s.Piles, func(p *observe.Pile) bool { return p.Value == id }) {
 			continue
 		}
 		if asked = append(asked, id); e.Rows.OK {
@@ -160,7 +175,7 @@ func idOf(e triage.Execution) string {
 // variantByMisses counts instead of sampling, where there are miss events. It notes the ids of the keys that are missed again and again.
 func (s scene) variantByMisses(f *triage.Finding) triage.Variant {
 	now := &s.Recent.Newest().Detail
-	if now.Misses == nil || s.Loss != nil || !s.Later.Misses.Clear(3, 0) {
+	if now.Misses == nil || s.Loss != nil && s.Loss.InUse || s.Standing == nil && !s.Later.Misses.Clear(least.Likely, 0) {
 		return ""
 	}
 	at := slices.IndexFunc(now.Misses.Families, func(m triage.FamilyMisses) bool { return m.Family == first(f.Families) })
@@ -177,7 +192,7 @@ func (s scene) variantByMisses(f *triage.Finding) triage.Variant {
 		}
 	}
 	// Only the four most missed keys of a family are listed.
-	extra := s.Later.Misses.Extra() * now.Misses.Span.Seconds()
+	extra := max(s.Later.Misses.Extra(), s.share.Matched) * now.Misses.Span.Seconds()
 	switch {
 	case float64(again) >= 0.15*extra:
 		return triage.FewIDs
@@ -188,7 +203,7 @@ func (s scene) variantByMisses(f *triage.Finding) triage.Variant {
 }
 
 func (s scene) isPiled(key string) bool {
-	return s.Pile != nil && s.Pile.KeyBy > observe.NoClue && s.Pile.Key == key
+	return slices.ContainsFunc(s.Stampedes, func(st *observe.Stampede) bool { return st.Key == key })
 }
 
 func (a *absentIDs) variantBySample() triage.Variant {

@@ -5,7 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
+	"github.com/cachetriage/cachetriage/detect/internal/profile"
+	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -46,20 +49,35 @@ func (s scene) queryOf(shape string) triage.Query {
 	return query(shape, example, schema, column)
 }
 
-// risingQueries are the statements that the extra reads went to: by the digests, or else the one most often caught running.
-func (s scene) risingQueries(extra float64) (list []triage.Query) {
-	for _, st := range s.Statements {
-		if len(list) < maxQueries && st.More.Clear(2, namedShare*extra) {
+// loadQueries are the statements that the extra reads went to, by the digests.
+func (s scene) loadQueries(extra float64) (list []triage.Query) {
+	for _, st := range s.Later.Statements {
+		if len(list) < maxQueries && st.More.Clear(least.Likely, least.Half*extra) && s.profile.Filled(st.Shape) == nil {
 			list = append(list, s.queryOf(st.Shape))
 		}
 	}
+	return orElse(list, s.earlierQueries())
+}
+
+// cacheQueries are those of the rising statements that fill the cache. Once named they stay, since a job may come at any time.
+func (s scene) cacheQueries(extra float64) (list []triage.Query) {
+	if earlier := s.earlierQueries(); len(earlier) > 0 {
+		return earlier
+	}
+	for _, st := range s.Statements {
+		fills := s.profile.Filled(st.Shape) != nil || st.Familiar && st.More.Extra() >= least.Most*s.Reads.Extra() && s.Queued() < least.Part*extra
+		if len(list) < maxQueries && fills && st.More.Clear(least.Likely, namedShare*extra) {
+			list = append(list, s.queryOf(st.Shape))
+		}
+	}
+	return orElse(list, s.caught(func(shape string) bool { return s.profile.Filled(shape) != nil }))
+}
+
+func orElse[T any](list, fallback []T) []T {
 	if len(list) > 0 {
 		return list
 	}
-	if shape := s.mostCaught(func(triage.Execution) bool { return true }); shape != "" {
-		return []triage.Query{s.queryOf(shape)}
-	}
-	return s.earlierQueries()
+	return fallback
 }
 
 func (s scene) earlierQueries() []triage.Query {
@@ -69,54 +87,51 @@ func (s scene) earlierQueries() []triage.Query {
 	return s.earlier.Queries
 }
 
-// mostCaught returns the read that most of the last seconds' samples show, if one has half of them.
-func (s scene) mostCaught(counts func(triage.Execution) bool) string {
-	var shapes []string
-	for _, r := range s.Recent.Last(4 * time.Second) {
-		for _, e := range r.Detail.Executions {
-			if counts(e) {
-				shapes = append(shapes, e.Shape)
-			}
+// caught returns the read that was lately caught most among those that count, as a list of one or none.
+// A slow statement is caught whenever it runs, so that says nothing of how often it does.
+func (s scene) caught(counts func(shape string) bool) []triage.Query {
+	known := map[string]bool{}
+	shape := observe.MostCaught(s.Recent.Last(4*time.Second), func(shape string, _ float64) bool {
+		if _, seen := known[shape]; !seen {
+			known[shape] = !s.wasSlow(shape) && counts(shape)
 		}
-		if r.Detail.Processes != nil {
-			for _, p := range r.Detail.Processes.Running {
-				if observe.IsRead(p.Shape) && s.profile.Statement(p.Shape).Running.Median() < 1 && counts(triage.Execution{Shape: p.Shape, Values: p.Values, ID: p.ID}) {
-					shapes = append(shapes, p.Shape)
-				}
-			}
-		}
+		return known[shape]
+	})
+	if shape == "" {
+		return nil
 	}
-	shape, count := commonest(shapes)
-	if count < 2 || 5*count < 2*len(shapes) {
-		return ""
-	}
-	return shape
+	return []triage.Query{s.queryOf(shape)}
 }
 
-func commonest(items []string) (best string, most int) {
-	counts := map[string]int{}
-	for _, item := range items {
-		if counts[item]++; counts[item] > most {
-			best, most = item, counts[item]
-		}
-	}
-	return best, most
+func (s scene) wasSlow(shape string) bool {
+	return slices.ContainsFunc(s.Recent, func(r *signal.Reading) bool {
+		return r.Detail.Processes != nil && slices.ContainsFunc(r.Detail.Processes.Running, func(p triage.Pile) bool {
+			return p.Shape == shape && p.Count < least.Pile && profile.Age(p, r.At) >= least.Slow/2
+		})
+	})
 }
 
-// risingFamilies are those whose misses or writes rose most.
-func (s scene) risingFamilies() (patterns []string) {
+func (s scene) isJobs(shape string) bool {
+	senders := s.Recent.Newest().Detail.Activity.Of(shape).Senders()
+	return senders.OK && senders.V < least.Senders
+}
+
+// cacheFamilies are those whose misses or writes rose most, or else the one that the query fills. Once named they stay.
+func (s scene) cacheFamilies(queries []triage.Query) (patterns []string) {
+	if s.earlier != nil && len(s.earlier.Families) > 0 {
+		return s.earlier.Families
+	}
 	var all float64
 	for _, f := range s.Families {
 		all += f.Extra()
 	}
 	for _, f := range s.Families {
-		rose := f.Written.Clear(3, 0) || f.Missed.Clear(3, 0)
-		flood := s.Loss != nil && s.Loss.How == triage.Eviction && (f.New || f.Pattern == s.Loss.Crowding)
-		if len(patterns) < maxFamilies && rose && !flood && f.Extra() >= namedShare*all/2 && !keyname.Guarded(f.Pattern) {
-			patterns = append(patterns, f.Pattern)
+		rose := (f.Written.Clear(least.Likely, 0) || f.Missed.Clear(least.Likely, 0)) && f.Extra() >= namedShare*all
+		if len(patterns) < maxFamilies && rose && s.mayBeCache(f) {
+			patterns = append(patterns, cmp.Or(f.Replaces, f.Pattern)) // a tag that is lost renames its keys
 		}
 	}
-	return patterns
+	return orElse(patterns, s.filledBy(queries))
 }
 
 // filledBy returns the family that a query was seen to fill in calm, as a list of one or none.
@@ -129,10 +144,9 @@ func (s scene) filledBy(queries []triage.Query) []string {
 	return nil
 }
 
-// orEarlier keeps what a finding has named, while nothing new is seen.
-func (s scene) orEarlier(families []string) []string {
-	if len(families) == 0 && s.earlier != nil {
-		return s.earlier.Families
-	}
-	return families
+// mayBeCache reports whether a family held many entries before, or has taken the place of one that did.
+func (s scene) mayBeCache(f observe.FamilyRise) bool {
+	usual := s.profile.Family(f.Pattern)
+	named := observe.Named(f.Pattern) && !keyname.Guarded(f.Pattern)
+	return named && !usual.HoldsOther() && (f.ReplacesMany || usual.Large() || usual != nil && usual.Type == "hash")
 }

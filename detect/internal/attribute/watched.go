@@ -14,7 +14,6 @@ type watchedKey struct {
 	triage.WatchedKey
 	clock     time.Duration // of the last sign of one
 	back      bool          // it has been filled since the last one began
-	sure      bool          // more than its timing ties it to the stampede
 	period    time.Duration // between the last two; 0 after the first
 	loss      loss
 	deadlines []deadline // the latest that were seen
@@ -44,9 +43,9 @@ const (
 	lookUpEvery = 5 * time.Second
 )
 
-// watch notes a sign of a stampede on a key that went at that time. It is another if the key has been back in between.
-func (a *Attributor) watch(key string, went time.Time, recent signal.Window, burst *observe.Stampede) *watchedKey {
-	k := a.watched.Touch(key, maxWatched)
+// watch notes a sign of a stampede on a key. It is another if the key has been back in between.
+func (a *Attributor) watch(key string, st *observe.Stampede, recent signal.Window) *watchedKey {
+	k, went := a.watched.Touch(key, maxWatched), st.Went
 	k.Key, k.clock = key, recent.Newest().Clock
 	apart := went.Sub(k.Last)
 	if k.Stampedes > 0 && (!k.back || apart < oneStampede || went.Before(k.backAt())) {
@@ -56,7 +55,7 @@ func (a *Attributor) watch(key string, went time.Time, recent signal.Window, bur
 		k.period = apart.Round(100 * time.Millisecond)
 	}
 	k.Stampedes, k.Last, k.Rebuilders, k.back = k.Stampedes+1, went, 0, false
-	k.loss = k.howLost(recent.Since(went.Add(-punctual)).Last(3*time.Second), burst)
+	k.loss = k.howLost(recent.Since(went.Add(-punctual)).Last(3*time.Second), st.Loss)
 	return k
 }
 
@@ -69,10 +68,10 @@ func (k *watchedKey) backAt() time.Time {
 }
 
 // howLost needs evidence: an event, the key's own deadline, or counters that leave only one way.
-func (k *watchedKey) howLost(w signal.Window, burst *observe.Stampede) loss {
+func (k *watchedKey) howLost(w signal.Window, heard triage.Loss) loss {
 	before := slices.DeleteFunc(slices.Clone(k.deadlines), func(d deadline) bool { return !d.seen.Before(k.Last) })
 	none := func(s signal.Signal) bool { return w.Mean(s) == triage.Of(0) }
-	expiredEvent := burst != nil && burst.Loss == triage.LostToExpiry
+	expiredEvent := heard == triage.LostToExpiry
 	for _, r := range w {
 		if r.Detail.Misses != nil {
 			expiredEvent = expiredEvent || slices.ContainsFunc(r.Detail.Misses.Top, func(m triage.MissedKey) bool { return m.Key == k.Key && m.Loss == triage.LostToExpiry })

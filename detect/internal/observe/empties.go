@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
 )
@@ -12,41 +13,37 @@ type Empties struct {
 	Counted bool
 	// Shape is the statement that has most of them, where that can be seen.
 	Shape string
-	// Among is the extra reads that they are a part of: that statement's, or the server's.
-	Among float64
+	// NeverFound says that this statement has not been seen to find a row.
+	NeverFound bool
+	// Checks is how many of them come from a job's statements that have never found a row, and so fill no cache.
+	Checks float64
 }
 
-// empties takes the statement that the server counted them for, unless the count for the whole server shows far more:
+// empties takes the statement that the server counted them for, unless the rest of the reads show far more:
 // a statement that is prepared anew for each call is missing from the digests.
 func empties(s *Surge, p *profile.Profile) Empties {
-	added := -s.LostReads.Extra()
-	best, all := emptiestStatement(statementRises(s.Window, p)), Empties{Excess: p.Rise(signal.Empty, s.Window), Counted: true, Among: added}
+	best, checks := emptiestStatement(s.Statements)
+	all := Empties{Excess: p.Rise(signal.Empty, s.Window), Counted: true, Checks: checks}
 	if !all.OK && (!best.OK || DigestsMissReads(s.Window)) {
 		// A scan that ends raises these too, but adds no read.
-		inferred := clearer(p.Rise(signal.Unsent, s.Window), p.Rise(signal.Unfound, s.Window))
-		room := max(0, s.Reads.Extra(), min(s.Misses.Extra(), s.Reads.Extra()+2*s.Reads.Sigma))
-		all = Empties{Excess: inferred.Less(max(0, inferred.Extra()-room)), Among: added}
-	}
-	if !best.OK || all.Clear(2, 2*best.Extra()) {
-		if best.Clear(3, 0) {
-			all.Shape = best.Shape
+		inferred, reads := clearer(p.Rise(signal.Unsent, s.Window), p.Rise(signal.Unfound, s.Window).Less(checks)), p.Rise(signal.Unlisted, s.Window)
+		if !reads.OK {
+			reads = s.Reads
 		}
+		room := max(0, reads.Extra(), min(s.Misses.Extra(), reads.Extra()+2*reads.Sigma))
+		all = Empties{Excess: inferred.Less(max(0, inferred.Extra()-room) - checks), Checks: checks}
+	}
+	if !best.OK || all.Less(checks).Clear(least.Apparent, 2*best.Extra()) {
 		return all
 	}
+	best.Excess, best.Checks = best.Less(-checks), checks
 	return best
 }
 
 // DigestsMissReads reports whether the server's counts by statement leave out much of what it read.
 func DigestsMissReads(w signal.Window) bool {
-	const most = 0.7
-	list, _ := w.Statements()
-	var counted float64
-	for _, s := range list {
-		if IsRead(s.Shape) {
-			counted += s.Calls
-		}
-	}
-	return counted < most*w.Mean(signal.Reads).V
+	unlisted := w.Mean(signal.Unlisted)
+	return !unlisted.OK || unlisted.V >= min(least.Extra, least.Part*w.Mean(signal.Reads).V)
 }
 
 func clearer(a, b signal.Excess) signal.Excess {
@@ -56,12 +53,15 @@ func clearer(a, b signal.Excess) signal.Excess {
 	return a
 }
 
-func emptiestStatement(rises []StatementRise) (best Empties) {
+func emptiestStatement(rises []StatementRise) (best Empties, checks float64) {
 	sure := func(e signal.Excess) float64 { return e.Extra() - 2*e.Sigma }
 	for _, s := range rises {
-		if !best.OK || sure(s.Empties) > sure(best.Excess) {
-			best = Empties{Excess: s.Empties, Counted: true, Shape: s.Shape, Among: s.Added}
+		switch {
+		case s.FromJob() && !s.FindsRows:
+			checks += max(0, s.Empties.Extra())
+		case !best.OK || sure(s.Empties) > sure(best.Excess):
+			best = Empties{Excess: s.Empties, Counted: true, Shape: s.Shape, NeverFound: !s.FindsRows}
 		}
 	}
-	return best
+	return best, checks
 }

@@ -2,15 +2,15 @@
 package observe
 
 import (
-	"cmp"
 	"time"
 
+	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
-// Facts is one poll, in the field's words. Nothing changes it once it is made.
+// Facts is one poll, in the field's words. It holds until the next.
 type Facts struct {
 	At     time.Time
 	Clock  time.Duration
@@ -18,32 +18,38 @@ type Facts struct {
 	Usual  triage.Metrics
 	// Learned says that there are usual levels. Until then no Surge is measured.
 	Learned bool
+	// Sampling says that Redis's commands are being sampled.
+	Sampling bool
 
-	// Surge covers the shortest recent window in which MySQL's work stands out. Earlier and Later are its halves.
+	// Surge covers the shortest recent window in which the extra work stands out. Earlier and Later are its halves.
 	Surge
 	Earlier, Later Surge
-	// Statements and Families are those that rose in it, by most first.
-	Statements []StatementRise
-	Families   []FamilyRise
-	Curves     signal.Curves
+	// Families are those that rose in it, by most first.
+	Families []FamilyRise
+	Curves   signal.Curves
 
 	Running, Connected, MaxConnected triage.Value
-	MoreRunning, DBRefused           signal.Excess
-	Pile, EndedPile                  *Pile     // nil without one
-	Stampede                         *Stampede // nil without one
+	// MoreRunning is of this poll, and WereRunning of the one before.
+	MoreRunning, WereRunning        signal.Excess
+	DBRefused, PageTime, PageErrors signal.Excess
+	Piles                           []*Pile     // that are running, the largest first
+	Stampedes                       []*Stampede // the surest first
+	// Held is how many reads a second went into piles or stampedes lately.
+	Held float64
+	// Jammed says that requests are being held up, or have just been: by a pile-up or by Redis.
+	Jammed      bool
+	JammedSince time.Time
 
 	Outage   *Outage   // nil while every shard serves
 	Failover *Failover // the latest, for a minute
-	Loss     *Loss     // nil unless many keys went lately
+	Loss     *Loss     // nil unless keys went lately
 	Stall    *Stall    // the latest, for a minute
-	Waves    []Wave    // the largest first
-
-	// How long ago the traffic last stopped; requests were last held up; and that by a lock or by Redis. A rush follows each.
-	SincePause, SinceJam, SinceLock time.Duration
-	// SinceLoss and SincePile are how long ago a Loss was last felt, and many identical reads last ran.
-	SinceLoss, SincePile time.Duration
-	// HottestMissShare is the share of the extra misses that one key has, where there are miss events.
-	HottestMissShare float64
+	Standing *Standing // nil unless the watching began in a penetration that is still going on
+	// Doubt is like Standing, but nothing has shown that the reads are the cache's.
+	Doubt *Standing
+	Waves []Wave // the largest first
+	// Lifetime is how long the keys that are being written live, if that is only a moment. Otherwise it is 0.
+	Lifetime time.Duration
 }
 
 // Observer holds what the facts need of earlier polls. The zero value is ready.
@@ -51,90 +57,90 @@ type Observer struct {
 	// Recalled is a key that an earlier watch saw.
 	Recalled string
 
-	shards                                       shards
-	loss                                         *Loss
-	stall                                        *Stall
-	markers                                      float64
-	bursts                                       bursts
-	pile                                         *Pile
-	pausedAt                                     time.Time
-	stuckAt, jammedAt, lockedAt, lostAt, piledAt time.Time
+	shards                shards
+	loss                  *Loss
+	stall                 *Stall
+	standing, doubt       *Standing
+	markers               float64
+	bursts                bursts
+	piles                 []*Pile // running, or just ended
+	jammedSince, jammedAt time.Time
+	draining              bool
+	emptiedAt             time.Time
 }
 
-const (
-	// pauseShare of the usual lookups, or less, is a pause in the traffic.
-	pauseShare = 0.2
-	manyAtOnce = 5
-	never      = time.Duration(1<<63 - 1)
-)
-
-// Observe returns the facts of the newest reading.
-func (o *Observer) Observe(recent signal.Window, p *profile.Profile) *Facts {
+// Observe returns the facts of the newest reading. A loss is remembered for as long as the cache is refilling.
+func (o *Observer) Observe(recent signal.Window, p *profile.Profile, refilling bool) *Facts {
 	now := recent.Newest()
-	f := &Facts{At: now.At, Clock: now.Clock, Recent: recent, Usual: p.Usual(), Learned: p.Learned()}
+	f := &Facts{At: now.At, Clock: now.Clock, Recent: recent, Usual: p.Usual(), Learned: p.Learned(), Sampling: now.Detail.Commands != nil}
 	f.Running, f.Connected, f.MaxConnected = now.Values[signal.Running], now.Values[signal.Connected], now.Values[signal.MaxConnected]
 	if f.Learned {
 		f.Surge, f.Earlier, f.Later = surge(recent, p)
-		f.Statements, f.Families = statementRises(f.Window, p), familyRises(f.Window, p)
+		f.Families = familyRises(f.Window, p)
 		f.Curves = recent.Curves(p.Level(signal.HitRate), p.Level(signal.Reads))
-		f.MoreRunning, f.DBRefused = p.Rise(signal.Running, recent.Polls(1)), p.Rise(signal.DBRefused, recent.Last(time.Second))
+		before, last := recent.Halves(time.Second)
+		f.MoreRunning, f.WereRunning = p.Rise(signal.Running, last), p.Rise(signal.Running, before)
+		f.DBRefused, f.PageTime, f.PageErrors = p.Rise(signal.DBRefused, last), p.Rise(signal.PageTime, last), p.Rise(signal.PageErrors, last)
 	}
 	f.Outage, f.Failover = o.shards.note(recent, p)
-	f.Loss, f.Stall = o.noteLoss(f, p), o.noteStall(recent)
-	f.Stampede = o.bursts.stampede(recent, p)
-	f.Pile, f.EndedPile = o.notePile(recent, p, f.Stampede)
-	f.Waves = waves(recent, p, o.countMarkers(f))
-
-	f.HottestMissShare = hottestMissShare(&f.Later)
-	o.noteTimes(f, p)
+	f.Loss, f.Stall = o.noteLoss(f, p, refilling), o.noteStall(recent)
+	f.Piles = o.notePiles(now, p)
+	f.Jammed, f.JammedSince = o.noteJam(f)
+	f.Stampedes, f.Held = o.stampedes(f, p)
+	o.noteStanding(f, p)
+	f.Standing, f.Doubt, f.Lifetime = o.standing, o.doubt, lifetime(f, p)
+	f.Waves = o.waves(f, p)
 	return f
 }
 
-func (o *Observer) noteTimes(f *Facts, p *profile.Profile) {
-	const longestDrain = 15 * time.Second
-	mark := func(at *time.Time, now bool) time.Duration {
-		if now {
-			*at = f.At
+// Unseen reports whether reads may go to a database that is not watched, so that only the cache can tell of them.
+func (f *Facts) Unseen() bool { return !f.Reads.OK || f.Recent.Newest().Unwatched }
+
+// Strained reports whether statements crowd the database, or it turns clients away.
+func (f *Facts) Strained() bool {
+	for _, pile := range f.Piles {
+		if pile.All >= least.Crowd && pile.Age >= least.Slow || pile.Stuck() {
+			return true
 		}
-		return since(*at, f.At)
 	}
-	lookups := f.Recent.Newest().Values[signal.Lookups]
-	f.SincePause = mark(&o.pausedAt, lookups.OK && lookups.V < pauseShare*p.Level(signal.Lookups).Median() && !f.Later.Reads.Clear(3, 0))
-	// The requests that queued behind a full pool go on missing until the queue is gone.
-	pile := cmp.Or(f.Pile, &Pile{})
-	locked := f.Outage != nil || pile.Locked
-	stuck := locked || pile.jams()
-	draining := mark(&o.stuckAt, stuck) < longestDrain && f.Later.Misses.Clear(4, 0)
-	stillSo := func(at time.Time) bool { return draining && since(at, f.At) <= 2*f.Recent.Newest().Span }
-	f.SinceJam, f.SinceLock = mark(&o.jammedAt, stuck || stillSo(o.jammedAt)), mark(&o.lockedAt, locked || stillSo(o.lockedAt))
-	f.SinceLoss = mark(&o.lostAt, f.Loss != nil && f.Loss.emptied())
-	f.SincePile = mark(&o.piledAt, pile.asksForOneID())
+	return f.Crowded() || f.Full()
 }
 
-// jams reports whether a pile-up holds enough connections, for long enough, to make requests queue.
-func (p *Pile) jams() bool {
-	const stuckFor = 300 * time.Millisecond
-	return p.All >= manyAtOnce && (p.Age >= stuckFor || p.Polls > 1)
+// Crowded reports whether far more statements than usual are running, for the second poll.
+func (f *Facts) Crowded() bool {
+	return f.MoreRunning.Clear(least.Likely, max(least.Crowd, least.Half*f.MoreRunning.Usual)) && f.WereRunning.Clear(least.Likely, least.Pile)
 }
 
-func (p *Pile) asksForOneID() bool { return p.Same >= manyAtOnce && IsRead(p.Shape) && p.Value != "" }
-
-func hottestMissShare(s *Surge) float64 {
-	if len(s.Window) == 0 || !s.Misses.Clear(3, 0) {
-		return 0
-	}
-	misses := s.Window.Newest().Detail.Misses
-	if misses == nil || len(misses.Top) == 0 {
-		return 0
-	}
-	return float64(misses.Top[0].Recent) / misses.Span.Seconds() / s.Misses.Extra()
+// Full reports whether the database refuses connections for want of room.
+func (f *Facts) Full() bool {
+	const nearlyAll = 0.9
+	refused := f.Recent.Last(time.Second).Mean(signal.DBRefused).V > f.Usual[triage.DBRefused].V
+	return refused && f.Connected.V >= nearlyAll*f.MaxConnected.V
 }
 
-func since(then, now time.Time) time.Duration {
-	if then.IsZero() {
-		return never
+// PagesSuffer reports whether the site's pages have turned slow, or fail.
+func (f *Facts) PagesSuffer() bool {
+	const slowPage, failingShare = 300 * time.Millisecond, 0.05
+	return f.PageTime.Extra() >= max(slowPage.Seconds(), f.PageTime.Usual) || f.PageErrors.Extra() >= failingShare
+}
+
+// noteJam remembers a jam for as long as the requests that queued behind it take to get through.
+func (o *Observer) noteJam(f *Facts) (bool, time.Time) {
+	const drains, longestDrain = 4 * time.Second, 15 * time.Second
+	jammed := f.Outage != nil
+	for _, pile := range f.Piles {
+		jammed = jammed || pile.All >= least.Pile && (pile.Age >= least.Slow || pile.Polls > 1)
 	}
-	return now.Sub(then).Abs()
+	ago := f.At.Sub(o.jammedAt).Abs()
+	draining := ago < drains || ago < longestDrain && o.draining && f.Later.Misses.Clear(least.Likely, 0)
+	if jammed && !draining {
+		o.jammedSince = f.Recent.Newest().Began()
+	}
+	if jammed {
+		o.jammedAt = f.At
+	}
+	o.draining = jammed || draining
+	return o.draining, o.jammedSince
 }
 
 // Forget drops what rests on the usual levels.

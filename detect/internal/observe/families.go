@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -18,6 +19,8 @@ type FamilyRise struct {
 	// New says that it was not in use until lately. Replaces is then the old family that it most resembles, if any.
 	New      bool
 	Replaces string
+	// ReplacesMany says that the old family held a real part of the cache.
+	ReplacesMany bool
 }
 
 // Extra is its extra misses where those are heard, and otherwise its extra keys written.
@@ -49,6 +52,7 @@ func familyRises(w signal.Window, p *profile.Profile) (rises []FamilyRise) {
 		for _, other := range p.Families() {
 			if share := max(resemblance(rises[i].Pattern, other.Pattern), sharedWords(rises[i].Pattern, other.Pattern)); rises[i].New && old(other) && share > best {
 				rises[i].Replaces, best = other.Pattern, share
+				rises[i].ReplacesMany = other.Keys >= least.Many(p.Level(signal.Keys).Median())
 			}
 		}
 	}
@@ -101,3 +105,6 @@ func resemblance(a, b string) float64 {
 	}
 	return float64(head+tail) / float64(shorter)
 }
+
+// Named reports whether a pattern has a word in it. One such as *:* matches anyone's keys.
+func Named(pattern string) bool { return strings.ContainsFunc(pattern, unicode.IsLetter) }

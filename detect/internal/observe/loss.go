@@ -2,32 +2,36 @@ package observe
 
 import (
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
-// Loss is something that took many keys away.
+// Loss is something that took keys away.
 type Loss struct {
 	// How is restart, flush, invalidation (deletes), eviction or mass-expiry.
 	How  triage.Cause
 	At   time.Time
 	Keys float64 // 0 if unknown
-	Node string  // that restarted
+	// InUse says that it took all of the cache, or many keys of a family that is filled all the time.
+	InUse bool
+	Node  string // that restarted
+	By    string // the client that flushed or deleted, where Redis showed it
 	// Crowding is the family that has taken most memory, in an eviction.
 	Crowding string
 
 	until time.Duration // by the clock
+	felt  bool          // it has had its avalanche, and explains nothing after that
 }
 
 const (
-	// A loss is this share of the keys at least, and this many.
-	lossShare = 0.03
-	leastLoss = 50
-	// lossSpan is how long a loss is remembered once nothing more is missed for it.
-	lossSpan = 5 * time.Second
+	// lossSpan is how long a loss that nothing has come of is remembered. It is the longest window of a Surge.
+	lossSpan = 8 * time.Second
 	// oneLoss is how close two losses are taken for one, of which the larger names it.
 	oneLoss = 3 * time.Second
 
@@ -36,79 +40,134 @@ const (
 	stallSpan  = time.Minute
 )
 
-// ColdSince notes a cache that was found cold at the launch.
-func (o *Observer) ColdSince(how triage.Cause, recent signal.Window) {
-	o.loss = &Loss{How: how, At: recent[0].At, until: recent.Newest().Clock + lossSpan}
-	if i := slices.IndexFunc(recent.Newest().Nodes, func(n triage.Node) bool { return n.Source == triage.Redis && !n.Replica }); i >= 0 {
-		node := recent.Newest().Nodes[i]
-		o.loss.Node, o.loss.At = node.Addr, recent.Newest().At.Add(-node.Uptime)
+// Emptied reports whether it took everything. The loss may be nil.
+func (l *Loss) Emptied() bool { return l != nil && (l.How == triage.Restart || l.How == triage.Flush) }
+
+func (o *Observer) noteLoss(f *Facts, p *profile.Profile, refilling bool) *Loss {
+	const idleShare = 0.2
+	now, fresh := f.Recent.Newest(), lossIn(f, p)
+	// A cache that was emptied while idle is still cold when the traffic returns.
+	renewed := now.Values[signal.Lookups].V < idleShare*p.Level(signal.Lookups).Median()
+	if o.loss != nil && !refilling && (o.loss.felt || now.Clock > o.loss.until) {
+		o.loss = nil
 	}
+	switch old := o.loss; {
+	case fresh != nil && (old == nil || supersedes(fresh, old, refilling)):
+		o.loss, renewed = fresh, true
+	case old == nil:
+		return nil
+	case fresh != nil && fresh.How == old.How:
+		old.Keys, renewed = old.Keys+fresh.Keys, true
+	}
+	if renewed {
+		o.loss.until = now.Clock + max(lossSpan, 2*now.Span)
+	}
+	o.loss.felt = refilling
+	if o.loss.How == triage.Eviction {
+		o.loss.Crowding = largestFamily(p.Survey())
+	}
+	if o.loss.Emptied() {
+		o.emptiedAt = f.At
+	}
+	o.loss.findClient(&now.Detail)
+	return o.loss
 }
 
-func (l *Loss) emptied() bool { return l.How == triage.Restart || l.How == triage.Flush }
-
-func (o *Observer) noteLoss(f *Facts, p *profile.Profile) *Loss {
-	now, old := f.Recent.Newest(), o.loss
-	keepUntil := now.Clock + max(lossSpan, 2*now.Span)
-	if old != nil && now.Clock > old.until {
-		old = nil
-	}
-	loss := lossIn(f.Recent, p)
-	switch {
-	case loss == nil && old == nil:
-	case loss == nil || old != nil && !supersedes(loss, old):
-		kept := *old
-		// A cache that was emptied while idle is still cold when the traffic returns.
-		idle := now.Values[signal.Lookups].V < pauseShare*p.Level(signal.Lookups).Median()
-		if loss != nil && loss.How == old.How || idle || f.Later.Work().Clear(3, 0) || f.Later.Misses.Clear(3, 0) && !piledUp(f.Recent.Polls(1)) {
-			kept.until = keepUntil
-		}
-		loss = &kept
-	default:
-		loss.until = keepUntil
-	}
-	if loss != nil && loss.How == triage.Eviction {
-		loss.Crowding = largestFamily(p.Survey())
-	}
-	o.loss = loss
-	return loss
-}
-
-func supersedes(fresh, old *Loss) bool {
+func supersedes(fresh, old *Loss, refilling bool) bool {
 	near := fresh.At.Sub(old.At) <= oneLoss
 	switch {
-	case fresh.How == old.How:
+	case fresh.Emptied():
+		return !near || !old.Emptied()
+	case old.Emptied() || refilling && !near:
 		return false
-	case fresh.emptied():
-		return !near || old.How != triage.Restart
 	}
-	return !old.emptied() && fresh.Keys > 2*old.Keys && (near || fresh.How != triage.Invalidation)
+	return fresh.Keys > 2*old.Keys || fresh.InUse && !old.InUse
 }
 
 // lossIn returns the loss that the newest reading shows, or nil.
-func lossIn(recent signal.Window, p *profile.Profile) *Loss {
-	now, w := recent.Newest(), recent.Last(time.Second)
-	loss := &Loss{At: now.Began()}
-	many := max(leastLoss, lossShare*p.Level(signal.Keys).Median()) / w.Seconds()
-	expired, evicted, deleted := p.Rise(signal.Expired, w), p.Rise(signal.Evicted, w), -w.Mean(signal.NewKeys).V
+func lossIn(f *Facts, p *profile.Profile) *Loss {
+	now := f.Recent.Newest()
+	loss, deleted := &Loss{At: now.Began(), InUse: true}, -now.Values[signal.NewKeys].V
+	expired, evicted := f.Later.Expired, f.Later.Evicted
 	restarted := slices.IndexFunc(now.Nodes, func(n triage.Node) bool { return n.Source == triage.Redis && n.Restarted && !n.Replica })
 	switch {
 	case restarted >= 0:
 		node := now.Nodes[restarted]
 		loss.How, loss.Node, loss.At = triage.Restart, node.Addr, now.At.Add(-node.Uptime)
+		return loss
 	case now.Values[signal.Flushes].V > 0:
-		loss.How, loss.Keys = triage.Flush, max(0, deleted)
-	case deleted >= many && w.Mean(signal.Deletes).V > 0:
+		loss.How, loss.Keys = triage.Flush, max(0, deleted)*now.Span.Seconds()
+		return loss
+	case deleted*now.Span.Seconds() >= least.Many(0) && now.Values[signal.Deletes].V > 0:
 		loss.How, loss.Keys = triage.Invalidation, deleted
-	case evicted.Clear(4, many) && evicted.Extra() > expired.Extra():
-		loss.How, loss.Keys = triage.Eviction, evicted.Extra()
-	case expired.Clear(4, many):
-		loss.How, loss.Keys = triage.MassExpiry, expired.Extra()
-	default:
+	case evicted.Clear(least.Likely, least.Extra) && evicted.Extra() > expired.Extra():
+		loss.How, loss.Keys = triage.Eviction, now.Values[signal.Evicted].V-evicted.Usual
+	case expired.Clear(least.Likely, least.Extra):
+		loss.How, loss.Keys = triage.MassExpiry, now.Values[signal.Expired].V-expired.Usual
+	}
+	if loss.Keys <= 0 {
 		return nil
 	}
-	loss.Keys *= w.Seconds()
+	loss.Keys *= now.Span.Seconds()
+	loss.InUse = tookFamilyInUse(loss.Keys, now, p)
 	return loss
+}
+
+// tookFamilyInUse looks at the family that had most events. Keys that were written once and never read go unmissed.
+func tookFamilyInUse(keys float64, now *signal.Reading, p *profile.Profile) bool {
+	if now.Values[signal.ExpiredFields].V*now.Span.Seconds() >= least.Many(0) {
+		return true // they have no events of their own
+	}
+	writes := now.Detail.Writes
+	if writes == nil || len(writes.Families) == 0 || keys < least.Many(0) {
+		return false
+	}
+	most := slices.MaxFunc(writes.Families, func(a, b triage.FamilyWrites) int { return a.Distinct - b.Distinct })
+	family := p.Family(most.Family)
+	return family.Large() && keys >= least.Part*family.Keys && family.Written.Median() > 0 && !family.Restless() && !family.HoldsOther() && !keyname.Guarded(most.Family)
+}
+
+// findClient looks in the sampled commands and the slow log, which is read a poll or two later.
+func (l *Loss) findClient(d *triage.Detail) {
+	removes := func(command string) bool {
+		command = strings.ToUpper(command)
+		return l.How == triage.Flush && strings.HasPrefix(command, "FLUSH") || l.How == triage.Invalidation && (command == "DEL" || command == "UNLINK")
+	}
+	for _, c := range d.SlowRedis {
+		if l.By == "" && removes(c.Command) {
+			l.By = c.Client
+		}
+	}
+	if d.Commands == nil {
+		return
+	}
+	for _, r := range d.Commands.Removals {
+		if r.Client != "" && removes(r.Command) && r.At.Sub(l.At).Abs() <= oneLoss {
+			l.By = r.Client
+		}
+	}
+}
+
+// lifetime reads the TTL that keys are given from those that were looked up since. It counts only if it is a moment.
+func lifetime(f *Facts, p *profile.Profile) time.Duration {
+	const brief, leastSeen = 2 * time.Second, 3
+	var lives []time.Duration
+	for _, r := range f.Recent.Last(2 * lossSpan) {
+		for _, l := range r.Detail.Lookups {
+			life := l.Expires.Sub(l.LastEvent)
+			if !l.Exists || l.LastEvent.IsZero() || life <= 0 || life > brief {
+				continue
+			}
+			if pattern, _ := r.Detail.Patterns.Of(l.Key); p.Family(pattern).Large() && !keyname.Guarded(l.Key) {
+				lives = append(lives, life)
+			}
+		}
+	}
+	if len(lives) < leastSeen {
+		return 0
+	}
+	slices.Sort(lives)
+	return lives[len(lives)/2].Round(10 * time.Millisecond)
 }
 
 // largestFamily returns the family that holds over half of the memory, if one does.

@@ -3,9 +3,9 @@ package observe
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -15,8 +15,6 @@ import (
 var halves = []time.Duration{time.Second, 2 * time.Second, 4 * time.Second}
 
 const (
-	// standsOut, in standard deviations, ends the search for a window.
-	standsOut = 5
 	// newFamilyAge is how long a family counts as new. It is longer than a finding takes to open.
 	newFamilyAge = 12 * time.Second
 	maxRises     = 8
@@ -29,10 +27,13 @@ type Surge struct {
 	Reads, IndexLookups, DBWrites signal.Excess
 	// Empties are the reads that found nothing, by the best witness that the server has.
 	Empties Empties
+	// Statements are the reads that rose, by most first.
+	Statements []StatementRise
 
-	Misses, Lookups, Fills, NewKeys signal.Excess
-	Expired, Evicted                signal.Excess
-	RedisRejected, RefusedWrites    signal.Excess
+	Misses, Lookups, Fills, NewKeys            signal.Excess
+	Expired, Evicted                           signal.Excess
+	Written, Repeats, Changes                  signal.Excess
+	RedisRejected, RefusedWrites, FailedWrites signal.Excess
 
 	// How far these have fallen.
 	LostHits, LostLookups, LostReads signal.Excess
@@ -46,13 +47,28 @@ func (s *Surge) Work() signal.Excess {
 	return s.Reads
 }
 
+// Queued is the extra writes to a few keys that no new entry goes with, as a queue gets for each job. A tag's set gets one for each entry.
+func (s *Surge) Queued() float64 {
+	switch {
+	case !s.Repeats.OK && s.Changes.Clear(least.Likely, 0):
+		return max(0, s.Changes.Extra()-2*max(0, s.Fills.Extra())) // a fill may set a TTL too
+	case !s.Repeats.Clear(least.Likely, 0):
+		return 0
+	case s.Written.Clear(least.Likely, 0):
+		return max(0, s.Repeats.Extra()-s.Written.Extra())
+	}
+	return s.Repeats.Extra()
+}
+
 func measure(w signal.Window, p *profile.Profile) Surge {
 	rise, fall := func(s signal.Signal) signal.Excess { return p.Rise(s, w) }, func(s signal.Signal) signal.Excess { return p.Fall(s, w) }
 	s := Surge{
 		Window: w, Reads: rise(signal.Reads), IndexLookups: rise(signal.IndexLookups), DBWrites: rise(signal.DBWrites),
 		Misses: rise(signal.Misses), Lookups: rise(signal.Lookups), Fills: rise(signal.Fills), NewKeys: rise(signal.NewKeys),
 		Expired: rise(signal.Expired), Evicted: rise(signal.Evicted), RedisRejected: rise(signal.RedisRejected), RefusedWrites: rise(signal.RefusedWrites),
-		LostHits: fall(signal.Hits), LostLookups: fall(signal.Lookups), LostReads: fall(signal.Reads),
+		Written: rise(signal.Written), Repeats: rise(signal.Repeats), Changes: rise(signal.Changes), FailedWrites: rise(signal.FailedWrites),
+		Statements: statementRises(w, p),
+		LostHits:   fall(signal.Hits), LostLookups: fall(signal.Lookups), LostReads: fall(signal.Reads),
 	}
 	s.Empties = empties(&s, p)
 	if s.Reads.Crept || s.Misses.Crept || s.Empties.Crept {
@@ -66,7 +82,6 @@ func (s *Surge) sinceLongAgo(p *profile.Profile) {
 	for _, e := range []*signal.Excess{&s.Reads, &s.IndexLookups, &s.DBWrites, &s.Misses, &s.Lookups, &s.Fills, &s.NewKeys, &s.Expired, &s.Evicted, &s.Empties.Excess} {
 		*e = e.SinceLongAgo()
 	}
-	s.Empties.Among = max(s.Empties.Among, s.Reads.Extra())
 	if hits := s.Window.Mean(signal.Hits); s.Misses.Crept && hits.OK {
 		s.LostHits = p.Level(signal.Hits).LongFall(hits.V, s.Window.Seconds())
 	}
@@ -75,7 +90,7 @@ func (s *Surge) sinceLongAgo(p *profile.Profile) {
 // lead is the excess that stands out most, of MySQL's if that is watched.
 func (s *Surge) lead() func(*Surge) signal.Excess {
 	switch {
-	case !s.Reads.OK:
+	case !s.Reads.OK || s.Window.Newest().Unwatched:
 		return func(s *Surge) signal.Excess { return s.Misses }
 	case s.Empties.Z() > s.Reads.Z():
 		return func(s *Surge) signal.Excess { return s.Empties.Excess }
@@ -95,7 +110,8 @@ func surge(recent signal.Window, p *profile.Profile) (whole, earlier, later Surg
 		} else if lead(&shortest).Under(lead(&s).Extra()) || lead(&s).Z() <= whole.lead()(&whole).Z() {
 			continue // what the longer window shows is over, or is no clearer
 		}
-		if whole, first, second = s, a, b; lead(&s).Z() >= standsOut {
+		whole, first, second = s, a, b
+		if lead(&s).Z() >= least.Sure {
 			break
 		}
 	}
@@ -106,25 +122,27 @@ func surge(recent signal.Window, p *profile.Profile) (whole, earlier, later Surg
 type StatementRise struct {
 	triage.Statement
 	More, Empties signal.Excess // of its calls
-	// Added is its extra calls, whether or not the traffic explains them.
-	Added    float64
-	Familiar bool
+	// Familiar says that it runs all the time in calm, and FindsRows that it has ever been seen to send a row.
+	Familiar, FindsRows bool
+	// Senders is how many connections were seen to send it.
+	Senders triage.Value
 }
 
 func statementRises(w signal.Window, p *profile.Profile) (rises []StatementRise) {
-	list, seconds := w.Statements()
 	if !p.CountsStatements() {
 		return nil
 	}
+	list, seconds := w.Statements()
 	traffic := w.Mean(signal.Hits).V
 	for _, now := range list {
-		if !IsRead(now.Shape) {
+		if !signal.IsRead(now.Shape) {
 			continue
 		}
 		usual := p.Statement(now.Shape)
 		rises = append(rises, StatementRise{
-			Statement: now, Familiar: usual.Calls.Median() > 0, Added: now.Calls - usual.Calls.Median(),
-			More: usual.Calls.Rise(now.Calls, trafficIf(usual.Calls.Known(), traffic), seconds), Empties: usual.Empty.Rise(usual.EmptyCalls(now), trafficIf(usual.Empty.Known(), traffic), seconds),
+			Statement: now, Familiar: usual.Calls.Median() > 0, FindsRows: usual.FindsRows() || now.Rows > 0,
+			Senders: w.Newest().Detail.Activity.Of(now.Shape).Senders(),
+			More:    usual.Calls.Rise(now.Calls, trafficIf(usual.Calls.Known(), traffic), seconds), Empties: usual.Empty.Rise(usual.EmptyCalls(now), trafficIf(usual.Empty.Known(), traffic), seconds),
 		})
 	}
 	slices.SortStableFunc(rises, func(a, b StatementRise) int {
@@ -141,8 +159,5 @@ func trafficIf(known bool, traffic float64) float64 {
 	return 0
 }
 
-// IsRead reports whether a shape is that of a query.
-func IsRead(shape string) bool {
-	shape = strings.TrimLeft(shape, "(")
-	return strings.HasPrefix(shape, "SELECT") || strings.HasPrefix(shape, "WITH")
-}
+// FromJob reports whether it was seen to come on too few connections to be the visitors'.
+func (s StatementRise) FromJob() bool { return s.Senders.OK && s.Senders.V < least.Senders }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -24,6 +25,8 @@ const (
 	cohortWindow = 10 * time.Second
 	// Keys with a TTL as short as this may all end with the minute, as counters do.
 	shortTTL = 2 * time.Minute
+	// surveyEcho is how long the survey takes to see an emptied cache as it is.
+	surveyEcho = 10 * time.Second
 	// The first polls do not show yet how fast keys are written.
 	pollsToKnowInflow = 4
 )
@@ -32,20 +35,21 @@ const (
 func (o *Observer) countMarkers(f *Facts) float64 {
 	const memory = 10 * time.Minute
 	span := f.Recent.Newest().Span
-	if o.markers *= math.Exp(-span.Seconds() / memory.Seconds()); f.Later.Empties.Clear(3, 0) {
+	if o.markers *= math.Exp(-span.Seconds() / memory.Seconds()); f.Later.Empties.Clear(least.Likely, 0) {
 		o.markers += max(0, min(f.Later.Empties.Extra(), f.Later.NewKeys.Extra())) * span.Seconds()
 	}
 	return o.markers
 }
 
-func waves(recent signal.Window, p *profile.Profile, markers float64) (list []Wave) {
+func (o *Observer) waves(f *Facts, p *profile.Profile) (list []Wave) {
+	recent, markers := f.Recent, o.countMarkers(f)
 	survey, now := p.Survey(), recent.Newest()
-	if survey == nil || len(recent) < pollsToKnowInflow {
+	if survey == nil || len(recent) < pollsToKnowInflow || f.At.Sub(o.emptiedAt).Abs() < surveyEcho {
 		return nil
 	}
 	for _, c := range survey.Cohorts {
 		listed := slices.ContainsFunc(list, func(w Wave) bool { return w.Family == c.Family })
-		if listed || !c.From.After(now.At) || c.From.Sub(now.At) > waveHorizon || !p.HoldsRows(c.Family) {
+		if listed || !c.From.After(now.At) || c.From.Sub(now.At) > waveHorizon || !p.HoldsRows(c.Family) || !Named(c.Family) {
 			continue
 		}
 		family := p.Surveyed(c.Family)

@@ -33,7 +33,7 @@ type fillLesson struct{ written, lookups, misses, reads float64 }
 // Caches returns the sorted patterns that are known to hold what was read from the database.
 func (p *Profile) Caches() (patterns []string) {
 	for pattern, f := range p.families.All() {
-		if f.cache && f.holdsValues {
+		if f.cache && f.Type != "" && !f.HoldsOther() {
 			patterns = append(patterns, pattern)
 		}
 	}
@@ -41,12 +41,12 @@ func (p *Profile) Caches() (patterns []string) {
 	return patterns
 }
 
-// noteTypes tells values from queues, which also vanish and come back while rows are read.
+// noteTypes tells values from queues and counters, which also vanish and come back while rows are read.
 func (p *Profile) noteTypes(d *triage.Detail) {
 	note := func(key, redisType string) {
 		pattern, _ := d.Patterns.Of(key)
 		if f := p.families.Get(pattern); f != nil && redisType != "" {
-			f.holdsValues = redisType != "list" && redisType != "stream"
+			f.Type = redisType
 		}
 	}
 	if p.survey != nil {
@@ -57,6 +57,14 @@ func (p *Profile) noteTypes(d *triage.Detail) {
 	for _, l := range d.Lookups {
 		if l.Exists {
 			note(l.Key, l.Type)
+		}
+	}
+	if d.Commands == nil {
+		return
+	}
+	for _, heard := range d.Commands.Families {
+		if f := p.families.Get(heard.Family); f != nil && heard.Role != triage.RoleUnknown {
+			f.Role = heard.Role
 		}
 	}
 }

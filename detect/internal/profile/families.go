@@ -1,10 +1,12 @@
 package profile
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
@@ -16,8 +18,6 @@ const (
 	leastKeysInUse = 20
 	// linkedAbove is how closely a family's events must follow a statement's calls for the one to be filled by the other.
 	linkedAbove = 0.6
-	// nameBonus is what a shared word adds to that. Names break ties; they do not make a link of a family that has its own life.
-	nameBonus = 0.6
 )
 
 // Family is what the keys of one pattern usually do.
@@ -27,13 +27,13 @@ type Family struct {
 	InUse           bool
 	Since           time.Duration
 	Written, Missed signal.Level // distinct keys changed, and misses, a second
-	// Busiest is how often its busiest key is written in a second, and Repeats its third busiest. That is high for counters and queues.
-	Busiest, Repeats signal.Level
+	Busiest         signal.Level // how often its busiest key is written in a second
+	Keys            float64      // by the last survey in calm
+	Type            string       // of one of its keys; empty until one has been seen
+	Role            triage.Role  // as the sampled commands last showed
 
 	cache bool
-	// holdsValues says that one of its keys has been seen, and was no list or stream.
-	holdsValues bool
-	fills       []fillLesson // until it is known for a cache
+	fills []fillLesson // until it is known for a cache
 }
 
 // Family returns what is usual for a pattern, or nil if it was not seen in calm.
@@ -97,7 +97,7 @@ func (p *Profile) learnFamilies(w signal.Window, span time.Duration) {
 	if p.survey != nil {
 		for _, f := range p.survey.Families {
 			pattern, _ := now.Detail.Patterns.Of(f.Example)
-			p.touchFamily(pattern, f.Example)
+			p.touchFamily(pattern, f.Example).Keys = f.Keys
 		}
 	}
 	heard := map[string]signal.FamilyRates{}
@@ -105,13 +105,12 @@ func (p *Profile) learnFamilies(w signal.Window, span time.Duration) {
 		p.touchFamily(f.Pattern, f.Example)
 		heard[f.Pattern] = f
 	}
-	writes := now.Detail.Writes
+	writes, busiest := now.Detail.Writes, busiestKeys(&now.Detail)
 	for pattern, f := range p.families.All() {
 		if writes != nil && Covers(writes, f.Example) {
 			f.Written.Learn(heard[pattern].Written.V, p.traffic(), span)
 			p.learnFills(f, w, heard[pattern].Written)
-			f.Busiest.Learn(nthBusiest(1, writes, pattern, now.Detail.Patterns), 0, span)
-			f.Repeats.Learn(nthBusiest(3, writes, pattern, now.Detail.Patterns), 0, span)
+			f.Busiest.Learn(busiest[pattern], 0, span)
 		}
 		if now.Detail.Misses != nil {
 			f.Missed.Learn(heard[pattern].Missed.V, p.traffic(), span)
@@ -130,34 +129,67 @@ func Covers(writes *triage.Writes, key string) bool {
 	return len(writes.Prefixes) == 0 || slices.ContainsFunc(writes.Prefixes, func(p string) bool { return strings.HasPrefix(key, p) })
 }
 
-func nthBusiest(n int, writes *triage.Writes, pattern string, patterns keyname.Set) float64 {
-	seen := 0
-	for _, k := range writes.Top {
-		if patterns.Has(pattern, k.Key) {
-			if seen++; seen == n {
-				return float64(k.Events) / writes.Span.Seconds()
-			}
-		}
+// busiestKeys returns, by family, how often its busiest key was written in a second.
+func busiestKeys(d *triage.Detail) map[string]float64 {
+	if d.Writes == nil {
+		return nil
 	}
-	return 0
+	rates := map[string]float64{}
+	for _, k := range d.Writes.Top {
+		pattern, _ := d.Patterns.Of(k.Key)
+		rates[pattern] = max(rates[pattern], float64(k.Events)/d.Writes.Span.Seconds())
+	}
+	return rates
 }
 
-// Filled returns the family that a statement fills: the one whose events followed its calls in calm. It is nil if none did.
+// Restless reports whether each of the family's keys changes every few seconds, as those of a queue or a counter do. The family may be nil.
+func (f *Family) Restless() bool {
+	const changesPerKey, leastLessons = 0.15, 3
+	if f == nil {
+		return false
+	}
+	var changes, lessons float64
+	for _, written := range f.Written.Lessons() {
+		changes += written
+		lessons += min(1, written)
+	}
+	return lessons >= leastLessons && changes >= changesPerKey*max(1, f.Keys)*float64(len(f.Written.Lessons()))
+}
+
+// HoldsOther reports whether the family was seen to be something else than a cache, by its type or its commands. It may be nil.
+func (f *Family) HoldsOther() bool {
+	return f != nil && (f.Type == "list" || f.Type == "stream" || f.Role != triage.RoleUnknown && f.Role != triage.RoleCache)
+}
+
+// Large reports whether a family, which may be nil, held many keys in calm.
+func (f *Family) Large() bool { return f != nil && f.Keys >= least.Many(0) }
+
+// Filled returns the large family that a statement fills: the one whose events followed its calls in calm, or that is named after its table.
 func (p *Profile) Filled(shape string) (best *Family) {
 	calls, table, most := p.Statement(shape).Calls.Lessons(), sqltext.Parse(shape).Table, 0.0
-	if !p.CountsStatements() {
-		calls = p.levels[signal.Misses].Lessons()
-	}
 	for pattern, f := range p.families.All() {
-		score := max(0, signal.Correlation(calls, f.Written.Lessons()), signal.Correlation(calls, f.Missed.Lessons()))
-		if keyname.NamesTable(pattern, table) {
-			score += nameBonus
+		if !f.Large() || f.HoldsOther() || keyname.Guarded(pattern) {
+			continue
 		}
-		if score >= linkedAbove && score > most && !keyname.GuardedAfter(pattern, table) {
+		score := max(0, p.follows(calls, f.Written.Lessons()), p.follows(calls, f.Missed.Lessons()))
+		if keyname.NamesTable(pattern, table) {
+			score += linkedAbove
+		}
+		if score >= linkedAbove && score > most {
 			best, most = f, score
 		}
 	}
 	return best
+}
+
+// follows is the correlation of two rates, beyond what comes of their both following the traffic.
+func (p *Profile) follows(a, b []float64) float64 {
+	traffic := p.levels[signal.Hits].Lessons()
+	if min(len(a), len(b), len(traffic)) < leastFillLessons {
+		return 0
+	}
+	both, at, bt := signal.Correlation(a, b), signal.Correlation(a, traffic), signal.Correlation(b, traffic)
+	return triage.Of((both - at*bt) / math.Sqrt((1-at*at)*(1-bt*bt))).V
 }
 
 // HoldsRows reports whether a family may be copies of rows. A lock's or a login's is not, unless it follows MySQL's reads.

@@ -12,6 +12,8 @@ import (
 const (
 	// LearnFor is how much traffic must have been seen before anything is compared with it.
 	LearnFor = 5 * time.Second
+	// LaunchSpan is how long after the launch a fault may prove to have been there from the start.
+	LaunchSpan = 15 * time.Second
 	// IdleRate is the lookups a second under which there is nothing to learn from.
 	IdleRate = 0.5
 	// lesson is the least time that one value covers, which keeps the memory a minute long at any interval.
@@ -31,10 +33,8 @@ type Profile struct {
 	// Lessons in which the server counted statements, and in which key events were heard.
 	statementLessons, familyLessons int
 
-	// Trusted says that the watching did not begin in a fault: the history, the operator or a look at the launch vouches for that.
+	// Trusted says that the history or the operator vouches for the levels: the watching did not begin in a fault.
 	Trusted bool
-	// Guessed says that it did, so that the levels are estimates at best.
-	Guessed bool
 }
 
 // Learned reports whether it has seen enough to compare with.

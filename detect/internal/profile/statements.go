@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
-const (
-	maxStatements = 128
-	// slowPile is the age of statements that are not taken for usual at the launch, when they may be a fault.
-	slowPile = 200 * time.Millisecond
-)
+const maxStatements = 128
 
 // Statement is what one shape usually does.
 type Statement struct {
@@ -21,7 +18,7 @@ type Statement struct {
 	// Varies says that it is run for many ids, as a cache's query is.
 	Varies bool
 	lastID string
-	since  time.Time // when it was first seen
+	known  bool
 }
 
 // Statement returns what is usual for a shape. One that never ran in calm has levels of 0.
@@ -35,18 +32,18 @@ func (p *Profile) Statement(shape string) *Statement {
 // CountsStatements reports whether the server counted statements in calm, so that one which it did not list was not run.
 func (p *Profile) CountsStatements() bool { return p.statementLessons > 0 }
 
-// RanBefore reports whether the statement had been seen in calm by that time.
-func (s *Statement) RanBefore(t time.Time) bool { return !s.since.IsZero() && s.since.Before(t) }
+// FindsRows reports whether the digests have shown it to send a row in calm. One that never has fills no cache.
+func (s *Statement) FindsRows() bool { return s.rows > 0 }
 
 // EmptyCalls estimates how many calls found nothing, from the rows that one usually sends.
 func (s *Statement) EmptyCalls(now triage.Statement) float64 {
 	return max(0, now.Calls-now.Rows/max(1, triage.Of(s.rows/s.calls).V))
 }
 
-func (p *Profile) touchStatement(shape string, now time.Time) *Statement {
+func (p *Profile) touchStatement(shape string) *Statement {
 	s := p.statements.Touch(shape, maxStatements)
-	if s.since.IsZero() { // it was idle in the lessons so far
-		s.since = now
+	if !s.known { // it was idle in the lessons so far
+		s.known = true
 		for range min(p.statementLessons, int(LearnFor/lesson)) {
 			s.Calls.Learn(0, p.traffic(), lesson)
 			s.Empty.Learn(0, p.traffic(), lesson)
@@ -63,25 +60,25 @@ func (p *Profile) learnStatements(w signal.Window, span time.Duration) {
 	at := w.Newest().At
 	ran, running := map[string]triage.Statement{}, map[string]int{}
 	for _, now := range list {
-		s := p.touchStatement(now.Shape, at)
+		s := p.touchStatement(now.Shape)
 		s.Varies = s.Varies || now.Column != ""
 		s.calls, s.rows, ran[now.Shape] = s.calls+now.Calls, s.rows+now.Rows, now
 	}
 	processes := w.Newest().Detail.Processes
 	if processes != nil {
 		for _, pile := range processes.Running {
-			p.touchStatement(pile.Shape, at)
+			p.touchStatement(pile.Shape)
 			running[pile.Shape] = max(pile.Count, pile.ShapeCount)
 		}
 		for _, pile := range processes.Running {
-			if w.Newest().Clock <= 2*LearnFor && Age(pile, at) >= slowPile {
+			if w.Newest().Clock <= 2*LearnFor && NeverUsual(pile, Age(pile, at)) {
 				running[pile.Shape] = 0
 			}
 		}
 	}
 	for _, r := range w {
 		for _, e := range r.Detail.Executions {
-			s := p.touchStatement(e.Shape, at)
+			s := p.touchStatement(e.Shape)
 			s.Varies, s.lastID = s.Varies || e.ID != "" && s.lastID != "" && e.ID != s.lastID, cmp.Or(e.ID, s.lastID)
 		}
 	}
@@ -97,6 +94,11 @@ func (p *Profile) learnStatements(w signal.Window, span time.Duration) {
 	if seconds > 0 {
 		p.statementLessons++
 	}
+}
+
+// NeverUsual reports whether statements that run at the launch are a fault on any site: they are very slow, or slow and identical.
+func NeverUsual(group triage.Pile, age time.Duration) bool {
+	return age >= 3*least.Slow || age >= least.Slow && group.Count >= least.Pile && len(group.Values) > 0
 }
 
 // Age is how long the oldest of a group has run, and never more than was measured.

@@ -1,195 +1,172 @@
-// Package rules is the decision table, as data. A row names the signs that a fault needs and those that rule it out.
+// Package rules is the decision table, and the ledger that it keeps.
+//
+// The ledger opens with all of the database's extra work. The rows are tried from the top. Each needs signs from both
+// servers, and one that holds takes its share of the work into its account. The rows below see only what is left,
+// so no row has to rule another out.
 package rules
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
+	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
-	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
-// Row is one way in which a fault shows. Of each kind, the first row that holds is the finding.
+// Row is one way in which a trouble shows.
 type Row struct {
 	Kind    triage.Kind
 	Cause   triage.Cause
 	Variant triage.Variant
-	// It holds when every sign of Needs says yes, and none of Unless does. Each yes in Supports raises its confidence.
-	Needs, Unless, Supports []Sign
-	// Hold is how long the finding outlasts its signs.
-	Hold time.Duration
+	Account triage.Account // empty if it is no work yet
+	// It holds when every sign of Cache and of Database says yes.
+	Cache, Database []Sign
+	// Direct is the sign that the trouble was seen itself, and not only by what it moves.
+	Direct Sign
 }
 
 // Sign is one thing that the facts may show.
 type Sign struct {
 	// Claim says that they do. The message that says they do not has the same id, and .not after it.
 	Claim triage.Msg
-	Read  func(Case) Answer
+	Read  func(*Case) Answer
 }
 
-// Answer is yes, no or not known, with what was seen.
+// Answer is yes or no, with what was seen.
 type Answer struct {
-	Is   triage.Support // For is yes
+	Yes  bool
 	Seen triage.Msg
+	// Unseen says that the sign is taken for granted, since the server that would show it is not watched.
+	Unseen bool
 }
 
-var unknown = Answer{}
-
-func answer(yes bool, seen triage.Msg) Answer {
-	if yes {
-		return Answer{triage.For, seen}
-	}
-	return Answer{triage.Against, seen}
-}
-
-// measured is answer, for a sign that rests on an excess which may not have been measured.
-func measured(e signal.Excess, yes bool, seen triage.Msg) Answer {
-	if !e.OK {
-		return unknown
-	}
-	return answer(yes, seen)
-}
+func answer(yes bool, seen triage.Msg) Answer { return Answer{Yes: yes, Seen: seen} }
 
 // Case is what a sign may read.
 type Case struct {
 	*observe.Facts
+	Left Balance
 	// Open says that this row's finding is open. It then stays open on half of each threshold.
-	Open bool
-	// Explained is what the kinds earlier in the table account for.
-	Explained Explained
-}
-
-// Explained is the part of MySQL's trouble that has a finding.
-type Explained struct {
-	Reads    float64 // a second
-	Crowding bool    // many statements running, and refused connections
-	Rebuilds bool    // every pile-up and stampede, as an avalanche brings them
-	Pile     string  // the shape of one pile-up
+	Open    bool
+	open    []*Row
+	entries []triage.Entry
 }
 
 // of lowers a threshold for a finding that is open.
-func (c Case) of(threshold float64) float64 {
+func (c *Case) of(threshold float64) float64 {
 	if c.Open {
 		return threshold / 2
 	}
 	return threshold
 }
 
-// clear reports whether an excess is z standard deviations out and at least floor.
-func (c Case) clear(e signal.Excess, z, floor float64) bool { return e.Clear(c.of(z), c.of(floor)) }
+func (c *Case) isOpen(kind triage.Kind) bool {
+	return slices.ContainsFunc(c.open, func(r *Row) bool { return r.Kind == kind })
+}
 
 // Match is a row that holds.
 type Match struct {
 	Row        *Row
 	Confidence triage.Confidence
-	Checks     []triage.Check // every sign that was read: those needed, those that support, then those ruled out
-	Explains   Explained
+	Checks     []triage.Check
+	Share      Share
+	Harms      bool
 }
 
-// Evaluate returns the rows that hold, one of each kind at most. Open has the last match of each finding that is still open.
-func Evaluate(f *observe.Facts, open []Match) (matches []Match) {
-	var explained Explained
-	for _, kind := range Kinds() {
-		at := slices.IndexFunc(open, func(m Match) bool { return m.Row.Kind == kind })
-		var latest Match
-		if at >= 0 {
-			latest = open[at]
-		}
-		for i := range Table {
-			row := &Table[i]
-			if row.Kind != kind {
-				continue
-			}
-			c := Case{Facts: f, Open: latest.Row == row, Explained: explained}
-			if m, ok := row.match(c); ok {
-				latest, matches = m, append(matches, m)
-				break
-			}
-		}
-		explained = explained.plus(latest.Explains)
-	}
-	return matches
+// Result is one poll's ledger, and the rows that hold.
+type Result struct {
+	Matches []Match
+	Ledger  *triage.Ledger // nil if the database's work was not measured
 }
 
-// Kinds lists the kinds in the order of the table, which is from the gravest down.
-func Kinds() (kinds []triage.Kind) {
+// Hold is how long a finding outlasts its signs, and an incident its harm. It rides out a quiet poll or two.
+const Hold = 4 * time.Second
+
+// Evaluate returns the rows that hold, one for each trouble at most. Open has the row of each finding that is still open.
+func Evaluate(f *observe.Facts, open []*Row) (r Result) {
+	c := &Case{Facts: f, Left: openingBalance(f), open: open}
+	extra := c.Left.work()
+	var lapsing *Row
 	for i := range Table {
-		kinds = append(kinds, Table[i].Kind)
+		row := &Table[i]
+		// A finding keeps its share through a quiet poll, so that no other row makes a second finding of it.
+		if lapsing != nil && !lapsing.SameTrouble(row) {
+			c.take(lapsing.Account)
+			lapsing = nil
+		}
+		if slices.ContainsFunc(r.Matches, func(m Match) bool { return m.Row.SameTrouble(row) }) {
+			continue
+		}
+		c.Open = slices.Contains(open, row)
+		switch m, holds := row.match(c); {
+		case holds:
+			left := c.Left.work()
+			m.Share, lapsing = c.take(row.Account), nil
+			m.weigh(c, left)
+			r.Matches = append(r.Matches, m)
+		case c.Open && row.Account != triage.AccountSlow:
+			lapsing = row
+		}
 	}
-	return slices.Compact(kinds)
+	if f.Reads.OK || len(c.entries) > 0 {
+		r.Ledger = &triage.Ledger{Extra: extra, Entries: c.entries}
+	}
+	return r
 }
 
-func (e Explained) plus(more Explained) Explained {
-	if more.Pile != "" {
-		e.Pile = more.Pile
-	}
-	return Explained{Reads: e.Reads + more.Reads, Crowding: e.Crowding || more.Crowding, Rebuilds: e.Rebuilds || more.Rebuilds, Pile: e.Pile}
-}
+// SameTrouble reports whether the two rows make one finding. A crawler and a batch job are two.
+func (r *Row) SameTrouble(other *Row) bool { return r.Kind == other.Kind && r.Account == other.Account }
 
-func (r *Row) match(c Case) (Match, bool) {
+func (r *Row) match(c *Case) (Match, bool) {
 	m := Match{Row: r}
-	for _, sign := range r.Needs {
-		a := sign.Read(c)
-		if a.Is != triage.For {
-			return m, false
-		}
-		m.Checks = append(m.Checks, check(sign, a, a.Is))
-	}
-	var ruledOut []triage.Check
-	for _, sign := range r.Unless {
-		a := sign.Read(c)
-		if a.Is == triage.For {
-			return m, false
-		}
-		ruledOut = append(ruledOut, check(sign, a, -a.Is))
-	}
-	supports := 0
-	for _, sign := range r.Supports {
-		a := sign.Read(c)
-		if a.Is == triage.For {
-			supports++
-		}
-		if !slices.ContainsFunc(r.Needs, func(needed Sign) bool { return needed.Claim.SamePhrase(sign.Claim) }) {
-			m.Checks = append(m.Checks, check(sign, a, a.Is))
+	for _, side := range [...][]Sign{r.Cache, r.Database} {
+		for _, sign := range side {
+			a := sign.Read(c)
+			if !a.Yes {
+				return m, false
+			}
+			m.Checks = append(m.Checks, check(sign, a))
 		}
 	}
-	m.Checks = append(m.Checks, ruledOut...)
-	m.Confidence = []triage.Confidence{triage.Low, triage.Medium, triage.High}[min(supports, 2)]
-	m.Explains = explains(r.Kind, c)
+	if r.Direct.Read != nil {
+		m.Checks = append(m.Checks, check(r.Direct, r.Direct.Read(c)))
+	}
 	return m, true
 }
 
-func check(sign Sign, a Answer, support triage.Support) triage.Check {
-	says := sign.Claim
-	switch a.Is {
-	case triage.Against:
-		says = says.Negated()
-	case triage.Unknown:
-		says = triage.M("reason.unknown", triage.Sub(says))
-	case triage.For:
+// weigh sets the confidence, by how directly the trouble was seen, and by how much of the work that was left it accounts for.
+func (m *Match) weigh(c *Case, left triage.Work) {
+	points := 0
+	if !slices.ContainsFunc(m.Checks, func(check triage.Check) bool { return check.Support != triage.For }) {
+		points++
 	}
-	return triage.Check{Question: says, Seen: a.Seen, Support: support}
+	if share := m.Share.Work; share.Reads >= least.Most*left.Reads || share.Running >= max(least.Pile, least.Most*left.Running) || m.Row.Account == "" {
+		points++
+	}
+	m.Confidence, m.Harms = []triage.Confidence{triage.Low, triage.Medium, triage.High}[points], c.harms(m)
 }
 
-// explains says what a finding of each kind accounts for.
-func explains(kind triage.Kind, c Case) (e Explained) {
-	extra, empty := max(0, c.Reads.Extra()), max(0, c.Empties.Extra())
-	if pile := cmp.Or(c.Pile, c.EndedPile); pile != nil {
-		e.Pile = pile.Shape
+// harms reports whether a finding is an incident: Redis is lost, the database is strained, pages suffer, or a cache fault has multiplied the reads.
+func (c *Case) harms(m *Match) bool {
+	const multiplied, leastReads = 1.5, 30
+	switch row := m.Row; {
+	case row.Kind == triage.ExpiryWave:
+		return false
+	case row.Kind == triage.Database, c.Strained(), c.PagesSuffer():
+		return true
+	case row.Cause == triage.RedisDown, row.Cause == triage.RedisRefusing, row.Cause == triage.Restart && c.Outage != nil:
+		return true
 	}
-	switch kind {
-	case triage.Avalanche:
-		return Explained{Reads: max(extra-empty, extra/2), Crowding: true, Rebuilds: true}
-	case triage.Breakdown:
-		e.Reads, e.Crowding = max(0, extra-empty), true
-	case triage.Penetration:
-		return Explained{Reads: max(empty, min(extra, 2*empty)), Crowding: true} // a request may make other reads on its way
-	case triage.Database, triage.Load:
-		e.Reads = max(0, extra-c.Explained.Reads)
-	default:
-		return Explained{}
+	return m.Row.Kind.BlamesCache() && m.Share.Matched >= max(leastReads, multiplied*m.Share.Beside)
+}
+
+func check(sign Sign, a Answer) triage.Check {
+	switch {
+	case a.Unseen:
+		return triage.Check{Question: triage.M("reason.unknown", triage.Sub(sign.Claim))}
+	case a.Yes:
+		return triage.Check{Question: sign.Claim, Seen: a.Seen, Support: triage.For}
 	}
-	return e
+	return triage.Check{Question: sign.Claim.Negated(), Seen: a.Seen, Support: triage.Against}
 }

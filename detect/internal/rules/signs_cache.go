@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -11,100 +12,20 @@ import (
 
 // Signs of what the cache has lost, and of how it is being asked and filled.
 
-var missesSurge = Sign{triage.M("sign.misses"), func(c Case) Answer {
-	return measured(c.Misses, c.clear(c.Misses, sure, max(c.floor(), part*min(c.Reads.Extra(), c.Misses.Usual))), change(c.Misses))
-}}
-
-var missesDouble = Sign{triage.M("sign.misses-double"), func(c Case) Answer {
-	// A cache that misses half the time cannot do so twice as often.
-	return measured(c.Misses, c.clear(c.Misses, sure, max(2*c.floor(), min(most*c.Misses.Usual, half*c.Usual[triage.Hits].V))), change(c.Misses))
-}}
-
-var missesAreUsual = Sign{triage.M("sign.misses-usual"), func(c Case) Answer {
-	return measured(c.Misses, !c.Misses.Clear(likely, c.floor()), change(c.Misses))
-}}
-
-var fillsSurge = Sign{triage.M("sign.fills"), func(c Case) Answer {
-	return measured(c.Fills, c.clear(c.refilled(), likely, max(c.floor(), part*c.Misses.Extra())), change(c.Fills))
-}}
-
-// refilled is the extra keys that are cached. One call may write many, and counters make keys without a fill.
-func (c Case) refilled() signal.Excess {
-	if c.Fills.Clear(apparent, 0) && c.NewKeys.Extra() > c.Fills.Extra() {
-		return c.NewKeys
-	}
-	return c.Fills
-}
-
-// missesOrFillsSurge takes fills too, since a missing field of a hash is a hit.
-var missesOrFillsSurge = Sign{triage.M("sign.misses-or-fills"), func(c Case) Answer {
-	if c.clear(c.Misses, sure, max(c.floor(), half*min(c.Misses.Usual, c.Usual[triage.Hits].V))) {
-		return answer(true, triage.M("evidence.misses", triage.Rate(c.Misses.Before()), triage.Rate(c.Misses.Now)))
-	}
-	refilled := c.clear(c.Fills, likely, max(c.floor(), half*c.Reads.Extra())) && c.clear(c.Reads, sure, part*c.Fills.Extra())
-	return measured(c.Misses, refilled, triage.M("evidence.refills", triage.Rate(max(0, c.Fills.Extra()))))
-}}
-
-var hitsTurnedToMisses = Sign{triage.M("sign.hits-lost"), func(c Case) Answer {
-	// Where the hits are too unsteady to show it, lookups that did not rise do.
-	turned := c.clear(c.LostHits, likely-1, half*c.Misses.Extra()) || c.LostHits.Extra() >= c.of(most)*c.Misses.Extra()
-	return measured(c.LostHits, turned, triage.M("evidence.hits", triage.Rate(c.LostHits.Now), triage.Rate(c.LostHits.Usual)))
-}}
-
-var trafficWasAdded = Sign{triage.M("sign.added"), func(c Case) Answer {
-	added := -c.LostLookups.Extra()
-	return measured(c.LostLookups, added >= max(apparent*c.LostLookups.Sigma, most*c.Work().Extra()), triage.M("sign.more", triage.Rate(max(0, added))))
-}}
-
-var readsMatchMisses = Sign{triage.M("sign.reads-match"), func(c Case) Answer {
-	return measured(c.Reads, c.clear(c.Work(), likely, half*c.Misses.Extra()) && c.Misses.Extra() >= c.of(0.2)*c.Reads.Extra(), change(c.Reads))
-}}
-
-var nothingIsCached = Sign{triage.M("sign.unfilled"), func(c Case) Answer {
-	share := half
-	if c.Open {
-		share = most
-	}
-	return measured(c.Fills, c.refilled().Under(share*min(c.Misses.Extra(), c.Work().Extra())), triage.M("evidence.fills", triage.Rate(c.Fills.Before()), triage.Rate(c.Fills.Now)))
-}}
-
-var cacheIsAskedFirst = Sign{triage.M("sign.asked"), func(c Case) Answer {
-	asked := c.clear(c.Misses, likely, 0.15*c.Reads.Extra()) || c.clear(c.Fills, likely, half*c.Reads.Extra())
-	return measured(c.Misses, asked, triage.M("evidence.misses", triage.Rate(c.Misses.Before()), triage.Rate(c.Misses.Now)))
-}}
-
-// keysAreRewritten: entries that are stale by a tag or a version are hits, and are written over.
-var keysAreRewritten = Sign{triage.M("sign.rewritten"), func(c Case) Answer {
-	over := c.Fills.Less(max(0, c.NewKeys.Extra()))
-	return measured(c.Fills, c.clear(over, likely, max(c.floor(), part*c.Reads.Extra())) && c.Fills.Extra() <= 2*c.Usual[triage.Hits].V, change(c.Fills))
-}}
-
-var rowsAreEdited = Sign{triage.M("sign.edited"), func(c Case) Answer {
-	return measured(c.DBWrites, c.DBWrites.Clear(likely, part*c.Fills.Extra()), change(c.DBWrites))
-}}
-
-var newFamilyReplacesOld = Sign{triage.M("sign.new-family"), func(c Case) Answer {
-	var all, fresh float64
-	var seen triage.Msg
-	for _, f := range c.Families {
-		if all += f.Extra(); f.Replaces != "" {
-			if fresh += f.Extra(); seen.Empty() {
-				seen = triage.M("table.change", triage.Pattern(f.Replaces), triage.Pattern(f.Pattern))
-			}
-		}
-	}
-	return answer(fresh >= c.of(max(half*all, c.floor())), seen)
-}}
-
 func loss(claim triage.Msg, how triage.Cause) Sign {
-	return Sign{claim, func(c Case) Answer {
-		if c.Loss == nil || c.Loss.How != how {
-			return answer(false, triage.Msg{})
+	return Sign{claim, func(c *Case) Answer {
+		l := c.Loss
+		if l == nil || l.How != how {
+			return Answer{}
 		}
-		if c.Loss.Keys == 0 {
-			return answer(true, triage.M("sign.at", triage.Clock(c.Loss.At)))
+		if l.Keys == 0 {
+			return answer(true, triage.M("sign.at", triage.Clock(l.At)))
 		}
-		return answer(true, triage.M("sign.keys-at", triage.About(c.Loss.Keys), triage.Clock(c.Loss.At)))
+		// Some keys are always going. A loss counts if its keys were in use, or are enough for the hits that have become misses.
+		enough := l.Keys >= least.Part*c.Misses.Extra()*c.Window.Seconds() && c.hitsTurned() && c.refilled().Clear(least.Likely, least.Part*c.Left.Misses.Extra())
+		// Keys that go during a jam are missed again and again because of the jam.
+		enough = enough && !(c.Jammed && l.At.Sub(c.JammedSince) > time.Second)
+		return answer(c.Open || l.InUse || enough, triage.M("sign.keys-at", triage.About(l.Keys), triage.Clock(l.At)))
 	}}
 }
 
@@ -116,47 +37,194 @@ var (
 	manyKeysExpired = loss(triage.M("sign.expired"), triage.MassExpiry)
 )
 
-// Few keys expire until they are read, and eviction may be a steady drain. Then the counter keeps pace with the misses.
-var (
-	evictionsKeepPace = Sign{triage.M("sign.evicting"), func(c Case) Answer {
-		return measured(c.Evicted, c.clear(c.Evicted, likely, part*c.Misses.Extra()) && c.Evicted.Extra() > c.Expired.Extra(), change(c.Evicted))
-	}}
-	expiriesKeepPace = Sign{triage.M("sign.expiring"), func(c Case) Answer {
-		return measured(c.Expired, c.clear(c.Expired, likely, part*c.Misses.Extra()), change(c.Expired))
-	}}
-)
-
-var catchingUp = Sign{triage.M("sign.catching-up"), func(c Case) Answer {
-	return answer(!c.Open && (c.SincePause < pauseEcho && c.SincePause > 0 || c.SinceJam < jamEcho), triage.Msg{})
+var missesAreUp = Sign{triage.M("sign.misses"), func(c *Case) Answer {
+	return answer(c.clear(c.Left.Misses, least.Likely, c.floor()), change(c.Misses))
 }}
 
-// Wave returns the largest cohort that is a wave.
-func Wave(c Case) (observe.Wave, bool) {
-	margin := 1.0
-	if c.Open { // a cohort near a threshold would flicker from one survey to the next
-		margin = most
+var keysLiveAMoment = Sign{triage.M("sign.short-lived"), func(c *Case) Answer {
+	expiring := c.Loss != nil && c.Loss.How == triage.MassExpiry
+	return answer(c.Lifetime > 0 && expiring, triage.M("table.value", triage.Duration(c.Lifetime)))
+}}
+
+var newFamilyReplacesOld = Sign{triage.M("sign.new-family"), func(c *Case) Answer {
+	var all, fresh float64
+	var seen triage.Msg
+	for _, f := range c.Families {
+		all += f.Extra()
+		if !f.ReplacesMany {
+			continue
+		}
+		fresh += f.Extra()
+		if seen.Empty() {
+			seen = triage.M("table.change", triage.Pattern(f.Replaces), triage.Pattern(f.Pattern))
+		}
 	}
-	at := slices.IndexFunc(c.Waves, func(w observe.Wave) bool {
+	return answer(fresh >= c.of(max(least.Part*all, c.floor())), seen)
+}}
+
+// hitsTurned reports whether the hits fell as the misses rose, so that the same traffic now misses.
+func (c *Case) hitsTurned() bool {
+	missed := least.Half * c.Left.Misses.Extra()
+	return c.LostHits.Clear(least.Apparent, missed) && c.Later.LostHits.Extra() >= missed && c.Left.Misses.Clear(least.Likely, 0)
+}
+
+// refilled is the extra keys that are cached. One call may write many, and counters make keys without a fill.
+func (c *Case) refilled() signal.Excess {
+	if c.Fills.Clear(least.Apparent, 0) && c.NewKeys.Extra() > c.Fills.Extra() {
+		return c.NewKeys
+	}
+	return c.Fills
+}
+
+// stampedeFollowsLoss reports whether identical reads began to pile up as the cache was emptied. They fill the pool, so that no count need rise.
+func (c *Case) stampedeFollowsLoss() bool {
+	return c.Loss.Emptied() && slices.ContainsFunc(c.Piles, func(p *observe.Pile) bool {
+		return p.Copies != nil && p.All >= least.Pile && p.Since.Sub(c.Loss.At).Abs() <= 2*time.Second
+	})
+}
+
+// lostKeysAreWanted takes fills too, since a missing field of a hash is a hit.
+var lostKeysAreWanted = Sign{triage.M("sign.misses-or-fills"), func(c *Case) Answer {
+	if c.clear(c.Left.Misses, least.Sure, max(c.floor(), least.Half*min(c.Misses.Usual, c.Usual[triage.Hits].V))) || c.stampedeFollowsLoss() {
+		return answer(true, triage.M("evidence.misses", triage.Rate(c.Misses.Before()), triage.Rate(c.Misses.Now)))
+	}
+	// A job that refreshes the cache writes many keys, and a hash that is refilled is one.
+	inHashes := c.Fills.Less(max(0, c.Written.Extra()-c.Repeats.Extra()))
+	refilled := c.clear(inHashes, least.Likely, max(c.floor(), least.Half*c.Reads.Extra())) && c.clear(c.Reads, least.Sure, least.Part*c.Fills.Extra())
+	return answer(refilled && c.Misses.Under(least.Half*c.Fills.Extra()), triage.M("evidence.refills", triage.Rate(max(0, c.Fills.Extra()))))
+}}
+
+// hitsHaveTurnedToMisses takes longer than the visitors thin out by chance.
+var hitsHaveTurnedToMisses = Sign{triage.M("sign.hits-lost"), func(c *Case) Answer {
+	const chanceDip = 5 * time.Second
+	far := c.clear(c.Left.Misses, least.Sure, max(2*c.floor(), min(c.Misses.Usual, least.Half*c.Usual[triage.Hits].V)))
+	turned := far && c.hitsTurned() && c.clear(c.refilled(), least.Likely, least.Part*c.Left.Misses.Extra())
+	lasted := !slices.ContainsFunc(c.Recent.Last(chanceDip), func(r *signal.Reading) bool {
+		return r.Values[signal.Hits].V > c.LostHits.Now-least.Half*c.LostHits.Extra() || r.Values[signal.Misses].V < c.Misses.Usual+least.Half*c.Misses.Extra()
+	})
+	return answer(turned && (c.Open || lasted), triage.M("evidence.hits", triage.Rate(c.LostHits.Now), triage.Rate(c.LostHits.Usual)))
+}}
+
+var causeWasSeen = Sign{triage.M("sign.cause"), func(*Case) Answer { return Answer{} }}
+
+var hitRateIsDown = Sign{triage.M("sign.decline"), func(c *Case) Answer {
+	return answer(c.Curves.HitRateDown || c.hitsTurned(), triage.Msg{})
+}}
+
+// rewritten is the extra writes of keys that exist, which no edit of a row explains. An entry that is stale by a tag or a version is a hit.
+func (c *Case) rewritten() signal.Excess {
+	over := c.Fills.Less(max(0, c.NewKeys.Extra()) + max(0, c.DBWrites.Extra()))
+	if c.Written.OK {
+		over = over.Less(max(0, over.Extra()-c.Written.Extra()))
+	}
+	return over
+}
+
+var keysAreRewritten = Sign{triage.M("sign.rewritten"), func(c *Case) Answer {
+	return answer(c.clear(c.rewritten(), least.Likely, max(c.floor(), least.Part*c.found().Extra())) && c.Fills.Extra() <= c.Lookups.Now, change(c.Fills))
+}}
+
+var missesGoUncached = Sign{triage.M("sign.unfilled"), func(c *Case) Answer {
+	misses := c.Left.Misses.Less(2 * c.Held)
+	share := least.Half
+	if c.Open {
+		share = least.Most
+	}
+	fills := share * min(misses.Extra(), c.Work().Extra())
+	// Sessions make the count of fills unsteady, and counters that of new keys.
+	unfilled := c.refilled().Under(fills) || c.NewKeys.Under(fills) && !c.Fills.Clear(least.Likely, fills) || c.FailedWrites.Clear(least.Likely, fills)
+	return answer(c.clear(misses, least.Sure, c.floor()) && unfilled, triage.M("evidence.fills", triage.Rate(c.Fills.Before()), triage.Rate(c.Fills.Now)))
+}}
+
+var fillsFail = Sign{triage.M("sign.fills-fail"), func(c *Case) Answer {
+	if !c.FailedWrites.Clear(least.Likely, least.Part*c.Left.Misses.Extra()) {
+		return Answer{}
+	}
+	return answer(true, more(c.FailedWrites))
+}}
+
+// asManyMoreLookups takes hits too, since a missing field of a hash is one, and so is a note of absence that nobody heeds.
+var asManyMoreLookups = Sign{triage.M("sign.lookups-match"), func(c *Case) Answer {
+	empties := signal.Rise{Signal: signal.Empty, Excess: c.Empties.Excess}
+	if !c.Recent.Newest().Values[signal.Empty].OK {
+		empties = signal.Rise{Signal: signal.Reads, Excess: c.Reads}
+	}
+	absent := c.Left.Empties.Extra()
+	if c.Empties.Crept && c.Left.Misses.Clear(least.Apparent, least.Half*absent) { // too slowly for either to have a start
+		return answer(true, change(c.Misses))
+	}
+	if c.clear(c.Left.Misses, least.Likely, least.Part*absent) {
+		return answer(c.Open || c.Jammed || c.missesLast() && c.Recent.Together(empties, signal.Rise{Signal: signal.Misses, Excess: c.Misses}), change(c.Misses))
+	}
+	if c.Open {
+		return answer(c.Lookups.Extra() >= least.Part*absent || c.Lookups.Sigma >= least.Part*absent, more(c.Lookups))
+	}
+	step := c.Recent.Step(signal.Lookups, c.Recent.Onset(empties)).V
+	lasts := c.lasts(c.Lookups, c.Earlier.Lookups, c.Later.Lookups) && c.Later.Lookups.Extra() >= least.Half*absent
+	return answer(c.Lookups.Clear(least.Likely, least.Most*absent) && lasts && !c.Empties.NeverFound && step >= max(least.Most*absent, 2*c.Lookups.Sigma), more(c.Lookups))
+}}
+
+var missesHaveMatchedFromTheStart = Sign{triage.M("sign.standing-misses"), func(c *Case) Answer {
+	if c.Standing == nil {
+		return Answer{}
+	}
+	return answer(true, triage.M("table.value", triage.Rate(c.Standing.Misses)))
+}}
+
+var calmWasSeen = Sign{triage.M("sign.calm"), func(*Case) Answer { return Answer{} }}
+
+var oneKeyIsRebuilt = Sign{triage.M("sign.one-key-rebuilt"), func(c *Case) Answer {
+	if len(c.Left.Stampedes) == 0 {
+		return Answer{}
+	}
+	switch s := c.Left.Stampedes[0]; {
+	case !s.Back.IsZero():
+		return answer(true, triage.M("clue.written"))
+	case s.Key == "":
+		return answer(true, triage.M("clue.counted"))
+	}
+	return answer(true, triage.M("clue.went"))
+}}
+
+var keyWasSeen = Sign{triage.M("sign.key-seen"), func(c *Case) Answer { return answer(c.Left.Stampedes[0].Key != "", triage.Msg{}) }}
+
+var cacheIsAskedFirst = Sign{triage.M("sign.asked"), func(c *Case) Answer {
+	reads := c.Left.Reads.Extra() - c.Left.jobs
+	filled := c.clear(c.Fills, least.Likely, least.Half*reads) && c.clear(c.Lookups, least.Likely, least.Half*reads) && c.Left.jobs == 0
+	return answer(c.clear(c.Left.Misses, least.Likely, least.Part*reads) || filled, triage.M("evidence.misses", triage.Rate(c.Misses.Before()), triage.Rate(c.Misses.Now)))
+}}
+
+var missesAreUsual = Sign{triage.M("sign.misses-usual"), func(c *Case) Answer {
+	return Answer{Yes: !c.Left.Misses.Clear(least.Likely, c.floor()), Seen: change(c.Misses), Unseen: !c.Misses.OK}
+}}
+
+// Wave returns the largest cohort that is a wave: a tenth of all keys, or half of a large family, at five times the rate around it.
+func Wave(waves []observe.Wave, open bool) (observe.Wave, bool) {
+	const largeFamily, leastKeys, leastSampled, overAround, overTurnover = 2000, 200, 30, 5, 2
+	margin := 1.0
+	if open { // a cohort near a threshold would flicker from one survey to the next
+		margin = least.Most
+	}
+	at := slices.IndexFunc(waves, func(w observe.Wave) bool {
 		keys := w.Keys / margin
-		large := keys >= waveShare*w.AllKeys || keys >= max(waveFamilyShare*w.FamilyKeys, largeShare*w.AllKeys, largeFamily)
-		return large && keys >= max(leastWave, overAround*w.Around, overTurnover*w.Turnover) && float64(w.Sampled) >= margin*leastSampled
+		large := keys >= least.Some*w.AllKeys || keys >= max(least.Half*w.FamilyKeys, least.Many(w.AllKeys), largeFamily)
+		return large && keys >= max(leastKeys, overAround*w.Around, overTurnover*w.Turnover) && float64(w.Sampled) >= margin*leastSampled
 	})
 	if at < 0 {
 		return observe.Wave{}, false
 	}
-	return c.Waves[at], true
+	return waves[at], true
 }
 
-var manyKeysShareADeadline = Sign{triage.M("sign.wave"), func(c Case) Answer {
-	w, ok := Wave(c)
-	return answer(ok, triage.M("evidence.cohort", triage.Percent(min(1, w.Keys/max(1, w.FamilyKeys))), triage.Duration(max(time.Second, w.To.Sub(w.From).Round(time.Second)))))
+// manyKeysShareADeadline waits for an avalanche to end, since the survey is of the cache as it was.
+var manyKeysShareADeadline = Sign{triage.M("sign.wave"), func(c *Case) Answer {
+	w, ok := Wave(c.Waves, c.Open)
+	seen := triage.M("evidence.cohort", triage.Percent(min(1, w.Keys/max(1, w.FamilyKeys))), triage.Duration(max(time.Second, w.To.Sub(w.From).Round(time.Second))))
+	return answer(ok && (c.Open || !c.isOpen(triage.Avalanche)), seen)
 }}
 
-var waveIsWellSampled = Sign{triage.M("sign.well-sampled"), func(c Case) Answer {
-	w, _ := Wave(c)
+var waveIsWellSampled = Sign{triage.M("sign.well-sampled"), func(c *Case) Answer {
+	const wellSampled = 100
+	w, _ := Wave(c.Waves, c.Open)
 	return answer(w.Sampled >= wellSampled, triage.M("evidence.sampled", triage.Count(w.Sampled), triage.Count(w.AllSampled)))
-}}
-
-var surveyIsStale = Sign{triage.M("sign.stale-survey"), func(c Case) Answer {
-	return answer(!c.Open && (c.Explained.Rebuilds || c.SinceLoss < surveyEcho), triage.Msg{})
 }}

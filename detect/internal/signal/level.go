@@ -20,13 +20,17 @@ const (
 	stepShare = 0.05
 	// newTrafficMargin is how much more new traffic may bring than the old: a load test is not the daily mix.
 	newTrafficMargin = 0.25
+	// trickle is added to the hits a second, since a few of them say little of how busy the site is.
+	trickle = 20
 )
 
 // usual is a value, and the traffic that it went with.
 type usual struct{ value, traffic float64 }
 
 // growth never falls below 1: less traffic need not bring less work.
-func (u usual) growth(traffic float64) float64 { return max(1, traffic/max(1, u.traffic)) }
+func (u usual) growth(traffic float64) float64 {
+	return max(1, (traffic+trickle)/(u.traffic+trickle))
+}
 
 func (u usual) at(traffic float64) float64 { return u.value * u.growth(traffic) }
 
@@ -80,27 +84,24 @@ func (l *Level) Learn(value, traffic float64, span time.Duration) {
 	}
 }
 
-// Shift moves all that was learned, when that proves to have held a fault.
-func (l *Level) Shift(by float64) {
-	for i := range l.calm {
-		l.calm[i] += by
-	}
-	l.lately.value += by
-	l.peak, l.anchor, l.spread = l.lately, l.lately, min(l.spread, math.Abs(l.lately.value)/4)
-}
-
 // Rise compares a mean over so many seconds with what the traffic explains.
 func (l *Level) Rise(now, traffic, seconds float64) Excess {
 	anchored := l.anchor.at(traffic)
-	expected := min(max(l.lately.at(traffic), l.peak.at(traffic)), anchored+creepLimit*math.Abs(anchored)+2*l.spread)
+	expected := min(max(l.lately.at(traffic), l.peak.at(traffic)), l.limit(traffic))
 	growth, size := l.lately.growth(traffic), math.Abs(l.lately.value)
 	// A level learned from a trickle says little of a flood.
 	doubt := (growth - 1) * (growth - 1) * (size + 1) / float64(max(1, len(l.calm)))
 	return Excess{
 		OK: true, Now: now, Usual: expected + newTrafficMargin*(growth-1)*size,
 		Sigma: math.Sqrt(l.variance(size*growth, seconds)*growth + doubt),
-		Crept: l.lately.at(traffic) > expected, drift: max(0, expected-anchored-2*l.spread), median: l.Median(),
+		Crept: l.lately.value > l.limit(l.lately.traffic), drift: max(0, expected-anchored), median: l.Median(),
 	}
+}
+
+// limit is the most that can be usual with so much traffic.
+func (l *Level) limit(traffic float64) float64 {
+	anchored := l.anchor.at(traffic)
+	return anchored + creepLimit*math.Abs(anchored) + 2*l.spread
 }
 
 // LongFall is Fall from the level of hours ago.

@@ -2,6 +2,7 @@ package signal
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/shared/keyname"
@@ -31,6 +32,52 @@ func (w Window) Statements() (list []triage.Statement, seconds float64) {
 		list[i].Calls, list[i].Rows = list[i].Calls/seconds, list[i].Rows/seconds
 	}
 	return list, seconds
+}
+
+// IsRead reports whether a shape is that of a query.
+func IsRead(shape string) bool {
+	shape = strings.TrimLeft(shape, "(")
+	return strings.HasPrefix(shape, "SELECT") || strings.HasPrefix(shape, "WITH")
+}
+
+// deriveWrites works out what the key events and the errors say of the writes to Redis.
+func (r *Reading) deriveWrites() {
+	var failed float64
+	for _, n := range r.Nodes {
+		if n.WriteErrors != nil {
+			failed += n.WriteErrors.Rate
+		}
+	}
+	if fills := &r.Values[Fills]; fills.OK { // a call that fails is counted as a call
+		r.Values[FailedWrites], fills.V = triage.Of(failed), max(0, fills.V-failed)
+	}
+	writes := r.Detail.Writes
+	if writes == nil {
+		return
+	}
+	var written, repeats int
+	for _, f := range writes.Families {
+		written += f.Distinct
+	}
+	for _, k := range writes.Top {
+		repeats += k.Events - 1
+	}
+	r.Values[Written], r.Values[Repeats] = triage.Of(float64(written)/writes.Span.Seconds()), triage.Of(float64(repeats)/writes.Span.Seconds())
+}
+
+// deriveUnlisted takes the digests out of the server's totals, so that the rows of a backup do not hide the reads that find none.
+func (r *Reading) deriveUnlisted(noDigests bool) {
+	reads, rows := r.Values[Reads], r.Values[RowsSent]
+	if listed := r.Detail.Statements; listed != nil && (listed.Span-r.Span).Abs() < r.Span/2 {
+		for _, s := range listed.List {
+			if IsRead(s.Shape) {
+				reads.V, rows.V = reads.V-s.Calls, rows.V-s.Rows
+			}
+		}
+	} else if !noDigests {
+		return
+	}
+	r.Values[Unlisted], r.Values[Unsent] = reads, reads.Minus(rows)
 }
 
 // FamilyRates are one family's events a second. Each is unknown if nobody listened for it.

@@ -2,6 +2,7 @@
 package signal
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -20,6 +21,8 @@ const (
 	Deletes       = Signal(triage.Deletes)
 	Expired       = Signal(triage.Expired)
 	Evicted       = Signal(triage.Evicted)
+	Changes       = Signal(triage.Changes)
+	ExpiredFields = Signal(triage.ExpiredFields)
 	Flushes       = Signal(triage.Flushes)
 	Keys          = Signal(triage.Keys)
 	RedisRejected = Signal(triage.RedisRejected)
@@ -28,27 +31,33 @@ const (
 	DBWrites      = Signal(triage.DBWrites)
 	Empty         = Signal(triage.DBEmpty)
 	IndexLookups  = Signal(triage.DBKeyLookups)
+	RowsSent      = Signal(triage.DBRowsSent)
 	Connected     = Signal(triage.Connected)
 	MaxConnected  = Signal(triage.MaxConnected)
 	Running       = Signal(triage.Running)
 	DBRefused     = Signal(triage.DBRefused)
 	LockWaits     = Signal(triage.DBLockWaits)
-	ProbeErrors   = Signal(triage.ProbeErrors)
 )
 
 // The signals that are worked out.
 const (
-	Lookups Signal = Signal(triage.NumMetrics) + iota // hits and misses
-	NewKeys                                           // keys created and not deleted again; negative in a flush
-	Unsent                                            // SELECTs less the rows that they sent
-	Unfound                                           // index lookups less the rows that they read
+	Lookups      Signal = Signal(triage.NumMetrics) + iota // hits and misses
+	NewKeys                                                // keys created and not deleted again; negative in a flush
+	Unlisted                                               // SELECTs that the digests leave out
+	Unsent                                                 // those, less the rows that they sent
+	Unfound                                                // index lookups less the rows that they read
+	FailedWrites                                           // that Redis answered with any error
+	Written                                                // distinct keys that changed
+	Repeats                                                // writes of the few keys that are written most, as a queue or a counter is
+	PageTime                                               // of the median page, by the access log or else the probe
+	PageErrors                                             // the share of pages that fail
 	Count
 )
 
 // GrowsWithTraffic reports whether twice the requests may bring twice as much of it.
 func (s Signal) GrowsWithTraffic() bool {
 	switch s {
-	case Misses, Fills, LostFills, Deletes, Expired, Evicted, Reads, DBWrites, Empty, IndexLookups, NewKeys, Unsent, Unfound:
+	case Misses, Fills, LostFills, Deletes, Expired, Evicted, Reads, DBWrites, Empty, IndexLookups, NewKeys, Changes, Unlisted, Unsent, Unfound, Written, Repeats:
 		return true
 	}
 	return false
@@ -61,7 +70,9 @@ type Reading struct {
 	Span   time.Duration
 	Values [Count]triage.Value
 	Nodes  []triage.Node
-	Detail triage.Detail // empty in the older readings
+	// Unwatched says that the database has a replica whose reads are not counted.
+	Unwatched bool
+	Detail    triage.Detail // empty in the older readings
 }
 
 // Began is the start of the interval that the reading covers.
@@ -72,7 +83,8 @@ func Derive(m triage.Metrics) (v [Count]triage.Value) {
 	copy(v[:], m[:])
 	v[Lookups] = m[triage.Hits].Plus(m[triage.Misses])
 	v[NewKeys] = m[triage.Born].Minus(m[triage.Deletes])
-	v[Unsent] = m[triage.DBReads].Minus(m[triage.DBRowsSent])
+	v[Expired].V += m[triage.ExpiredFields].V
+	v[PageTime], v[PageErrors] = m[triage.ProbeP50], m[triage.ProbeErrors]
 	v[Unfound] = m[triage.DBKeyLookups].Minus(m[triage.DBRowsRead])
 	return v
 }
@@ -87,6 +99,8 @@ const (
 	leastReadings = 8
 	// detailSpan is how long a reading keeps its keys and statements.
 	detailSpan = 15 * time.Second
+	// leastPages are needed before one slow or failed page says little.
+	leastPages = 20
 )
 
 // Push returns the window with a reading of the sample at its end.
@@ -94,6 +108,12 @@ func (w Window) Push(s triage.Sample) Window {
 	r := &Reading{At: s.At, Span: s.Span, Nodes: s.Nodes, Values: Derive(s.Totals())}
 	if s.Detail != nil {
 		r.Detail = *s.Detail
+	}
+	r.Unwatched = s.BinlogReaders().Unwatched() > 0
+	r.deriveWrites()
+	r.deriveUnlisted(s.Lacks(triage.EvidenceStatements))
+	if pages := s.Pages; pages != nil && pages.Requests >= leastPages {
+		r.Values[PageTime], r.Values[PageErrors] = cmp.Or(pages.Seconds(pages.P50), r.Values[PageTime]), pages.Share(5)
 	}
 	if len(w) > 0 {
 		before := w.Newest()
@@ -136,6 +156,15 @@ func (w Window) Polls(n int) Window { return w[max(0, len(w)-n):] }
 
 // Before returns the readings before tail, with which w ends.
 func (w Window) Before(tail Window) Window { return w[:len(w)-len(tail)] }
+
+// First returns the oldest readings that cover about d, and at least one.
+func (w Window) First(d time.Duration) Window {
+	to := 0
+	for covered := time.Duration(0); to < len(w) && (to == 0 || covered < d-w[to].Span/2); to++ {
+		covered += w[to].Span
+	}
+	return w[:to]
+}
 
 // Halves returns the last d, and the d before it.
 func (w Window) Halves(d time.Duration) (earlier, later Window) {

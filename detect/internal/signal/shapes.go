@@ -115,10 +115,8 @@ func (c curve) rise() triage.Shape {
 
 // Curves is what the hit rate and the reads look like.
 type Curves struct {
-	HitRateCliff, HitRateDown bool
-	ReadsSpike, ReadsHigh     bool
-	// Shapes label the charts. They tell a step from a slope, which no rule needs.
-	Shapes triage.Shapes
+	HitRateDown bool
+	Shapes      triage.Shapes // label the charts
 }
 
 // Curves classifies the hit rate and the reads of the window, against their usual levels.
@@ -140,7 +138,7 @@ func (w Window) Curves(hitRate, reads *Level) Curves {
 		}
 	}
 	return Curves{
-		HitRateCliff: hit.isCliff(), HitRateDown: hit.isCliff() || hit.lasting(), ReadsSpike: read.isNarrowSpike(), ReadsHigh: read.lasting(),
-		Shapes: triage.Shapes{HitRate: hit.fall(), DBReads: read.rise()},
+		HitRateDown: hit.isCliff() || hit.lasting(),
+		Shapes:      triage.Shapes{HitRate: hit.fall(), DBReads: read.rise()},
 	}
 }

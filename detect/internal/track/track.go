@@ -1,4 +1,4 @@
-// Package track keeps findings open, under one id each, until their signs have been gone for a while.
+// Package track keeps each trouble as one finding, under one id, and revises it until its signs and its harm are gone.
 package track
 
 import (
@@ -11,13 +11,14 @@ import (
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/rules"
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // longestSeriesHold keeps a key's repeated stampedes one finding, and still lets it close within ten seconds.
-const longestSeriesHold = 7500 * time.Millisecond
+const longestSeriesHold = 6500 * time.Millisecond
 
-// Tracker holds one finding of each kind at most. The zero value has none.
+// Tracker holds the open findings. The zero value has none.
 type Tracker struct {
 	Attributor attribute.Attributor
 	// Inherited were open in the history when the watching began, and have not been found again.
@@ -29,87 +30,125 @@ type Tracker struct {
 
 type finding struct {
 	triage.Finding
-	match          rules.Match
-	opened, lapses time.Duration // by the clock
+	row *rules.Row
+	// By the clock: when it became this kind, when it closes, and when it falls back to a warning.
+	opened, lapses, eases time.Duration
 }
 
-// Matches returns the last match of each open finding.
-func (t *Tracker) Matches() (list []rules.Match) {
+// Rows returns the row of each finding that stays open in the poll at this clock, whatever that shows, and of those inherited.
+func (t *Tracker) Rows(clock time.Duration) (list []*rules.Row) {
 	for _, f := range t.open {
-		list = append(list, f.match)
+		if clock <= f.lapses {
+			list = append(list, f.row)
+		}
+	}
+	for i := range rules.Table {
+		row := &rules.Table[i]
+		if slices.ContainsFunc(t.Inherited, func(f triage.Finding) bool {
+			return f.Kind == row.Kind && f.Cause == row.Cause && (row.Variant == "" || row.Variant == f.Variant)
+		}) {
+			list = append(list, row)
+		}
 	}
 	return list
 }
 
-func (t *Tracker) get(kind triage.Kind) *finding {
-	if i := slices.IndexFunc(t.open, func(f *finding) bool { return f.Kind == kind }); i >= 0 {
-		return t.open[i]
-	}
-	return nil
+// Has reports whether a finding of the kind is open.
+func (t *Tracker) Has(kind triage.Kind) bool {
+	return slices.ContainsFunc(t.open, func(f *finding) bool { return f.Kind == kind })
 }
 
-// Update opens or renews a finding for each match, and closes those that have lapsed.
-func (t *Tracker) Update(matches []rules.Match, facts *observe.Facts, p *profile.Profile) {
-	for _, m := range matches {
-		t.renew(m, facts, p)
+// Update opens or revises a finding for each match, and closes those that have lapsed.
+func (t *Tracker) Update(r rules.Result, facts *observe.Facts, p *profile.Profile) {
+	for _, m := range r.Matches {
+		t.renew(m, r, facts, p)
 	}
 	t.open = slices.DeleteFunc(t.open, func(f *finding) bool {
-		return facts.Clock > f.lapses || f.Wave != nil && !f.Wave.From.After(facts.At) || f.Until.Before(facts.At) && t.isSuperseded(f, matches)
+		return facts.Clock > f.lapses || f.Wave != nil && !f.Wave.From.After(facts.At) || absorbed(f, r.Matches, facts)
 	})
 	for _, f := range t.open {
 		if f.Until.Before(facts.At) {
 			t.Attributor.Revise(&f.Finding, facts, p)
 		}
+		f.HasImpact = facts.Clock < f.eases
 	}
 	if facts.Clock > profile.LaunchSpan {
 		t.Inherited = nil
 	}
 }
 
-// isSuperseded reports whether a finding of what nothing explained has since been explained.
-func (t *Tracker) isSuperseded(f *finding, matches []rules.Match) bool {
-	cacheFault := slices.ContainsFunc(matches, func(m rules.Match) bool {
-		return m.Row.Kind == triage.Avalanche || m.Row.Kind == triage.Breakdown || m.Row.Kind == triage.Penetration && f.Kind == triage.Load
-	})
-	return cacheFault && (f.Kind == triage.Load || f.Kind == triage.Database)
+// absorbed reports whether an avalanche has taken in a stampede or a pile-up that had a finding of its own.
+func absorbed(f *finding, matches []rules.Match, facts *observe.Facts) bool {
+	return f.Until.Before(facts.At) && (f.Kind == triage.Database || f.Kind == triage.Breakdown) &&
+		slices.ContainsFunc(matches, func(m rules.Match) bool { return m.Row.Kind == triage.Avalanche })
 }
 
-func (t *Tracker) renew(m rules.Match, facts *observe.Facts, p *profile.Profile) {
-	old := t.get(m.Row.Kind)
+// predecessor returns the finding that a new one revises, or nil: its row has stopped holding, and the new one has taken over its work.
+func (t *Tracker) predecessor(next triage.Finding, row *rules.Row, matches []rules.Match, facts *observe.Facts) *finding {
+	for _, f := range t.open {
+		if slices.ContainsFunc(matches, func(m rules.Match) bool { return m.Row.SameTrouble(f.row) }) {
+			continue
+		}
+		// A job that was at work well before is another trouble.
+		together := f.Since.After(next.Since.Add(-rules.Hold/2)) || facts.Reads.Crept
+		learned := rank(row) < rank(f.row) && (f.Kind == triage.Load && together || f.Kind == triage.Database || f.Kind == triage.Breakdown)
+		// The cache has recovered, or the statements have, and the rest goes on.
+		outlasts := row.Kind == triage.Database && f.Kind.BlamesCache() && facts.Clock > f.lapses || row.Kind == triage.Load && f.Kind == triage.Database
+		if learned || outlasts {
+			return f
+		}
+	}
+	return nil
+}
+
+func (t *Tracker) renew(m rules.Match, r rules.Result, facts *observe.Facts, p *profile.Profile) {
+	var old *finding
 	var earlier *triage.Finding
-	if old != nil {
-		earlier = &old.Finding
+	if at := slices.IndexFunc(t.open, func(f *finding) bool { return f.row.SameTrouble(m.Row) }); at >= 0 {
+		old, earlier = t.open[at], &t.open[at].Finding
 	}
 	f := t.Attributor.Describe(m, facts, p, earlier)
 	if old == nil {
-		old = t.begin(f, facts, p)
+		old = t.predecessor(f, m.Row, r.Matches, facts)
 	}
-	f.ID, f.Since, f.Earlier, f.Until, f.HasImpact = old.ID, old.Since, old.Earlier, facts.At, f.HasImpact || old.HasImpact
-	if confidences := []triage.Confidence{triage.Low, triage.Medium, triage.High}; slices.Index(confidences, old.Confidence) > slices.Index(confidences, f.Confidence) {
-		f.Confidence = old.Confidence
+	if old == nil {
+		old = t.begin(f, facts)
+	}
+	if earlier == nil {
+		old.opened = facts.Clock
+	}
+	f.ID, f.Since, f.Earlier, f.Until = old.ID, old.Since, old.Earlier, facts.At
+	if f.Kind != triage.ExpiryWave {
+		f.Ledger = r.Ledger
 	}
 	if f.Earlier {
 		f.Summary = triage.M("finding.earlier", triage.Sub(f.Summary))
 	}
-	hold := m.Row.Hold
+	hold := max(rules.Hold, min(3*facts.Recent.Newest().Span/2, time.Minute))
 	if len(f.Keys) > 0 {
 		hold = max(hold, min(t.Attributor.Period(f.Keys[0]), longestSeriesHold))
 	}
-	old.Finding, old.match, old.lapses = f, m, facts.Clock+max(hold, min(3*facts.Recent.Newest().Span/2, time.Minute))
+	old.Finding, old.row, old.lapses = f, m.Row, facts.Clock+hold
+	if m.Harms {
+		old.eases = old.lapses + time.Nanosecond
+	}
 }
 
-func (t *Tracker) begin(f triage.Finding, facts *observe.Facts, p *profile.Profile) *finding {
+func (t *Tracker) begin(f triage.Finding, facts *observe.Facts) *finding {
 	t.opened++
 	f.ID = fmt.Sprintf("%s-%s-%d", f.Kind, f.Since.UTC().Format("20060102T150405Z"), t.opened)
 	// The first poll has no rates, so what shows from the second on was there before.
-	if launch := facts.Recent[0]; launch.Clock == 0 && facts.Clock <= profile.LaunchSpan && f.Kind != triage.ExpiryWave {
-		f.Earlier = f.Earlier || !f.Since.After(launch.At) || p.Guessed && len(t.open) == 0
+	if launch := facts.Recent[0]; launch.Clock == 0 && f.Kind != triage.ExpiryWave {
+		f.Earlier = f.Earlier || !f.Since.After(launch.At)
 	}
-	if i := slices.IndexFunc(t.Inherited, func(old triage.Finding) bool { return old.Kind == f.Kind }); i >= 0 {
+	same := func(old triage.Finding) bool {
+		return old.Kind == f.Kind || f.Kind == triage.Database && old.Kind == triage.Breakdown
+	}
+	if i := slices.IndexFunc(t.Inherited, same); i >= 0 {
 		f.ID, f.Since, f.Earlier = t.Inherited[i].ID, t.Inherited[i].Since, t.Inherited[i].Earlier
 		t.Inherited = slices.Delete(t.Inherited, i, i+1)
 	}
-	t.open = append(t.open, &finding{Finding: f, opened: facts.Clock})
+	t.open = append(t.open, &finding{Finding: f})
 	return t.open[len(t.open)-1]
 }
 
@@ -120,30 +159,37 @@ func (t *Tracker) Calm() bool {
 		!slices.ContainsFunc(t.Inherited, func(f triage.Finding) bool { return fault(f.Kind) })
 }
 
-// LoneLoad returns how long a load finding has been open, if nothing graver is and MySQL is not strained by it.
-func (t *Tracker) LoneLoad(clock time.Duration) time.Duration {
-	load := t.get(triage.Load)
-	if load == nil || slices.ContainsFunc(t.open, func(f *finding) bool { return f != load && f.Kind != triage.ExpiryWave }) {
-		return 0
+// LoneLoad returns how long a load finding has been open, if it does no harm and nothing graver is open.
+func (t *Tracker) LoneLoad(clock time.Duration) (lasted time.Duration) {
+	for _, f := range t.open {
+		switch {
+		case f.Kind == triage.Load && !f.HasImpact:
+			lasted = clock - f.opened
+		case f.Kind != triage.ExpiryWave:
+			return 0
+		}
 	}
-	return clock - load.opened
+	return lasted
 }
 
 // Close ends every finding. Ids go on counting.
 func (t *Tracker) Close() { t.open, t.Inherited = nil, nil }
 
-// Findings lists the gravest first, in an order that holds still while they last.
-func (t *Tracker) Findings() (list []triage.Finding) {
-	for _, f := range t.open {
-		list = append(list, f.Finding)
-	}
-	kinds := rules.Kinds()
-	rank := func(f triage.Finding) int {
+// gravestFirst is also the order from the account that explains most to the one that explains least.
+var gravestFirst = []triage.Account{
+	triage.AccountRefill, triage.AccountDuplicate, triage.AccountAbsent, triage.AccountSlow, triage.AccountCold, triage.AccountUncached, "",
+}
+
+func rank(row *rules.Row) int { return slices.Index(gravestFirst, row.Account) }
+
+// Findings lists the incidents first, and the gravest of each first, in an order that holds still while they last.
+func (t *Tracker) Findings() []triage.Finding {
+	place := func(f *finding) int {
 		if f.HasImpact {
-			return slices.Index(kinds, f.Kind)
+			return rank(f.row)
 		}
-		return len(kinds) + slices.Index(kinds, f.Kind)
+		return len(gravestFirst) + rank(f.row)
 	}
-	slices.SortStableFunc(list, func(a, b triage.Finding) int { return cmp.Compare(rank(a), rank(b)) })
-	return list
+	sorted := slices.SortedStableFunc(slices.Values(t.open), func(a, b *finding) int { return cmp.Compare(place(a), place(b)) })
+	return lists.Map(sorted, func(f *finding) triage.Finding { return f.Finding })
 }

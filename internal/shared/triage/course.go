@@ -53,7 +53,7 @@ func (d *diagnosis) add(f Finding, span time.Duration) {
 }
 
 func (d *diagnosis) replaces(old *diagnosis) bool {
-	switch cache, wasCache := d.worst.Kind.blamesCache(), old.worst.Kind.blamesCache(); {
+	switch cache, wasCache := d.worst.Kind.BlamesCache(), old.worst.Kind.BlamesCache(); {
 	case cache && !wasCache:
 		return true
 	case wasCache && !cache && old.worst.HasImpact && !d.worst.HasImpact:
@@ -62,7 +62,8 @@ func (d *diagnosis) replaces(old *diagnosis) bool {
 	return d.held >= settleAfter || d.held > old.held
 }
 
-func (k Kind) blamesCache() bool { return k == Penetration || k == Breakdown || k == Avalanche }
+// BlamesCache reports whether the kind is a cache fault.
+func (k Kind) BlamesCache() bool { return k == Penetration || k == Breakdown || k == Avalanche }
 
 // agree reports whether two accounts contradict each other in nothing. One may say more.
 func agree(a, b *Finding) bool {

@@ -55,6 +55,7 @@ const (
 	Deleted      Variant = "deleted"       // breakdown: it keeps being deleted
 	NotRefilling Variant = "not-refilling" // avalanche: rows are found, but not cached
 	Bypassed     Variant = "bypassed"      // avalanche: the application has stopped asking Redis
+	ShortLived   Variant = "short-lived"   // avalanche: keys expire almost as soon as they are written
 	Locked       Variant = "locked"        // database: statements wait for a lock
 	ColdKeys     Variant = "cold-keys"     // load: rows that exist, and that nobody asked for lately
 	Uncached     Variant = "uncached"      // load: reads that pass the cache by
@@ -71,7 +72,7 @@ const (
 	High   Confidence = "high"
 )
 
-// Finding is one fault. It owns its evidence.
+// Finding is one trouble. It owns its evidence. Its ID and Since stay as it is revised, even to another Kind.
 type Finding struct {
 	ID         string `holds:"name"` // the same for as long as the fault lasts
 	Kind       Kind
@@ -81,10 +82,12 @@ type Finding struct {
 	Since      time.Time
 	Until      time.Time // when its signs were last seen; it stays open a few seconds more
 	Earlier    bool      // it began before the watching did
-	HasImpact  bool      `cbor:"Felt"` // it is loading MySQL: an incident, not a warning
+	HasImpact  bool      `cbor:"Felt"` // it does harm: an incident, not a warning
 	Summary    Msg
 	Evidence   []Msg
-	Table      []Check // the decision table's column for Kind
+	Table      []Check    // the signs that decided
+	Ledger     *Ledger    // as of Until; nil if the database's work was not measured
+	Suspect    *Suspicion // only of a load or database finding
 
 	Keys     []string `holds:"key"`    // the rebuilt key
 	Families []string `holds:"family"` // the patterns hit
@@ -151,6 +154,7 @@ type Verdict struct {
 	Findings []Finding // the gravest first
 	Alerts   []Alert   // the user's thresholds that are crossed
 	Idle     bool      // there is too little traffic to judge
+	NoCalm   bool      // reads have found no row, beside as many misses, since the watching began
 	Usual    Metrics
 	Shapes   Shapes
 	Watched  []WatchedKey // keys rebuilt lately, with their countdown; at most 16
@@ -197,7 +201,7 @@ func (f Finding) Title() Msg {
 	return M("title.detail", Sub(Term(f.Kind)), Sub(detail))
 }
 
-// Severity is the state that a finding amounts to: an incident if it has an impact on MySQL, else a warning.
+// Severity is the state that a finding amounts to: an incident while it does harm, else a warning.
 func (f Finding) Severity() State {
 	if f.HasImpact {
 		return Incident

@@ -20,7 +20,7 @@ type EventKind string
 // The kinds of event.
 const (
 	Opened       EventKind = "opened"  // a finding
-	Changed      EventKind = "changed" // a finding's cause, key or gravity
+	Changed      EventKind = "changed" // a finding's kind, cause, key or gravity
 	Closed       EventKind = "closed"
 	StateChanged EventKind = "state"
 	NodeChanged  EventKind = "node"

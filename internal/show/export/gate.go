@@ -1,6 +1,7 @@
 package export
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -31,6 +32,7 @@ type Gate struct {
 	episodes            Episodes
 	met                 triage.Msg // the first thing that met failOn
 	whyBlind            triage.Msg
+	noCalm, underWay    bool         // the run began with reads that find no row; and they were a penetration
 	gaps                []triage.Gap // of the latest frame
 	families            keyname.Set  // the latest
 }
@@ -49,6 +51,8 @@ func (g *Gate) Add(f triage.Frame) {
 	if learned := f.Sample.Patterns(); learned != nil {
 		g.families = learned
 	}
+	g.noCalm = g.noCalm || v.NoCalm
+	g.underWay = g.underWay || v.NoCalm && slices.ContainsFunc(v.Findings, func(f triage.Finding) bool { return f.Kind == triage.Penetration })
 	if g.met.Empty() {
 		g.met = g.meets(v)
 	}
@@ -110,6 +114,10 @@ func (g *Gate) Result() (Result, triage.Msg) {
 		return CouldNotJudge, triage.M("gate.one-server")
 	case g.busy == 0:
 		return CouldNotJudge, triage.M("gate.idle")
+	case g.underWay:
+		return CouldNotJudge, triage.M("gate.no-calm")
+	case g.noCalm:
+		return Passed, triage.M("gate.passed.no-calm", level)
 	}
 	return Passed, triage.M("gate.passed", level)
 }

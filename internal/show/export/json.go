@@ -85,6 +85,9 @@ type jsonFinding struct {
 	ExtraReads jsonNumber        `json:"extra_db_reads,omitzero"`
 	Rebuilders int               `json:"rebuilders,omitzero"`
 	Rebuild    jsonNumber        `json:"rebuild_seconds,omitzero"`
+	Ledger     []jsonEntry       `json:"ledger,omitempty"`
+	Signs      []string          `json:"signs,omitempty"`
+	Suspect    *jsonSuspect      `json:"suspect,omitempty"`
 	Wave       *jsonWave         `json:"wave,omitempty"`
 }
 
@@ -191,6 +194,7 @@ func findingJSON(p text.Printer, f triage.Finding) jsonFinding {
 		Rebuilders: f.Rebuilders,
 		Rebuild:    jsonNumber(f.Rebuild.Seconds()),
 	}
+	j.Ledger, j.Signs, j.Suspect = ledgerJSON(f.Ledger), signsJSON(p, f.Table), suspectJSON(p, f.Suspect)
 	if t := f.Traffic; t != nil {
 		j.URLs = lists.Distinct(risen(t.URLs), func(r triage.Riser) string { return p.Pattern(r.Name) })
 		j.Clients = lists.Distinct(risen(t.Clients), func(r triage.Riser) string { return p.ID(r.Name) })

@@ -83,7 +83,7 @@ func TestLinesAreSoundForAnyBytesAndNumbers(t *testing.T) {
 func TestTheManualListsEveryJSONField(t *testing.T) {
 	manual, err := os.ReadFile("../../../docs/alerts.md")
 	exporttest.Check(t, err)
-	for _, of := range []any{jsonLine{}, jsonFinding{}, jsonWave{}, jsonAlert{}, EventJSON{}, jsonNode{}, jsonGap{}, jsonDatabaseTime{}, jsonStatement{}, jsonPile{}, jsonWriteErrors{}, jsonPages{}, post{},
+	for _, of := range []any{jsonLine{}, jsonFinding{}, jsonWave{}, jsonEntry{}, jsonSuspect{}, jsonAlert{}, EventJSON{}, jsonNode{}, jsonGap{}, jsonDatabaseTime{}, jsonStatement{}, jsonPile{}, jsonWriteErrors{}, jsonPages{}, post{},
 		AdviceJSON{}, jsonItem{}, jsonCommands{}, jsonReadKey{}, jsonFamily{}, jsonStampede{}, jsonRemoval{}} {
 		for field := range reflect.TypeOf(of).Fields() {
 			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !strings.Contains(string(manual), "`"+name+"`") {

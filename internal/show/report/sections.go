@@ -205,7 +205,17 @@ func (w writer) finding(ep *export.Episode) {
 		w.page.heading(3, "", w.t("report.impact"))
 		w.page.table([]string{w.t("report.metric"), w.t("report.usual"), w.t("report.worst")}, impact)
 	}
-	w.section(w.t("report.reasons", triage.Sub(triage.Term(f.Kind))), lists.Map(text.WithoutRepeats(f.Table), w.reason))
+	w.section(w.t("report.reasons", triage.Sub(triage.Term(f.Kind))), w.reasons(f))
+}
+
+// reasons gives the ledger, the signs that decided, and what is suspected.
+func (w writer) reasons(f triage.Finding) []string {
+	items := lists.Map(text.LedgerLines(f.Ledger), func(l text.LedgerLine) string { return w.t("ledger.line", triage.Sub(l.Amount), triage.Sub(l.What)) })
+	items = append(items, lists.Map(text.WithoutRepeats(f.Table), w.reason)...)
+	if f.Suspect != nil {
+		items = append(items, "? "+strings.TrimSpace(w.msg(f.Suspect.Why)+" "+w.msg(text.Settles(f.Suspect))))
+	}
+	return items
 }
 
 func (w writer) reason(c triage.Check) string {

@@ -7,7 +7,6 @@ var summaries = define(map[string]phrase{
 
 	"penetration.summary":        {"Cache misses query MySQL at {0} and find no row.", "缓存未命中后查询 MySQL 却查不到数据，速率 {0}。"},
 	"penetration.summary.table":  {"Cache misses query the table {1} at {0} and find no row.", "缓存未命中后查询 {1} 表却查不到数据，速率 {0}。"},
-	"penetration.uncached":       {"Reads of {1} at {0} find no row and cause no miss: they never ask the cache, or look like hits to it.", "对 {1} 的读取（{0}）查不到数据，也不产生未命中：它们不经过缓存，或在缓存看来是命中。"},
 	"penetration.reads":          {"Reads of {1} at {0} find no row.", "对 {1} 的读取（{0}）查不到数据。"},
 	"penetration.ids.unrepeated": {"The ids do not repeat.", "这些 ID 不重复。"},
 	"penetration.ids.unseen":     {"MySQL has not shown the ids.", "MySQL 未显示具体 ID。"},
@@ -21,6 +20,7 @@ var summaries = define(map[string]phrase{
 	"breakdown.summary":      {"{0}, and {1} requests set out to rebuild it.", "{0}，{1} 个请求发起了重建。"},
 	"breakdown.again":        {"It has happened {0} times; the last two were {1} apart.", "已发生 {0} 次，最近两次相隔 {1}。"},
 	"breakdown.starved":      {"{0} and is still missing; {1}.", "{0}，至今未回填；{1}。"},
+	"breakdown.rewritten":    {"{1} requests rebuilt {0} at once, as when an entry goes stale.", "{1} 个请求同时重建了 {0}，像是该条目已失效。"},
 	"breakdown.back":         {"{0} is back; {1} requests set out to rebuild it.", "{0} 已回填；此前有 {1} 个请求发起了重建。"},
 	"breakdown.leftover":     {"{0} is back, but {1} reads that set out to rebuild it are still running.", "{0} 已回填，但仍有 {1} 条重建它的查询在执行。"},
 	"breakdown.absent":       {"{0} is missing; {1}.", "{0} 不在缓存中；{1}。"},
@@ -40,6 +40,7 @@ var summaries = define(map[string]phrase{
 	"avalanche.summary.no-misses": {"{0}; reads of MySQL are up by {1}.", "{0}；对 MySQL 的读取增加了 {1}。"},
 	"avalanche.crowded-out":       {"{0}, while {1} keys take most of the memory", "{0}，而 {1} 占用了大部分内存"},
 	"avalanche.deleted":           {"Many {0} were deleted together at {1}", "大量{0}于 {1} 被同时删除"},
+	"avalanche.short-lived":       {"Keys now live only {0} after they are written; misses are up by {1}.", "键写入后只存活 {0}；未命中增加了 {1}。"},
 	"avalanche.stale":             {"Many {0} are found and yet rebuilt, as when a tag or a version has moved; reads of MySQL are up by {1}.", "大量{0}虽然命中却被重建，像是标签或版本号变了；对 MySQL 的读取增加了 {1}。"},
 	"avalanche.key-change":        {"The application now asks for {0} in place of {1}, and the new keys are cold", "应用改用 {0} 取代了 {1}，新键尚未缓存"},
 	"refusing.writes":             {"Redis {0} refuses writes at {1} with {2}, so nothing is cached.", "Redis {0} 以 {2} 拒绝写入（{1}），缓存无法回填。"},
@@ -85,6 +86,7 @@ var summaries = define(map[string]phrase{
 
 	"why.learning":    {"Learning the usual levels; this takes a few seconds of traffic.", "正在学习正常水平，需要几秒钟的流量。"},
 	"why.no-traffic":  {"Nothing is reading the cache, so there is nothing to learn from yet.", "目前没有缓存读取，暂时无从学习。"},
+	"why.no-calm":     {"Since the start, reads at {0} have found no row, beside as many misses. There was no calm to compare with.", "自开始监控起，就有 {0} 的读取查不到数据，未命中也同样多。没有平稳时段可供对比。"},
 	"why.idle":        {"Nothing is reading the cache.", "目前没有缓存读取。"},
 	"why.quiet":       {"There is too little traffic ({0}) to see a small fault.", "流量太小（{0}），看不出轻微的故障。"},
 	"why.no-mysql":    {"Without --mysql, penetration and database trouble cannot be told.", "未指定 --mysql，无法判断缓存穿透和数据库故障。"},

@@ -33,7 +33,6 @@ func definePast(_, past map[string]phrase) struct{} {
 var _ = definePast(summaries, map[string]phrase{
 	"penetration.summary":        {en: "Cache misses queried MySQL at {0} and found no row."},
 	"penetration.summary.table":  {en: "Cache misses queried the table {1} at {0} and found no row."},
-	"penetration.uncached":       {en: "Reads of {1} at {0} found no row and caused no miss: they never asked the cache, or looked like hits to it."},
 	"penetration.reads":          {en: "Reads of {1} at {0} found no row."},
 	"penetration.ids.unrepeated": {en: "The ids did not repeat."},
 	"penetration.ids.unseen":     {en: "MySQL did not show the ids."},
@@ -55,6 +54,7 @@ var _ = definePast(summaries, map[string]phrase{
 	"avalanche.summary.no-misses": {en: "{0}; reads of MySQL rose by {1}."},
 	"avalanche.evicted":           {en: "Redis ran out of memory and evicted {0} from {1} on"},
 	"avalanche.crowded-out":       {en: "{0}, while {1} keys took most of the memory"},
+	"avalanche.short-lived":       {en: "Keys lived only {0} after they were written; misses rose by {1}."},
 	"avalanche.stale":             {en: "Many {0} were found and yet rebuilt, as when a tag or a version moves; reads of MySQL rose by {1}."},
 	"avalanche.key-change":        {en: "The application asked for {0} in place of {1}, and the new keys were cold"},
 	"avalanche.gone":              {en: "Many {0} were missing, for no cause that Redis showed"},

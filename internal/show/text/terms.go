@@ -49,6 +49,7 @@ var _ = define(map[string]phrase{
 	"term.deleted":       {"keeps being deleted", "反复被删除"},
 	"term.not-refilling": {"not refilling", "未回填"},
 	"term.bypassed":      {"cache bypassed", "缓存被绕过"},
+	"term.short-lived":   {"keys live a moment", "键存活过短"},
 	"term.cold-keys":     {"cold keys", "冷数据"},
 	"term.uncached":      {"not cached", "未经缓存"},
 	"term.locked":        {"lock waits", "锁等待"},

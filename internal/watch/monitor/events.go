@@ -89,7 +89,7 @@ func findingChanges(before, after []triage.Finding) (events []triage.Event) {
 
 func differs(before, after *triage.Finding) bool {
 	newKey := len(after.Keys) > 0 && !slices.Contains(before.Keys, after.Keys[0])
-	return before.Cause != after.Cause || before.Variant != after.Variant || before.HasImpact != after.HasImpact || newKey
+	return before.Kind != after.Kind || before.Cause != after.Cause || before.Variant != after.Variant || before.HasImpact != after.HasImpact || newKey
 }
 
 func nodeChanges(before, after []triage.Node) (events []triage.Event) {

@@ -8,7 +8,7 @@ import (
 	"github.com/cachetriage/cachetriage/ui/internal/pane"
 )
 
-// whyInFull gives the signs of the selected finding: what was seen, and what that points to.
+// whyInFull gives the ledger of the selected finding, and its signs: what was seen, and what that points to.
 func whyInFull(s *pane.Scene, w int) []grid.Line {
 	return reasons(s, w, func(mark, seen, figures, so grid.Line) []grid.Line {
 		return grid.Hang(mark, grid.Concat(seen, figures, so), w)
@@ -38,6 +38,7 @@ func reasons(s *pane.Scene, w int, layOut func(mark, seen, figures, so grid.Line
 		return nil
 	}
 	rows := []grid.Line{s.Heading(s.T("screen.finding.why", triage.Sub(triage.Term(f.Kind))), asOf(s), w)}
+	rows = append(rows, ledgerRows(s, f.Ledger, w)...)
 	for _, c := range text.WithoutRepeats(f.Table) {
 		r := text.ReasonOf(c)
 		mark, seen := grid.Styled(themes.Good, s.Glyphs.Yes+" "), grid.Plain(s.Msg(r.Seen))
@@ -50,7 +51,38 @@ func reasons(s *pane.Scene, w int, layOut func(mark, seen, figures, so grid.Line
 		}
 		rows = append(rows, layOut(mark, seen, grid.Strong(s.BriefMsg(r.Figures)), grid.Muted(s.Msg(r.So)))...)
 	}
+	return append(rows, suspicionRows(s, f.Suspect, w)...)
+}
+
+// ledgerRows puts the accounts under the whole, with their amounts in a column.
+func ledgerRows(s *pane.Scene, l *triage.Ledger, w int) (rows []grid.Line) {
+	lines, width := text.LedgerLines(l), 0
+	for _, line := range lines {
+		width = max(width, grid.Plain(s.Msg(line.Amount)).Width())
+	}
+	for i, line := range lines {
+		amount, what := grid.Plain(s.Msg(line.Amount)), grid.Muted(s.Msg(line.What))
+		if i == 0 {
+			amount, what = grid.Strong(s.Msg(line.Amount)), grid.Plain(s.Msg(line.What))
+		}
+		rows = append(rows, grid.Concat(grid.Space(2), amount.Pad(width+2), what).Cut(w, s.Glyphs.Cut))
+	}
 	return rows
+}
+
+// suspicionRows says what a finding may really be, and how to find out. The suspect may be nil.
+func suspicionRows(s *pane.Scene, suspect *triage.Suspicion, w int) []grid.Line {
+	if suspect == nil {
+		return nil
+	}
+	said := grid.Plain(s.Msg(suspect.Why))
+	switch settles := text.Settles(suspect); {
+	case suspect.SettledBy == triage.EvidenceCommands && s.HasControls && !s.Sample.Sampling && !s.InPast():
+		said = grid.Concat(said, grid.Space(1), pane.Hint("L", s.T("suspect.key")))
+	case !settles.Empty():
+		said = grid.Concat(said, grid.Space(1), grid.Muted(s.Msg(settles)))
+	}
+	return grid.Hang(grid.Muted(s.Glyphs.Maybe+" "), said, w)
 }
 
 // asOf says which moment the selected finding's figures are from, unless it is the one on the charts.

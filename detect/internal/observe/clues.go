@@ -1,0 +1,275 @@
+package observe
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cachetriage/cachetriage/detect/internal/least"
+	"github.com/cachetriage/cachetriage/detect/internal/profile"
+	"github.com/cachetriage/cachetriage/detect/internal/signal"
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+)
+
+// Clue is what the cache shows of many identical reads.
+type Clue uint8
+
+// The clues, weakest first.
+const (
+	NoClue       Clue = iota
+	ByCount           // as many more misses or lost fills came with them, of a key that was not seen
+	ByReturn          // one key alone went as they began, and stayed away for as long as they ran
+	ByAbsence         // a key that stands alone went as they began, and is absent
+	ByRewrite         // a key was written many times as they ended
+	ByFills           // that, and it went as they began
+	ByDemand          // a key that is known to be asked for went as they began, and is absent
+	ByID              // the key spells the id that they ask for, and is absent or has just been
+	ByIDAndFills      // that, and it was written many times as they ended
+)
+
+const (
+	// A hot key goes this long before the first read for it at most, with a connection to open. Two clocks may differ by clockSlack.
+	lossToRead = 500 * time.Millisecond
+	clockSlack = 60 * time.Millisecond
+	// absentFor is how long a key must have stayed away to be told from the many that are refilled at once.
+	absentFor = 30 * time.Millisecond
+)
+
+// search looks in one poll for what the cache shows of a pile's copies.
+type search struct {
+	*Copies
+	pile     *Pile
+	facts    *Facts
+	profile  *profile.Profile
+	bursts   *bursts
+	patterns keyname.Set
+	now      *triage.Detail
+}
+
+func (s search) consider(key string, clue Clue) {
+	if clue > s.Clue {
+		s.Key, s.Clue = key, clue
+	}
+}
+
+func (s search) beganWith(loss time.Time) bool {
+	return loss.After(s.Since.Add(-lossToRead-s.vague)) && loss.Before(s.Since.Add(clockSlack+s.vague))
+}
+
+// underWay reports whether the pile was there at the first poll, so that its start was not seen.
+func (s search) underWay() bool {
+	return s.facts.Recent[0].Clock == 0 && s.Since.Before(s.facts.Recent[0].At)
+}
+
+func (s search) family(key string) *profile.Family {
+	pattern, _ := s.patterns.Of(key)
+	return s.profile.Family(pattern)
+}
+
+// standsAlone reports whether a key is outside every large or busy family, in which some key is always going.
+func (s search) standsAlone(key string) bool {
+	if s.family(key).Large() {
+		return false
+	}
+	return s.now.Writes == nil || !slices.ContainsFunc(s.now.Writes.Families, func(f triage.FamilyWrites) bool {
+		return f.Distinct >= least.Pile && s.patterns.Has(f.Family, key)
+	})
+}
+
+// isHottest reports whether Redis lately named the key as the one that is asked for most.
+func (s search) isHottest(key string) bool {
+	return slices.ContainsFunc(s.facts.Recent.Last(lossSpan), func(r *signal.Reading) bool { return len(r.Detail.Hot) > 0 && r.Detail.Hot[0].Key == key })
+}
+
+func (s search) spells(key string) bool {
+	return s.pile.Value != "" && s.patterns.HasID(key, []string{s.pile.Value}) && s.mayFill(key)
+}
+
+// mayFill leaves out the keys of locks, queues and counters, and those that spell another id than the pile asks for.
+func (s search) mayFill(key string) bool {
+	_, id := s.patterns.Of(key)
+	otherID := keyname.IsNumber(id) && keyname.IsNumber(s.pile.Value) && id != s.pile.Value && s.family(key).Large()
+	return !otherID && !keyname.Guarded(key) && !s.family(key).HoldsOther() && !s.family(key).Restless()
+}
+
+// someEnded reports whether the first of the copies are gone, or may be.
+func (s search) someEnded() bool {
+	return s.pile.ended || s.vague > 0 || s.facts.At.Sub(s.Since) > s.pile.Age+clockSlack
+}
+
+// hasRivals reports whether other keys of a large family were written as often, so that the reads were for many.
+func (s search) hasRivals(b burst, bursts []burst) bool {
+	family := s.family(b.key)
+	return family.Large() && slices.ContainsFunc(bursts, func(other burst) bool {
+		return other.key != b.key && 2*other.fills >= b.fills && s.family(other.key) == family
+	})
+}
+
+// amongBursts returns the burst that the copies ended in, or nil.
+func (s search) amongBursts(bursts []burst) (found *burst) {
+	var best Clue
+	for i, b := range bursts {
+		// The first of them to end fills the key.
+		asTheyEnd := b.last.After(s.Since) && b.back.Sub(s.Since) <= s.longest+s.facts.Recent.Newest().Span+lossToRead+s.vague
+		asTheyEnd = asTheyEnd && (s.someEnded() || s.beganWith(b.went) && b.back.Sub(b.went) >= s.longest-clockSlack)
+		clue := NoClue
+		switch {
+		case s.spells(b.key) && !s.bursts.busy(b.key) && (!b.common || s.Peak >= least.Pile || s.beganWith(b.went)):
+			clue = ByIDAndFills
+		case b.key == s.Key:
+			clue = max(s.Clue, ByRewrite)
+		case !asTheyEnd || b.common || s.hasRivals(b, bursts) || keyname.Guarded(b.key) || float64(b.fills) < least.Part*float64(min(s.Peak, least.Crowd*2)):
+		case s.beganWith(b.went):
+			clue = ByFills
+		case (b.went.Before(s.Since) || s.facts.Loss.Emptied()) && b.back.Sub(s.Since)+s.vague >= s.longest/2:
+			clue = ByRewrite
+		}
+		if clue > best {
+			found, best = &bursts[i], clue
+		}
+	}
+	if found == nil || best < s.Clue {
+		return nil
+	}
+	s.consider(found.key, best)
+	return found
+}
+
+// amongLookups takes recalled for a key that is asked for.
+func (s search) amongLookups(recalled string) {
+	var alone, among []string
+	likely := LikelyKey(s.pile.Shape, s.pile.Value, s.profile, s.patterns)
+	for _, l := range s.now.Lookups {
+		wanted := l.Key == recalled || slices.ContainsFunc(s.now.Hot, func(h triage.HotKey) bool { return h.Key == l.Key })
+		went := s.beganWith(l.LastEvent) && !s.bursts.busy(l.Key)
+		switch {
+		case s.spells(l.Key) && (went || !l.Exists && (wanted || l.Key == likely && !l.LastEvent.IsZero())):
+			s.consider(l.Key, ByID)
+		case l.Exists:
+		case l.Key == likely && likely != "":
+			s.AbsentFrom, _ = s.patterns.Of(likely)
+			s.consider("", ByCount)
+		case s.underWay() && s.Clue == ByCount && s.isHottest(l.Key) && s.mayFill(l.Key):
+			s.consider(l.Key, ByAbsence)
+		case !went || !s.mayFill(l.Key):
+		case wanted || s.isHot(l.Key):
+			s.consider(l.Key, ByDemand)
+		case s.standsAlone(l.Key):
+			alone = append(alone, l.Key)
+		default:
+			among = append(among, l.Key)
+		}
+	}
+	switch {
+	case len(alone) == 1 && s.facts.Learned:
+		s.consider(alone[0], ByAbsence)
+	case len(alone) == 0 && len(among) == 1 && s.Clue == ByCount && !s.pile.ended:
+		s.consider(among[0], ByReturn)
+	}
+}
+
+// isHot reports whether the sampled commands show the key to be read often enough to have made the pile.
+func (s search) isHot(key string) bool {
+	return s.now.Commands != nil && slices.ContainsFunc(s.now.Commands.Hot, func(k triage.ReadKey) bool {
+		return k.Key == key && k.Reads >= least.Part*s.arrivals()
+	})
+}
+
+// amongHotKeys looks for one that is absent, and that spells the id, or was due to expire as the pile began.
+func (s search) amongHotKeys() {
+	if s.now.Commands == nil {
+		return
+	}
+	for _, k := range s.now.Commands.Hot {
+		if k.Absent && k.Checked.After(s.Since) && s.spells(k.Key) {
+			s.consider(k.Key, ByID)
+		}
+	}
+}
+
+func (s search) amongReturns() {
+	if s.now.Writes == nil {
+		return
+	}
+	var keys []string
+	for _, k := range s.now.Writes.Returns {
+		if !s.beganWith(k.Went) || !s.mayFill(k.Key) {
+			continue
+		}
+		if s.spells(k.Key) {
+			s.consider(k.Key, ByID)
+		}
+		// It was away for as long as any was seen to run.
+		if away := k.Back.Sub(k.Went); away >= s.longest-clockSlack && away <= s.longest+k.Back.Sub(s.pile.seenAt).Abs()+lossToRead {
+			keys = append(keys, k.Key)
+		}
+	}
+	// Timing alone picks a key of a large family only once the counters have shown that there is one.
+	if len(keys) == 1 && (s.Clue > NoClue || s.standsAlone(keys[0])) {
+		s.consider(keys[0], ByReturn)
+	}
+}
+
+func (s search) amongMisses() {
+	if s.now.Misses == nil {
+		return
+	}
+	for _, k := range s.now.Misses.Top {
+		waits := k.Filled.IsZero() && s.facts.At.Sub(k.First) >= absentFor && s.mayFill(k.Key)
+		switch {
+		case k.Misses < max(triage.LeastPile, s.pile.Same/2):
+		case s.spells(k.Key):
+			s.consider(k.Key, ByID)
+		case waits && (s.beganWith(k.First) || s.underWay() && k.Misses >= 2*s.pile.Same):
+			s.consider(k.Key, ByDemand)
+		}
+	}
+}
+
+// amongCounters looks for misses that began with the copies and cached nothing, or for fills that lost to the first as they ended.
+func (s search) amongCounters() {
+	recent, p := s.facts.Recent, s.profile
+	since := recent.Since(s.Since.Add(recent.Newest().Span / 4)) // without a poll that had only their first moment
+	if s.underWay() {
+		w := recent.Last(2 * time.Second)
+		if unfilled := w.Mean(signal.Misses).Minus(w.Mean(signal.Fills)); s.Peak >= 2*least.Crowd && s.pile.Polls > 2 && unfilled.V >= least.Half*s.arrivals() {
+			s.consider("", ByCount)
+		}
+		return
+	}
+	if !s.facts.Learned || len(since) == 0 {
+		return
+	}
+	start := measure(since.First(3*time.Second), p)
+	misses := total(start.Misses.Less(start.Queued()+max(0, start.NewKeys.Extra())), start.Window)
+	stepped := recent.Step(signal.Misses, since).V*since.First(2*time.Second).Seconds() >= least.Part*misses.Extra()
+	lost := total(p.Rise(signal.LostFills, since), since)
+	copies := float64(s.Peak)
+	missed := misses.Clear(least.Sure, least.Half*copies) || misses.Clear(least.Likely, max(least.Most*copies, 3*least.Extra))
+	if stepped && missed || lost.Clear(least.Likely, least.Half*copies) && len(since) <= s.pile.Polls+1 && lost.Extra() <= 2*copies*float64(len(since)) {
+		s.consider("", ByCount)
+	}
+}
+
+// total turns an excess a second into one for the whole window.
+func total(e signal.Excess, w signal.Window) signal.Excess {
+	e.Now, e.Usual, e.Sigma = e.Now*w.Seconds(), e.Usual*w.Seconds(), e.Sigma*w.Seconds()
+	return e
+}
+
+// LikelyKey is the key that an id would have in the family that the statement fills. It is for looking up, and is never named.
+func LikelyKey(shape, id string, p *profile.Profile, patterns keyname.Set) string {
+	if id == "" {
+		return ""
+	}
+	family := p.Filled(shape)
+	if family == nil {
+		return ""
+	}
+	key, _ := patterns.WithID(family.Example, id)
+	_, usualID := patterns.Of(family.Example)
+	if !patterns.Has(family.Pattern, key) || keyname.IsNumber(id) != keyname.IsNumber(usualID) || !keyname.IsNumber(usualID) && len(id) != len(usualID) && !p.Statement(shape).Varies {
+		return ""
+	}
+	return key
+}

@@ -1,0 +1,150 @@
+package observe
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/cachetriage/cachetriage/detect/internal/least"
+	"github.com/cachetriage/cachetriage/detect/internal/profile"
+	"github.com/cachetriage/cachetriage/detect/internal/signal"
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+)
+
+// Stampede is many reads of one thing that both servers show.
+type Stampede struct {
+	Key  string // empty if it was not seen
+	Clue Clue
+	// Pile is nil if no poll saw the reads. Running says that this one did.
+	Pile       *Pile
+	Running    bool
+	Rebuilders int
+	// Went is when the key vanished, or else when the reads began. Back is when it was first filled; zero if that has not been seen.
+	Went, Back time.Time
+	Loss       triage.Loss
+}
+
+// stampedes pairs the piles with what the cache shows. It also returns how many reads a second went into either.
+func (o *Observer) stampedes(f *Facts, p *profile.Profile) (list []*Stampede, held float64) {
+	bursts := o.bursts.note(f, p)
+	for _, pile := range o.piles {
+		if pile.Copies == nil {
+			continue
+		}
+		if pile.Copies.Peak >= least.Pile {
+			held += pile.Copies.arrivals()
+		}
+		if s := o.ofPile(pile, bursts, f, p); s != nil {
+			list = append(list, s)
+			bursts = slices.DeleteFunc(bursts, func(b burst) bool { return b.key == s.Key })
+		}
+	}
+	for _, b := range slices.Concat(bursts, lostFills(f, p)) {
+		paired := slices.ContainsFunc(list, func(s *Stampede) bool { return s.Key == b.key })
+		if !paired && !o.bursts.busy(b.key) && wasRebuilt(b, f, p) {
+			list = append(list, &Stampede{Key: b.key, Clue: ByFills, Rebuilders: b.fills, Went: b.went, Back: b.back, Loss: b.loss})
+			held += float64(b.fills) / max(1, f.Window.Seconds())
+		}
+	}
+	for _, s := range list {
+		o.bursts.confirm(s.Key)
+	}
+	slices.SortStableFunc(list, func(a, b *Stampede) int { return cmp.Or(cmp.Compare(b.Clue, a.Clue), b.Rebuilders-a.Rebuilders) })
+	return list, held
+}
+
+// ofPile returns nil unless the cache shows something of the pile, and this poll has news of it.
+func (o *Observer) ofPile(pile *Pile, bursts []burst, f *Facts, p *profile.Profile) *Stampede {
+	c := pile.Copies
+	s, known := search{c, pile, f, p, &o.bursts, f.Recent.Patterns(), &f.Recent.Newest().Detail}, c.Clue
+	if c.Clue == NoClue && c.Peak >= least.Pile {
+		s.amongCounters()
+	}
+	s.amongLookups(o.Recalled)
+	s.amongHotKeys()
+	s.amongMisses()
+	s.amongReturns()
+	b := s.amongBursts(bursts)
+	found := &Stampede{Key: c.Key, Clue: c.Clue, Pile: pile, Running: !pile.ended, Rebuilders: c.Peak, Went: c.Since}
+	if b != nil {
+		found.Rebuilders, found.Back, found.Loss = max(c.Peak, b.fills), b.back, b.loss
+		if b.went.After(c.Since.Add(-lossToRead - c.vague)) {
+			found.Went = b.went
+		}
+	}
+	if c.Clue == NoClue || c.Peak < least.Pile && found.Rebuilders < least.Rebuilders || pile.ended && b == nil && c.Clue == known {
+		return nil
+	}
+	return found
+}
+
+// wasRebuilt reports whether the database shows the reads for a burst that was over between two polls.
+// When a jam lets go, the requests behind it rebuild other keys together, and that is the jam's doing.
+func wasRebuilt(b burst, f *Facts, p *profile.Profile) bool {
+	const (
+		// sureSilence, in the mean gaps of the burst after it, comes by chance once in 160,000 writes.
+		sureSilence = 12
+		// A small pool takes its rebuilds in turns, but a burst that lasts this many silences is other work.
+		longestBurst = 8
+	)
+	w := f.Recent.Since(b.went)
+	if b.fills < least.Rebuilders || b.common || b.went.IsZero() || len(w) == 0 || !f.Learned || f.Jammed || keyname.Guarded(b.key) {
+		return false
+	}
+	silence, lasted, fills := b.back.Sub(b.went), b.last.Sub(b.back), float64(b.fills)
+	if lasted > longestBurst*silence || !ranMeanwhile(w, b) {
+		return false
+	}
+	reads := total(p.Rise(signal.Reads, w), w)
+	// Callers that wait for the rebuild ask for nothing else.
+	reads.Usual *= 1 - max(0, p.Fall(signal.Lookups, w).Extra()/max(1, p.Level(signal.Lookups).Median()))
+	// The reads that filled other keys are not its own: a tag's set is written with each of them.
+	if others := total(p.Rise(signal.Written, w), w); others.Clear(least.Likely, 0) {
+		reads = reads.Less(others.Extra())
+	}
+	if f.Empties.Clear(least.Apparent, 0) {
+		reads = reads.Less(f.Empties.Extra() * w.Seconds())
+	}
+	if b.asked || fills > sureSilence && silence.Seconds()*(fills-1) >= sureSilence*lasted.Seconds() {
+		return !reads.OK || reads.Extra()+least.Apparent*reads.Sigma >= least.Half*fills
+	}
+	return reads.Clear(least.Likely, least.Half*fills)
+}
+
+// ranMeanwhile reports whether each poll that fell well inside a key's silence found reads running that began with it.
+func ranMeanwhile(w signal.Window, b burst) bool {
+	for _, r := range w.Since(b.went.Add(min(b.back.Sub(b.went)/2, time.Second))) {
+		if r.At.Before(b.back) && r.Detail.Processes != nil && !slices.ContainsFunc(r.Detail.Processes.Running, func(p triage.Pile) bool {
+			return signal.IsRead(p.Shape) && p.ShapeCount > 1 && (p.Began.IsZero() || p.Began.After(b.went.Add(-lossToRead)))
+		}) {
+			return false
+		}
+	}
+	return true
+}
+
+// lostFills is a burst of SET NX that changed nothing, after as many misses. Its key shows only by going and coming back.
+func lostFills(f *Facts, p *profile.Profile) []burst {
+	w := f.Recent.Last(2 * time.Second)
+	lost := total(p.Rise(signal.LostFills, w), w)
+	if !lost.Clear(least.Likely, least.Pile) || !total(p.Rise(signal.Misses, w), w).Clear(least.Apparent, least.Half*lost.Extra()) {
+		return nil
+	}
+	var found []burst
+	for _, r := range w {
+		if r.Detail.Writes == nil {
+			continue
+		}
+		for _, k := range r.Detail.Writes.Returns {
+			b := burst{key: k.Key, fills: int(lost.Extra()) + 1, went: k.Went, back: k.Back, last: k.Back}
+			if pattern, _ := f.Recent.Patterns().Of(k.Key); !keyname.Guarded(k.Key) && !p.Family(pattern).Restless() && ranMeanwhile(w, b) {
+				found = append(found, b)
+			}
+		}
+	}
+	if len(found) != 1 {
+		return nil
+	}
+	return found
+}

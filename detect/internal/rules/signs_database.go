@@ -1,0 +1,198 @@
+package rules
+
+import (
+	"math"
+
+	"github.com/cachetriage/cachetriage/detect/internal/least"
+	"github.com/cachetriage/cachetriage/detect/internal/observe"
+	"github.com/cachetriage/cachetriage/detect/internal/signal"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+)
+
+// Signs of how much MySQL reads, of what the reads find, and of statements that pile up.
+
+// clear reports whether an excess is z standard deviations out and at least floor.
+func (c *Case) clear(e signal.Excess, z, floor float64) bool { return e.Clear(c.of(z), c.of(floor)) }
+
+// floor is the least excess that matters beside this much traffic.
+func (c *Case) floor() float64 {
+	const shareOfHits = 0.01
+	return max(least.Extra, shareOfHits*c.Usual[triage.Hits].V)
+}
+
+// lasts reports whether an excess shows in both halves of the window, so that it is no blip and is not over.
+func (c *Case) lasts(whole, earlier, later signal.Excess) bool {
+	return c.clear(later, least.Apparent, least.Part*whole.Extra()) && (c.Open || earlier.Clear(least.Apparent, least.Some*later.Extra()))
+}
+
+func (c *Case) workLasts() bool { return c.lasts(c.Work(), c.Earlier.Work(), c.Later.Work()) }
+
+// change gives the level that the charts call usual, and says so if more traffic explains the rise from it.
+func change(e signal.Excess) triage.Msg {
+	before, now := triage.Rate(e.Before()), triage.Rate(max(0, e.Now))
+	if e.Usual-e.Before() > max(e.Extra(), least.Part*e.Before(), least.Extra) {
+		return triage.M("sign.with-traffic", before, now)
+	}
+	return triage.M("table.change", before, now)
+}
+
+func more(e signal.Excess) triage.Msg { return triage.M("sign.more", triage.Rate(max(0, e.Extra()))) }
+
+// moreWork is the figure that shows MySQL's extra work: its reads, unless they are held up and so pile up instead.
+func (c *Case) moreWork() triage.Msg {
+	if !c.Reads.Clear(least.Apparent, 0) && c.Left.Running >= least.Pile {
+		return triage.M("sign.running", triage.Count(c.Running.V))
+	}
+	return triage.M("evidence.reads", triage.Rate(c.Reads.Before()), triage.Rate(c.Reads.Now))
+}
+
+var moreReadsFindRows = Sign{triage.M("sign.more-work"), func(c *Case) Answer {
+	z := float64(least.Likely)
+	if c.Loss.Emptied() || c.RefusedWrites.Clear(least.Sure, 0) { // the cache's side is sure
+		z = least.Apparent
+	}
+	felt := c.clear(c.found(), z, max(c.floor(), least.Some*c.Left.Misses.Extra())) && c.Later.Work().Clear(c.of(least.Apparent), 0)
+	// Slow reads fill the pool before they add much to the count.
+	felt = felt || c.MoreRunning.Clear(least.Sure, least.Pile) && c.Misses.Clear(least.Sure, c.Misses.Usual) || c.stampedeFollowsLoss()
+	if !felt && c.Unseen() {
+		return Answer{Yes: c.Later.Misses.Clear(c.of(least.Sure), 0), Unseen: true}
+	}
+	return answer(felt, c.moreWork())
+}}
+
+// visitorsReadMore tells stale entries from a job that refreshes them, by who sends the statement that rose.
+var visitorsReadMore = Sign{triage.M("sign.visitors"), func(c *Case) Answer {
+	usual, visitors := c.Reads.Usual, false
+	if s := c.risingStatement(); s != nil { // the cache's statement may be a small part of all
+		usual, visitors = min(usual, s.More.Usual), s.Familiar && !s.FromJob()
+	} else {
+		visitors = c.mostSeenRead().Senders().V >= least.Senders
+	}
+	return answer((c.Open || visitors) && c.clear(c.found(), least.Sure, max(2*least.Extra, usual)) && c.workLasts(), change(c.Reads))
+}}
+
+func (c *Case) mostSeenRead() (most triage.ShapeActivity) {
+	if activity := c.Recent.Newest().Detail.Activity; activity != nil {
+		for _, seen := range activity.Shapes {
+			if signal.IsRead(seen.Shape) && seen.Sightings > most.Sightings {
+				most = seen
+			}
+		}
+	}
+	return most
+}
+
+// risingStatement returns the one that has much of the extra reads, or nil.
+func (c *Case) risingStatement() *observe.StatementRise {
+	if len(c.Statements) == 0 || c.Statements[0].More.Extra() < least.Part*c.Reads.Extra() {
+		return nil
+	}
+	return &c.Statements[0]
+}
+
+var readsMatchMisses = Sign{triage.M("sign.reads-match"), func(c *Case) Answer {
+	found, misses := c.found().Less(2*c.Held), c.Left.Misses.Extra()
+	matched := c.clear(found, least.Likely, max(c.floor(), least.Most*misses)) && c.of(c.Reads.Extra()-c.Left.jobs) <= mostPerRequest*misses
+	together := c.Open || c.Recent.Together(signal.Rise{Signal: signal.Reads, Excess: c.Reads}, signal.Rise{Signal: signal.Misses, Excess: c.Misses})
+	return answer(matched && together && c.workLasts(), change(c.Reads))
+}}
+
+var readsFindNothing = Sign{triage.M("sign.empty"), func(c *Case) Answer {
+	empties := c.Left.Empties
+	if c.Open { // a full pool holds them back, while their misses go on
+		heldBack := len(c.Piles) > 0 && c.Later.Misses.Clear(least.Likely, 0)
+		z := float64(least.Likely)
+		if c.Left.Misses.Clear(least.Apparent, least.Part*empties.Extra()) {
+			z = least.Apparent
+		}
+		return answer(heldBack || empties.Clear(z, c.of(least.Extra)) && c.clear(c.Later.Empties.Excess, z, least.Extra), more(empties))
+	}
+	if !c.Recent.Newest().Values[signal.Empty].OK { // a rebuild that is killed or times out sends no row either
+		empties = empties.Less(2 * c.Held)
+	}
+	z := least.Sure
+	if c.Left.Misses.Clear(least.Sure, least.Half*empties.Extra()) && empties.Extra() >= least.Half*c.Left.Misses.Extra() {
+		z = least.Likely - 1 // as many misses are a second witness
+	}
+	lasts := c.lasts(c.Empties.Excess, c.Earlier.Empties.Excess, c.Later.Empties.Excess) || (c.Jammed || !c.Empties.Counted) && c.missesLast()
+	return answer(empties.Clear(z, min(c.floor(), 3*least.Extra)) && c.mostlyEmpty(empties.Extra()) && lasts, more(empties))
+}}
+
+// mostlyEmpty reports whether finding no row is what the extra requests mostly lead to. A page that exists may have an empty part.
+func (c *Case) mostlyEmpty(empties float64) bool {
+	const share = 0.4
+	reads, misses := c.Reads.Less(c.Left.jobs), c.Misses.Less(c.Left.queued)
+	ofReads := empties >= share*reads.Extra() && reads.Clear(least.Apparent, least.Half*empties)
+	switch {
+	case c.Jammed || c.isOpen(triage.Avalanche): // the misses are another trouble's too
+		return ofReads && reads.Clear(least.Likely, 0) && empties >= least.Most*reads.Less(2*c.Held).Extra()
+	case !misses.Clear(least.Likely, least.Part*empties):
+		return ofReads
+	}
+	return empties >= share*misses.Extra() || ofReads && mostPerRequest*empties >= misses.Extra()
+}
+
+func (c *Case) missesLast() bool { return c.lasts(c.Misses, c.Earlier.Misses, c.Later.Misses) }
+
+var emptiesAreCounted = Sign{triage.M("sign.counted"), func(c *Case) Answer { return answer(c.Empties.Counted, triage.Msg{}) }}
+
+var readsHaveFoundNothingFromTheStart = Sign{triage.M("sign.standing-empties"), func(c *Case) Answer {
+	return answer(true, triage.M("sign.of", triage.Rate(c.Standing.Empties), triage.Rate(max(c.Standing.Reads, c.Standing.Empties))))
+}}
+
+var manyReadOneThing = Sign{triage.M("sign.duplicates"), func(c *Case) Answer {
+	s := c.Left.Stampedes[0]
+	if s.Running {
+		return answer(true, running(s.Pile.Same, s.Pile))
+	}
+	return Answer{Yes: true, Seen: triage.M("table.value", triage.Count(s.Rebuilders)), Unseen: !c.Reads.OK && s.Pile == nil}
+}}
+
+func running(count int, p *observe.Pile) triage.Msg {
+	return triage.M("sign.pile", triage.Count(count), triage.Duration(p.Longest()))
+}
+
+// stuckPile returns the largest pile that is left and stuck, or nil.
+func (c *Case) stuckPile() *observe.Pile {
+	for _, p := range c.Left.Piles {
+		if p.Stuck() || c.isOpen(triage.Database) && p.Polls > 1 {
+			return p
+		}
+	}
+	return nil
+}
+
+var statementsAreStuck = Sign{triage.M("sign.stuck"), func(c *Case) Answer {
+	p := c.stuckPile()
+	if p == nil {
+		return Answer{}
+	}
+	return answer(true, running(p.All, p))
+}}
+
+var theyWaitForALock = Sign{triage.M("sign.locked"), func(c *Case) Answer {
+	return answer(c.stuckPile().Locked, triage.M("evidence.state", triage.Name(c.stuckPile().State)))
+}}
+
+var manyMoreRun = Sign{triage.M("sign.crowded"), func(c *Case) Answer {
+	crowded := c.Crowded() || c.Open && c.MoreRunning.Clear(least.Apparent, least.Pile)
+	return answer(!c.Left.shared && crowded, triage.M("table.change", triage.Count(math.Round(c.MoreRunning.Before())), triage.Count(c.Running.V)))
+}}
+
+var mySQLRefusesConnections = Sign{triage.M("sign.full"), func(c *Case) Answer {
+	return answer(!c.Left.shared && c.Full(), triage.M("sign.of-connections", triage.Count(c.Connected.V), triage.Count(c.MaxConnected.V)))
+}}
+
+// readsDouble wants what is left to stand out beside what is explained too. The rush after a jam is only the usual work, done late.
+var readsDouble = Sign{triage.M("sign.unexplained"), func(c *Case) Answer {
+	const nearly = 0.8 // is as good as all, for a rate that is measured over a second or two
+	enough := max(2*least.Extra, nearly*c.Reads.Usual, least.Most*c.Left.taken)
+	if c.Jammed && !c.Open {
+		return Answer{}
+	}
+	if c.Left.shared { // beside a cache fault, what looks like a job may be its own doing
+		enough += c.Left.jobs
+	}
+	doubled := c.clear(c.Left.Reads, least.Likely, enough) && c.clear(c.Later.Reads.Less(c.Left.taken), least.Likely, enough)
+	return answer(doubled && (c.Open || c.Earlier.Reads.Clear(least.Apparent, least.Some*c.Later.Reads.Extra())), change(c.Reads))
+}}
