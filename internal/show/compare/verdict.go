@@ -116,24 +116,27 @@ func (c *Comparison) unlikeLoads() triage.Msg {
 	return triage.M("compare.loads."+triage.Phrase(c.unit), triage.Rate(c.before.rate().V), triage.Rate(c.after.rate().V))
 }
 
-// bySecond is a measure's change in each second. Misses that TTLs cause do not grow with the load, and others do,
+// bySecond is a measure for each second. Misses that TTLs cause do not grow with the load, and others do,
 // so under another load the truth lies between this and the change for each unit.
-func (c *Comparison) bySecond(m measured) Change {
+func (c *Comparison) bySecond(m measured) measured {
 	if load := c.after.rate().V / c.before.rate().V; max(load, 1/load) > sameLoad && m.Measure != Failures {
 		m.noise *= triage.Of((m.before + m.after*load) / (m.before + m.after)).Or(1)
 		m.after *= load
 	}
-	return m.verdict()
+	return m
 }
 
+// holds asks that a change is sure for each unit, and at least likely for each second.
 func (c *Comparison) holds(m measured, change Change) bool {
-	return m.Measure != HitRate && m.verdict() == change && c.bySecond(m) == change
+	second := c.bySecond(m)
+	second.noise *= oneSidedT / studentT
+	return m.Measure != HitRate && m.verdict() == change && second.verdict() == change
 }
 
 // loadMayExplain finds a measure that is worse in one view only. More requests rightly cost more a second; more lookups may be the code's doing.
 func (c *Comparison) loadMayExplain() bool {
 	return slices.ContainsFunc(c.measures, func(m measured) bool {
-		return m.Measure != HitRate && (m.verdict() == Worse || c.unit == Lookups && c.bySecond(m) == Worse)
+		return m.Measure != HitRate && (m.verdict() == Worse || c.unit == Lookups && c.bySecond(m).verdict() == Worse)
 	})
 }
 
