@@ -12,6 +12,9 @@ const (
 	// A TTL is too short if its family misses so often a second, and in this share of the reads.
 	leastMisses    = 5
 	leastMissShare = 0.1
+	// A briefTTL is also too short if a key gets about two hits in it, or fewer. Twice the TTL then leaves seldomRead of the misses, or more.
+	briefTTL   = 30 * time.Second
+	seldomRead = 0.6
 	// leastGain is the share of the misses that twice the TTL must be sure to save.
 	leastGain = 0.15
 	// lateRefill is what a key counts for that had not come back: between 2/3 for one that was about to, and 1 for one that never will.
@@ -63,7 +66,8 @@ func shortTTLs(f *facts) (found []proposal) {
 			misses = reads * (1 - hits.V)
 		}
 		likely, most, followed, back := atDouble(f.families.all[name].refills, ttl)
-		if followed < leastRefills || most > 1-leastGain || misses < max(leastMisses, leastMissShare*reads) {
+		poor := misses >= leastMissShare*reads || ttl <= briefTTL && likely >= seldomRead
+		if followed < leastRefills || most > 1-leastGain || misses < leastMisses || !poor {
 			continue
 		}
 		saved := misses * (1 - likely)
