@@ -72,7 +72,7 @@ linters:
 
         # Shared. The vocabulary is what of it needs no server.
         shared: {list-mode: lax, files: ["${config-path}/internal/shared/**"], deny: &headless [*ours, *terminal], allow: [*shared]}
-        vocabulary: {list-mode: lax, files: ["${config-path}/internal/shared/{triage,keyname,sqltext,lists,crash,outage,footprint,earlyterm}/**"], deny: *pure,
+        vocabulary: {list-mode: lax, files: ["${config-path}/internal/shared/{triage,keyname,sqltext,lists,crash,block,footprint,earlyterm}/**"], deny: *pure,
           allow: [&triage github.com/cachetriage/cachetriage/internal/shared/triage, &keyname github.com/cachetriage/cachetriage/internal/shared/keyname,
             &sqltext github.com/cachetriage/cachetriage/internal/shared/sqltext, &lists github.com/cachetriage/cachetriage/internal/shared/lists]}
 
@@ -98,7 +98,7 @@ linters:
 
         # Showing.
         show: {list-mode: lax, files: ["${config-path}/internal/show/**"], deny: *offline,
-          allow: [*triage, *keyname, *sqltext, *lists, *show]}
+          allow: [*triage, *keyname, *sqltext, *lists, &block github.com/cachetriage/cachetriage/internal/shared/block, *show]}
         ui: {list-mode: lax, files: ["${config-path}/{ui,themes}/**"], deny: *offline,
           allow: [*triage, *sqltext, *lists, *keyname, *text, *themes, &drawing github.com/cachetriage/cachetriage/ui/internal/]}
         drawing: {list-mode: lax, files: ["${config-path}/ui/internal/**", "!${config-path}/ui/internal/{dialog,grid}/**"],
@@ -108,7 +108,7 @@ linters:
         act: {list-mode: lax, files: ["${config-path}/internal/act/**"], deny: *headless,
           allow: [*shared, *act, *collectors, github.com/cachetriage/cachetriage/internal/watch/accesslog]}
         recipes: {list-mode: lax, files: ["${config-path}/internal/act/recipes/**"], deny: *headless,
-          allow: [github.com/cachetriage/cachetriage/internal/shared/stats]}
+          allow: [*keyname, *block, github.com/cachetriage/cachetriage/internal/shared/stats]}
         demo: {list-mode: lax, files: ["${config-path}/internal/demo/**", "${config-path}/internal/testbed/*.go"], deny: *headless,
           allow: [*triage, github.com/cachetriage/cachetriage/internal/act/recipes, github.com/cachetriage/cachetriage/internal/testbed$]}
 

@@ -7,12 +7,8 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
-const (
-	// Redis serves nobody else while it copies or frees a value. A megabyte also takes 8 ms of a gigabit link,
-	bigKey = 1 << 20
-	// and a tenth of that fills the link at some 1,200 reads a second.
-	bigHotKey = 100 << 10
-)
+// bigHotKey fills a gigabit link at some 1,200 reads a second.
+const bigHotKey = 100 << 10
 
 // noteBig keeps the largest keys of every survey, since each samples other keys.
 func (s *seen) noteBig(found []triage.BigKey) {
@@ -51,9 +47,9 @@ func (a *auditor) bigKeys() []Line {
 		}
 	}
 	for _, k := range a.seen.big {
-		if k.Bytes >= bigKey && !slices.Contains(named, k.Key) {
+		if k.Bytes >= triage.HarmfulSize && !slices.Contains(named, k.Key) {
 			lines = append(lines, warn(a.familyOf(k.Key), triage.M("audit.big", triage.Key(k.Key), triage.Bytes(k.Bytes)), triage.M("audit.big.fix")))
 		}
 	}
-	return orElse(lines[:min(len(lines), shownItems)], triage.M("audit.big.none", triage.Count(survey.Sampled), triage.About(survey.Keys), triage.Bytes(bigKey)))
+	return orElse(lines[:min(len(lines), shownItems)], triage.M("audit.big.none", triage.Count(survey.Sampled), triage.About(survey.Keys), triage.Bytes(triage.HarmfulSize)))
 }

@@ -56,6 +56,10 @@ func (s *Survey) lists(family string) bool {
 	return s != nil && slices.ContainsFunc(s.Families, func(f Family) bool { return f.Pattern == family })
 }
 
+// HarmfulSize is the bytes from which a key is worth a word. Redis serves nobody else while it copies or frees
+// a value, and a megabyte takes 8 ms of a gigabit link.
+const HarmfulSize = 1 << 20
+
 // BigKey is a key with a large value.
 type BigKey struct {
 	Key   string `holds:"key"`

@@ -19,7 +19,6 @@ const (
 	// leastVersionWrites, none of them of an older version, show that those are out of use.
 	leastVersionWrites = 10
 
-	leastBig = 1 << 20
 	// A sample of a large cache meets a key seldom, so it is remembered.
 	bigKeyMemory = 30 * time.Minute
 )
@@ -125,7 +124,7 @@ type bigKey struct {
 
 func (f *facts) learnBigKeys() {
 	for _, key := range f.survey.Big {
-		if key.Bytes < leastBig {
+		if key.Bytes < triage.HarmfulSize {
 			continue
 		}
 		name, _ := f.patterns.Of(key.Key)
@@ -145,7 +144,7 @@ func bigKeys(f *facts) (found []proposal) {
 			Saves:    triage.M("advice.saves.stalls"),
 			Evidence: []triage.Msg{triage.M("advice.big.stall")},
 			Fix:      triage.M("advice.big.fix"),
-			Weight:   10 + min(30, key.Bytes/leastBig),
+			Weight:   10 + min(30, key.Bytes/triage.HarmfulSize),
 			Keys:     []string{key.Key},
 		}})
 	}
