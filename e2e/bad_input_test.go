@@ -15,7 +15,7 @@ func TestBadUsageGetsOneLineWithoutThePassword(t *testing.T) {
 	u := newUser(t)
 	u.write("typo.toml", "\ufeffname = \"PROD\"\r\nreids = \"redis://:hunter@cache1\"\r\n")
 	for line, want := range map[string]string{
-		"":                                           "--redis HOST:6379 --mysql mysql://USER@HOST:3306/DB, or try: cachetriage demo",
+		"":                                           "--redis HOST:6379 --mysql mysql://USER@HOST:3306/DB, or --env-file .env, or try: cachetriage demo",
 		"watch":                                      "no server given",
 		"wacth":                                      "did you mean watch?",
 		"watch --reids=redis://:hunter@a":            "unknown flag --reids; did you mean --redis?",
