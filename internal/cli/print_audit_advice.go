@@ -20,7 +20,7 @@ const (
 // adviceText is "Worth fixing" on the audit's page. Each item has its evidence only if all is asked for.
 func adviceText(p text.Printer, report audit.Report, all bool) string {
 	advice := report.Advice
-	if advice == nil {
+	if advice == nil || !report.Unseen.Empty() {
 		return ""
 	}
 	var b strings.Builder

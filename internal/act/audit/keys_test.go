@@ -63,6 +63,12 @@ func TestABigKeyOfAnEarlierSurveyIsNamedOnce(t *testing.T) {
 	}
 }
 
+func TestABigSessionIsNamedWithoutItsID(t *testing.T) {
+	a := surveyed(triage.Family{Pattern: "session:*", Keys: 500, Sampled: 500, Bytes: triage.Of(9 << 20)})
+	a.seen.noteBig([]triage.BigKey{{Key: "session:8f3a9c771122", Bytes: 2 << 20}})
+	want(t, a.bigKeys(), Warn, "session:* takes 2 MB")
+}
+
 func TestTheAuditWaitsToHearWhyThereAreNoSizes(t *testing.T) {
 	s := surveyed(triage.Family{Pattern: "page:*", Keys: 500, Sampled: 500}).seen
 	if !s.awaited() {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -43,13 +44,21 @@ func (a *auditor) bigKeys() []Line {
 	for _, k := range a.seen.hot {
 		if isHot(k) && k.Bytes.V >= bigHotKey {
 			named = append(named, k.Key)
-			lines = append(lines, warn(a.familyOf(k.Key), triage.M("audit.big.hot", triage.Key(k.Key), triage.Bytes(k.Bytes.V)), triage.M("audit.big.hot.fix")))
+			lines = append(lines, warn(a.familyOf(k.Key), triage.M("audit.big.hot", a.keyArg(k.Key), triage.Bytes(k.Bytes.V)), triage.M("audit.big.hot.fix")))
 		}
 	}
 	for _, k := range a.seen.big {
 		if k.Bytes >= triage.HarmfulSize && !slices.Contains(named, k.Key) {
-			lines = append(lines, warn(a.familyOf(k.Key), triage.M("audit.big", triage.Key(k.Key), triage.Bytes(k.Bytes)), triage.M("audit.big.fix")))
+			lines = append(lines, warn(a.familyOf(k.Key), triage.M("audit.big", a.keyArg(k.Key), triage.Bytes(k.Bytes)), triage.M("audit.big.fix")))
 		}
 	}
 	return orElse(lines[:min(len(lines), shownItems)], triage.M("audit.big.none", triage.Count(survey.Sampled), triage.About(survey.Keys), triage.Bytes(triage.HarmfulSize)))
+}
+
+// keyArg leaves out the id of a login, since an audit's page ends up in the logs of CI.
+func (a *auditor) keyArg(key string) triage.Arg {
+	if keyname.Credential(key) {
+		return triage.Pattern(a.seen.families.Redact(key))
+	}
+	return triage.Key(key)
 }

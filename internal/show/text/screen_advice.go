@@ -9,11 +9,12 @@ var _ = define(map[string]phrase{
 	"screen.key.evidence": {"why and how", "依据与做法"},
 
 	"screen.advice":           {"Worth fixing", "值得修复"},
+	"screen.advice.saves":     {"and what that saves", "及其收益"},
+	"screen.advice.sample":    {"samples commands, to find unread keys and more stampedes too.", "对命令采样，还可发现无人读取的键和更多击穿。"},
+	"screen.advice.unsampled": {"Sampled commands would find unread keys and more stampedes too.", "命令采样还可发现无人读取的键和更多击穿。"},
 	"screen.advice.due":       {"In {0}: ", "{0}后："},
 	"screen.advice.fix":       {"Fix:", "做法："},
 	"screen.advice.dismissed": {"dismissed", "已忽略"},
-	"screen.advice.sample":    {"samples commands, without which no stampede is forecast and no TTL is judged by its hits.", "对命令采样。不采样则无法预测击穿，也无法按命中情况评估 TTL。"},
-	"screen.advice.unsampled": {"Without --sample-commands no stampede is forecast, and no TTL is judged by its hits.", "未使用 --sample-commands，无法预测击穿，也无法按命中情况评估 TTL。"},
 
 	"worth.early":     {"Too early to say, after {0} of calm traffic.", "只观察了 {0} 的平稳流量，尚无法判断。"},
 	"worth.none":      {"Nothing was found in {0} of calm traffic.", "在 {0} 的平稳流量中没有发现问题。"},

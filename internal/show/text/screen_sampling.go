@@ -7,7 +7,7 @@ var _ = define(map[string]phrase{
 
 	"screen.sampling.title":        {"Sample Redis's commands?", "对 Redis 的命令采样？"},
 	"screen.sampling.shows":        {"Shows", "可见"},
-	"screen.sampling.shows.what":   {"The hot keys, what each family earns, and the next stampede.", "热点键、各键族的收益，以及下一次击穿。"},
+	"screen.sampling.shows.what":   {"The hot keys, and each family's role, hit rate and reads saved.", "热点键，以及各键族的角色、命中率和节省的读取。"},
 	"screen.sampling.costs":        {"Costs", "开销"},
 	"screen.sampling.costs.what":   {"Up to 2% of a Redis core. A busy Redis is heard in slices.", "最多占用 Redis 一个核的 2%。繁忙时只分段监听。"},
 	"screen.sampling.exposes":      {"Exposes", "暴露"},

@@ -71,10 +71,14 @@ func whereTimeGoes(s *pane.Scene, w int) []grid.Line {
 
 // adviceHeading ends in a key, if there is one.
 func adviceHeading(s *pane.Scene, w int, key grid.Line) grid.Line {
-	if key.Empty() {
-		return s.Heading(s.T("screen.advice"), "", w)
+	var remark string
+	if len(s.Frame.Advice.Open()) > 0 {
+		remark = s.T("screen.advice.saves")
 	}
-	return grid.Concat(s.Heading(s.T("screen.advice"), "", w-key.Width()-1), grid.Space(1), key)
+	if !key.Empty() {
+		key = grid.Concat(grid.Space(1), key)
+	}
+	return grid.Concat(s.Heading(s.T("screen.advice"), remark, w-key.Width()), key)
 }
 
 // nothingToFix says what an empty list means.
