@@ -40,7 +40,7 @@ func (a *Attributor) Describe(m rules.Match, facts *observe.Facts, p *profile.Pr
 	s := scene{facts, a, p, m.Share, earlier}
 	f := triage.Finding{
 		Kind: m.Row.Kind, Cause: m.Row.Cause, Variant: m.Row.Variant, Confidence: m.Confidence, Table: m.Checks,
-		Since: s.onset(), ExtraReads: m.Share.Reads,
+		Since: s.Onset(), ExtraReads: m.Share.Reads,
 	}
 	f.Summary = f.Title()
 	switch f.Kind {
@@ -66,18 +66,6 @@ func (a *Attributor) Describe(m rules.Match, facts *observe.Facts, p *profile.Pr
 	s.noteCaches(f)
 	f.Hosts, f.Actions = s.hosts(&f), actionsFor(f)
 	return f
-}
-
-// onset is the start of the run of polls in which the window's excess shows.
-func (s scene) onset() time.Time {
-	if s.Standing != nil {
-		return s.Recent[0].At
-	}
-	rise := signal.Rise{Signal: signal.Reads, Excess: s.Reads}
-	if !rise.Clear(least.Likely, 0) && s.Misses.OK {
-		rise = signal.Rise{Signal: signal.Misses, Excess: s.Misses}
-	}
-	return s.Recent.Onset(rise)[0].Began()
 }
 
 // loadEvidence lists the figures that have worsened. One that has not is no evidence.

@@ -13,6 +13,9 @@ import (
 func (s scene) avalanche(f *triage.Finding) {
 	f.Queries = s.cacheQueries(f.ExtraReads)
 	f.Families = s.cacheFamilies(f.Queries)
+	if f.Variant == triage.NotRefilling || f.Variant == triage.Bypassed { // what is being written is someone else's
+		f.Families = s.filledBy(f.Queries)
+	}
 	switch {
 	case s.Outage != nil && (f.Cause == triage.RedisDown || f.Cause == triage.Restart):
 		s.outage(f)

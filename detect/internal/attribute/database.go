@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/detect/internal/least"
+	"github.com/cachetriage/cachetriage/detect/internal/observe"
 	"github.com/cachetriage/cachetriage/detect/internal/rules"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
@@ -57,8 +58,8 @@ func (s scene) load(f *triage.Finding) {
 	switch {
 	case s.Empties.Less(max(s.Empties.Checks, s.DBWrites.Extra())).Clear(least.Sure, least.Half*f.ExtraReads):
 		f.Suspect = s.suspect(triage.Penetration, triage.M("suspect.penetration"))
-	case s.Written.Clear(least.Sure, least.Half*f.ExtraReads) && !s.profile.CountsStatements():
-		f.Suspect = &triage.Suspicion{Kind: triage.Avalanche, Why: triage.M("suspect.stale"), SettledBy: triage.EvidenceStatements}
+	case s.Written.Clear(least.Sure, least.Half*f.ExtraReads) && !s.Sampling && observe.DigestsMissReads(s.Window):
+		f.Suspect = s.suspect(triage.Avalanche, triage.M("suspect.stale"))
 	}
 }
 

@@ -53,9 +53,7 @@ func (s scene) emptyQuery() []triage.Query {
 	case s.Empties.Shape != "" && s.Empties.Clear(least.Likely, 0):
 		return []triage.Query{s.queryOf(s.Empties.Shape)}
 	}
-	// If the empty reads are most of all, so are they of the quick ones that are caught.
-	dominant := s.share.Matched >= least.Most*s.Reads.Now
-	return s.caught(func(shape string) bool { return dominant || s.profile.Filled(shape) != nil })
+	return s.caught(func(shape string) bool { return s.profile.Filled(shape) != nil })
 }
 
 // absentFrom is the family whose misses or notes of absence rose, or else the one that the query fills.

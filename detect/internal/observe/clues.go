@@ -119,7 +119,7 @@ func (s search) amongBursts(bursts []burst) (found *burst) {
 		case b.key == s.Key:
 			clue = max(s.Clue, ByRewrite)
 		case !asTheyEnd || b.common || s.hasRivals(b, bursts) || keyname.Guarded(b.key) || float64(b.fills) < least.Part*float64(min(s.Peak, least.Crowd*2)):
-		case s.beganWith(b.went):
+		case s.beganWith(b.went) && b.back.Sub(b.went)+s.vague >= s.longest/2:
 			clue = ByFills
 		case (b.went.Before(s.Since) || s.facts.Loss.Emptied()) && b.back.Sub(s.Since)+s.vague >= s.longest/2:
 			clue = ByRewrite

@@ -93,6 +93,18 @@ func (o *Observer) Observe(recent signal.Window, p *profile.Profile, refilling b
 	return f
 }
 
+// Onset is the start of the run of polls in which the extra work shows.
+func (f *Facts) Onset() time.Time {
+	if f.Standing != nil {
+		return f.Recent[0].At
+	}
+	rise := signal.Rise{Signal: signal.Reads, Excess: f.Reads}
+	if !rise.Clear(least.Likely, 0) && f.Misses.OK {
+		rise = signal.Rise{Signal: signal.Misses, Excess: f.Misses}
+	}
+	return f.Recent.Onset(rise)[0].Began()
+}
+
 // Unseen reports whether reads may go to a database that is not watched, so that only the cache can tell of them.
 func (f *Facts) Unseen() bool { return !f.Reads.OK || f.Recent.Newest().Unwatched }
 

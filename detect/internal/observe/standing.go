@@ -79,7 +79,7 @@ func emptiest(w signal.Window) (best string) {
 	list, _ := w.Statements()
 	most := least.Part * w.Mean(signal.Misses).V
 	for _, st := range list {
-		if signal.IsRead(st.Shape) && st.Calls-st.Rows > most {
+		if signal.IsRead(st.Shape) && st.Calls-st.Rows > most && st.Empty().V >= least.Part {
 			best, most = st.Shape, st.Calls-st.Rows
 		}
 	}

@@ -54,17 +54,19 @@ func (s *Surge) Queued() float64 {
 		return max(0, s.Changes.Extra()-2*max(0, s.Fills.Extra())) // a fill may set a TTL too
 	case !s.Repeats.Clear(least.Likely, 0):
 		return 0
-	case s.Written.Clear(least.Likely, 0):
-		return max(0, s.Repeats.Extra()-s.Written.Extra())
 	}
-	return s.Repeats.Extra()
+	entries := max(0, s.NewKeys.Extra())
+	if s.Written.Clear(least.Likely, 0) {
+		entries = max(entries, s.Written.Extra())
+	}
+	return max(0, s.Repeats.Extra()-entries)
 }
 
 func measure(w signal.Window, p *profile.Profile) Surge {
 	rise, fall := func(s signal.Signal) signal.Excess { return p.Rise(s, w) }, func(s signal.Signal) signal.Excess { return p.Fall(s, w) }
 	s := Surge{
 		Window: w, Reads: rise(signal.Reads), IndexLookups: rise(signal.IndexLookups), DBWrites: rise(signal.DBWrites),
-		Misses: rise(signal.Misses), Lookups: rise(signal.Lookups), Fills: rise(signal.Fills), NewKeys: rise(signal.NewKeys),
+		Misses: rise(signal.Misses), Lookups: rise(signal.Lookups), Fills: rise(signal.Fills), NewKeys: rise(signal.Created),
 		Expired: rise(signal.Expired), Evicted: rise(signal.Evicted), RedisRejected: rise(signal.RedisRejected), RefusedWrites: rise(signal.RefusedWrites),
 		Written: rise(signal.Written), Repeats: rise(signal.Repeats), Changes: rise(signal.Changes), FailedWrites: rise(signal.FailedWrites),
 		Statements: statementRises(w, p),

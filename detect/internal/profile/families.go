@@ -110,6 +110,7 @@ func (p *Profile) learnFamilies(w signal.Window, span time.Duration) {
 		if writes != nil && Covers(writes, f.Example) {
 			f.Written.Learn(heard[pattern].Written.V, p.traffic(), span)
 			p.learnFills(f, w, heard[pattern].Written)
+			f.Keys = max(f.Keys, p.unsampled(f))
 			f.Busiest.Learn(busiest[pattern], 0, span)
 		}
 		if now.Detail.Misses != nil {
@@ -122,6 +123,15 @@ func (p *Profile) learnFamilies(w signal.Window, span time.Duration) {
 	if writes != nil {
 		p.familyLessons++
 	}
+}
+
+// unsampled is how many keys a family may have that the survey of a large cache has missed, if several change every second.
+func (p *Profile) unsampled(f *Family) float64 {
+	const several = 3
+	if p.survey == nil || f.Written.Median() < several {
+		return 0
+	}
+	return several * p.survey.Keys / float64(max(1, p.survey.Sampled))
 }
 
 // Covers reports whether the key was listened for.

@@ -105,7 +105,7 @@ func Evaluate(f *observe.Facts, open []*Row) (r Result) {
 			m.Share, lapsing = c.take(row.Account), nil
 			m.weigh(c, left)
 			r.Matches = append(r.Matches, m)
-		case c.Open && row.Account != triage.AccountSlow:
+		case c.Open:
 			lapsing = row
 		}
 	}

@@ -113,15 +113,15 @@ var hitRateIsDown = Sign{triage.M("sign.decline"), func(c *Case) Answer {
 
 // rewritten is the extra writes of keys that exist, which no edit of a row explains. An entry that is stale by a tag or a version is a hit.
 func (c *Case) rewritten() signal.Excess {
-	over := c.Fills.Less(max(0, c.NewKeys.Extra()) + max(0, c.DBWrites.Extra()))
+	over := c.Fills
 	if c.Written.OK {
 		over = over.Less(max(0, over.Extra()-c.Written.Extra()))
 	}
-	return over
+	return over.Less(max(0, c.NewKeys.Extra()) + max(0, c.DBWrites.Extra()))
 }
 
 var keysAreRewritten = Sign{triage.M("sign.rewritten"), func(c *Case) Answer {
-	return answer(c.clear(c.rewritten(), least.Likely, max(c.floor(), least.Part*c.found().Extra())) && c.Fills.Extra() <= c.Lookups.Now, change(c.Fills))
+	return answer(c.clear(c.rewritten(), least.Likely, max(c.floor(), least.Part*c.found().Extra())) && c.Fills.Extra() <= c.Lookups.Now && c.lasts(c.Fills, c.Earlier.Fills, c.Later.Fills), change(c.Fills))
 }}
 
 var missesGoUncached = Sign{triage.M("sign.unfilled"), func(c *Case) Answer {
@@ -161,7 +161,7 @@ var asManyMoreLookups = Sign{triage.M("sign.lookups-match"), func(c *Case) Answe
 	}
 	step := c.Recent.Step(signal.Lookups, c.Recent.Onset(empties)).V
 	lasts := c.lasts(c.Lookups, c.Earlier.Lookups, c.Later.Lookups) && c.Later.Lookups.Extra() >= least.Half*absent
-	return answer(c.Lookups.Clear(least.Likely, least.Most*absent) && lasts && !c.Empties.NeverFound && step >= max(least.Most*absent, 2*c.Lookups.Sigma), more(c.Lookups))
+	return answer(c.Lookups.Less(c.Queued()).Clear(least.Likely, least.Most*absent) && lasts && !c.Empties.NeverFound && step >= max(least.Most*absent, 2*c.Lookups.Sigma), more(c.Lookups))
 }}
 
 var missesHaveMatchedFromTheStart = Sign{triage.M("sign.standing-misses"), func(c *Case) Answer {
@@ -190,7 +190,7 @@ var keyWasSeen = Sign{triage.M("sign.key-seen"), func(c *Case) Answer { return a
 
 var cacheIsAskedFirst = Sign{triage.M("sign.asked"), func(c *Case) Answer {
 	reads := c.Left.Reads.Extra() - c.Left.jobs
-	filled := c.clear(c.Fills, least.Likely, least.Half*reads) && c.clear(c.Lookups, least.Likely, least.Half*reads) && c.Left.jobs == 0
+	filled := c.clear(c.Fills, least.Likely, least.Half*reads) && c.clear(c.Lookups, least.Likely, least.Half*reads) && c.Left.jobs == 0 && !c.Left.shared
 	return answer(c.clear(c.Left.Misses, least.Likely, least.Part*reads) || filled, triage.M("evidence.misses", triage.Rate(c.Misses.Before()), triage.Rate(c.Misses.Now)))
 }}
 

@@ -48,10 +48,12 @@ func (c *Case) moreWork() triage.Msg {
 
 var moreReadsFindRows = Sign{triage.M("sign.more-work"), func(c *Case) Answer {
 	z := float64(least.Likely)
-	if c.Loss.Emptied() || c.RefusedWrites.Clear(least.Sure, 0) { // the cache's side is sure
-		z = least.Apparent
+	found := c.found()
+	if c.Open || c.Loss != nil && c.Loss.InUse || c.RefusedWrites.Clear(least.Sure, 0) {
+		// The cache's side is sure. Its hits are then no measure of the traffic, since a rebuild may look up other keys.
+		z, found = least.Apparent, found.Less(c.Work().Before()-c.Work().Usual)
 	}
-	felt := c.clear(c.found(), z, max(c.floor(), least.Some*c.Left.Misses.Extra())) && c.Later.Work().Clear(c.of(least.Apparent), 0)
+	felt := c.clear(found, z, max(c.floor(), least.Some*c.Left.Misses.Extra())) && c.Later.Work().Now > c.Later.Work().Before()
 	// Slow reads fill the pool before they add much to the count.
 	felt = felt || c.MoreRunning.Clear(least.Sure, least.Pile) && c.Misses.Clear(least.Sure, c.Misses.Usual) || c.stampedeFollowsLoss()
 	if !felt && c.Unseen() {
@@ -60,16 +62,35 @@ var moreReadsFindRows = Sign{triage.M("sign.more-work"), func(c *Case) Answer {
 	return answer(felt, c.moreWork())
 }}
 
-// visitorsReadMore tells stale entries from a job that refreshes them, by who sends the statement that rose.
+// visitorsReadMore tells stale entries from a job that refreshes them, by who sends the statement that rose, or by whether a read comes before each write.
 var visitorsReadMore = Sign{triage.M("sign.visitors"), func(c *Case) Answer {
 	usual, visitors := c.Reads.Usual, false
 	if s := c.risingStatement(); s != nil { // the cache's statement may be a small part of all
-		usual, visitors = min(usual, s.More.Usual), s.Familiar && !s.FromJob()
-	} else {
-		visitors = c.mostSeenRead().Senders().V >= least.Senders
+		usual, visitors = min(usual, s.More.Usual), s.Familiar && !s.FromJob() && c.Queued() < least.Part*s.More.Extra()
+	} else { // each request may open a connection of its own
+		seen := c.mostSeenRead()
+		visitors = seen.Connections >= least.Senders && seen.Connections == seen.Sightings
+	}
+	if unasked := c.unaskedShare(); unasked.OK {
+		visitors = unasked.V <= least.Some
 	}
 	return answer((c.Open || visitors) && c.clear(c.found(), least.Sure, max(2*least.Extra, usual)) && c.workLasts(), change(c.Reads))
 }}
+
+// unaskedShare is how much of the extra writes to the family that rose most were of keys that nobody had read, by the sampled commands.
+func (c *Case) unaskedShare() triage.Value {
+	if len(c.Families) == 0 {
+		return triage.Value{}
+	}
+	unasked := triage.Of(0)
+	for _, r := range c.Window {
+		unasked = unasked.Plus(r.Detail.Commands.Of(c.Families[0].Pattern).Unasked)
+	}
+	if c.Recent.Newest().Detail.Commands.RoleOf(c.Families[0].Pattern) != triage.RoleCache {
+		return triage.Value{}
+	}
+	return unasked.Over(triage.Of(c.Families[0].Written.Extra() * c.Window.Seconds()))
+}
 
 func (c *Case) mostSeenRead() (most triage.ShapeActivity) {
 	if activity := c.Recent.Newest().Detail.Activity; activity != nil {
@@ -129,7 +150,8 @@ func (c *Case) mostlyEmpty(empties float64) bool {
 	case !misses.Clear(least.Likely, least.Part*empties):
 		return ofReads
 	}
-	return empties >= share*misses.Extra() || ofReads && mostPerRequest*empties >= misses.Extra()
+	// Among many more other reads, a few empty ones are the empty parts of cold pages.
+	return empties >= max(share*misses.Extra(), 3*least.Extra) || ofReads && mostPerRequest*empties >= misses.Extra()
 }
 
 func (c *Case) missesLast() bool { return c.lasts(c.Misses, c.Earlier.Misses, c.Later.Misses) }

@@ -43,6 +43,7 @@ const (
 const (
 	Lookups      Signal = Signal(triage.NumMetrics) + iota // hits and misses
 	NewKeys                                                // keys created and not deleted again; negative in a flush
+	Created                                                // NewKeys, or none
 	Unlisted                                               // SELECTs that the digests leave out
 	Unsent                                                 // those, less the rows that they sent
 	Unfound                                                // index lookups less the rows that they read
@@ -57,7 +58,7 @@ const (
 // GrowsWithTraffic reports whether twice the requests may bring twice as much of it.
 func (s Signal) GrowsWithTraffic() bool {
 	switch s {
-	case Misses, Fills, LostFills, Deletes, Expired, Evicted, Reads, DBWrites, Empty, IndexLookups, NewKeys, Changes, Unlisted, Unsent, Unfound, Written, Repeats:
+	case Misses, Fills, LostFills, Deletes, Expired, Evicted, Reads, DBWrites, Empty, IndexLookups, NewKeys, Created, Changes, Unlisted, Unsent, Unfound, Written, Repeats:
 		return true
 	}
 	return false
@@ -83,6 +84,7 @@ func Derive(m triage.Metrics) (v [Count]triage.Value) {
 	copy(v[:], m[:])
 	v[Lookups] = m[triage.Hits].Plus(m[triage.Misses])
 	v[NewKeys] = m[triage.Born].Minus(m[triage.Deletes])
+	v[Created] = triage.Value{V: max(0, v[NewKeys].V), OK: v[NewKeys].OK}
 	v[Expired].V += m[triage.ExpiredFields].V
 	v[PageTime], v[PageErrors] = m[triage.ProbeP50], m[triage.ProbeErrors]
 	v[Unfound] = m[triage.DBKeyLookups].Minus(m[triage.DBRowsRead])

@@ -90,10 +90,10 @@ func (t *Tracker) predecessor(next triage.Finding, row *rules.Row, matches []rul
 			continue
 		}
 		// A job that was at work well before is another trouble.
-		together := f.Since.After(next.Since.Add(-rules.Hold/2)) || facts.Reads.Crept
+		together := f.Since.After(next.Since.Add(-rules.Hold/2)) || facts.Reads.Crept || row.Kind == triage.Database && !f.Until.Before(facts.Recent.Newest().Began().Add(-time.Second))
 		learned := rank(row) < rank(f.row) && (f.Kind == triage.Load && together || f.Kind == triage.Database || f.Kind == triage.Breakdown)
 		// The cache has recovered, or the statements have, and the rest goes on.
-		outlasts := row.Kind == triage.Database && f.Kind.BlamesCache() && facts.Clock > f.lapses || row.Kind == triage.Load && f.Kind == triage.Database
+		outlasts := facts.Clock > f.lapses && (row.Kind == triage.Database && f.Kind.BlamesCache() || row.Kind == triage.Load && f.Kind == triage.Database)
 		if learned || outlasts {
 			return f
 		}
@@ -102,6 +102,10 @@ func (t *Tracker) predecessor(next triage.Finding, row *rules.Row, matches []rul
 }
 
 func (t *Tracker) renew(m rules.Match, r rules.Result, facts *observe.Facts, p *profile.Profile) {
+	// Load that had ended, and begins anew, is another job's.
+	t.open = slices.DeleteFunc(t.open, func(f *finding) bool {
+		return f.Kind == triage.Load && f.row == m.Row && facts.Onset().After(f.Until) && facts.At.Sub(f.Until) > 2*facts.Recent.Newest().Span
+	})
 	var old *finding
 	var earlier *triage.Finding
 	if at := slices.IndexFunc(t.open, func(f *finding) bool { return f.row.SameTrouble(m.Row) }); at >= 0 {

@@ -29,16 +29,18 @@ const MaxReadKeys = 40
 func (c *Commands) Share() Value { return Of(c.Heard.Seconds()).Over(Of(c.Span.Seconds())) }
 
 // RoleOf is what a family is used for. A nil Commands knows no role.
-func (c *Commands) RoleOf(family string) Role {
-	if c == nil {
-		return RoleUnknown
-	}
-	for _, f := range c.Families {
-		if f.Family == family {
-			return f.Role
+func (c *Commands) RoleOf(family string) Role { return c.Of(family).Role }
+
+// Of returns what was heard of a family, which may be nothing. The Commands may be nil.
+func (c *Commands) Of(family string) FamilyCommands {
+	if c != nil {
+		for _, f := range c.Families {
+			if f.Family == family {
+				return f
+			}
 		}
 	}
-	return RoleUnknown
+	return FamilyCommands{}
 }
 
 // Merged has nothing to add, since the commands of every node are counted in one log.

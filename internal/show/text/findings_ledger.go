@@ -39,14 +39,10 @@ func amountOf(w triage.Work) triage.Msg {
 
 // Settles says what would tell whether a suspicion is right. It is empty if nothing would.
 func Settles(s *triage.Suspicion) triage.Msg {
-	switch s.SettledBy {
-	case triage.EvidenceCommands:
-		return triage.M("suspect.sample")
-	case triage.EvidenceStatements:
-		return triage.M("suspect.digests")
-	default:
+	if s.SettledBy != triage.EvidenceCommands {
 		return triage.Msg{}
 	}
+	return triage.M("suspect.sample")
 }
 
 var _ = define(map[string]phrase{
@@ -67,6 +63,5 @@ var _ = define(map[string]phrase{
 	"suspect.penetration": {"The reads find no row, so it may be a penetration; but Redis is not clearly asked more.", "这些读取查不到数据，可能是缓存穿透；但 Redis 的查询没有明显增加。"},
 	"suspect.stale":       {"As many keys are rewritten: by a job, or because they have gone stale.", "有同样多的键被重写：可能是后台任务，也可能是这些键已失效。"},
 	"suspect.sample":      {"Sampled commands would show which keys are asked for.", "命令采样能显示被查询的是哪些键。"},
-	"suspect.digests":     {"performance_schema would show who sends the reads.", "开启 performance_schema 能显示是谁发出了这些读取。"},
 	"suspect.key":         {"sample commands to settle it", "对命令采样以确认"},
 })

@@ -94,6 +94,9 @@ func (t *tracer) totals(frame triage.Frame) {
 	}
 	for _, f := range frame.Verdict.Findings {
 		fmt.Fprintf(t.out, " {%s %s}", title(f), f.Confidence)
+		if f.Ledger != nil && f.Until.Equal(frame.Sample.At) {
+			fmt.Fprintf(t.out, " %s", accounts(f.Ledger))
+		}
 	}
 	fmt.Fprintln(t.out)
 }
@@ -117,7 +120,9 @@ func (t *tracer) evidence(frame triage.Frame) {
 	}
 	if c := d.Commands; c != nil {
 		line(t, "read", c.Hot, func(k triage.ReadKey) string { return fmt.Sprintf("%+q %.0f/s absent=%t", k.Key, k.Reads, k.Absent) })
-		line(t, "roles", c.Families, func(f triage.FamilyCommands) string { return fmt.Sprintf("%+q %s", f.Family, f.Role) })
+		line(t, "roles", c.Families, func(f triage.FamilyCommands) string {
+			return fmt.Sprintf("%+q %s, %.0f unasked", f.Family, f.Role, f.Unasked.Or(-1))
+		})
 		line(t, "stampedes", c.Stampedes, func(s triage.Stampede) string { return fmt.Sprintf("%+q %d/%d", s.Key, s.Reads, s.Writes) })
 	}
 	line(t, "lookups", d.Lookups, func(l triage.Lookup) string { return fmt.Sprintf("%+q exists=%t", l.Key, l.Exists) })
@@ -130,6 +135,11 @@ func (t *tracer) evidence(frame triage.Frame) {
 	if s := d.Statements; s != nil {
 		line(t, "sql", s.List, func(s triage.Statement) string {
 			return fmt.Sprintf("%s %.0f calls %.0f rows %v", tail(s.Shape), s.Calls, s.Rows, s.Latency.Round(100*time.Microsecond))
+		})
+	}
+	if a := d.Activity; a != nil {
+		line(t, "senders", a.Shapes, func(s triage.ShapeActivity) string {
+			return fmt.Sprintf("%s seen %d on %d", tail(s.Shape), s.Sightings, s.Connections)
 		})
 	}
 	line(t, "ran", d.Executions, func(e triage.Execution) string {
@@ -150,6 +160,14 @@ func line[T any](t *tracer, label string, items []T, show func(T) string) {
 	if len(parts) > 0 {
 		fmt.Fprintf(t.out, "%8s%-9s%s\n", "", label, strings.Join(parts, " | "))
 	}
+}
+
+func accounts(l *triage.Ledger) string {
+	words := []string{fmt.Sprintf("+%.0f/s", l.Extra.Reads)}
+	for _, e := range l.Entries {
+		words = append(words, fmt.Sprintf("%s %.0f/s", e.Account, e.Reads))
+	}
+	return strings.Join(words, " ")
 }
 
 // tail drops a statement's columns.
