@@ -51,13 +51,14 @@ func (s scene) listStampedes(f *triage.Finding) {
 	if s.earlier == nil {
 		s.stampeded = nil
 	}
-	for _, st := range s.share.Stampedes {
+	for _, st := range s.Stampedes {
 		if st.Key != "" && len(s.stampeded) < most && !slices.Contains(s.stampeded, st.Key) {
 			s.stampeded = append(s.stampeded, st.Key)
 		}
 	}
 	if len(s.stampeded) > 0 {
-		f.Evidence = append(f.Evidence, triage.M("evidence.stampedes", triage.List(triage.Key, s.stampeded)))
+		list := triage.M("evidence.stampedes", triage.List(triage.Key, s.stampeded))
+		f.Evidence = append(slices.DeleteFunc(slices.Clone(f.Evidence), list.SamePhrase), list)
 	}
 }
 

@@ -149,6 +149,7 @@ func (a *Attributor) Revise(f *triage.Finding, facts *observe.Facts, p *profile.
 	s := scene{Facts: facts, Attributor: a, profile: p, earlier: f}
 	switch f.Kind {
 	case triage.Avalanche:
+		s.listStampedes(f)
 		s.blameStall(f)
 	case triage.Breakdown:
 		s.reviseBreakdown(f)

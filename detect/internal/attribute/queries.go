@@ -65,7 +65,8 @@ func (s scene) cacheQueries(extra float64) (list []triage.Query) {
 		return earlier
 	}
 	for _, st := range s.Statements {
-		fills := s.profile.Filled(st.Shape) != nil || st.Familiar && st.More.Extra() >= least.Most*s.Reads.Extra() && s.Queued() < least.Part*extra
+		dominant := st.Familiar && st.More.Extra() >= least.Most*s.Reads.Extra() && !s.Repeats.Clear(least.Likely, least.Half*st.More.Extra())
+		fills := dominant || s.profile.Filled(st.Shape) != nil
 		if len(list) < maxQueries && fills && st.More.Clear(least.Likely, namedShare*extra) {
 			list = append(list, s.queryOf(st.Shape))
 		}
@@ -118,8 +119,12 @@ func (s scene) isJobs(shape string) bool {
 
 // cacheFamilies are those whose misses or writes rose most, or else the one that the query fills. Once named they stay.
 func (s scene) cacheFamilies(queries []triage.Query) (patterns []string) {
-	if s.earlier != nil && len(s.earlier.Families) > 0 {
-		return s.earlier.Families
+	const settled = 4 * time.Second
+	if s.earlier != nil {
+		patterns = slices.Clone(s.earlier.Families)
+	}
+	if len(patterns) > 0 && s.At.Sub(s.earlier.Since) > settled {
+		return patterns
 	}
 	var all float64
 	for _, f := range s.Families {
@@ -127,8 +132,9 @@ func (s scene) cacheFamilies(queries []triage.Query) (patterns []string) {
 	}
 	for _, f := range s.Families {
 		rose := (f.Written.Clear(least.Likely, 0) || f.Missed.Clear(least.Likely, 0)) && f.Extra() >= namedShare*all
-		if len(patterns) < maxFamilies && rose && s.mayBeCache(f) {
-			patterns = append(patterns, cmp.Or(f.Replaces, f.Pattern)) // a tag that is lost renames its keys
+		pattern := cmp.Or(f.Replaces, f.Pattern) // a tag that is lost renames its keys
+		if len(patterns) < maxFamilies && rose && s.mayBeCache(f) && !slices.Contains(patterns, pattern) {
+			patterns = append(patterns, pattern)
 		}
 	}
 	return orElse(patterns, s.filledBy(queries))

@@ -23,6 +23,7 @@ type burst struct {
 	asked bool
 	// common says that other keys of its family are written as often, so that only a pile can single it out.
 	common bool
+	field  bool // it is of some field of a hash, whose other fields are written all the time
 	loss   triage.Loss
 }
 
@@ -60,7 +61,7 @@ func (b *bursts) note(f *Facts, p *profile.Profile) []burst {
 		pattern, _ := f.Recent.Patterns().Of(one.key)
 		at := slices.IndexFunc(found, func(other burst) bool { return other.key == one.key })
 		switch {
-		case one.fills < least.Pile || p.Family(pattern).HoldsOther() || keyname.IsLock(one.key):
+		case one.fills < least.Pile || b.busy(one.key) && !one.field || p.Family(pattern).HoldsOther() || keyname.IsLock(one.key):
 		case at < 0:
 			found = append(found, one)
 		default:
@@ -101,7 +102,7 @@ func (b *bursts) written(f *Facts, p *profile.Profile) (found []burst) {
 			}
 		case family.Type == "hash": // it holds many entries, so it is never quiet
 			if more := family.Busiest.Rise(float64(k.Events)/writes.Span.Seconds(), 0, writes.Span.Seconds()); more.Clear(least.Likely, 0) {
-				found = append(found, burst{key: k.Key, fills: int(more.Extra() * writes.Span.Seconds()), back: now.Began(), last: k.Last})
+				found = append(found, burst{key: k.Key, fills: int(more.Extra() * writes.Span.Seconds()), back: now.Began(), last: k.Last, field: true})
 			}
 		}
 	}

@@ -114,14 +114,14 @@ func (s search) amongBursts(bursts []burst) (found *burst) {
 		asTheyEnd = asTheyEnd && (s.someEnded() || s.beganWith(b.went) && b.back.Sub(b.went) >= s.longest-clockSlack)
 		clue := NoClue
 		switch {
-		case s.spells(b.key) && !s.bursts.busy(b.key) && (!b.common || s.Peak >= least.Pile || s.beganWith(b.went)):
+		case s.spells(b.key) && (!b.common || s.Peak >= least.Pile || s.beganWith(b.went)):
 			clue = ByIDAndFills
 		case b.key == s.Key:
 			clue = max(s.Clue, ByRewrite)
 		case !asTheyEnd || b.common || s.hasRivals(b, bursts) || keyname.Guarded(b.key) || float64(b.fills) < least.Part*float64(min(s.Peak, least.Crowd*2)):
 		case s.beganWith(b.went) && b.back.Sub(b.went)+s.vague >= s.longest/2:
 			clue = ByFills
-		case (b.went.Before(s.Since) || s.facts.Loss.Emptied()) && b.back.Sub(s.Since)+s.vague >= s.longest/2:
+		case b.went.Before(s.Since) && b.back.Sub(s.Since)+s.vague >= s.longest/2:
 			clue = ByRewrite
 		}
 		if clue > best {

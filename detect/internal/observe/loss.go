@@ -20,8 +20,10 @@ type Loss struct {
 	Keys float64 // 0 if unknown
 	// InUse says that it took all of the cache, or many keys of a family that is filled all the time.
 	InUse bool
-	Node  string // that restarted
-	By    string // the client that flushed or deleted, where Redis showed it
+	// ReadsBefore is the database's reads a second just before.
+	ReadsBefore triage.Value
+	Node        string // that restarted
+	By          string // the client that flushed or deleted, where Redis showed it
 	// Crowding is the family that has taken most memory, in an eviction.
 	Crowding string
 
@@ -54,6 +56,7 @@ func (o *Observer) noteLoss(f *Facts, p *profile.Profile, refilling bool) *Loss 
 	switch old := o.loss; {
 	case fresh != nil && (old == nil || supersedes(fresh, old, refilling)):
 		o.loss, renewed = fresh, true
+		fresh.ReadsBefore = f.Recent.Before(f.Recent.Polls(1)).Last(oneLoss).Mean(signal.Reads)
 	case old == nil:
 		return nil
 	case fresh != nil && fresh.How == old.How:

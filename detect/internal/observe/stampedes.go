@@ -42,7 +42,11 @@ func (o *Observer) stampedes(f *Facts, p *profile.Profile) (list []*Stampede, he
 	}
 	for _, b := range slices.Concat(bursts, lostFills(f, p)) {
 		paired := slices.ContainsFunc(list, func(s *Stampede) bool { return s.Key == b.key })
-		if !paired && !o.bursts.busy(b.key) && wasRebuilt(b, f, p) {
+		switch {
+		case paired:
+		case f.Loss.Emptied() && o.endsSomePile(b): // all keys went at once, so timing cannot tell whose pile is whose
+			list = append(list, &Stampede{Key: b.key, Clue: ByRewrite, Rebuilders: b.fills, Went: f.Loss.At, Back: b.back})
+		case wasRebuilt(b, f, p):
 			list = append(list, &Stampede{Key: b.key, Clue: ByFills, Rebuilders: b.fills, Went: b.went, Back: b.back, Loss: b.loss})
 			held += float64(b.fills) / max(1, f.Window.Seconds())
 		}
@@ -52,6 +56,13 @@ func (o *Observer) stampedes(f *Facts, p *profile.Profile) (list []*Stampede, he
 	}
 	slices.SortStableFunc(list, func(a, b *Stampede) int { return cmp.Or(cmp.Compare(b.Clue, a.Clue), b.Rebuilders-a.Rebuilders) })
 	return list, held
+}
+
+// endsSomePile reports whether the burst came late enough to be the fills of one of the piles. A tag's set is written from the first moment.
+func (o *Observer) endsSomePile(b burst) bool {
+	return !b.common && !keyname.Guarded(b.key) && slices.ContainsFunc(o.piles, func(p *Pile) bool {
+		return p.Copies != nil && p.Copies.Peak >= least.Pile && b.back.Sub(p.Copies.Since) >= max(least.Slow, p.Copies.longest/2)
+	})
 }
 
 // ofPile returns nil unless the cache shows something of the pile, and this poll has news of it.

@@ -192,14 +192,15 @@ func (p *Profile) Filled(shape string) (best *Family) {
 	return best
 }
 
-// follows is the correlation of two rates, beyond what comes of their both following the traffic.
+// follows is the correlation of two rates, beyond what comes of their both following the traffic. It is 0 if chance could give it.
 func (p *Profile) follows(a, b []float64) float64 {
 	traffic := p.levels[signal.Hits].Lessons()
-	if min(len(a), len(b), len(traffic)) < leastFillLessons {
+	both, at, bt := signal.Correlation(a, b), signal.Correlation(a, traffic), signal.Correlation(b, traffic)
+	r := triage.Of((both - at*bt) / math.Sqrt((1-at*at)*(1-bt*bt))).V
+	if r*math.Sqrt(float64(min(len(a), len(b)))) < least.Likely {
 		return 0
 	}
-	both, at, bt := signal.Correlation(a, b), signal.Correlation(a, traffic), signal.Correlation(b, traffic)
-	return triage.Of((both - at*bt) / math.Sqrt((1-at*at)*(1-bt*bt))).V
+	return r
 }
 
 // HoldsRows reports whether a family may be copies of rows. A lock's or a login's is not, unless it follows MySQL's reads.

@@ -143,6 +143,9 @@ func (c *Case) takeAbsent(s *Share) {
 		s.Matched, s.Beside = standing.Empties, standing.Reads-standing.Empties
 	}
 	s.Reads = withOtherReads * s.Matched
+	if c.isOpen(triage.Load) { // those have shown that they come without it
+		s.Reads = s.Matched
+	}
 	if len(b.Piles) == 0 || b.Piles[0].Shape == c.Empties.Shape && !b.Piles[0].Locked {
 		s.Running = b.Running
 		b.keepPiles(func(p *observe.Pile) bool { return p.Shape != c.Empties.Shape })

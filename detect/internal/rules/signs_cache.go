@@ -85,12 +85,16 @@ func (c *Case) stampedeFollowsLoss() bool {
 
 // lostKeysAreWanted takes fills too, since a missing field of a hash is a hit.
 var lostKeysAreWanted = Sign{triage.M("sign.misses-or-fills"), func(c *Case) Answer {
-	if c.clear(c.Left.Misses, least.Sure, max(c.floor(), least.Half*min(c.Misses.Usual, c.Usual[triage.Hits].V))) || c.stampedeFollowsLoss() {
+	misses := c.Left.Misses
+	if c.justLost() {
+		misses = misses.WhateverTheTraffic()
+	}
+	if c.clear(misses, least.Sure, max(c.floor(), least.Half*min(misses.Usual, c.Usual[triage.Hits].V))) || c.stampedeFollowsLoss() {
 		return answer(true, triage.M("evidence.misses", triage.Rate(c.Misses.Before()), triage.Rate(c.Misses.Now)))
 	}
 	// A job that refreshes the cache writes many keys, and a hash that is refilled is one.
-	inHashes := c.Fills.Less(max(0, c.Written.Extra()-c.Repeats.Extra()))
-	refilled := c.clear(inHashes, least.Likely, max(c.floor(), least.Half*c.Reads.Extra())) && c.clear(c.Reads, least.Sure, least.Part*c.Fills.Extra())
+	inHash := !c.Repeats.OK || c.Repeats.Clear(least.Apparent, least.Part*c.Fills.Extra())
+	refilled := inHash && c.clear(c.Fills, least.Likely, max(c.floor(), least.Half*c.Reads.Extra())) && c.clear(c.Reads, least.Sure, least.Part*c.Fills.Extra())
 	return answer(refilled && c.Misses.Under(least.Half*c.Fills.Extra()), triage.M("evidence.refills", triage.Rate(max(0, c.Fills.Extra()))))
 }}
 

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"math"
+	"time"
 
 	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
@@ -46,14 +47,27 @@ func (c *Case) moreWork() triage.Msg {
 	return triage.M("evidence.reads", triage.Rate(c.Reads.Before()), triage.Rate(c.Reads.Now))
 }
 
-var moreReadsFindRows = Sign{triage.M("sign.more-work"), func(c *Case) Answer {
-	z := float64(least.Likely)
-	found := c.found()
-	if c.Open || c.Loss != nil && c.Loss.InUse || c.RefusedWrites.Clear(least.Sure, 0) {
-		// The cache's side is sure. Its hits are then no measure of the traffic, since a rebuild may look up other keys.
-		z, found = least.Apparent, found.Less(c.Work().Before()-c.Work().Usual)
+// justLost reports whether keys that were in use went within the last minute. The hits are then no measure of the traffic.
+func (c *Case) justLost() bool {
+	return c.Loss != nil && c.Loss.InUse && c.At.Sub(c.Loss.At) < time.Minute
+}
+
+// sinceLoss measures MySQL's work from where it stood as the keys went, if that is lower: frequent jobs may have raised the usual level.
+func (c *Case) sinceLoss(e signal.Excess) signal.Excess {
+	e = e.WhateverTheTraffic()
+	if c.Loss != nil && c.Loss.ReadsBefore.OK && c.Loss.ReadsBefore.V < c.Reads.Before()-c.Reads.Sigma/2 {
+		e.Usual -= c.Reads.Before() - c.Loss.ReadsBefore.V
+		e.Sigma = min(e.Sigma, math.Sqrt(max(0, e.Usual)+1))
 	}
-	felt := c.clear(found, z, max(c.floor(), least.Some*c.Left.Misses.Extra())) && c.Later.Work().Now > c.Later.Work().Before()
+	return e
+}
+
+var moreReadsFindRows = Sign{triage.M("sign.more-work"), func(c *Case) Answer {
+	z, found, later := float64(least.Likely), c.found(), c.Later.Work()
+	if c.justLost() || c.RefusedWrites.Clear(least.Sure, 0) { // the cache's side is sure
+		z, found, later = least.Apparent, c.sinceLoss(found), c.sinceLoss(later)
+	}
+	felt := found.Clear(c.of(z), max(least.Extra, c.of(max(c.floor(), least.Some*c.Left.Misses.Extra())))) && later.Extra() > 0
 	// Slow reads fill the pool before they add much to the count.
 	felt = felt || c.MoreRunning.Clear(least.Sure, least.Pile) && c.Misses.Clear(least.Sure, c.Misses.Usual) || c.stampedeFollowsLoss()
 	if !felt && c.Unseen() {

@@ -35,7 +35,7 @@ var Table = []Row{
 	avalanche(triage.Invalidation, "", signs{keysAreRewritten}, signs{visitorsReadMore}, Sign{}),
 	avalanche("", triage.Bypassed, signs{lookupsFell}, signs{readsReplaceLookups}, Sign{}),
 	avalanche("", triage.NotRefilling, signs{missesGoUncached}, signs{readsMatchMisses}, fillsFail),
-	avalanche("", "", signs{hitsHaveTurnedToMisses}, signs{moreReadsFindRows}, causeWasSeen),
+	avalanche("", "", signs{hitsHaveTurnedToMisses}, signs{readsMatchMisses}, causeWasSeen),
 
 	{Kind: triage.Database, Variant: triage.Locked, Account: triage.AccountSlow, Database: signs{statementsAreStuck, theyWaitForALock}},
 	{Kind: triage.Database, Account: triage.AccountSlow, Database: signs{statementsAreStuck}, Direct: missesAreUsual},

@@ -143,6 +143,12 @@ type Excess struct {
 // Before is the level to show as the start of a rise. Unlike Usual, it makes no allowance for more traffic.
 func (e Excess) Before() float64 { return max(0, min(e.median, e.Usual)) }
 
+// WhateverTheTraffic measures the excess from Before.
+func (e Excess) WhateverTheTraffic() Excess {
+	e.Usual = e.Before()
+	return e
+}
+
 // SinceLongAgo measures the excess from where a creep began.
 func (e Excess) SinceLongAgo() Excess {
 	e.Usual, e.drift = e.Usual-e.drift, 0
