@@ -129,11 +129,11 @@ func (s scene) rebuildQuery(key string) []triage.Query {
 	}
 	list, seconds := w.Statements()
 	for _, st := range list {
-		if signal.IsRead(st.Shape) && st.Calls*seconds >= least.Rebuilders && st.Time() > least.Slow.Seconds() && s.profile.Statement(st.Shape).Running.Median() < 1 && !s.isJobs(st.Shape) {
+		if signal.IsRead(st.Shape) && st.Calls*seconds >= least.Rebuilders && st.Time() > least.Slow.Seconds() && s.profile.Statement(st.Shape).Running.Median() < 1 {
 			return []triage.Query{s.queryOf(st.Shape)}
 		}
 	}
-	if shape := observe.MostCaught(w, func(shape string, _ float64) bool { return s.fills(shape, key) }); shape != "" {
+	if shape := observe.MostCaught(w, func(e triage.Execution) bool { return s.fills(e.Shape, key) }); shape != "" {
 		return []triage.Query{s.queryOf(shape)}
 	}
 	return nil

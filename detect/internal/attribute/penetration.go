@@ -7,6 +7,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
@@ -53,7 +54,7 @@ func (s scene) emptyQuery() []triage.Query {
 	case s.Empties.Shape != "" && s.Empties.Clear(least.Likely, 0):
 		return []triage.Query{s.queryOf(s.Empties.Shape)}
 	}
-	return s.caught(func(shape string) bool { return s.profile.Filled(shape) != nil })
+	return s.caught()
 }
 
 // absentFrom is the family whose misses or notes of absence rose, or else the one that the query fills.
@@ -178,7 +179,7 @@ func (s scene) variantByMisses(f *triage.Finding) triage.Variant {
 	}
 	at := slices.IndexFunc(now.Misses.Families, func(m triage.FamilyMisses) bool { return m.Family == first(f.Families) })
 	// Only in a family that holds many rows does a key's id stand for a row's.
-	if usual := s.profile.Family(first(f.Families)); at < 0 || usual == nil || !usual.InUse || !s.profile.HoldsRows(usual.Pattern) {
+	if usual := s.profile.Family(first(f.Families)); at < 0 || usual == nil || !usual.InUse || keyname.Guarded(usual.Pattern) {
 		return ""
 	}
 	var again int

@@ -7,8 +7,6 @@ import (
 
 	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
-	"github.com/cachetriage/cachetriage/detect/internal/profile"
-	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -71,7 +69,7 @@ func (s scene) cacheQueries(extra float64) (list []triage.Query) {
 			list = append(list, s.queryOf(st.Shape))
 		}
 	}
-	return orElse(list, s.caught(func(shape string) bool { return s.profile.Filled(shape) != nil }))
+	return orElse(list, s.caught())
 }
 
 func orElse[T any](list, fallback []T) []T {
@@ -88,33 +86,19 @@ func (s scene) earlierQueries() []triage.Query {
 	return s.earlier.Queries
 }
 
-// caught returns the read that was lately caught most among those that count, as a list of one or none.
-// A slow statement is caught whenever it runs, so that says nothing of how often it does.
-func (s scene) caught(counts func(shape string) bool) []triage.Query {
-	known := map[string]bool{}
-	shape := observe.MostCaught(s.Recent.Last(4*time.Second), func(shape string, _ float64) bool {
-		if _, seen := known[shape]; !seen {
-			known[shape] = !s.wasSlow(shape) && counts(shape)
+// caught returns the read that was lately caught most among those that fill the cache, as a list of one or none.
+func (s scene) caught() []triage.Query {
+	fills := map[string]bool{}
+	shape := observe.MostCaught(s.Recent.Last(4*time.Second), func(e triage.Execution) bool {
+		if _, seen := fills[e.Shape]; !seen {
+			fills[e.Shape] = s.profile.Filled(e.Shape) != nil
 		}
-		return known[shape]
+		return fills[e.Shape]
 	})
 	if shape == "" {
 		return nil
 	}
 	return []triage.Query{s.queryOf(shape)}
-}
-
-func (s scene) wasSlow(shape string) bool {
-	return slices.ContainsFunc(s.Recent, func(r *signal.Reading) bool {
-		return r.Detail.Processes != nil && slices.ContainsFunc(r.Detail.Processes.Running, func(p triage.Pile) bool {
-			return p.Shape == shape && p.Count < least.Pile && profile.Age(p, r.At) >= least.Slow/2
-		})
-	})
-}
-
-func (s scene) isJobs(shape string) bool {
-	senders := s.Recent.Newest().Detail.Activity.Of(shape).Senders()
-	return senders.OK && senders.V < least.Senders
 }
 
 // cacheFamilies are those whose misses or writes rose most, or else the one that the query fills. Once named they stay.

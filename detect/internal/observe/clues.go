@@ -92,39 +92,35 @@ func (s search) mayFill(key string) bool {
 	return !otherID && !keyname.Guarded(key) && !s.family(key).HoldsOther() && !s.family(key).Restless()
 }
 
-// someEnded reports whether the first of the copies are gone, or may be.
-func (s search) someEnded() bool {
-	return s.pile.ended || s.vague > 0 || s.facts.At.Sub(s.Since) > s.pile.Age+clockSlack
+func (s search) clueOf(b burst) Clue {
+	switch {
+	case s.spells(b.key) && (!b.common || s.Peak >= least.Pile || s.beganWith(b.went)):
+		return ByIDAndFills
+	case b.key == s.Key:
+		return max(s.Clue, ByRewrite)
+	case b.common || keyname.Guarded(b.key) || !s.endedIn(b):
+		return NoClue
+	case s.beganWith(b.went) && b.back.Sub(b.went)+s.vague >= s.longest/2:
+		return ByFills
+	case b.went.Before(s.Since) && b.back.Sub(s.Since)+s.vague >= s.longest/2:
+		return ByRewrite
+	}
+	return NoClue
 }
 
-// hasRivals reports whether other keys of a large family were written as often, so that the reads were for many.
-func (s search) hasRivals(b burst, bursts []burst) bool {
-	family := s.family(b.key)
-	return family.Large() && slices.ContainsFunc(bursts, func(other burst) bool {
-		return other.key != b.key && 2*other.fills >= b.fills && s.family(other.key) == family
-	})
+// endedIn reports whether the burst came as the first of the copies ended, and is large enough for them.
+func (s search) endedIn(b burst) bool {
+	someEnded := s.pile.ended || s.vague > 0 || s.facts.At.Sub(s.Since) > s.pile.Age+clockSlack
+	tookAsLong := s.beganWith(b.went) && b.back.Sub(b.went) >= s.longest-clockSlack
+	inTime := b.last.After(s.Since) && b.back.Sub(s.Since) <= s.longest+s.facts.Recent.Newest().Span+lossToRead+s.vague
+	return (someEnded || tookAsLong) && inTime && float64(b.fills) >= least.Part*float64(min(s.Peak, 2*least.Crowd))
 }
 
 // amongBursts returns the burst that the copies ended in, or nil.
 func (s search) amongBursts(bursts []burst) (found *burst) {
 	var best Clue
 	for i, b := range bursts {
-		// The first of them to end fills the key.
-		asTheyEnd := b.last.After(s.Since) && b.back.Sub(s.Since) <= s.longest+s.facts.Recent.Newest().Span+lossToRead+s.vague
-		asTheyEnd = asTheyEnd && (s.someEnded() || s.beganWith(b.went) && b.back.Sub(b.went) >= s.longest-clockSlack)
-		clue := NoClue
-		switch {
-		case s.spells(b.key) && (!b.common || s.Peak >= least.Pile || s.beganWith(b.went)):
-			clue = ByIDAndFills
-		case b.key == s.Key:
-			clue = max(s.Clue, ByRewrite)
-		case !asTheyEnd || b.common || s.hasRivals(b, bursts) || keyname.Guarded(b.key) || float64(b.fills) < least.Part*float64(min(s.Peak, least.Crowd*2)):
-		case s.beganWith(b.went) && b.back.Sub(b.went)+s.vague >= s.longest/2:
-			clue = ByFills
-		case b.went.Before(s.Since) && b.back.Sub(s.Since)+s.vague >= s.longest/2:
-			clue = ByRewrite
-		}
-		if clue > best {
+		if clue := s.clueOf(b); clue > best {
 			found, best = &bursts[i], clue
 		}
 	}
@@ -137,23 +133,17 @@ func (s search) amongBursts(bursts []burst) (found *burst) {
 
 // amongLookups takes recalled for a key that is asked for.
 func (s search) amongLookups(recalled string) {
-	var alone, among []string
+	var alone, among []string // absent, and went as the copies began
 	likely := LikelyKey(s.pile.Shape, s.pile.Value, s.profile, s.patterns)
 	for _, l := range s.now.Lookups {
-		wanted := l.Key == recalled || slices.ContainsFunc(s.now.Hot, func(h triage.HotKey) bool { return h.Key == l.Key })
-		went := s.beganWith(l.LastEvent) && !s.bursts.busy(l.Key)
-		switch {
-		case s.spells(l.Key) && (went || !l.Exists && (wanted || l.Key == likely && !l.LastEvent.IsZero())):
-			s.consider(l.Key, ByID)
-		case l.Exists:
-		case l.Key == likely && likely != "":
+		if !l.Exists && l.Key == likely && likely != "" {
 			s.AbsentFrom, _ = s.patterns.Of(likely)
 			s.consider("", ByCount)
-		case s.underWay() && s.Clue == ByCount && s.isHottest(l.Key) && s.mayFill(l.Key):
-			s.consider(l.Key, ByAbsence)
-		case !went || !s.mayFill(l.Key):
-		case wanted || s.isHot(l.Key):
-			s.consider(l.Key, ByDemand)
+		}
+		went := s.beganWith(l.LastEvent) && !s.bursts.busy(l.Key)
+		s.consider(l.Key, s.clueOfLookup(l, went, l.Key == recalled || l.Key == likely && !l.LastEvent.IsZero()))
+		switch {
+		case l.Exists || !went || !s.mayFill(l.Key):
 		case s.standsAlone(l.Key):
 			alone = append(alone, l.Key)
 		default:
@@ -168,23 +158,25 @@ func (s search) amongLookups(recalled string) {
 	}
 }
 
-// isHot reports whether the sampled commands show the key to be read often enough to have made the pile.
-func (s search) isHot(key string) bool {
-	return s.now.Commands != nil && slices.ContainsFunc(s.now.Commands.Hot, func(k triage.ReadKey) bool {
-		return k.Key == key && k.Reads >= least.Part*s.arrivals()
-	})
+// clueOfLookup is what a key shows by itself, whatever other keys went. Known says that it has been seen to exist.
+func (s search) clueOfLookup(l triage.Lookup, went, known bool) Clue {
+	wanted := !l.Exists && s.mayFill(l.Key) && (known || s.isHot(l.Key))
+	switch {
+	case s.spells(l.Key) && (went || wanted):
+		return ByID
+	case wanted && went:
+		return ByDemand
+	case !l.Exists && s.underWay() && s.Clue == ByCount && s.isHottest(l.Key) && s.mayFill(l.Key):
+		return ByAbsence
+	}
+	return NoClue
 }
 
-// amongHotKeys looks for one that is absent, and that spells the id, or was due to expire as the pile began.
-func (s search) amongHotKeys() {
-	if s.now.Commands == nil {
-		return
-	}
-	for _, k := range s.now.Commands.Hot {
-		if k.Absent && k.Checked.After(s.Since) && s.spells(k.Key) {
-			s.consider(k.Key, ByID)
-		}
-	}
+// isHot reports whether the key is seen to be read often enough to have made the pile.
+func (s search) isHot(key string) bool {
+	return slices.ContainsFunc(s.now.Hot, func(h triage.HotKey) bool { return h.Key == key }) || s.now.Commands != nil && slices.ContainsFunc(s.now.Commands.Hot, func(k triage.ReadKey) bool {
+		return k.Key == key && k.Reads >= least.Part*s.arrivals()
+	})
 }
 
 func (s search) amongReturns() {

@@ -40,7 +40,7 @@ func (o *Observer) stampedes(f *Facts, p *profile.Profile) (list []*Stampede, he
 			bursts = slices.DeleteFunc(bursts, func(b burst) bool { return b.key == s.Key })
 		}
 	}
-	for _, b := range slices.Concat(bursts, lostFills(f, p)) {
+	for _, b := range bursts {
 		paired := slices.ContainsFunc(list, func(s *Stampede) bool { return s.Key == b.key })
 		switch {
 		case paired:
@@ -73,7 +73,6 @@ func (o *Observer) ofPile(pile *Pile, bursts []burst, f *Facts, p *profile.Profi
 		s.amongCounters()
 	}
 	s.amongLookups(o.Recalled)
-	s.amongHotKeys()
 	s.amongMisses()
 	s.amongReturns()
 	b := s.amongBursts(bursts)
@@ -133,29 +132,4 @@ func ranMeanwhile(w signal.Window, b burst) bool {
 		}
 	}
 	return true
-}
-
-// lostFills is a burst of SET NX that changed nothing, after as many misses. Its key shows only by going and coming back.
-func lostFills(f *Facts, p *profile.Profile) []burst {
-	w := f.Recent.Last(2 * time.Second)
-	lost := total(p.Rise(signal.LostFills, w), w)
-	if !lost.Clear(least.Likely, least.Pile) || !total(p.Rise(signal.Misses, w), w).Clear(least.Apparent, least.Half*lost.Extra()) {
-		return nil
-	}
-	var found []burst
-	for _, r := range w {
-		if r.Detail.Writes == nil {
-			continue
-		}
-		for _, k := range r.Detail.Writes.Returns {
-			b := burst{key: k.Key, fills: int(lost.Extra()) + 1, went: k.Went, back: k.Back, last: k.Back}
-			if pattern, _ := f.Recent.Patterns().Of(k.Key); !keyname.Guarded(k.Key) && !p.Family(pattern).Restless() && ranMeanwhile(w, b) {
-				found = append(found, b)
-			}
-		}
-	}
-	if len(found) != 1 {
-		return nil
-	}
-	return found
 }

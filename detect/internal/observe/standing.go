@@ -24,12 +24,9 @@ func (o *Observer) noteStanding(f *Facts, p *profile.Profile) {
 	if o.standing != nil || p.Trusted || !f.Learned || f.Recent[0].Clock > 0 || f.Clock > profile.LaunchSpan && o.doubt == nil || len(f.Recent) < 3 {
 		return
 	}
-	const leastShareOfLookups, leastPerMiss, mostPerMiss = 0.04, 0.4, 1.25 // a request may repeat its query
-	w := f.Recent[1:]                                                      // the first has no rates
+	w := f.Recent[1:] // the first has no rates
 	s := standingOf(emptiest(w), w)
-	matches := s.Empties >= max(least.Extra, leastShareOfLookups*w.Mean(signal.Lookups).V, leastPerMiss*s.Misses) && s.Empties <= mostPerMiss*s.Misses
-	// What began after the first poll has a "before".
-	if !matches || signal.Correlation(w.Series(signal.Misses), w.Series(signal.Reads)) < 0 || w[0].Values[signal.Misses].V < least.Half*s.Misses {
+	if !s.matchesMisses(w) {
 		return
 	}
 	s.first = s.Empties
@@ -43,6 +40,13 @@ func (o *Observer) noteStanding(f *Facts, p *profile.Profile) {
 			o.standing, o.doubt = s, nil
 		}
 	}
+}
+
+// matchesMisses also wants the misses to have been there in the first poll. What began later has a "before".
+func (s *Standing) matchesMisses(w signal.Window) bool {
+	const leastShareOfLookups, leastPerMiss, mostPerMiss = 0.04, 0.4, 1.25 // a request may repeat its query
+	asMany := s.Empties >= max(least.Extra, leastShareOfLookups*w.Mean(signal.Lookups).V, leastPerMiss*s.Misses) && s.Empties <= mostPerMiss*s.Misses
+	return asMany && w[0].Values[signal.Misses].V >= least.Half*s.Misses && signal.Correlation(w.Series(signal.Misses), w.Series(signal.Reads)) >= 0
 }
 
 // inStep is the correlation of two rates that count the same requests.
@@ -98,7 +102,7 @@ func caughtAtIt(w signal.Window, p *profile.Profile) string {
 	w = slices.DeleteFunc(slices.Clone(w), func(r *signal.Reading) bool {
 		return r.Values[signal.Empty].Or(r.Values[signal.Misses].V) < least.Part*r.Values[signal.Reads].V
 	})
-	if shape := MostCaught(w, func(_ string, rows float64) bool { return rows == 0 }); shape != "" && p.Filled(shape) != nil {
+	if shape := MostCaught(w, func(e triage.Execution) bool { return e.Rows.V == 0 }); shape != "" && p.Filled(shape) != nil {
 		return shape
 	}
 	return ""
@@ -117,12 +121,12 @@ func CaughtKeys(recent signal.Window, p *profile.Profile) map[string]string {
 	return shapes
 }
 
-// MostCaught returns the read that has half of the calls which were caught and count, if one has. Rows is 0 where they are not known.
-func MostCaught(w signal.Window, counts func(shape string, rows float64) bool) (best string) {
+// MostCaught returns the read that has half of the calls which were caught and count, if one has.
+func MostCaught(w signal.Window, counts func(triage.Execution) bool) (best string) {
 	caught, all := map[string]int{}, 0
 	for _, r := range w {
 		for _, e := range r.Detail.Executions {
-			if !counts(e.Shape, e.Rows.V) {
+			if !counts(e) {
 				continue
 			}
 			caught[e.Shape]++

@@ -8,6 +8,7 @@ import (
 	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -49,7 +50,7 @@ func (o *Observer) waves(f *Facts, p *profile.Profile) (list []Wave) {
 	}
 	for _, c := range survey.Cohorts {
 		listed := slices.ContainsFunc(list, func(w Wave) bool { return w.Family == c.Family })
-		if listed || !c.From.After(now.At) || c.From.Sub(now.At) > waveHorizon || !p.HoldsRows(c.Family) || !Named(c.Family) {
+		if listed || !c.From.After(now.At) || c.From.Sub(now.At) > waveHorizon || keyname.Guarded(c.Family) || !Named(c.Family) {
 			continue
 		}
 		family := p.Surveyed(c.Family)

@@ -202,10 +202,3 @@ func (p *Profile) follows(a, b []float64) float64 {
 	}
 	return r
 }
-
-// HoldsRows reports whether a family may be copies of rows. A lock's or a login's is not, unless it follows MySQL's reads.
-func (p *Profile) HoldsRows(pattern string) bool {
-	const surelyLinked = 0.9
-	f := p.families.Get(pattern)
-	return !keyname.Guarded(pattern) || f != nil && len(f.Written.Lessons()) >= 30 && signal.Correlation(p.levels[signal.Reads].Lessons(), f.Written.Lessons()) >= surelyLinked
-}

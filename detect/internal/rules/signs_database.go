@@ -81,9 +81,6 @@ var visitorsReadMore = Sign{triage.M("sign.visitors"), func(c *Case) Answer {
 	usual, visitors := c.Reads.Usual, false
 	if s := c.risingStatement(); s != nil { // the cache's statement may be a small part of all
 		usual, visitors = min(usual, s.More.Usual), s.Familiar && !s.FromJob() && c.Queued() < least.Part*s.More.Extra()
-	} else { // each request may open a connection of its own
-		seen := c.mostSeenRead()
-		visitors = seen.Connections >= least.Senders && seen.Connections == seen.Sightings
 	}
 	if unasked := c.unaskedShare(); unasked.OK {
 		visitors = unasked.V <= least.Some
@@ -104,17 +101,6 @@ func (c *Case) unaskedShare() triage.Value {
 		return triage.Value{}
 	}
 	return unasked.Over(triage.Of(c.Families[0].Written.Extra() * c.Window.Seconds()))
-}
-
-func (c *Case) mostSeenRead() (most triage.ShapeActivity) {
-	if activity := c.Recent.Newest().Detail.Activity; activity != nil {
-		for _, seen := range activity.Shapes {
-			if signal.IsRead(seen.Shape) && seen.Sightings > most.Sightings {
-				most = seen
-			}
-		}
-	}
-	return most
 }
 
 // risingStatement returns the one that has much of the extra reads, or nil.

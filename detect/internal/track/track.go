@@ -64,7 +64,7 @@ func (t *Tracker) Update(r rules.Result, facts *observe.Facts, p *profile.Profil
 		t.renew(m, r, facts, p)
 	}
 	t.open = slices.DeleteFunc(t.open, func(f *finding) bool {
-		return facts.Clock > f.lapses || f.Wave != nil && !f.Wave.From.After(facts.At) || absorbed(f, r.Matches, facts)
+		return facts.Clock > f.lapses || f.Wave != nil && !f.Wave.From.After(facts.At)
 	})
 	for _, f := range t.open {
 		if f.Until.Before(facts.At) {
@@ -77,28 +77,28 @@ func (t *Tracker) Update(r rules.Result, facts *observe.Facts, p *profile.Profil
 	}
 }
 
-// absorbed reports whether an avalanche has taken in a stampede or a pile-up that had a finding of its own.
-func absorbed(f *finding, matches []rules.Match, facts *observe.Facts) bool {
-	return f.Until.Before(facts.At) && (f.Kind == triage.Database || f.Kind == triage.Breakdown) &&
-		slices.ContainsFunc(matches, func(m rules.Match) bool { return m.Row.Kind == triage.Avalanche })
-}
-
 // predecessor returns the finding that a new one revises, or nil: its row has stopped holding, and the new one has taken over its work.
 func (t *Tracker) predecessor(next triage.Finding, row *rules.Row, matches []rules.Match, facts *observe.Facts) *finding {
 	for _, f := range t.open {
-		if slices.ContainsFunc(matches, func(m rules.Match) bool { return m.Row.SameTrouble(f.row) }) {
-			continue
-		}
-		// A job that was at work well before is another trouble.
-		together := f.Since.After(next.Since.Add(-rules.Hold/2)) || facts.Reads.Crept || row.Kind == triage.Database && !f.Until.Before(facts.Recent.Newest().Began().Add(-time.Second))
-		learned := rank(row) < rank(f.row) && (f.Kind == triage.Load && together || f.Kind == triage.Database || f.Kind == triage.Breakdown)
-		// The cache has recovered, or the statements have, and the rest goes on.
-		outlasts := facts.Clock > f.lapses && (row.Kind == triage.Database && f.Kind.BlamesCache() || row.Kind == triage.Load && f.Kind == triage.Database)
-		if learned || outlasts {
+		holds := slices.ContainsFunc(matches, func(m rules.Match) bool { return m.Row.SameTrouble(f.row) })
+		if !holds && f.passesTo(next, row, facts) {
 			return f
 		}
 	}
 	return nil
+}
+
+func (f *finding) passesTo(next triage.Finding, row *rules.Row, facts *observe.Facts) bool {
+	switch {
+	case rank(row) > rank(f.row): // the cache has recovered and the strain goes on, or the strain has ended and the load goes on
+		outlasts := next.Kind == triage.Database && f.Kind.BlamesCache() || next.Kind == triage.Load && f.Kind == triage.Database
+		return outlasts && facts.Clock > f.lapses
+	case f.Kind == triage.Load && next.Kind == triage.Database:
+		return !f.Until.Before(facts.Recent.Newest().Began().Add(-time.Second))
+	case f.Kind == triage.Load: // a job that was at work well before is another trouble
+		return f.Since.After(next.Since.Add(-rules.Hold/2)) || facts.Reads.Crept
+	}
+	return f.Kind == triage.Database || f.Kind == triage.Breakdown
 }
 
 func (t *Tracker) renew(m rules.Match, r rules.Result, facts *observe.Facts, p *profile.Profile) {

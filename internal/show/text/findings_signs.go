@@ -70,7 +70,7 @@ var _ = define(map[string]phrase{
 	"sign.cause.not":        {"Redis does not show what took the keys", "Redis 没有显示键消失的原因"},
 	"sign.fills-fail":       {"the writes fail", "写入失败"},
 	"sign.fills-fail.not":   {"no write was seen to fail", "没有看到写入失败"},
-	"sign.lookups-match":    {"Redis is asked as much more", "Redis 的查询同步增加"},
+	"sign.lookups-match":    {"Redis gets as many more lookups", "Redis 的查询同步增加"},
 	"sign.lookups-match.so": {"so the reads come through the cache", "说明这些读取经过了缓存"},
 	"sign.standing-misses":  {"Redis has missed as often since the start", "自开始监控起，Redis 的未命中同样多"},
 	"sign.standing-empties": {"the cache's statement has found no row since the start", "自开始监控起，缓存对应的语句就查不到数据"},
