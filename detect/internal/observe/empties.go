@@ -4,6 +4,7 @@ import (
 	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 // Empties is the extra reads that find nothing.
@@ -15,7 +16,7 @@ type Empties struct {
 	Shape string
 	// NeverFound says that this statement has not been seen to find a row.
 	NeverFound bool
-	// Checks is how many of them come from a job's statements that have never found a row, and so fill no cache.
+	// Checks is how many of them are meant to find nothing: a job's statement has never found a row, or a usual one finds none as often as ever.
 	Checks float64
 }
 
@@ -57,11 +58,17 @@ func emptiestStatement(rises []StatementRise) (best Empties, checks float64) {
 	sure := func(e signal.Excess) float64 { return e.Extra() - 2*e.Sigma }
 	for _, s := range rises {
 		switch {
-		case s.FromJob() && !s.FindsRows:
+		case s.FromJob() && !s.FindsRows, s.emptyAsEver():
 			checks += max(0, s.Empties.Extra())
 		case !best.OK || sure(s.Empties) > sure(best.Excess):
 			best = Empties{Excess: s.Empties, Counted: true, Shape: s.Shape, NeverFound: !s.FindsRows}
 		}
 	}
 	return best, checks
+}
+
+// emptyAsEver reports whether a statement that sometimes finds nothing is merely run more often. Absent ids would change its share of empty results.
+func (s StatementRise) emptyAsEver() bool {
+	usual, now := triage.Of(s.Empties.Before()/s.More.Before()), triage.Of(s.Empties.Now/s.More.Now)
+	return s.More.Before() >= least.Extra && usual.V > least.Some && now.V < min(usual.V+least.Some, 1-least.Part/2)
 }

@@ -143,8 +143,10 @@ var readsFindNothing = Sign{triage.M("sign.empty"), func(c *Case) Answer {
 func (c *Case) mostlyEmpty(empties float64) bool {
 	const share = 0.4
 	reads, misses := c.Reads.Less(c.Left.jobs), c.Misses.Less(c.Left.queued)
-	ofReads := empties >= share*reads.Extra() && reads.Clear(least.Apparent, least.Half*empties)
+	ofReads := empties >= share*reads.Extra()
 	switch {
+	case !reads.WhateverTheTraffic().Clear(least.Apparent, least.Half*empties): // no reads were added; a queue has run dry, or lists have grown shorter
+		return false
 	case c.Jammed || c.isOpen(triage.Avalanche): // the misses are another trouble's too
 		return ofReads && reads.Clear(least.Likely, 0) && empties >= least.Most*reads.Less(2*c.Held).Extra()
 	case !misses.Clear(least.Likely, least.Part*empties):
