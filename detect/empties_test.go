@@ -71,3 +71,25 @@ func TestRebuildsThatFailAsTheirPileDrainsAreNoPenetration(t *testing.T) {
 		}
 	}
 }
+
+func TestOldRebuildsThatAreKilledTogetherAreNoPenetration(t *testing.T) {
+	const shape = "SELECT name FROM products WHERE id = ?"
+	m := newModel(t)
+	poll := func(l load, killed float64, pile triage.Pile) {
+		m.edited(1, l, func(s *triage.Sample) {
+			s.Detail.Statements = &triage.Statements{Span: time.Second, List: []triage.Statement{{Shape: shape, Calls: l.refills + killed, Rows: l.refills}}}
+			if pile.Count > 0 {
+				pileUp(s, pile)
+			}
+		})
+	}
+	for range 30 {
+		poll(load{hits: 500, refills: 15}, 0, triage.Pile{})
+	}
+	stuck := triage.Pile{Shape: shape, Values: []string{"7"}, ID: "7", Count: 60, Began: m.at}
+	for range 40 {
+		poll(load{hits: 450, refills: 15, blacklist: 50, bypassing: 50}, 0, stuck)
+	}
+	poll(load{hits: 450, refills: 15, blacklist: 50, bypassing: 50}, 60, triage.Pile{})
+	m.only(triage.Breakdown)
+}

@@ -28,8 +28,9 @@ type Pile struct {
 	// Copies is nil unless they are reads of one thing, and wait for no lock.
 	Copies *Copies
 
-	seenAt time.Time
-	ended  bool
+	seenAt  time.Time
+	ended   bool
+	drained int // how many of its copies are gone, of the most that there were
 }
 
 // Copies is the history of a pile of identical reads.
@@ -73,11 +74,15 @@ func (o *Observer) notePiles(now *signal.Reading, p *profile.Profile) (running [
 		}
 		if c := pile.Copies; c != nil {
 			c.Peak, c.longest = max(c.Peak, pile.Same), max(c.longest, pile.Age)
+			pile.drained = c.Peak - pile.Same
 		}
 	}
 	over := slices.DeleteFunc(o.piles, func(old *Pile) bool { return now.At.Sub(old.seenAt).Abs() > max(2*time.Second, now.Span)+now.Span/2 })
 	for _, old := range over {
 		old.ended = true
+		if old.Copies != nil {
+			old.drained = old.Copies.Peak
+		}
 	}
 	o.piles = lists.First(slices.Concat(running, over), maxPiles)
 	return running

@@ -33,7 +33,7 @@ func (o *Observer) stampedes(f *Facts, p *profile.Profile) (list []*Stampede, he
 			continue
 		}
 		if pile.Copies.Peak >= least.Pile {
-			held += pile.Copies.arrivals()
+			held += max(pile.Copies.arrivals(), float64(pile.drained)/max(1, f.Window.Seconds()))
 		}
 		if s := o.ofPile(pile, bursts, f, p); s != nil {
 			list = append(list, s)

@@ -128,7 +128,7 @@ var readsFindNothing = Sign{triage.M("sign.empty"), func(c *Case) Answer {
 		}
 		return answer(heldBack || empties.Clear(z, c.of(least.Extra)) && c.clear(c.Later.Empties.Excess, z, least.Extra), more(empties))
 	}
-	if !c.Recent.Newest().Values[signal.Empty].OK { // a rebuild that is killed or times out sends no row either
+	if c.Empties.Shape != "" || !c.Recent.Newest().Values[signal.Empty].OK { // a rebuild that is killed or times out sends no row either
 		empties = empties.Less(2 * c.Held)
 	}
 	z := least.Sure
