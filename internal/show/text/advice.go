@@ -13,7 +13,7 @@ var _ = define(map[string]phrase{
 	"advice.saves.stalls":  {"Redis stalls", "Redis 卡顿"},
 	"advice.of-reads":      {"They are {0} of the database's reads.", "占数据库读取的 {0}。"},
 
-	"advice.stampede":         {"{0} will be rebuilt by about {1} requests at once when it expires", "{0} 过期时将有约 {1} 个请求同时重建"},
+	"advice.stampede":         {"About {1} requests will pile up at the next expiry of {0}", "{0} 过期时将有约 {1} 个请求同时重建"},
 	"advice.stampede.saves":   {"a stampede", "一次击穿"},
 	"advice.stampede.reads":   {"It is read {0}.", "读取速率为 {0}。"},
 	"advice.stampede.rebuild": {"One rebuild takes {0}.", "重建一次需要 {0}。"},
@@ -31,8 +31,8 @@ var _ = define(map[string]phrase{
 		"若参数经常重复且结果允许延迟几秒，就缓存它；否则用 EXPLAIN 检查索引。",
 	},
 
-	"advice.empty":         {"{1} of reads on {0} find no row", "对 {0} 的查询查不到记录，速率 {1}"},
-	"advice.empty.unnamed": {"{0} of the database's reads find no row", "数据库查询查不到记录，速率 {0}"},
+	"advice.empty":         {"Reads of {0} keep finding no row, at {1}", "对 {0} 的查询查不到记录，速率 {1}"},
+	"advice.empty.unnamed": {"Database reads keep finding no row, at {0}", "数据库查询查不到记录，速率 {0}"},
 	"advice.empty.calls":   {"It returns nothing in {0} of its calls, at the least.", "至少 {0} 的调用没有返回任何记录。"},
 	"advice.empty.digests": {"With performance_schema on, the statement would be named.", "开启 performance_schema 后可以指出具体语句。"},
 	"advice.empty.fix": {
@@ -40,7 +40,7 @@ var _ = define(map[string]phrase{
 		"若相同的 id 反复出现，就短时间缓存空值；若从不重复，就先用过滤器拦截。",
 	},
 
-	"advice.short-ttl":      {"{0} would miss {1} less with twice the TTL", "{0} 的 TTL 加倍后未命中可减少 {1}"},
+	"advice.short-ttl":      {"Twice the TTL would save {1} of the misses of {0}", "{0} 的 TTL 加倍后未命中可减少 {1}"},
 	"advice.short-ttl.now":  {"Its keys live {0} and miss about {1}. At twice that they would miss about {2}.", "这些键存活 {0}，未命中约 {1}；TTL 加倍后约为 {2}。"},
 	"advice.short-ttl.back": {"Of {1} keys that were followed, {0} were filled again within one TTL of expiring.", "跟踪的 {1} 个键中，有 {0} 个在过期后一个 TTL 内被重新写入。"},
 	"advice.short-ttl.fix": {

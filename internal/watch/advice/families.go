@@ -14,7 +14,7 @@ const (
 	maxEarnings = 24
 	// leastWindow of listening gives sampled rates that are more than chance.
 	leastWindow = 4 * time.Second
-	// leastUse, in commands a second, leaves out the keys that were each a family before theirs was learned.
+	// leastUse, in commands a second, leaves out a pattern that another has replaced.
 	leastUse = 0.5
 	// leastReads that were heard give a hit rate.
 	leastReads = 100
@@ -41,6 +41,7 @@ type family struct {
 	role                 triage.Role
 	reads, writes, fills mean
 	heard                float64 // seconds of listening
+	lastUse              float64 // commands a second
 }
 
 func (fs *families) seen(name string, calm time.Duration) *family {
@@ -79,7 +80,7 @@ func (fs *families) learnCommands(c *triage.Commands, misses triage.Value, calm 
 	fs.misses.add(misses.V, c.Span)
 	for _, used := range c.Families {
 		f := fs.seen(used.Family, calm)
-		f.role = used.Role
+		f.role, f.lastUse = used.Role, used.Reads+used.Writes
 		f.heard += c.Heard.Seconds()
 		f.reads.add(used.Reads, c.Span)
 		f.writes.add(used.Writes, c.Span)
@@ -152,7 +153,7 @@ func (f *family) filled() bool {
 func (f *facts) earnings() (list []triage.Earnings) {
 	for _, name := range f.families.all.names() {
 		family := f.sampled(name)
-		if family == nil || family.reads.rate()+family.writes.rate() < leastUse {
+		if family == nil || family.lastUse < leastUse {
 			continue
 		}
 		e := triage.Earnings{Family: name, Reads: rounded(family.reads.rate()), Bytes: f.surveyOf(name).Bytes}

@@ -30,10 +30,10 @@ const (
 type hotKeys struct{ all subjects[hotKey] }
 
 type hotKey struct {
-	last       time.Time // of its latest stampede
-	rebuilders float64   // in that one
-	earlier    float64   // the mean of those before it; 0 if there were none
-	rebuild    time.Duration
+	last       time.Time     // of its latest stampede
+	rebuilders float64       // in that one
+	earlier    float64       // the mean of those before it; 0 if there were none
+	rebuild    time.Duration // 0 if it was not timed
 	// A second, now and at that stampede; 0 without sampled commands.
 	reads, readsThen float64
 
@@ -155,7 +155,7 @@ func (k *hotKey) harmless(now time.Time) bool {
 
 // forecast is the requests that arrive during one rebuild. A pool of workers holds them to what was seen.
 func (k *hotKey) forecast() float64 {
-	if k.reads == 0 {
+	if k.reads == 0 || k.rebuild == 0 {
 		return k.usualPile()
 	}
 	arrivals := 1 + k.reads*k.rebuild.Seconds()
@@ -179,7 +179,7 @@ func nextStampedes(f *facts) (found []proposal) {
 	for _, key := range f.hotKeys.all.names() {
 		k := f.hotKeys.all[key]
 		pile := k.forecast()
-		slight := pile < leastRebuilders || pile*k.rebuild.Seconds() < leastWaste.Seconds()
+		slight := pile < leastRebuilders || k.rebuild > 0 && pile*k.rebuild.Seconds() < leastWaste.Seconds()
 		// Between an expiry and the news of the next, the item stays.
 		undated := k.expires.IsZero() && f.now.Sub(k.expired) > k.rebuild+stampedeNotice
 		if k.rested && !slight && !undated && f.mayBeCache(key) {
@@ -206,8 +206,9 @@ func (k *hotKey) item(key string, pile float64) triage.Item {
 	if k.reads > 0 {
 		item.Evidence = append(item.Evidence, triage.M("advice.stampede.reads", triage.Rate(k.reads)))
 	}
-	item.Evidence = append(item.Evidence,
-		triage.M("advice.stampede.rebuild", triage.Duration(k.rebuild)),
-		triage.M("advice.stampede.seen", triage.About(k.rebuilders)))
+	if k.rebuild > 0 {
+		item.Evidence = append(item.Evidence, triage.M("advice.stampede.rebuild", triage.Duration(k.rebuild)))
+	}
+	item.Evidence = append(item.Evidence, triage.M("advice.stampede.seen", triage.About(k.rebuilders)))
 	return item
 }

@@ -17,7 +17,7 @@ type labCase struct {
 	ttl     time.Duration
 	furnish func(*day)
 	doubles bool // the TTL is doubled after the watching
-	// wanted is all the advice that is right, and sampled the part of it that needs sampled commands.
+	// wanted is all the advice that is right, and sampled the part of it that needs sampled commands, or else a longer watch.
 	wanted, sampled []triage.Topic
 }
 
@@ -29,7 +29,7 @@ var cases = map[string]labCase{
 		wanted: []triage.Topic{
 			triage.ShortTTL, triage.UncachedSQL, triage.EmptyReads, triage.AlikeTTLs, triage.BigKeys, triage.SlowCommands, triage.OldVersions, triage.NeverRead,
 		},
-		sampled: []triage.Topic{triage.NeverRead},
+		sampled: []triage.Topic{triage.NeverRead, triage.OldVersions},
 	},
 	"full": {rate: 20, ttl: time.Hour, furnish: (*day).fillUp, wanted: []triage.Topic{triage.Evictions, triage.Evictable}},
 }

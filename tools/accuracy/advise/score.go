@@ -104,7 +104,7 @@ func (s *scorer) say(ok bool, format string, args ...any) {
 // topics wants each of the case's topics at some time, and no other at any.
 func (s *scorer) topics() {
 	c := cases[s.Case]
-	wanted := slices.DeleteFunc(slices.Clone(c.wanted), func(t triage.Topic) bool { return !s.sampled && slices.Contains(c.sampled, t) })
+	wanted := slices.Clone(c.wanted)
 	if s.Case == "hot-key" && sites[s.App].SharesRebuilds {
 		wanted = nil
 	}
@@ -122,7 +122,8 @@ func (s *scorer) topics() {
 		}
 	}
 	for _, topic := range wanted {
-		if !slices.Contains(given, topic) {
+		excused := !s.sampled && slices.Contains(c.sampled, topic)
+		if !slices.Contains(given, topic) && !excused {
 			s.say(false, "no %s", topic)
 		}
 	}
@@ -157,19 +158,25 @@ func (s *scorer) doubling() {
 	}
 }
 
-// stampedes takes the forecast that was on show just before each expiry.
+// stampedes takes the forecast that was on show just before each expiry. The first shows that the key is not protected.
 func (s *scorer) stampedes() {
-	for _, real := range s.Stampedes {
-		i := slices.IndexFunc(s.frames, func(f triage.Frame) bool { return f.Sample.At.After(real.At.Add(-2 * time.Second)) })
+	if len(s.Stampedes) == 0 || sites[s.App].SharesRebuilds {
+		return
+	}
+	for _, counted := range s.Stampedes[1:] {
+		i := slices.IndexFunc(s.frames, func(f triage.Frame) bool { return f.Sample.At.After(counted.At.Add(-2 * time.Second)) })
 		if i < 0 {
 			continue
 		}
+		var forecast triage.Item
 		for _, item := range s.frames[i].Advice.Items {
 			if item.Topic == triage.NextStampede {
-				factor, late := item.Requests.V/real.Rebuilds, real.At.Sub(item.Due).Round(time.Second)
-				s.say(max(factor, 1/factor) <= stampedeFactor && late.Abs() < 3*time.Second, "stampede of %.0f, counted %.0f, %v from its time", item.Requests.V, real.Rebuilds, late)
+				forecast = item
 			}
 		}
+		factor, late := forecast.Requests.V/counted.Rebuilds, counted.At.Sub(forecast.Due).Round(time.Second)
+		met := max(factor, 1/factor) <= stampedeFactor && late.Abs() < 3*time.Second
+		s.say(met, "stampede of %.0f, counted %.0f, %v from its time", forecast.Requests.V, counted.Rebuilds, late)
 	}
 }
 
