@@ -18,7 +18,7 @@ type viewersCost struct {
 
 type collectorCost struct {
 	cpu         float64 // share of a core
-	polls       float64 // INFO commands a second, which is one for each process that watches
+	polls       float64 // INFO commands a second, which a second watcher would double
 	connections int     // of the watching account, to MySQL
 }
 
@@ -84,7 +84,7 @@ func (r *results) viewerRows(options) []row {
 	alone, watched := r.viewers.alone, r.viewers.watched
 	load := fmt.Sprintf("%.1f → %.1f `INFO`/s, %d → %d MySQL connections", alone.polls, watched.polls, alone.connections, watched.connections)
 	return []row{
-		{fmt.Sprintf("The servers' load, with %d viewers", viewerCount), load, "no more", watched.polls < alone.polls+0.5 && watched.connections <= alone.connections},
+		{fmt.Sprintf("The servers' load, with %d viewers", viewerCount), load, "no more", watched.polls < 1.2*alone.polls && watched.connections <= alone.connections},
 		{"CPU that they add to the collector", percent(watched.cpu-alone.cpu) + " of a core", "under 2%", watched.cpu-alone.cpu < 0.02},
 		{"A viewer's first frame, with a day of history", r.viewers.firstFrame.Round(time.Millisecond).String(), "under 200ms", r.viewers.firstFrame < 200*time.Millisecond},
 	}

@@ -178,14 +178,12 @@ func (m *member) read() error {
 
 // pace makes a viewer that asks too much wait.
 func (m *member) pace(r request, size int) error {
-	events := 0
+	events := 1
 	switch {
 	case r.Watch:
 		return m.hub.joins.Wait(m.life)
 	case r.Progress != nil:
 		events = len(r.Progress.Events)
-	default:
-		events = 1
 	}
 	return errors.Join(m.requests.WaitN(m.life, 1+size/bytesPerRequest), m.events.WaitN(m.life, events))
 }
