@@ -41,7 +41,7 @@ func TestOnlyAHealthyOverviewListsWhatIsWorthFixing(t *testing.T) {
 func TestAnEmptyListSaysWhatItMeans(t *testing.T) {
 	s := snapshot(false, 30)
 	for words, advice := range map[string]*triage.Advice{
-		"Too early to say, after 30 s":  {Watched: 30 * time.Second},
+		"Too early to say":              {Watched: 30 * time.Second},
 		"Nothing was found in 10 min":   {Watched: 10 * time.Minute, Settled: true},
 		"Nothing but 1 dismissed item.": {Settled: true, Items: []triage.Item{{Dismissed: true}}},
 	} {

@@ -186,7 +186,7 @@ func (w *world) note(format string, args ...any) {
 
 func (w *world) Mark(label string) { w.note("mark %s", label) }
 func (w *world) Dismiss(id string, dismissed bool) {
-	w.note(fmt.Sprint("dismiss ", id, " ", dismissed))
+	w.note("dismiss %s %v", id, dismissed)
 }
 
 func (w *world) Relearn()               { w.note("relearn") }

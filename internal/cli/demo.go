@@ -86,7 +86,7 @@ func runDemo(cmd *cobra.Command, args []string) error {
 	cue := demo.Cue{Tour: true}
 	if len(args) == 1 {
 		cue = demo.Cue{Scenario: demo.Scenario(args[0])}
-		cfg.SampleCommands = cfg.SampleCommands || cue.Scenario.Sampled()
+		cfg.SampleCommands = cfg.SampleCommands || cue.Scenario == demo.OrdinaryDay
 	}
 	self, err := os.Executable()
 	if err != nil {

@@ -15,39 +15,37 @@ const (
 	trendingKey     = "home:trending"
 	trendingTTL     = 3 * time.Minute
 	trendingRebuild = 300 * time.Millisecond
-	// trendingDelay lets the dashboard begin to listen before the first rebuilds, which show that no lock guards the key.
-	trendingDelay = 5 * time.Second
+	// firstExpiry comes while the dashboard is learning, since only an expiry shows that no lock guards the key.
+	firstExpiry = 3 * time.Second
 
-	reviewed  = 100 // products
-	reviewTTL = 8 * time.Second
+	reviewed  = 300 // products
+	reviewTTL = 12 * time.Second
+
+	someIDs = "[7,42,10086]"
 
 	menuVersions = 3
 	menuBytes    = 2 << 10
 )
 
 // showTrending reads one costly key on many pages, with nothing to keep them from all rebuilding it.
-func (s *Shop) showTrending(_ context.Context, c *workers) error {
+func (s *Shop) showTrending(ctx context.Context, c *workers) error {
 	c.do(func(ctx context.Context) {
-		select {
-		case <-time.After(trendingDelay):
-		case <-ctx.Done():
-		}
 		stream(ctx, s.shareOfRate(0.12), func() func() {
 			return func() {
-				s.readThrough(ctx, trendingKey, "[]", trendingTTL, func() error {
+				s.readThrough(ctx, trendingKey, someIDs, trendingTTL, func() error {
 					return slowly(ctx, s.db, "SELECT MAX(price), SLEEP(@cost) FROM products WHERE id < 100", trendingRebuild)
 				})
 			}
 		})
 	})
-	return nil
+	return s.adminRedis.Set(ctx, trendingKey, someIDs, firstExpiry).Err()
 }
 
 // countSales runs a slow statement that nobody thought of caching.
 func (s *Shop) countSales(_ context.Context, c *workers) error {
 	c.do(func(ctx context.Context) {
-		stream(ctx, s.shareOfRate(0.06), func() func() {
-			return func() { _ = slowly(ctx, s.db, "SELECT SUM(total), SLEEP(@cost) FROM orders", 10*time.Millisecond) }
+		stream(ctx, s.shareOfRate(0.18), func() func() {
+			return func() { _, _ = s.db.ExecContext(ctx, "SELECT SUM(total), SLEEP(0.004) FROM orders") }
 		})
 	})
 	return nil
@@ -57,9 +55,9 @@ func (s *Shop) countSales(_ context.Context, c *workers) error {
 func (s *Shop) showReviews(_ context.Context, c *workers) error {
 	random := s.random(seqReviews)
 	c.do(func(ctx context.Context) {
-		stream(ctx, s.shareOfRate(0.06), func() func() {
+		stream(ctx, s.shareOfRate(0.09), func() func() {
 			id := 1 + random.IntN(reviewed)
-			return func() { s.readThrough(ctx, fmt.Sprint("reviews:", id), "[]", reviewTTL, s.lookUp(ctx, id)) }
+			return func() { s.readThrough(ctx, fmt.Sprint("reviews:", id), someIDs, reviewTTL, s.lookUp(ctx, id)) }
 		})
 	})
 	return nil

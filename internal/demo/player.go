@@ -48,17 +48,18 @@ type player struct {
 func (p player) run(ctx context.Context, cue Cue) error {
 	tour := toured()
 	earliest := time.Now().Add(p.pauses.learn)
-	if cue.Scenario == OrdinaryDay { // Its flaws are part of what is usual.
-		earliest = time.Now()
-	}
 	due, next := earliest, tour[0]
 	for ctx.Err() == nil {
 		name, start := cue.Scenario, earliest
 		if cue.Tour {
 			name, start = next, due
 		}
-		if name == "" {
+		switch name {
+		case "":
 			start = time.Time{}
+		case OrdinaryDay: // Its flaws are part of what is usual.
+			start = time.Now()
+		default:
 		}
 		if p.await(ctx, status{Scenario: name, Until: start}, &cue) {
 			continue

@@ -92,9 +92,6 @@ func (name Scenario) Title() triage.Msg {
 	return sc.title
 }
 
-// Sampled reports whether the scenario shows in full only while commands are sampled.
-func (name Scenario) Sampled() bool { return name == OrdinaryDay }
-
 // Scenarios lists them all.
 func Scenarios() []Scenario {
 	names := make([]Scenario, len(scripts))

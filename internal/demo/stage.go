@@ -123,7 +123,7 @@ func (s *Stage) send(cue Cue) {
 func (*Stage) Scenarios() []triage.Scenario {
 	var all []triage.Scenario
 	for _, name := range Scenarios() {
-		all = append(all, triage.Scenario{Name: string(name), Title: name.Title(), Sampled: name.Sampled()})
+		all = append(all, triage.Scenario{Name: string(name), Title: name.Title(), Ordinary: name == OrdinaryDay})
 	}
 	return all
 }

@@ -94,14 +94,13 @@ func (a *Advice) Open() []Item {
 
 // WhyNone says what it means that no item is open.
 func (a *Advice) WhyNone() Msg {
-	watched := Duration(a.Watched.Round(time.Second))
 	switch {
 	case !a.Settled:
-		return M("worth.early", watched)
+		return M("worth.early")
 	case len(a.Items) > 0:
 		return M("worth.none.else", Count(len(a.Items)))
 	}
-	return M("worth.none", watched)
+	return M("worth.none", Duration(a.Watched))
 }
 
 // EarningsOf returns what a family earns, which may be all gaps. The advice may be nil.

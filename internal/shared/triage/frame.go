@@ -133,7 +133,8 @@ type Stage interface {
 
 // Scenario is one of the demo's faults.
 type Scenario struct {
-	Name    string
-	Title   Msg
-	Sampled bool // it shows in full only while commands are sampled
+	Name  string
+	Title Msg
+	// Ordinary is no fault: its load is to be learned as usual, and it shows in full only while commands are sampled.
+	Ordinary bool
 }

@@ -16,7 +16,7 @@ var _ = define(map[string]phrase{
 	"screen.advice.fix":       {"Fix:", "做法："},
 	"screen.advice.dismissed": {"dismissed", "已忽略"},
 
-	"worth.early":     {"Too early to say, after {0} of calm traffic.", "只观察了 {0} 的平稳流量，尚无法判断。"},
+	"worth.early":     {"Too early to say: it takes a few minutes of calm traffic.", "尚无法判断：需要观察几分钟的平稳流量。"},
 	"worth.none":      {"Nothing was found in {0} of calm traffic.", "在 {0} 的平稳流量中没有发现问题。"},
 	"worth.none.else": {"Nothing but {0} dismissed {0|item|items}.", "除 {0} 条已忽略的建议外没有其他问题。"},
 	"worth.saves":     {"Saves: {0}", "可节省：{0}"},

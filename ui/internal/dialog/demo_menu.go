@@ -84,7 +84,8 @@ func (d *demoMenu) play(i int) {
 		d.stage.Play("")
 	default:
 		d.stage.Play(d.scenarios[i].Name)
-		if d.scenarios[i].Sampled {
+		if d.scenarios[i].Ordinary {
+			d.controls.Relearn()
 			d.controls.SampleCommands(true)
 		}
 	}
