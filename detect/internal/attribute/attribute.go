@@ -8,12 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/rules"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
-	"github.com/cachetriage/cachetriage/internal/shared/lists"
+	"github.com/cachetriage/cachetriage/detect/internal/signal/least"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -110,7 +109,7 @@ func (a *Attributor) Want(f *observe.Facts, p *profile.Profile) triage.Wanted {
 	}
 	// The TTL of a key that was just written shows whether keys have become short-lived.
 	if writes := f.Recent.Newest().Detail.Writes; writes != nil && f.Expired.Z() > suspicious {
-		for _, k := range lists.First(writes.Top, maxKeys/4) {
+		for _, k := range writes.Top[:min(len(writes.Top), maxKeys/4)] {
 			want.Keys = append(want.Keys, k.Key)
 		}
 		for _, k := range writes.Returns {
@@ -144,7 +143,7 @@ func wantPileKeys(want *triage.Wanted, f *observe.Facts, p *profile.Profile) {
 		want.Keys = append(want.Keys, k.Key)
 	}
 	if now.Commands != nil {
-		for _, k := range lists.First(now.Commands.Hot, triage.MaxHot) {
+		for _, k := range now.Commands.Hot[:min(len(now.Commands.Hot), triage.MaxHot)] {
 			want.Keys = append(want.Keys, k.Key)
 		}
 	}

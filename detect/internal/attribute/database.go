@@ -3,9 +3,9 @@ package attribute
 import (
 	"time"
 
-	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
 	"github.com/cachetriage/cachetriage/detect/internal/rules"
+	"github.com/cachetriage/cachetriage/detect/internal/signal/least"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 

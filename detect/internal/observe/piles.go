@@ -6,10 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
-	"github.com/cachetriage/cachetriage/internal/shared/lists"
+	"github.com/cachetriage/cachetriage/detect/internal/signal/least"
 	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
@@ -84,7 +83,7 @@ func (o *Observer) notePiles(now *signal.Reading, p *profile.Profile) (running [
 			old.drained = old.Copies.Peak
 		}
 	}
-	o.piles = lists.First(slices.Concat(running, over), maxPiles)
+	o.piles = slices.Concat(running, over[:min(len(over), maxPiles)])
 	return running
 }
 
@@ -114,7 +113,7 @@ func pilesIn(now *signal.Reading, p *profile.Profile) (piles []*Pile) {
 		}
 	}
 	slices.SortStableFunc(piles, func(a, b *Pile) int { return b.All - a.All })
-	return lists.First(piles, maxPiles)
+	return piles[:min(len(piles), maxPiles)]
 }
 
 // pileOf sums up the shape of its largest group, less so many that usually run.

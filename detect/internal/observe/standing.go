@@ -4,10 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
-	"github.com/cachetriage/cachetriage/internal/shared/lists"
+	"github.com/cachetriage/cachetriage/detect/internal/signal/least"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -110,9 +109,10 @@ func caughtAtIt(w signal.Window, p *profile.Profile) string {
 
 // CaughtKeys returns the statements that were caught in the last polls, by the key that each would fill.
 func CaughtKeys(recent signal.Window, p *profile.Profile) map[string]string {
+	const mostCaught = 16 // in a poll
 	shapes := map[string]string{}
 	for _, r := range recent.Polls(3) {
-		for _, e := range lists.First(r.Detail.Executions, triage.MaxHot) {
+		for _, e := range r.Detail.Executions[:min(len(r.Detail.Executions), mostCaught)] {
 			if key := LikelyKey(e.Shape, e.ID, p, recent.Patterns()); key != "" && e.Rows.V == 0 {
 				shapes[key] = e.Shape
 			}

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
+	"github.com/cachetriage/cachetriage/detect/internal/signal/least"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
+	"github.com/cachetriage/cachetriage/detect/internal/signal/least"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -158,7 +158,7 @@ var asManyMoreLookups = Sign{triage.M("sign.lookups-match"), func(c *Case) Answe
 		return answer(true, change(c.Misses))
 	}
 	if c.clear(c.Left.Misses, least.Likely, least.Part*absent) {
-		return answer(c.Open || c.Jammed || c.missesLast() && c.Recent.Together(empties, signal.Rise{Signal: signal.Misses, Excess: c.Misses}), change(c.Misses))
+		return answer(c.Open || c.Jammed || c.missesLast() && together(c.Recent, empties, signal.Rise{Signal: signal.Misses, Excess: c.Misses}), change(c.Misses))
 	}
 	if c.Open {
 		return answer(c.Lookups.Extra() >= least.Part*absent || c.Lookups.Sigma >= least.Part*absent, more(c.Lookups))

@@ -4,9 +4,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
+	"github.com/cachetriage/cachetriage/detect/internal/signal/least"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -114,8 +114,8 @@ func (c *Case) risingStatement() *observe.StatementRise {
 var readsMatchMisses = Sign{triage.M("sign.reads-match"), func(c *Case) Answer {
 	found, misses := c.found().Less(2*c.Held), c.Left.Misses.Extra()
 	matched := c.clear(found, least.Likely, max(c.floor(), least.Most*misses)) && c.of(c.Reads.Extra()-c.Left.jobs) <= mostPerRequest*misses
-	together := c.Open || c.Recent.Together(signal.Rise{Signal: signal.Reads, Excess: c.Reads}, signal.Rise{Signal: signal.Misses, Excess: c.Misses})
-	return answer(matched && together && c.workLasts(), change(c.Reads))
+	atOnce := c.Open || together(c.Recent, signal.Rise{Signal: signal.Reads, Excess: c.Reads}, signal.Rise{Signal: signal.Misses, Excess: c.Misses})
+	return answer(matched && atOnce && c.workLasts(), change(c.Reads))
 }}
 
 var readsFindNothing = Sign{triage.M("sign.empty"), func(c *Case) Answer {

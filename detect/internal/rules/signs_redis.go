@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
+	"github.com/cachetriage/cachetriage/detect/internal/signal/least"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -79,6 +79,6 @@ var readsReplaceLookups = Sign{triage.M("sign.bypassed"), func(c *Case) Answer {
 		return Answer{}
 	}
 	run, rising := c.Recent.Onset(signal.Rise{Signal: signal.Reads, Excess: c.Reads}), c.risingStatement()
-	together := -c.Recent.Step(signal.Lookups, run).V >= least.Half*lost
-	return answer(c.Open || together && reads.Extra() <= mostPerRequest*lost && (rising == nil || rising.Familiar), change(c.Reads))
+	atOnce := -c.Recent.Step(signal.Lookups, run).V >= least.Half*lost
+	return answer(c.Open || atOnce && reads.Extra() <= mostPerRequest*lost && (rising == nil || rising.Familiar), change(c.Reads))
 }}

@@ -3,7 +3,6 @@ package signal
 import (
 	"time"
 
-	"github.com/cachetriage/cachetriage/detect/internal/least"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -26,19 +25,4 @@ func (w Window) Onset(r Rise) Window {
 // Step is how far a signal moved as the run began, with which w ends.
 func (w Window) Step(s Signal, run Window) triage.Value {
 	return run.First(2 * time.Second).Mean(s).Minus(w.Before(run).Last(3 * time.Second).Mean(s))
-}
-
-// Together reports whether two rises began at the same moment. Two that merely overlap have two causes.
-// If they began before the window did, they must move together from one reading to the next.
-func (w Window) Together(a, b Rise) bool {
-	shared := min(a.Extra(), b.Extra())
-	leads := func(leader, other Rise) bool {
-		run := w.Onset(leader)
-		step := w.Step(leader.Signal, run)
-		if !step.OK {
-			return Correlation(w.Series(a.Signal), w.Series(b.Signal)) >= least.Most
-		}
-		return step.V > 0 && w.Step(other.Signal, run).V >= least.Half*min(step.V, shared)
-	}
-	return leads(a, b) || leads(b, a)
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/rules"
-	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -187,7 +186,7 @@ var gravestFirst = []triage.Account{
 func rank(row *rules.Row) int { return slices.Index(gravestFirst, row.Account) }
 
 // Findings lists the incidents first, and the gravest of each first, in an order that holds still while they last.
-func (t *Tracker) Findings() []triage.Finding {
+func (t *Tracker) Findings() (list []triage.Finding) {
 	place := func(f *finding) int {
 		if f.HasImpact {
 			return rank(f.row)
@@ -195,5 +194,8 @@ func (t *Tracker) Findings() []triage.Finding {
 		return len(gravestFirst) + rank(f.row)
 	}
 	sorted := slices.SortedStableFunc(slices.Values(t.open), func(a, b *finding) int { return cmp.Compare(place(a), place(b)) })
-	return lists.Map(sorted, func(f *finding) triage.Finding { return f.Finding })
+	for _, f := range sorted {
+		list = append(list, f.Finding)
+	}
+	return list
 }
