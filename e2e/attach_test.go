@@ -155,8 +155,9 @@ func TestADashboardKeepsItsWebhookFromACollectorThatHasNone(t *testing.T) {
 func TestAWallAttachesAndStandsInOnOnePort(t *testing.T) {
 	t.Parallel()
 	u, receiver := newUser(t), newOnCall(t)
-	u.configure(fmt.Sprintf("listen = %q\n[[stack]]\nname = 'shop'\nredis = %q\n[[stack]]\nname = 'blog'\nredis = %q\n",
-		receiver.listen, bedtest.Redis(t).URL(), bedtest.Redis(t).URL()))
+	// Two applications on one Redis are still two stacks.
+	u.configure(fmt.Sprintf("listen = %q\n[[stack]]\nname = 'shop'\nredis = %q\n[[stack]]\nname = 'blog'\nredis = %[2]q\n",
+		receiver.listen, bedtest.Redis(t).URL()))
 	wall := u.terminal(120, 30)
 	wall.waitScreen("the metrics", receiver.servesMetrics)
 	service := u.watch()

@@ -53,7 +53,7 @@ func TestWatchKeepsStacksApart(t *testing.T) {
 	for _, command := range []string{"report", "audit", "undo"} {
 		u.run(command).refused("--stack NAME", "stuck, locked, fine")
 	}
-	u.run("watch", "--stack", "locked").refused("password")
+	u.run("watch", "--stack", "locked").refused("the [[stack]]'s redis_password_file")
 	u.run("watch", "--for", "1s", "--fail-on", "warning").refused("stack locked: ").expect(2, "\nfine    ", "\nlocked  ")
 }
 

@@ -53,6 +53,10 @@ func (m *model) toggleHelp(string) {
 }
 
 func (m *model) acknowledge(string) {
+	if !slices.ContainsFunc(m.live.Past, func(e triage.Episode) bool { return !e.Acknowledged }) {
+		m.tell(triage.M("team.nothing-past"))
+		return
+	}
 	m.Controls.Acknowledge()
 	m.tell(triage.M("screen.acknowledged"))
 }

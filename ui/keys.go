@@ -43,6 +43,9 @@ func direction(key string) int {
 	return 1
 }
 
+// wallKey leads back to the wall, which takes it before the open stack can.
+const wallKey = "0"
+
 // tabKeys are the digits that open a view.
 var tabKeys = "123456789"[:len(views.Tabs)]
 
@@ -90,6 +93,9 @@ func (m *model) binding(key string) (binding, bool) {
 }
 
 func (m *model) keyHelp() (rows []pane.KeyHelp) {
+	if m.onWall {
+		rows = append(rows, pane.KeyHelp{Label: wallKey, Does: triage.M("team.to-wall")})
+	}
 	for _, b := range bindings {
 		if b.applies(m) {
 			rows = append(rows, pane.KeyHelp{Label: b.label, Does: b.help})

@@ -46,6 +46,7 @@ type model struct {
 	Options
 	ctx     context.Context
 	display display
+	onWall  bool
 	now     func() time.Time
 	after   func(time.Duration, tea.Msg) tea.Cmd
 

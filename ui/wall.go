@@ -44,7 +44,9 @@ type forStack struct {
 func newWall(ctx context.Context, stacks []Options, d display) *wall {
 	w := &wall{display: d, now: time.Now, needsDrawing: true}
 	for _, o := range stacks {
-		w.stacks = append(w.stacks, &stack{model: newModel(ctx, o, untitled{d})})
+		m := newModel(ctx, o, untitled{d})
+		m.onWall = true
+		w.stacks = append(w.stacks, &stack{m})
 	}
 	return w
 }

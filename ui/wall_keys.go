@@ -71,7 +71,7 @@ func (w *wall) close() {
 
 // isLeftBy reports whether the key leads back to the wall. Esc does once it has nothing else to undo.
 func (s *stack) isLeftBy(key string) bool {
-	return s.dialog == nil && (key == "0" || key == "esc" && s.view == views.Overview && s.paused == nil)
+	return s.dialog == nil && (key == wallKey || key == "esc" && s.view == views.Overview && s.paused == nil)
 }
 
 // quit first opens a stack whose cure is at work, to ask again there.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/show/text"
+	"github.com/cachetriage/cachetriage/ui/internal/pane"
 )
 
 // wallRig drives a wall on a clock of its own. Each stack has a world, which notes what is done to it.
@@ -159,7 +160,7 @@ func TestAStackThatIsNotSeenNeverLooksHealthy(t *testing.T) {
 	deserted.Team.Lost = r.clock
 	r.show(3, deserted)
 	got := strings.Join(strings.Fields(r.screen()), " ")
-	for _, want := range []string{"BLIND dark", "STALE gone", "STALE frozen", "starting new", "healthy fine", "1 healthy"} {
+	for _, want := range []string{"BLIND dark", "STALE gone no collector", "STALE frozen no data", "starting new", "healthy fine", "1 healthy"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %q in:\n%s", want, r.screen())
 		}
@@ -190,8 +191,8 @@ func TestAWallThatIsLeftScrolledReturnsToTheWorst(t *testing.T) {
 }
 
 func TestKeysGoToTheOpenStackAlone(t *testing.T) {
-	r := threeStacks(100, 30).keys("a", "R", "w", "y", "end", "enter", "a", "m", "0", "enter")
-	if got := fmt.Sprint(r.worlds[0].calls, r.worlds[1].calls, r.worlds[2].calls); got != "[acknowledge mark 0] [] []" {
+	r := threeStacks(100, 30).keys("a", "R", "w", "y", "end", "enter", "R", "m", "0", "enter")
+	if got := fmt.Sprint(r.worlds[0].calls, r.worlds[1].calls, r.worlds[2].calls); got != "[relearn mark 0] [] []" {
 		t.Errorf("got %s", got)
 	}
 	if strip, _, _ := strings.Cut(r.screen(), "\n"); !strings.Contains(strip, "INCIDENT shop") || !strings.Contains(strip, "WARNING blog") {
@@ -233,5 +234,43 @@ func TestAHealthyRowCountsWhatIsWorthFixing(t *testing.T) {
 	s.Frame.Advice = &triage.Advice{Items: []triage.Item{{}, {Dismissed: true}, {}}}
 	if got := threeStacks(80, 24).show(0, s).screen(); !strings.Contains(got, "accounts  2 things to fix") {
 		t.Error(got)
+	}
+}
+
+func TestHelpNamesTheWayBackOnlyBehindAWall(t *testing.T) {
+	const want = "Back to the wall"
+	if r := newWallRig(80, 24, []string{"shop", "blog"}).show(0, inState(triage.Healthy)).keys("enter", "?"); !strings.Contains(r.screen(), want) {
+		t.Errorf("no %q in:\n%s", want, r.screen())
+	}
+	if slices.ContainsFunc(incident()(80, 24).keyHelp(), func(k pane.KeyHelp) bool { return k.Label == wallKey }) {
+		t.Error("a lone dashboard has a key for the wall")
+	}
+}
+
+func TestOnlyWhatHasEndedIsAcknowledged(t *testing.T) {
+	r := newWallRig(100, 24, []string{"shop", "blog"}).show(0, inState(triage.Blind)).keys("enter", "a")
+	if !strings.Contains(r.screen(), "Nothing to acknowledge") {
+		t.Errorf("the screen is:\n%s", r.screen())
+	}
+}
+
+// accountless is the Curer of a viewer that has no accounts.
+type accountless struct{ triage.Curer }
+
+func (a accountless) Offers(f triage.Finding) []triage.Offer {
+	offers := a.Curer.Offers(f)
+	for i := range offers {
+		offers[i].Unavailable, offers[i].NeedsAccounts = say("no accounts"), true
+	}
+	return offers
+}
+
+func TestAViewerWithoutAccountsIsToldHowToCure(t *testing.T) {
+	r := newWallRig(120, 40, []string{"shop", "blog"}, func(o *Options, _ *world) { o.Curer = accountless{o.Curer} }).show(0, *snapshot(true, 120))
+	for _, view := range []string{"the overview", "the finding"} {
+		got := r.keys("enter").screen()
+		if !strings.Contains(got, "To cure, open") || strings.Contains(got, "No cure here") || strings.Contains(got, "no accounts") {
+			t.Errorf("%s is:\n%s", view, got)
+		}
 	}
 }

@@ -121,13 +121,13 @@ func socketsCalled(arg string, near []share.Socket) ([]share.Socket, error) {
 	return nil, fmt.Errorf("nothing of that name is being watched; there is: %s", strings.Join(there, ", "))
 }
 
-// attachAll makes one stack of the collectors of the same servers. Sockets that were named may lead to different machines, so each stands alone.
+// attachAll opens each stack once, however many collectors it has. Sockets that were named may lead to different machines, so each stands alone.
 func attachAll(cfg *config.Config, folders share.Folders, found []share.Socket, args []string) (opened []*session.Stack) {
 	group := &session.Group{Stacks: len(found)}
 	for _, s := range found {
 		better := func(other share.Socket) bool {
 			return other.Link != nil && !slices.Contains(args, other.Path) &&
-				slices.Equal(other.Link.Stack.Servers, s.Link.Stack.Servers) && other.Link.Precedes(s.Link.Hello)
+				other.Link.Stack.Is(s.Link.Stack) && other.Link.Precedes(s.Link.Hello)
 		}
 		switch {
 		case s.Link == nil:
@@ -158,7 +158,7 @@ func listSockets(out io.Writer, p text.Printer, found []share.Socket) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, strings.Join([]string{p.T("team.list.name"), p.T("team.list.owner"), p.T("team.list.socket"), p.T("team.list.servers")}, "\t"))
 	for _, s := range found {
-		row := []string{"-", "-", s.Path, fmt.Sprint(s.Err)}
+		row := []string{"-", "-", s.Path, strings.TrimLeft(strings.TrimPrefix(fmt.Sprint(s.Err), s.Path), ": ")}
 		if l := s.Link; l != nil {
 			row = []string{cmp.Or(l.Stack.Name, "-"), l.Owner, s.Path, strings.Join(l.Stack.Servers, ", ")}
 		}

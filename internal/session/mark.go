@@ -31,10 +31,10 @@ func Mark(cfg *config.Config, label string) error {
 	}
 	defer link.Close()
 	other := func(s share.Socket) bool {
-		return s.Link != nil && named(s.Link) && !slices.Equal(s.Link.Stack.Servers, link.Stack.Servers)
+		return s.Link != nil && named(s.Link) && !s.Link.Stack.Is(link.Stack)
 	}
 	if slices.ContainsFunc(found, other) {
-		return errors.New("several sets of servers are watched; give the --name, or the --redis and --mysql, of the one to mark")
+		return errors.New("several stacks are watched; give the --name, or the --redis and --mysql, of the one to mark")
 	}
 	return link.Order(order)
 }

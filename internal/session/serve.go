@@ -51,11 +51,13 @@ func Serve(ctx context.Context, cfg *config.Config, targets config.Targets, o Op
 		o.Warn(err)
 	}
 	if hub.Hello().Service && cfg.Webhook.URL != "" {
-		await(ctx, func() bool {
-			release, free := Folders(cfg).Turn(hub.Hello().Stack)
-			release()
-			return free
-		})
+		for _, standIn := range hub.Hello().Stack.StandIns() {
+			await(ctx, func() bool {
+				release, free := Folders(cfg).Turn(standIn)
+				release()
+				return free
+			})
+		}
 	}
 	var s *Session
 	await(ctx, func() bool {
@@ -116,9 +118,9 @@ func Folders(cfg *config.Config) share.Folders {
 	return folders
 }
 
-// stackOf leaves the name out of what tells stacks apart: on one machine, one address is one server.
+// stackOf goes by the addresses: on one machine, one address is one server.
 func stackOf(cfg *config.Config, targets config.Targets) share.Stack {
-	stack := share.Stack{Name: cfg.Name}
+	stack := share.Stack{Name: cfg.Name, Listed: cfg.Listed}
 	for _, r := range targets.Redis {
 		stack.Servers = append(stack.Servers, "redis "+footprint.Address(r.String()))
 	}

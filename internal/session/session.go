@@ -168,6 +168,7 @@ func (s *Session) keepHistory(targets config.Targets) error {
 		return err
 	}
 	h.KnowCaches(configuredCaches(s.cfg))
+	h.ShareDisk(s.group.Stacks)
 	s.historyDir = dir
 	s.Attach(Output{Name: "the history", Write: h.Write, Close: h.Close, Patience: diskPatience, Stores: true})
 	return nil

@@ -24,7 +24,7 @@ func (c stackCurer) Offers(f triage.Finding) []triage.Offer {
 func (c stackCurer) allowed(offers []triage.Offer) []triage.Offer {
 	for i := range offers {
 		if !c.stack.hasAccounts() && !offers[i].Action.Prints() {
-			offers[i].Unavailable = triage.M("team.no-accounts")
+			offers[i].Unavailable, offers[i].NeedsAccounts = triage.M("team.no-accounts"), true
 		}
 	}
 	return offers

@@ -27,6 +27,7 @@ type options struct {
 	otherWrites int
 	// warm is how long a watcher runs before it is measured, and measure for how long it is.
 	warm, measure time.Duration
+	fill          time.Duration
 	// Each of the rounds compares a window with a watcher to one without.
 	rounds int
 	window time.Duration
@@ -47,6 +48,7 @@ func main() {
 	flag.IntVar(&o.keys, "keys", 10_000_000, "the keys that -tenfold adds")
 	flag.DurationVar(&o.warm, "warm", 15*time.Second, "how long a watcher runs before it is measured")
 	flag.DurationVar(&o.measure, "for", 30*time.Second, "how long CPU and server time are each measured")
+	flag.DurationVar(&o.fill, "fill", fillTime, "how long a watcher runs before its memory is measured")
 	flag.IntVar(&o.rounds, "rounds", 3, "the comparisons of throughput with and without a watcher")
 	flag.DurationVar(&o.window, "window", 4*time.Second, "the length of each step of a round")
 	flag.DurationVar(&o.day, "day", 24*time.Hour, "the length of the recording to replay")

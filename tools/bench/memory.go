@@ -64,7 +64,7 @@ func (s *site) filled(ctx context.Context, state string, terminal *pty.Winsize, 
 		return footprint{}, err
 	}
 	defer p.stop()
-	if err := cmp.Or(pause(ctx, fillTime), p.died()); err != nil {
+	if err := cmp.Or(pause(ctx, s.fill), p.died()); err != nil {
 		return footprint{}, err
 	}
 	return footprintOf(p.cmd.Process.Pid)

@@ -131,7 +131,7 @@ func (s *site) watchStacks(ctx context.Context, caches []*redis.Client, terminal
 		return usage{}, err
 	}
 	defer p.stop()
-	if err := cmp.Or(pause(ctx, fillTime), p.awaitHistories(ctx)); err != nil {
+	if err := cmp.Or(pause(ctx, s.fill), p.awaitHistories(ctx)); err != nil {
 		return usage{}, err
 	}
 	for _, cache := range caches {

@@ -22,6 +22,8 @@ import (
 type Config struct {
 	File string // the config file that was read, if any
 	Name string // shown in the header and in every plan; "" if none was given, which StackName makes up for
+	// Listed is set for a [[stack]] entry.
+	Listed bool
 
 	// Stacks is set only if there are several. This Config then has no server, and holds what the whole process shares.
 	Stacks []*Config

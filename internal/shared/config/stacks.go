@@ -87,7 +87,7 @@ func (l loader) stack(s *section, outside []source) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Access.OwnLoginOnly = true
+	c.Listed, c.Access.OwnLoginOnly = true, true
 	return c, nil
 }
 

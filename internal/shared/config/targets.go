@@ -57,11 +57,19 @@ func (c *Config) Targets(ask Prompt) (t Targets, err error) {
 	return t, nil
 }
 
+// passwordPlaces is for a refusal's advice. A [[stack]] among several takes no password from a flag or a variable.
+func (c *Config) passwordPlaces(server string) string {
+	if !c.Listed {
+		return ""
+	}
+	return "the [[stack]]'s " + server + "_password_file"
+}
+
 func (c *Config) redisTargets(ask Prompt) (targets []*conn.Redis, err error) {
 	if len(c.Redis) == 0 {
 		return nil, nil
 	}
-	shared := conn.RedisOptions{TLS: c.Access.RedisTLS}
+	shared := conn.RedisOptions{TLS: c.Access.RedisTLS, PasswordPlaces: c.passwordPlaces("redis")}
 	shared.Password, shared.PasswordSource, err = c.Access.Redis.open("--redis-password-file")
 	if err != nil {
 		return nil, err
@@ -141,7 +149,7 @@ func (c *Config) mysqlOptions() (o optionFiles, err error) {
 	if err != nil {
 		return o, err
 	}
-	o.PasswordSource = source
+	o.PasswordSource, o.PasswordPlaces = source, c.passwordPlaces("mysql")
 	if a.AskPassword {
 		o.Password = password // as with mysql -p, the prompt beats the option file
 	} else {

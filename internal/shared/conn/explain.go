@@ -30,7 +30,7 @@ func (r *Redis) explain(server, addr string, err error) error {
 }
 
 func (r *Redis) reason(kind Kind, err error) string {
-	const sources = "CACHETRIAGE_REDIS_PASSWORD, --redis-password-file or --ask-password"
+	sources := cmp.Or(r.login.places, "CACHETRIAGE_REDIS_PASSWORD, --redis-password-file or --ask-password")
 	has := containsAny(err.Error())
 	switch kind {
 	case Denied:
@@ -96,7 +96,7 @@ func (m *MySQL) Explain(err error) error {
 }
 
 func (m *MySQL) reason(kind Kind, err error) string {
-	const sources = "~/.my.cnf, CACHETRIAGE_MYSQL_PASSWORD, --mysql-password-file or --ask-password"
+	sources := cmp.Or(m.login.places, "~/.my.cnf, CACHETRIAGE_MYSQL_PASSWORD, --mysql-password-file or --ask-password")
 	switch {
 	case errors.Is(err, mysql.ErrNoTLS):
 		return "TLS is required here but the server offers none; turn it on there, or pass --mysql-ssl-mode preferred"

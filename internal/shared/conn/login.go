@@ -19,6 +19,7 @@ type login struct {
 	decoded bool
 	// loneWord records a URL's word@host, where redis-cli would read the word as the password.
 	loneWord bool
+	places   string // where its password can be given, if not in the usual ones
 }
 
 func (l login) String() string { return l.user }

@@ -15,6 +15,7 @@ type RedisOptions struct {
 	SentinelPassword string
 	// PasswordSource and SentinelPasswordSource give newer values of those; either may be nil.
 	PasswordSource, SentinelPasswordSource PasswordSource
+	PasswordPlaces                         string // for the advice in a refusal, in place of the flags and variables
 	TLS                                    TLSFiles
 }
 
@@ -31,6 +32,7 @@ func NewRedis(address string, o RedisOptions) (*Redis, error) {
 		return nil, fmt.Errorf("--redis: %w (example: redis://user:password@cache1:6379/0)", err)
 	}
 	r.login = r.login.orElse(o.Password, o.PasswordSource)
+	r.login.places = o.PasswordPlaces
 	r.sentinel = r.sentinel.orElse(o.SentinelPassword, o.SentinelPasswordSource)
 
 	if o.TLS != (TLSFiles{}) || u.skipVerify || u.serverName != "" {

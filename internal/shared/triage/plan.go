@@ -43,6 +43,8 @@ type Offer struct {
 	Help        Msg    // one line
 	Helps       Helps
 	Unavailable Msg // why the key will refuse; empty if it will not
+	// NeedsAccounts is set where that is only because this is a viewer without any.
+	NeedsAccounts bool
 }
 
 // Request asks for a plan.

@@ -196,3 +196,15 @@ func BenchmarkJSONLine(b *testing.B) {
 		exporttest.Check(b, lines.Write(f))
 	}
 }
+
+func TestABlindLineIsNotRepeatedForEachKindOfEvidence(t *testing.T) {
+	var b strings.Builder
+	lines := NewPlainLines(&b, text.Printer{})
+	blind, seeing := exporttest.Blind(0), exporttest.Frame(1)
+	blind.Sample.Missing = []triage.Gap{{Evidence: triage.EvidenceRedis, Why: triage.M("gap.node", triage.Name("cache2:6379"), triage.Name("denied"))}}
+	seeing.Sample.Missing = blind.Sample.Missing
+	exporttest.Check(t, lines.Write(blind))
+	exporttest.Lacks(t, b.String(), "cache2")
+	exporttest.Check(t, lines.Write(seeing))
+	exporttest.Contains(t, b.String(), "cache2")
+}

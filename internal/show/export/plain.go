@@ -28,7 +28,7 @@ func NewPlainLines(w io.Writer, p text.Printer) *PlainLines {
 // Write prints what has changed since the frame before.
 func (l *PlainLines) Write(f triage.Frame) error {
 	l.printer.Families = f.Sample.Patterns()
-	changes := slices.Concat(l.events(f), l.bots(f.Verdict.Findings), l.losses(f.Sample.Missing))
+	changes := slices.Concat(l.events(f), l.bots(f.Verdict.Findings), l.losses(newsworthy(f)))
 	if v := f.Verdict; v.State != l.state {
 		l.state = v.State
 		if why := l.printer.Msg(v.Why); why != "" || len(changes) == 0 {
@@ -76,6 +76,13 @@ func (l *PlainLines) bots(findings []triage.Finding) (lines []string) {
 	}
 	l.blocked = blocked
 	return lines
+}
+
+// newsworthy holds back the gaps without a remedy of their own while the state is blind, whose line names the cause.
+func newsworthy(f triage.Frame) []triage.Gap {
+	return slices.DeleteFunc(slices.Clone(f.Sample.Missing), func(g triage.Gap) bool {
+		return f.Verdict.State == triage.Blind && g.Remedy.Empty()
+	})
 }
 
 // losses names each missing kind of evidence once for each reason, so that one which comes and goes fills no log.

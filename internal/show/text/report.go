@@ -18,7 +18,7 @@ var _ = define(map[string]phrase{
 	"report.summary.finding":    {"{0}, from {1} for {2}", "{0}，自 {1} 起，持续 {2}"},
 	"report.summary.on":         {"{0} on {1}", "{0}，位于 {1}"},
 	"report.summary.blind":      {"No fault was found, but for {0} the servers could not be seen.", "未发现故障，但有 {0}无法观测服务器。"},
-	"report.summary.impact":     {"At its worst: {0}.", "最严重时：{0}。"},
+	"report.summary.impact":     {"At the worst of that finding: {0}.", "该项发现最严重时：{0}。"},
 	"report.summary.period":     {"The worst of the period: {0}.", "本时段最差值：{0}。"},
 	"report.summary.figure":     {"{0} {1}", "{0} {1}"},
 	"report.summary.against":    {"{0} {1} (usually {2})", "{0} {1}（基线 {2}）"},

@@ -73,6 +73,13 @@ func (m *Monitor) Inherit(t *Timeline) {
 // Timeline is for the next monitor to inherit, once Run has returned.
 func (m *Monitor) Timeline() *Timeline { return m.timeline }
 
+// Emptied returns a new timeline with this one's name and limits.
+func (t *Timeline) Emptied() *Timeline {
+	empty := NewTimeline(t.name, t.interval)
+	empty.ring.limit(t.ring.maxWeight, t.ring.stretchSpan)
+	return empty
+}
+
 // Restore takes in a piece of another timeline's recap.
 func (t *Timeline) Restore(r Recap) {
 	t.events = appendBounded(t.events, maxEvents, r.Events...)

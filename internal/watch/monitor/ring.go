@@ -70,20 +70,22 @@ func NewRing(interval time.Duration) *Ring {
 	if interval <= 0 {
 		interval = time.Second
 	}
-	r := &Ring{interval: interval, maxWeight: frameBytes, stretchSpan: stretchSpan}
+	r := &Ring{interval: interval}
+	r.limit(frameBytes, stretchSpan)
 	r.points.SetLimit(min(maxPoints, int(time.Hour/interval)+2))
-	r.stretches.SetLimit(int(24*time.Hour/stretchSpan) + 1)
 	r.frames.SetLimit(maxFrames)
 	return r
 }
 
 // ShareMemory shrinks the ring of an empty timeline that is one of so many in its process.
 func (t *Timeline) ShareMemory(stacks int) {
-	if stacks <= roomyStacks {
-		return
+	if stacks > roomyStacks {
+		t.ring.limit(frameBytes*roomyStacks/stacks, crowdedStretchSpan)
 	}
-	r := t.ring
-	r.maxWeight, r.stretchSpan = frameBytes*roomyStacks/stacks, crowdedStretchSpan
+}
+
+func (r *Ring) limit(weight int, span time.Duration) {
+	r.maxWeight, r.stretchSpan = weight, span
 	r.stretches.SetLimit(int(24*time.Hour/r.stretchSpan) + 1)
 }
 

@@ -38,6 +38,15 @@ type usage struct {
 	goroutines, files, redis, server int
 }
 
+// openFiles says what each descriptor is, where Linux tells, so that one which leaks can be named.
+func openFiles() (files []string) {
+	for _, fd := range must(os.ReadDir("/dev/fd")) {
+		target, _ := os.Readlink("/dev/fd/" + fd.Name())
+		files = append(files, fd.Name()+"="+target)
+	}
+	return files
+}
+
 // TestSoak polls without a pause, on a clock of its own, while the servers fail in every way in turn.
 // Its viewer is in this process, so what grows on either side of the socket shows.
 func TestSoak(t *testing.T) {
@@ -125,6 +134,7 @@ func TestSoak(t *testing.T) {
 			}
 			u = usage{min(u.heap, now.heap), min(u.goroutines, now.goroutines), min(u.files, now.files), min(u.redis, now.redis), min(u.server, now.server)}
 		}
+		t.Log(openFiles())
 		t.Logf("after %d polls: heap %.1f MB, %d goroutines, %d open files, %d connections to Redis, %d of ours to MariaDB",
 			done, float64(u.heap)/1e6, u.goroutines, u.files, u.redis, u.server)
 		return u

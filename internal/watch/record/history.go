@@ -18,6 +18,8 @@ import (
 const (
 	keepFor  = 7 * 24 * time.Hour
 	keepSize = 256 << 20
+	// keepInAll is divided between the stacks of one process.
+	keepInAll = 2 << 30
 
 	partSpan = time.Hour
 	partSize = 8 << 20
@@ -61,6 +63,9 @@ func KeepHistory(dir string, info Info) (*History, error) {
 
 // KnowCaches is Writer.KnowCaches for the history.
 func (h *History) KnowCaches(configured func(key string) bool) { h.sieve.Configured = configured }
+
+// ShareDisk shrinks a history that is one of so many in its process.
+func (h *History) ShareDisk(stacks int) { h.maxSize = min(keepSize, keepInAll/int64(max(stacks, 1))) }
 
 // Write adds a frame. After an error the history is still sound, and later frames are tried as usual.
 func (h *History) Write(f triage.Frame) error {
@@ -121,7 +126,7 @@ func (h *History) store(frames []triage.Frame) error {
 // turn begins a new file if it is time. A pause or a step back of the clock ends one, so that each is in order and unbroken.
 func (h *History) turn(at time.Time) error {
 	gap := at.Sub(h.last)
-	if h.file != nil && gap >= 0 && gap < h.patience() && at.Sub(h.began) < partSpan && h.file.size < partSize {
+	if h.file != nil && gap >= 0 && gap < h.patience() && at.Sub(h.began) < partSpan && h.file.size < h.maxPart() {
 		// Someone short of space may remove the folder; look now and then.
 		if at.Truncate(stalled).Equal(h.last.Truncate(stalled)) || exists(h.file.path) {
 			return nil
@@ -154,10 +159,12 @@ func (h *History) closeFile() error {
 	return file.Close()
 }
 
+func (h *History) maxPart() int64 { return min(partSize, h.maxSize/2) }
+
 // prune makes room for one more file. What it cannot remove, it tries again with the next.
 func (h *History) prune(watched time.Duration) {
 	frames, notes, _ := listParts(h.dir)
-	total := min(partSize, h.maxSize/2)
+	total := h.maxPart()
 	for _, p := range slices.Backward(inWrittenOrder(append(frames, notes...))) {
 		if stat, err := os.Stat(p.path); err == nil {
 			total += stat.Size()

@@ -271,6 +271,16 @@ func TestTheHistoryKeepsWithinItsSize(t *testing.T) {
 	}
 }
 
+func TestManyHistoriesShareTheDisk(t *testing.T) {
+	h := keepIn(t, t.TempDir())
+	for stacks, want := range map[int]int64{0: 256 << 20, 1: 256 << 20, 8: 256 << 20, 64: 32 << 20} {
+		h.ShareDisk(stacks)
+		if h.maxSize != want {
+			t.Errorf("each of %d keeps %d bytes, want %d", stacks, h.maxSize, want)
+		}
+	}
+}
+
 func TestTheHistoryOutlivesAClockSetBackAndItsFolderBeingRemoved(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "history")
 	h := keepIn(t, dir)

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/gofrs/flock"
@@ -20,7 +21,19 @@ const socketSuffix = ".sock"
 type Stack struct {
 	Name    string
 	Servers []string // sorted, and without accounts
+	// Listed is set for a [[stack]] entry. Two applications may share their servers, so its name counts too.
+	Listed bool
 }
+
+// IsWatchedAs reports whether a collector of the other stack can stand for this one.
+func (s Stack) IsWatchedAs(other Stack) bool {
+	return slices.Equal(s.Servers, other.Servers) && (!s.Listed || other.Name == "" || s.isNamed(other.Name))
+}
+
+// Is reports whether a collector of either can stand for the other.
+func (s Stack) Is(other Stack) bool { return s.IsWatchedAs(other) && other.IsWatchedAs(s) }
+
+func (s Stack) isNamed(name string) bool { return strings.EqualFold(s.Name, name) }
 
 // id is in the name of each of the stack's files. Releases find each other by it, so it never changes.
 func (s Stack) id() string {
@@ -67,9 +80,13 @@ func socketAt(path string) []Socket {
 	return []Socket{{path, link, err}}
 }
 
+// among keeps the stack's own collectors. Of several entries on its servers, that is the one of its name, if any is.
 func (s Stack) among(found []Socket) []Socket {
+	s.Listed = s.Listed || slices.ContainsFunc(found, func(socket Socket) bool {
+		return socket.Link != nil && socket.Link.Stack.Listed && s.isNamed(socket.Link.Stack.Name)
+	})
 	return slices.DeleteFunc(found, func(socket Socket) bool {
-		other := socket.Link != nil && !slices.Equal(socket.Link.Stack.Servers, s.Servers)
+		other := socket.Link != nil && !s.IsWatchedAs(socket.Link.Stack)
 		if other {
 			socket.Link.Close()
 		}
@@ -77,20 +94,41 @@ func (s Stack) among(found []Socket) []Socket {
 	})
 }
 
-func (f Folders) dial(wanted func(path string) bool) (found []Socket) {
+// dial greets them all at once, since each socket of a frozen collector takes seconds to give up on.
+func (f Folders) dial(wanted func(path string) bool) []Socket {
+	var paths []string
 	for _, dir := range slices.Compact([]string{f.Shared, f.Own}) {
 		entries, _ := os.ReadDir(dir) // a folder that is not there has no sockets
 		for _, entry := range entries {
 			path := filepath.Join(dir, entry.Name())
 			if strings.HasSuffix(path, socketSuffix) && wanted(path) {
-				found = append(found, socketAt(path)...)
+				paths = append(paths, path)
 			}
 		}
 	}
-	return found
+	found := make([][]Socket, len(paths))
+	var dialling sync.WaitGroup
+	for i, path := range paths {
+		dialling.Go(func() { found[i] = socketAt(path) })
+	}
+	dialling.Wait()
+	return slices.Concat(found...)
 }
 
-func turnPath(dir string, stack Stack) string { return filepath.Join(dir, stack.id()+".turn") }
+func turnPath(dir string, stack Stack) string {
+	if stack.Listed {
+		return filepath.Join(dir, fmt.Sprintf("%s-%08x.turn", stack.id(), uint32(xxhash.Sum64String(strings.ToLower(stack.Name)))))
+	}
+	return filepath.Join(dir, stack.id()+".turn")
+}
+
+// StandIns are the stacks under which a dashboard may stand in for this one: its entry, and its bare addresses.
+func (s Stack) StandIns() []Stack {
+	if !s.Listed {
+		return []Stack{s}
+	}
+	return []Stack{s, {Name: s.Name, Servers: s.Servers}}
+}
 
 // Turn takes the turn to post a stack's findings, which one dashboard holds at a time, or reports that another has it.
 // It is a lock on a file that the service leaves for its viewers, so it holds between users who cannot reach each other's sockets.

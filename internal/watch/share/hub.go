@@ -185,10 +185,8 @@ func (h *Hub) tellUpdate(u monitor.Update) {
 	for _, m := range h.members {
 		switch {
 		case !m.watches || m.told >= u.Number:
-		case m.told == 0:
+		case m.told == 0 || m.told+1 < u.Number:
 			h.catchUp(m)
-		case m.told+1 < u.Number:
-			m.drop()
 		default:
 			if encoded[m.veil] == nil {
 				encoded[m.veil] = encodeUpdate(m.veil, u)
@@ -209,7 +207,7 @@ func encodeUpdate(v *veil, u monitor.Update) []byte {
 	return message
 }
 
-// catchUp sends a new viewer the timeline so far, if there has been a poll. The caller holds mu.
+// catchUp sends the timeline so far to a viewer that is new or has missed a step, if there has been a poll. The caller holds mu.
 func (h *Hub) catchUp(m *member) {
 	if h.monitor == nil {
 		return
@@ -220,7 +218,8 @@ func (h *Hub) catchUp(m *member) {
 	}
 	m.told = latest.Number
 	m.veil.learn(latest.Frame)
-	m.send(parcel{recap: m.veil.recap(recap), charts: ring.Chunks(latest.Frame.Sample.At), message: encodeUpdate(m.veil, latest)})
+	pieces := append([]news{{Afresh: true}}, m.veil.recap(recap)...)
+	m.send(parcel{recap: pieces, charts: ring.Chunks(latest.Frame.Sample.At), message: encodeUpdate(m.veil, latest)})
 }
 
 // tellRoom passes on a change of the room. The caller holds mu.

@@ -178,9 +178,9 @@ type View struct {
 	begun    bool
 }
 
-// Watch copies the collector's timeline into an empty one, and calls show at each change from the first frame on, until the connection or ctx ends.
-func (l *Link) Watch(ctx context.Context, into *monitor.Timeline, show func(View)) {
-	view := View{Timeline: into}
+// Watch copies the collector's timeline into one like this empty one, and calls show at each change from the first frame on, until the connection or ctx ends.
+func (l *Link) Watch(ctx context.Context, like *monitor.Timeline, show func(View)) {
+	view := View{Timeline: like}
 	l.send(request{Watch: true})
 	for {
 		select {
@@ -203,6 +203,8 @@ func (l *Link) Watch(ctx context.Context, into *monitor.Timeline, show func(View
 func (v *View) take(n news) error {
 	v.Frame = nil
 	switch {
+	case n.Afresh:
+		v.Timeline, v.begun = v.Timeline.Emptied(), false
 	case n.Recap != nil:
 		v.Timeline.Restore(*n.Recap)
 	case n.Charts != nil:

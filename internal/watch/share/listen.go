@@ -77,16 +77,19 @@ func listen(dir string, hello Hello, a access) (*listener, error) {
 		if !locked {
 			continue
 		}
-		if err := l.open(a, turnPath(dir, hello.Stack)); err != nil {
+		if err := l.open(a); err != nil {
 			l.close()
 			return nil, err
+		}
+		for _, standIn := range hello.Stack.StandIns() {
+			a.leave(turnPath(dir, standIn))
 		}
 		return l, nil
 	}
 	return nil, failure
 }
 
-func (l *listener) open(a access, turn string) error {
+func (l *listener) open(a access) error {
 	_ = os.Remove(l.path) // left by a collector that was killed
 	// On Linux the file takes this mode, so it is never open to all for a moment.
 	config := net.ListenConfig{Control: func(_, _ string, raw syscall.RawConn) error {
@@ -100,14 +103,14 @@ func (l *listener) open(a access, turn string) error {
 	}
 	l.UnixListener = opened.(*net.UnixListener)
 	l.SetUnlinkOnClose(false)
-	if err := a.grant(l.path); err != nil {
-		return err
-	}
-	// If this is another user's file, it serves as it is.
+	return a.grant(l.path)
+}
+
+// leave makes the file by which dashboards take turns. If it is another user's, it serves as it is.
+func (a access) leave(turn string) {
 	if file, err := os.OpenFile(turn, os.O_CREATE|os.O_RDWR|syscall.O_NOFOLLOW, 0o600); err == nil {
 		_, _, _ = file.Chown(-1, a.gid), file.Chmod(a.mode&0o640), file.Close()
 	}
-	return nil
 }
 
 func (l *listener) close() {

@@ -59,6 +59,7 @@ func (h Hello) Precedes(other Hello) bool {
 
 // news is a message of the collector. An empty one is a heartbeat.
 type news struct {
+	Afresh bool           `cbor:",omitempty"` // the whole timeline follows, in place of the viewer's copy
 	Recap  *monitor.Recap `cbor:",omitempty"`
 	Charts *monitor.Chunk `cbor:",omitempty"`
 	Frame  []byte         `cbor:",omitempty"`

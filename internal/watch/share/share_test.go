@@ -126,6 +126,86 @@ func TestTheFirstFrameHasTheDay(t *testing.T) {
 	}
 }
 
+func TestAViewerGetsABackfillWithoutLosingItsCollector(t *testing.T) {
+	t.Parallel()
+	past, earlier := day("product:10086"), monitor.NewTimeline(shop.Name, interval)
+	for _, f := range past {
+		earlier.Add(f)
+	}
+	c := newCollector(t, Hello{})
+	backfill := sync.OnceFunc(func() { c.loop.Mark("live"); c.loop.Backfill(earlier) })
+	got := watchUntil(t, c.dial(t), "the day", func(s triage.Snapshot, _ Room) bool {
+		backfill()
+		if s.Frame.Sample.At.IsZero() {
+			t.Error("a view came without a frame")
+		}
+		return len(s.Past) > 0
+	})
+	marks := slices.DeleteFunc(slices.Clone(got.Events), func(e triage.Event) bool { return e.Kind != triage.Marked })
+	if begins, _ := got.History.Span(); !begins.Equal(past[0].Sample.At) || len(marks) != 2 {
+		t.Errorf("the charts begin at %v, and the marks are %+v", begins, marks)
+	}
+}
+
+func TestEntriesOnTheSameServersAreToldApart(t *testing.T) {
+	t.Parallel()
+	folders := Folders{Own: t.TempDir()}
+	entry := func(name string) Stack { return Stack{Name: name, Servers: shop.Servers, Listed: true} }
+	for _, name := range []string{"blog", "shop"} {
+		hub := NewHub(Hello{Stack: entry(name)}, nil)
+		t.Cleanup(hub.Close)
+		if err := hub.Listen(folders.Own, ""); err != nil {
+			t.Fatal(err)
+		}
+		release, taken := folders.Turn(entry(name))
+		t.Cleanup(release)
+		if !taken {
+			t.Errorf("%s may not post", name)
+		}
+	}
+	for _, c := range []struct {
+		seeker Stack
+		want   string
+	}{
+		{entry("SHOP"), "shop"}, {entry("wiki"), ""},
+		{Stack{Name: "shop", Servers: shop.Servers}, "shop"}, {Stack{Name: "PROD", Servers: shop.Servers}, "blog shop"},
+	} {
+		var names []string
+		for _, socket := range folders.Of(c.seeker, "") {
+			names = append(names, socket.Link.Stack.Name)
+			socket.Link.Close()
+		}
+		if got := strings.Join(names, " "); got != c.want {
+			t.Errorf("%+v found %q, want %q", c.seeker, got, c.want)
+		}
+	}
+}
+
+func TestSocketsAreGreetedAtOnce(t *testing.T) {
+	t.Parallel()
+	// Neither answers until both have been dialled.
+	folders := Folders{Own: t.TempDir()}
+	var dialled sync.WaitGroup
+	dialled.Add(2)
+	for _, name := range []string{"blog", "shop"} {
+		l := must(listen(folders.Own, Hello{Stack: Stack{Name: name}}, must(accessFor(""))))
+		t.Cleanup(l.close)
+		go func() {
+			viewer := must(l.Accept())
+			dialled.Done()
+			dialled.Wait()
+			_, _ = viewer.Write(append([]byte(signature), must(encode(Hello{Protocol: protocol}))...))
+			_ = viewer.Close()
+		}()
+	}
+	for _, socket := range folders.All() {
+		if socket.Err != nil {
+			t.Fatal(socket.Err)
+		}
+		socket.Link.Close()
+	}
+}
+
 func TestAnOrderShowsOnceAndUnderTheKernelsName(t *testing.T) {
 	t.Parallel()
 	c := newCollector(t, Hello{}, day("product:1")...)

@@ -41,6 +41,8 @@ func (s *Scene) headline(p text.Printer) (word string, fill themes.Role, more st
 	switch {
 	case !s.Started():
 		return p.T("screen.starting"), themes.FillStale, ""
+	case s.Stale > 0 && !s.Team.Lost.IsZero():
+		return p.T("screen.stale"), themes.FillStale, p.T("team.stale", triage.Duration(s.Stale), triage.Sub(triage.Term(s.Verdict.State)))
 	case s.Stale > 0:
 		return p.T("screen.stale"), themes.FillStale, p.T("screen.stale.for", triage.Duration(s.Stale), triage.Sub(triage.Term(s.Verdict.State)))
 	default:

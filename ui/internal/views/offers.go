@@ -28,7 +28,7 @@ func cureLines(s *pane.Scene, f *triage.Finding, w int) (rows []grid.Line, helpl
 				continue
 			}
 			keys = append(keys, pane.Hint(o.Key, s.Msg(o.Label)))
-			if when == triage.HelpsNow || when == triage.HelpsIfAppReads {
+			if easesNow(o) {
 				helpless = false
 			}
 		}
@@ -38,6 +38,18 @@ func cureLines(s *pane.Scene, f *triage.Finding, w int) (rows []grid.Line, helpl
 	return grid.Flow(groups, w, 3), helpless
 }
 
+func easesNow(o triage.Offer) bool {
+	return o.Helps == triage.HelpsNow || o.Helps == triage.HelpsIfAppReads
+}
+
+// whyHelpless does not tell a viewer without accounts that there is no cure.
+func whyHelpless(s *pane.Scene, f *triage.Finding) string {
+	if slices.ContainsFunc(s.Curer.Offers(*f), func(o triage.Offer) bool { return o.NeedsAccounts && easesNow(o) }) {
+		return s.T("team.to-cure")
+	}
+	return s.T("screen.helpless")
+}
+
 // offerList gives each cure's key, what it does, when it helps, and why it would refuse.
 func offerList(s *pane.Scene, offers []triage.Offer, w int) []grid.Line {
 	width := 0
@@ -45,7 +57,13 @@ func offerList(s *pane.Scene, offers []triage.Offer, w int) []grid.Line {
 		width = max(width, pane.Hint(o.Key, s.Msg(o.Label)).Width()+2)
 	}
 	var rows []grid.Line
+	if slices.ContainsFunc(offers, func(o triage.Offer) bool { return o.NeedsAccounts }) {
+		rows = grid.Styled(themes.Caution, s.T("team.to-cure")).Wrap(w)
+	}
 	for _, o := range offers {
+		if o.NeedsAccounts {
+			o.Unavailable = triage.Msg{} // said once, above
+		}
 		var when grid.Line
 		if helps := s.Msg(pane.WhenItHelps(o.Helps)); helps != "" && o.Action != triage.Undo {
 			when = grid.Muted("(" + helps + ")")

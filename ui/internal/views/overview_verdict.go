@@ -110,7 +110,7 @@ func newCard(s *pane.Scene, f *triage.Finding, w int) card {
 	cures, helpless := cureLines(s, f, w)
 	c.cures = cures
 	if helpless && !s.Easing(f) {
-		advice := append([]grid.Line{grid.Styled(themes.Caution, s.T("screen.helpless"))}, nextStep(s, f, c.hosts)...)
+		advice := append([]grid.Line{grid.Styled(themes.Caution, whyHelpless(s, f))}, nextStep(s, f, c.hosts)...)
 		c.cures, c.hosts = append(grid.Flow(advice, w, 1), c.cures...), nil
 	}
 	return c
