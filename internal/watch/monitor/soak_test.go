@@ -20,10 +20,12 @@ import (
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
 )
 
-var polls = flag.Int("polls", 100_000, "how many polls the soak makes")
+var (
+	polls        = flag.Int("polls", 100_000, "how many polls the soak makes")
+	failureEvery = flag.Int("failure-every", 1000, "how many polls pass between failures")
+)
 
 const (
-	failureEvery = 1000 // polls
 	// The rings hold a day, and each poll stands for three seconds, so they are full after 28,800.
 	pollSpan  = 3 * time.Second
 	ringsFull = 30_000
@@ -36,15 +38,6 @@ var SoakViewer func(*testing.T, *Monitor) (viewed func() time.Time, drop func())
 type usage struct {
 	heap                             uint64
 	goroutines, files, redis, server int
-}
-
-// openFiles says what each descriptor is, where Linux tells, so that one which leaks can be named.
-func openFiles() (files []string) {
-	for _, fd := range must(os.ReadDir("/dev/fd")) {
-		target, _ := os.Readlink("/dev/fd/" + fd.Name())
-		files = append(files, fd.Name()+"="+target)
-	}
-	return files
 }
 
 // TestSoak polls without a pause, on a clock of its own, while the servers fail in every way in turn.
@@ -124,17 +117,17 @@ func TestSoak(t *testing.T) {
 			runtime.GC()
 			var mem runtime.MemStats
 			runtime.ReadMemStats(&mem)
-			now := usage{heap: mem.HeapAlloc, goroutines: runtime.NumGoroutine(), files: len(must(os.ReadDir("/dev/fd")))}
+			now := usage{heap: mem.HeapAlloc, goroutines: runtime.NumGoroutine()}
 			now.redis = strings.Count(client.ClientList(ctx).Val(), "\n")
 			if err := db.DB.QueryRow("SELECT COUNT(*) FROM information_schema.PROCESSLIST WHERE USER = ?", user.Name).Scan(&now.server); err != nil {
 				t.Fatal(err)
 			}
+			now.files = len(must(os.ReadDir("/dev/fd"))) // last, since the two questions may have opened a connection
 			if look == 0 {
 				u = now
 			}
 			u = usage{min(u.heap, now.heap), min(u.goroutines, now.goroutines), min(u.files, now.files), min(u.redis, now.redis), min(u.server, now.server)}
 		}
-		t.Log(openFiles())
 		t.Logf("after %d polls: heap %.1f MB, %d goroutines, %d open files, %d connections to Redis, %d of ours to MariaDB",
 			done, float64(u.heap)/1e6, u.goroutines, u.files, u.redis, u.server)
 		return u
@@ -152,7 +145,7 @@ func TestSoak(t *testing.T) {
 	}
 	var full *usage
 	for round := 0; done < *polls; round++ {
-		for i := range failureEvery {
+		for i := range *failureEvery {
 			if poll(); i%10 == 0 {
 				traffic()
 			}
