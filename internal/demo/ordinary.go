@@ -12,33 +12,29 @@ import (
 
 // The flaws of OrdinaryDay. None hurts yet.
 const (
-	trendingKey     = "home:trending"
+	trendingKey     = KeyPrefix + "8888"
+	trendingValue   = `{"id":8888,"name":"Backpack 8888","price":5655}`
 	trendingTTL     = 3 * time.Minute
 	trendingRebuild = 300 * time.Millisecond
 	// firstExpiry comes while the dashboard is learning, since only an expiry shows that no lock guards the key.
 	firstExpiry = 3 * time.Second
 
-	reviewed  = 300 // products
-	reviewTTL = 12 * time.Second
-
-	someIDs = "[7,42,10086]"
-
 	menuVersions = 3
 	menuBytes    = 2 << 10
 )
 
-// showTrending reads one costly key on many pages, with nothing to keep them from all rebuilding it.
+// showTrending reads one costly product on many pages, with nothing to keep them from all rebuilding it.
 func (s *Shop) showTrending(ctx context.Context, c *workers) error {
 	c.do(func(ctx context.Context) {
 		stream(ctx, s.shareOfRate(0.12), func() func() {
 			return func() {
-				s.readThrough(ctx, trendingKey, someIDs, trendingTTL, func() error {
+				s.readThrough(ctx, trendingKey, trendingValue, trendingTTL, func() error {
 					return slowly(ctx, s.db, "SELECT MAX(price), SLEEP(@cost) FROM products WHERE id < 100", trendingRebuild)
 				})
 			}
 		})
 	})
-	return s.adminRedis.Set(ctx, trendingKey, someIDs, firstExpiry).Err()
+	return s.adminRedis.Set(ctx, trendingKey, trendingValue, firstExpiry).Err()
 }
 
 // countSales runs a slow statement that nobody thought of caching.
@@ -46,18 +42,6 @@ func (s *Shop) countSales(_ context.Context, c *workers) error {
 	c.do(func(ctx context.Context) {
 		stream(ctx, s.shareOfRate(0.18), func() func() {
 			return func() { _, _ = s.db.ExecContext(ctx, "SELECT SUM(total), SLEEP(0.004) FROM orders") }
-		})
-	})
-	return nil
-}
-
-// showReviews caches rows for so short a time that many reads miss.
-func (s *Shop) showReviews(_ context.Context, c *workers) error {
-	random := s.random(seqReviews)
-	c.do(func(ctx context.Context) {
-		stream(ctx, s.shareOfRate(0.09), func() func() {
-			id := 1 + random.IntN(reviewed)
-			return func() { s.readThrough(ctx, fmt.Sprint("reviews:", id), someIDs, reviewTTL, s.lookUp(ctx, id)) }
 		})
 	})
 	return nil

@@ -82,7 +82,7 @@ var scripts = []script{
 	},
 	{
 		name: OrdinaryDay, title: triage.M("demo.ordinary-day"),
-		start: []step{(*Shop).leaveOldMenus, (*Shop).showTrending, (*Shop).countSales, (*Shop).showReviews}, end: []step{(*Shop).removeFlaws},
+		start: []step{(*Shop).leaveOldMenus, (*Shop).showTrending, (*Shop).countSales}, end: []step{(*Shop).removeFlaws},
 	},
 }
 

@@ -206,7 +206,7 @@ func TestEachScenarioBreaksSomethingAndMendsIt(t *testing.T) {
 		demo.MassExpiry: emptied, demo.Flush: emptied,
 		demo.BreakdownRecurring: func(f fixture) bool { return hotTTL(f) > time.Second && hotTTL(f) < 5*time.Second },
 		demo.RedisDown:          func(f fixture) bool { return f.redis.Ping(f.t.Context()).Err() != nil },
-		demo.OrdinaryDay:        func(f fixture) bool { return len(f.redis.Keys(f.t.Context(), "reviews:*").Val()) > 0 },
+		demo.OrdinaryDay:        func(f fixture) bool { return len(f.redis.Keys(f.t.Context(), "menu:v1:*").Val()) > 0 },
 		demo.Textbook:           func(f fixture) bool { return attacked(f) && piled(f) },
 	}
 	for _, name := range demo.Scenarios() {

@@ -26,7 +26,6 @@ const (
 	seqVisitors
 	seqNoise
 	seqAttack
-	seqReviews
 	seqMenus
 )
 

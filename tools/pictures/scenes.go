@@ -24,7 +24,7 @@ var scenes = []scene{
 		awaitFinding(triage.Breakdown), awaitFinding(triage.Penetration), watch(12 * time.Second), still("dashboard.png"),
 	}},
 	{"ordinary-day", demo.OrdinaryDay, text.English, 120, 35, []step{
-		awaitHealthy, awaitWords("home:trending"), awaitWords("reviews:*"), still("ordinary-day.png"),
+		awaitHealthy, awaitWords("a stampede"), awaitWords("of DB time"), awaitWords("old version"), still("ordinary-day.png"),
 	}},
 	{"penetration", demo.Penetration, text.English, 100, 34, []step{
 		awaitFinding(triage.Penetration), watch(8 * time.Second), still("penetration-alarm.png"),

@@ -70,7 +70,7 @@ func reachingKeys(s *pane.Scene, items []triage.Item) []grid.Line {
 func calmLines(s *pane.Scene, head []grid.Line, w, h int) []grid.Line {
 	gaps := unseenEvidence(s, w)
 	var gap []grid.Line
-	if h >= 14 {
+	if s.Height >= 30 {
 		gap = []grid.Line{nil}
 	}
 	worth := worthFixing(s, w, min(h-len(head)-len(gaps)-len(gap), max(s.Height/4, 7)))
