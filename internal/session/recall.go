@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
-	"github.com/cachetriage/cachetriage/internal/watch/monitor"
 	"github.com/cachetriage/cachetriage/internal/watch/record"
 )
 
@@ -48,8 +47,7 @@ func (s *Session) Recall(ctx context.Context) {
 func (s *Session) backfill(ctx context.Context, archive *record.Archive, from, to time.Time) {
 	s.group.backfilling.Lock()
 	defer s.group.backfilling.Unlock()
-	earlier := monitor.NewTimeline(s.cfg.Name, s.cfg.Interval)
-	earlier.ShareMemory(s.group.Stacks)
+	earlier := s.EmptyTimeline()
 	frames := 0
 	s.read(ctx, archive, from, to, func(f triage.Frame) {
 		earlier.Add(f)

@@ -7,6 +7,13 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
+// EmptyTimeline returns one to fill for Backfill, within this monitor's limits.
+func (m *Monitor) EmptyTimeline() *Timeline {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.timeline.Emptied()
+}
+
 // Backfill puts the charts, events and episodes of an earlier timeline before the monitor's own. It may be called while Run is.
 func (m *Monitor) Backfill(earlier *Timeline) {
 	m.mu.Lock()

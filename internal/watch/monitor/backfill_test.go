@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
@@ -39,5 +40,26 @@ func TestATimelineReadInTwoPartsIsAsOneReadWhole(t *testing.T) {
 		if got, want := told(later), told(whole); !reflect.DeepEqual(got, want) || len(whole.past) != 3 {
 			t.Errorf("acknowledged %s:\n got %v\nwant %v", name, got, want)
 		}
+	}
+}
+
+func TestChartsThatAreOnlyForViewersStaySmallAndKeepASpike(t *testing.T) {
+	m := New(Options{Interval: time.Second, NoFrames: true})
+	earlier, began := m.EmptyTimeline(), time.Now().Add(-24*time.Hour)
+	for i := range 24 * 3600 / 5 {
+		node := triage.Node{Source: triage.Redis, Status: triage.Up}
+		node.Metrics[triage.Hits] = triage.Of(1)
+		if i == 100 {
+			node.Metrics[triage.Hits] = triage.Of(900)
+		}
+		earlier.Add(triage.Frame{Sample: triage.Sample{At: began.Add(time.Duration(i) * 5 * time.Second), Nodes: []triage.Node{node}}})
+	}
+	m.Backfill(earlier)
+	r := m.timeline.ring
+	if size := r.points.Len()*int(unsafe.Sizeof(point{})) + r.stretches.Len()*int(unsafe.Sizeof(stretch{})); size > 1500<<10 {
+		t.Errorf("the charts take %d bytes", size)
+	}
+	if day := r.Series(triage.Hits, began.Add(-time.Second), time.Now(), 1)[0]; day.Max != triage.Of(900) {
+		t.Errorf("the day is %+v", day)
 	}
 }

@@ -76,7 +76,7 @@ func (m *Monitor) Timeline() *Timeline { return m.timeline }
 // Emptied returns a new timeline with this one's name and limits.
 func (t *Timeline) Emptied() *Timeline {
 	empty := NewTimeline(t.name, t.interval)
-	empty.ring.limit(t.ring.maxWeight, t.ring.stretchSpan)
+	empty.ring.limit(t.ring.ringLimits)
 	return empty
 }
 

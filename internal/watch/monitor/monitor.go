@@ -32,7 +32,7 @@ type Options struct {
 	HotKeys     bool // ask for them in every poll, whether or not the detector does
 	Executions  bool // likewise
 	NoCharts    bool // keep no rings; the History of a snapshot must then not be read
-	NoFrames    bool // keep the charts, but no whole frame to step back to
+	NoFrames    bool // keep coarser charts, for viewers to start from, and no whole frame to step back to
 	// SampleCommands begins with the sampling of Redis's commands on.
 	SampleCommands bool
 	// Configured, if set, reports whether the user has said that a key or a pattern is a cache's.
@@ -95,7 +95,7 @@ func New(o Options) *Monitor {
 	m.SampleCommands(o.SampleCommands)
 	m.timeline.ShareMemory(o.Stacks)
 	if o.NoFrames {
-		m.timeline.ring.maxWeight = 0
+		m.timeline.ring.limit(ringLimits{0, undrawnPoints, crowdedStretchSpan})
 	}
 	if o.NoCharts {
 		m.timeline.ring = nil

@@ -23,6 +23,9 @@ const (
 	// frames between them, and have stretches that are still narrower than a column of the day's chart.
 	roomyStacks        = 8
 	crowdedStretchSpan = 2 * time.Minute
+
+	// A ring that is kept only for viewers to start from has those stretches too, and fewer points: 1.2 MB in all.
+	undrawnPoints = 1800
 )
 
 // Ring is the recent past in fixed memory: whole frames for minutes, totals for
@@ -34,8 +37,12 @@ type Ring struct {
 	stretches lists.Queue[stretch]
 	frames    lists.Queue[keptFrame]
 	weight    int // of the frames
+	ringLimits
+}
 
+type ringLimits struct {
 	maxWeight   int
+	maxPoints   int
 	stretchSpan time.Duration
 }
 
@@ -71,8 +78,7 @@ func NewRing(interval time.Duration) *Ring {
 		interval = time.Second
 	}
 	r := &Ring{interval: interval}
-	r.limit(frameBytes, stretchSpan)
-	r.points.SetLimit(min(maxPoints, int(time.Hour/interval)+2))
+	r.limit(ringLimits{frameBytes, maxPoints, stretchSpan})
 	r.frames.SetLimit(maxFrames)
 	return r
 }
@@ -80,12 +86,13 @@ func NewRing(interval time.Duration) *Ring {
 // ShareMemory shrinks the ring of an empty timeline that is one of so many in its process.
 func (t *Timeline) ShareMemory(stacks int) {
 	if stacks > roomyStacks {
-		t.ring.limit(frameBytes*roomyStacks/stacks, crowdedStretchSpan)
+		t.ring.limit(ringLimits{frameBytes * roomyStacks / stacks, maxPoints, crowdedStretchSpan})
 	}
 }
 
-func (r *Ring) limit(weight int, span time.Duration) {
-	r.maxWeight, r.stretchSpan = weight, span
+func (r *Ring) limit(l ringLimits) {
+	r.ringLimits = l
+	r.points.SetLimit(min(r.maxPoints, int(time.Hour/r.interval)+2))
 	r.stretches.SetLimit(int(24*time.Hour/r.stretchSpan) + 1)
 }
 
