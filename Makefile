@@ -4,7 +4,7 @@ NEED := scripts/need.sh
 # The program is static, and one setting lets it share compiled packages with the tests.
 export CGO_ENABLED := 0
 
-.PHONY: build demo test test-all test-race test-all-tools lint lint-lab accuracy dist bench demo-recording pictures soak compat fixes
+.PHONY: build demo test test-all test-race test-all-tools lint lint-lab manual accuracy dist bench demo-recording pictures soak compat fixes
 
 build: ## Build ./cachetriage
 	go build -o cachetriage .
@@ -55,6 +55,10 @@ lint: ## Run go vet and golangci-lint
 
 lint-lab: ## Lint and type-check the lab's applications, and the fixes that are printed
 	tools/lab/lint.sh
+
+# One package at a time, since two may write the same page.
+manual: ## Rewrite the generated parts of the manual
+	REWRITE_MANUAL=1 go test -vet=off -count 1 -p 1 -run ^TestTheManualIsCurrent $$(grep -rl --include='*_test.go' '^func TestTheManualIsCurrent' . | xargs -n 1 dirname | sort -u)
 
 accuracy: ## Play every fault and quiet case and score the verdicts; other flags go in ARGS, such as ARGS='-spread'
 	@$(NEED) redis mysql mariadb >/dev/null

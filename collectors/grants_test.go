@@ -1,9 +1,7 @@
 package collectors
 
 import (
-	"flag"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -12,21 +10,11 @@ import (
 	"github.com/cachetriage/cachetriage/collectors/internal/redis"
 	"github.com/cachetriage/cachetriage/collectors/internal/source"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/testbed/manual"
 )
 
-var update = flag.Bool("update", false, "rewrite the least grants in the manual")
-
-func TestTheManualGivesTheSourcesGrants(t *testing.T) {
-	const path = "../docs/deployments.md"
-	manual := string(must(os.ReadFile(path)))
-	want := withBlock(t, withBlock(t, manual, "text acl-watch", redisAccount()), "sql grant-watch", mysqlAccount())
-	if *update {
-		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	} else if manual != want {
-		t.Errorf("the sources need these grants; run `go test ./collectors -run Grants -update`\n%s%s", redisAccount(), mysqlAccount())
-	}
+func TestTheManualIsCurrentOnTheGrantsToWatch(t *testing.T) {
+	manual.Generate(t, "accounts to watch", manual.Fenced("text acl-watch", redisAccount())+manual.Fenced("sql grant-watch", mysqlAccount()))
 }
 
 func TestEverySourceHasItsNameAndEvidence(t *testing.T) {
@@ -40,15 +28,6 @@ func TestEverySourceHasItsNameAndEvidence(t *testing.T) {
 			}
 		}
 	}
-}
-
-func withBlock(t *testing.T, page, label, content string) string {
-	opening := "```" + label + "\n"
-	before, rest, found := strings.Cut(page, opening)
-	if !found {
-		t.Fatalf("the manual has no block %q", label)
-	}
-	return before + opening + content + rest[strings.Index(rest, "```"):]
 }
 
 func redisAccount() string {

@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +9,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/demo"
 	"github.com/cachetriage/cachetriage/internal/testbed"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
+	"github.com/cachetriage/cachetriage/internal/testbed/manual"
 )
 
 // seesBoth checks that a watch started with these flags measures both servers, and ends well.
@@ -89,20 +88,7 @@ func TestTLSThroughATunnelOf200ms(t *testing.T) {
 // manualBlock returns the lines of the manual's code block that has this label.
 func manualBlock(t *testing.T, label string) []string {
 	t.Helper()
-	pages, err := filepath.Glob("../docs/*.md")
-	must(t, err)
-	var manual []byte
-	for _, name := range pages {
-		page, err := os.ReadFile(name)
-		must(t, err)
-		manual = append(manual, page...)
-	}
-	_, block, found := strings.Cut(string(manual), " "+label+"\n")
-	if !found {
-		t.Fatalf("the manual has no block %s", label)
-	}
-	block, _, _ = strings.Cut(block, "\n```")
-	return strings.Split(block, "\n")
+	return strings.Split(manual.Block(t, label), "\n")
 }
 
 // runRedisLine runs a command that is written as for redis-cli, without quotes.

@@ -28,7 +28,7 @@ func init() {
 
 var versionLine = regexp.MustCompile(`(redis|valkey)_version:(\S+)`)
 
-// TestCompat takes the tour on each pair, and prints the table of docs/deployments.md.
+// TestCompat takes the tour on each pair, and prints a table of the results.
 func TestCompat(t *testing.T) {
 	if len(pairs) == 0 {
 		t.Fatal("no servers are named; run make compat")

@@ -42,7 +42,6 @@ func TestTheManualShowsARealDrill(t *testing.T) {
 	u.configure(s.ConfigTOML())
 	drilled := u.run(s.flags("drill", "breakdown", "--url", s.ProductURL(demo.HotID), "--key", demo.HotKey, "--yes",
 		"--concurrency", "50", "--step", "100ms", "--calm", "500ms", "--max-p99", "30s")...).expect(1)
-	drilled.showsSample("drill-plan")
 	drilled.showsSample("drill-result")
 }
 
@@ -57,7 +56,5 @@ func TestTheManualShowsARealAudit(t *testing.T) {
 	}
 	_, err := client.Exec(t.Context())
 	must(t, err)
-	page, doc := u.start(s.flags("audit", "--for", "3s")...), u.start(s.flags("audit", "--for", "3s", "--json")...)
-	page.wait().expect(1).showsSample("audit-page")
-	doc.wait().expect(1).showsSample("audit-json")
+	u.run(s.flags("audit", "--for", "3s")...).expect(1).showsSample("audit-page")
 }

@@ -22,6 +22,8 @@ contents:
     dst: /usr/share/fish/vendor_completions.d/cachetriage.fish
   - src: README.md
     dst: /usr/share/doc/cachetriage/README.md
+  - src: README.zh-CN.md
+    dst: /usr/share/doc/cachetriage/README.zh-CN.md
   - src: CHANGELOG.md
     dst: /usr/share/doc/cachetriage/CHANGELOG.md
   - src: docs

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs watching and the cures on each supported server, and prints the table of docs/deployments.md.
+# Runs watching and the cures on each supported server, and prints a table of the results.
 # The servers come from conda-forge, into a folder of their own so that other tests never pick them up;
 # MariaDB is the system's. Written for bash 3.2, which macOS ships.
 set -euo pipefail

@@ -29,7 +29,7 @@ fi
 for shell in bash zsh fish; do
 	"$stage/native" completion "$shell" >"$stage/completions/cachetriage.$shell"
 done
-cp -R README.md CHANGELOG.md docs contrib "$stage"
+cp -R README.md README.zh-CN.md CHANGELOG.md docs contrib "$stage"
 
 for platform in $platforms; do
 	os=${platform%/*} arch=${platform#*/}
@@ -37,7 +37,7 @@ for platform in $platforms; do
 	echo "Building $name" >&2
 	GOOS=$os GOARCH=$arch build "$stage/cachetriage"
 	mkdir "$stage/$name"
-	cp -R "$stage"/{cachetriage,completions,README.md,CHANGELOG.md,docs,contrib} "$stage/$name"
+	cp -R "$stage"/{cachetriage,completions,README.md,README.zh-CN.md,CHANGELOG.md,docs,contrib} "$stage/$name"
 	# COPYFILE_DISABLE keeps macOS's tar from adding its ._ files.
 	COPYFILE_DISABLE=1 tar -czf "dist/$name.tar.gz" -C "$stage" "$name"
 	if [[ $os == linux ]]; then

@@ -1,8 +1,6 @@
 package ui
 
 import (
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +8,7 @@ import (
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/show/text"
+	"github.com/cachetriage/cachetriage/internal/testbed/manual"
 	"github.com/cachetriage/cachetriage/internal/watch/monitor"
 	"github.com/cachetriage/cachetriage/ui/internal/views"
 )
@@ -31,17 +30,15 @@ func TestNoKeyIsTakenTwice(t *testing.T) {
 	}
 }
 
-func TestTheManualListsTheKeys(t *testing.T) {
-	table := "| Key | Does |\n|---|---|\n"
+func TestTheManualIsCurrentOnKeys(t *testing.T) {
+	table := manual.Table{{"Key", "Does"}}
 	for i, b := range bindings {
 		if i > 0 && b.label == bindings[i-1].label { // the same keys, in a replay
 			continue
 		}
-		table += fmt.Sprintf("| `%s` | %s |\n", strings.ReplaceAll(b.label, " ", "` `"), text.Printer{}.Msg(b.help))
+		table.Add(manual.Code(strings.Fields(b.label)...), text.Printer{}.Msg(b.help))
 	}
-	if manual, err := os.ReadFile("../docs/dashboard.md"); err != nil || !strings.Contains(string(manual), table+"\n") {
-		t.Errorf("docs/dashboard.md (%v) should hold:\n%s", err, table)
-	}
+	manual.Generate(t, "dashboard keys", table.String())
 }
 
 func TestControls(t *testing.T) {

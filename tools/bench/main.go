@@ -1,5 +1,5 @@
 // Command bench measures what cachetriage costs, beside the two Prometheus exporters. `make bench` runs it,
-// and docs/performance.md gives the method.
+// and the README beside it gives the method.
 package main
 
 import (

@@ -2,7 +2,6 @@ package mitigate
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/sqltext"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/testbed/manual"
 	"github.com/cachetriage/cachetriage/internal/watch/record"
 )
 
@@ -267,15 +267,8 @@ func TestWithoutAServer(t *testing.T) {
 	}
 }
 
-// The manual's table has a row for each target, in which a fix is marked by what the framework has.
-func TestEveryFixIsWordedAndInTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/fixes.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if rule := codePlan(t, newEnv(), triage.Finding{}, "kind", "ratelimit", "path", "/products/").Source; !strings.Contains(string(manual), "```nginx\n"+rule+"```") {
-		t.Errorf("docs/fixes.md lacks:\n%s", rule)
-	}
+func TestTheManualIsCurrentOnFixesAndEachIsWorded(t *testing.T) {
+	table := manual.Table{{"Framework", "With its own means", "With added code", "It does this already"}}
 	for _, target := range recipes.Applications() {
 		cells := map[recipes.Support][]string{}
 		for _, kind := range kindsFor(target) {
@@ -284,15 +277,12 @@ func TestEveryFixIsWordedAndInTheManual(t *testing.T) {
 				t.Errorf("%v gave:\n%s", fix, s.said)
 			}
 			if fix.Target == target {
-				cells[fix.Support] = append(cells[fix.Support], "`"+string(kind)+"`")
+				cells[fix.Support] = append(cells[fix.Support], string(kind))
 			}
 		}
-		row := "| `" + string(target) + "` |"
-		for _, support := range []recipes.Support{recipes.BuiltIn, recipes.Added, recipes.Already} {
-			row += strings.TrimRight(" "+strings.Join(cells[support], ", "), " ") + " |"
-		}
-		if len(cells[""]) == 0 && !strings.Contains(string(manual), row) {
-			t.Errorf("docs/fixes.md lacks:\n%s", row)
+		if len(cells[""]) == 0 { // Go and Java are no frameworks
+			table.Add(manual.Code(string(target)), manual.Code(cells[recipes.BuiltIn]...), manual.Code(cells[recipes.Added]...), manual.Code(cells[recipes.Already]...))
 		}
 	}
+	manual.Generate(t, "fixes of each framework", table.String())
 }

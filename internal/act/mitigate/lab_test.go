@@ -7,7 +7,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"net"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,6 +23,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/internal/testbed"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
+	"github.com/cachetriage/cachetriage/internal/testbed/manual"
 )
 
 func TestMain(m *testing.M) { bedtest.Main(m) }
@@ -85,7 +85,7 @@ func labWith(t testing.TB, db *bedtest.Database, client redis.UniversalClient, u
 	db.Exec(t, "CREATE TABLE products (id BIGINT PRIMARY KEY, name VARCHAR(80) NOT NULL, price INT NOT NULL)")
 	l.insert(1, products)
 	var grants []string
-	for _, m := range regexp.MustCompile(`(?m)^GRANT (.*) TO `).FindAllStringSubmatch(manual(t), -1) {
+	for _, m := range regexp.MustCompile(`(?m)^GRANT (.*) TO `).FindAllStringSubmatch(manual.Block(t, "grant-cure"), -1) {
 		g := strings.Replace(m[1], "shop.", db.Name+".", 1)
 		if db.Server.Flavor == testbed.FlavorMariaDB {
 			g = strings.Replace(g, "CONNECTION_ADMIN", "CONNECTION ADMIN", 1)
@@ -148,14 +148,10 @@ func (l *lab) eventKinds() []triage.EventKind {
 	return kinds
 }
 
-func manual(t testing.TB) string {
-	return string(get(os.ReadFile("../../../docs/cures.md"))(t)) + string(get(os.ReadFile("../../../docs/filter.md"))(t))
-}
-
 // grant creates the documented user.
 func grant(t testing.TB, client *redis.Client, more ...string) {
 	t.Helper()
-	do(t, client, regexp.MustCompile(`(?m)^ACL SETUSER .*`).FindString(manual(t))+" "+strings.Join(more, " "))
+	do(t, client, manual.Block(t, "acl-cure")+" "+strings.Join(more, " "))
 }
 
 func do(t testing.TB, client redis.UniversalClient, command string) {

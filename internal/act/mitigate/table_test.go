@@ -10,24 +10,31 @@ import (
 	"github.com/cachetriage/cachetriage/internal/act/cure"
 	"github.com/cachetriage/cachetriage/internal/act/recipes"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/testbed/manual"
 )
 
-func TestTheManualFollowsTheTable(t *testing.T) {
-	want := []string{recipes.BloomCheckLua, recipes.BloomAddLua, recipes.BloomRemoveLua, "| all | `" + cure.ACLRules(cure.RedisForAll) + "` |"}
+func TestTheManualIsCurrentOnCures(t *testing.T) {
+	list := manual.Table{{"Key", "Cure", "Does", "Helps"}}
+	grants := manual.Table{{"For", "Redis commands"}, {"Any cure", manual.Code(cure.ACLRules(cure.RedisForAll))}}
 	all, keys := cure.RedisForAll, map[string]bool{}
 	for _, row := range cures {
 		same(t, "the key "+row.Key+" is taken", keys[row.Key], false)
 		keys[row.Key], all = true, all+" "+row.Redis
-		want = append(want, fmt.Sprintf("| `%s` | [%s](", row.Key, row.Action), fmt.Sprintf("#%s) | %s |", row.Action, english.Msg(row.Offer(triage.Msg{}).Help)))
+		helps := english.T("screen.helps." + triage.Phrase(row.Helps))
+		list.Add(manual.Code(row.Key), fmt.Sprintf("[%s](#%[1]s)", row.Action), english.Msg(row.Offer(triage.Msg{}).Help), helps)
 		if row.Redis != "" {
-			want = append(want, fmt.Sprintf("| %s | `%s` |", row.Action, cure.ACLRules(row.Redis)))
+			grants.Add(manual.Code(string(row.Action)), manual.Code(cure.ACLRules(row.Redis)))
 		}
 	}
-	for _, part := range append(want, "~* "+cure.ACLRules(strings.Join(cure.Distinct(strings.Fields(all)), " "))+"\n") {
-		if !strings.Contains(manual(t), part) {
-			t.Errorf("docs/cures.md lacks:\n%s", part)
-		}
-	}
+	manual.Generate(t, "cures", list.String())
+	manual.Generate(t, "grants of each cure", grants.String())
+	rules := cure.ACLRules(strings.Join(cure.Distinct(strings.Fields(all)), " "))
+	manual.Generate(t, "account to cure", manual.Fenced("text acl-cure", "ACL SETUSER cachetriage on >PASSWORD ~* "+rules))
+}
+
+func TestTheManualIsCurrentOnTheFiltersScripts(t *testing.T) {
+	script := func(title, lua string) string { return "### " + title + "\n\n" + manual.Fenced("lua", lua) }
+	manual.Generate(t, "filter scripts", script("Check", recipes.BloomCheckLua)+script("Add", recipes.BloomAddLua)+script("Remove", recipes.BloomRemoveLua))
 }
 
 func TestEachCureRunsOnItsOwnGrantsAlone(t *testing.T) {

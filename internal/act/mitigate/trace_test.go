@@ -14,6 +14,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/testbed"
 	"github.com/cachetriage/cachetriage/internal/testbed/bedtest"
+	"github.com/cachetriage/cachetriage/internal/testbed/manual"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 // traceLab's account has only the grants of trace.
 func traceLab(t *testing.T, flags string) *lab {
 	l := newLab(t)
-	l.holds(string(get(os.ReadFile("../../../docs/trace.md"))(t)), "`"+traceGrants+"`")
+	l.holds(manual.Reference(t, "servers.md"), manual.Code(strings.ReplaceAll(traceGrants, "|", `\|`)))
 	l.do("ACL SETUSER cachetriage -@all " + traceGrants)
 	get(l.redis.ConfigSet(l.ctx, notify, flags).Result())(t)
 	return l

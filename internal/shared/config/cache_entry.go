@@ -33,30 +33,30 @@ func (c *Config) addCache(line int, entries []entry) error {
 
 func (c *Cache) settings() []setting {
 	return []setting{
-		{name: "cache.key", set: func(v string) error {
+		{name: "cache.key", help: "Required. The key, with `{id}` once. An id cannot contain `:`", set: func(v string) error {
 			c.Key = v
 			if strings.Count(v, placeholder) != 1 || v == placeholder {
 				return errors.New(`must hold {id} once, beside some fixed text, such as "product:{id}"`)
 			}
 			return nil
 		}},
-		{name: "cache.ttl", set: duration(&c.TTL, time.Second, forever)},
-		{name: "cache.query", set: query(&c.Query, 1, "must be one SELECT with one ?, which stands for the id")},
-		{name: "cache.encoding", set: func(v string) error {
+		{name: "cache.ttl", help: "The TTL that the application gives these keys", set: duration(&c.TTL, time.Second, forever)},
+		{name: "cache.query", help: "One `SELECT` with one `?`, which reads the row of an id", set: query(&c.Query, 1, "must be one SELECT with one ?, which stands for the id")},
+		{name: "cache.encoding", help: "How the row is stored: `json` (the default), `hash` or `string`", set: func(v string) error {
 			if v == "" {
 				return nil
 			}
 			return oneOf(&c.Encoding, EncodingJSON, EncodingHash, EncodingString)(v)
 		}},
-		{name: "cache.url", set: func(v string) error {
+		{name: "cache.url", help: "In place of `query`: a page, with `{id}`, that makes the application fill the key", set: func(v string) error {
 			if !strings.Contains(v, placeholder) {
 				return errors.New(`must hold {id}, such as "http://shop/product/{id}"`)
 			}
 			return webURL(&c.URL)(v)
 		}},
-		{name: "cache.ids", set: query(&c.IDs, 0, `must be one SELECT of every id, without ?, such as "SELECT id FROM products"`)},
-		{name: "cache.null", set: func(v string) error { c.Null = &v; return nil }},
-		{name: "cache.bloom", set: text(&c.Bloom)},
+		{name: "cache.ids", help: "One `SELECT` of every id", set: query(&c.IDs, 0, `must be one SELECT of every id, without ?, such as "SELECT id FROM products"`)},
+		{name: "cache.null", help: "The application's marker for a row that does not exist", set: func(v string) error { c.Null = &v; return nil }},
+		{name: "cache.bloom", help: "The key of the application's bloom filter", set: text(&c.Bloom)},
 	}
 }
 

@@ -1,46 +1,44 @@
 package config
 
 import (
-	"os"
-	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/spf13/pflag"
+
+	"github.com/cachetriage/cachetriage/internal/testbed/manual"
 )
 
-func TestTheManualHasEverySettingAndNoOther(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/configuration.md")
-	if err != nil {
-		t.Fatal(err)
+func TestTheManualIsCurrentOnSettings(t *testing.T) {
+	var groups strings.Builder
+	for _, group := range []Group{Servers, Login, Watching, Display, Alerts} {
+		var flags []*pflag.Flag
+		Flags(group).VisitAll(func(flag *pflag.Flag) { flags = append(flags, flag) })
+		groups.WriteString("### " + string(group) + "\n\n" + manual.Flags(flags) + "\n")
 	}
-	doc := string(page)
-	_, table, _ := strings.Cut(doc, "| Flag | Meaning |")
-	table, _, _ = strings.Cut(table, "\n\n")
-	listed := map[string]bool{}
-	for _, m := range regexp.MustCompile("(?m)(?:^\\| |`, )`--([a-z0-9-]+)").FindAllStringSubmatch(table, -1) {
-		listed[m[1]] = true
+	manual.Generate(t, "settings", groups.String())
+
+	entry := manual.Table{{"Key", "Value"}}
+	for _, s := range new(Cache).settings() {
+		entry.Add(manual.Code(strings.TrimPrefix(s.name, "cache.")), s.help)
 	}
-	for _, s := range append(new(Config).settings(), configSetting, stackSetting) {
-		switch {
-		case s.group != "" && !listed[s.name]:
-			t.Errorf("the table lacks --%s", s.name)
-		case strings.HasSuffix(s.name, "-password") && s.group == "" && !(strings.Contains(doc, s.variable()) && strings.Contains(doc, s.key())):
+	manual.Generate(t, "keys of a cache entry", entry.String())
+}
+
+func TestTheManualNamesEachPasswordThatHasNoFlag(t *testing.T) {
+	page := manual.Reference(t, "configuration.md")
+	for _, s := range new(Config).settings() {
+		if strings.HasSuffix(s.name, "-password") && s.group == "" && !(strings.Contains(page, s.variable()) && strings.Contains(page, s.key())) {
 			t.Errorf("the page lacks %s or %s", s.variable(), s.key())
 		}
-		delete(listed, s.name)
 	}
-	for name := range listed {
-		t.Errorf("the table has --%s, which does not exist", name)
-	}
-	for _, s := range new(Cache).settings() {
-		if key := strings.TrimPrefix(s.name, "cache."); !strings.Contains(doc, "\n| `"+key+"` |") {
-			t.Errorf("the table of [[cache]] lacks %s", key)
-		}
-	}
+}
 
-	_, example, _ := strings.Cut(doc, "```toml\n")
-	example, _, _ = strings.Cut(example, "```")
-	c := mustLoad(t, "--config", write(t, isolate(t), "c.toml", example))
-	if targets, err := c.Targets(noPrompt); err != nil || len(targets.MySQL) != 2 || len(c.Caches) != 1 {
-		t.Errorf("the example gives %+v (%v)", c, err)
+func TestTheManualsConfigFilesLoad(t *testing.T) {
+	for label, databases := range map[string]int{"example-config": 2, "service-config": 1} {
+		c := mustLoad(t, "--config", write(t, isolate(t), "c.toml", manual.Block(t, label)))
+		if targets, err := c.Targets(noPrompt); err != nil || len(targets.MySQL) != databases || len(targets.Redis) != 1 {
+			t.Errorf("%s gives %+v (%v)", label, c, err)
+		}
 	}
 }

@@ -87,7 +87,7 @@ func (c *Config) settings() []setting {
 
 		{"interval", Watching, single, "`TIME` between polls, from 100ms to 1m (default 1s)", duration(&c.Interval, minInterval, maxInterval)},
 		{"redis-max-commands", Watching, single, "send each Redis node at most `N` commands a second, where each is billed (default 0, no bound)", count(&c.RedisMaxCommands)},
-		{"sample-commands", Watching, toggle, "hear slices of MONITOR, for hot keys and hit rates; values pass through, and are not kept", boolean(&c.SampleCommands)},
+		{"sample-commands", Watching, toggle, "sample commands with MONITOR, for hot keys and hit rates; values pass through, and are not kept", boolean(&c.SampleCommands)},
 		{"access-log", Watching, path, "the web server's access log `FILE`, to name the URLs and clients that rose with a fault", text(&c.AccessLog)},
 		{"record", Watching, path, "also record to `FILE`, which must not exist", text(&c.Record)},
 		{"no-history", Watching, toggle, "neither read nor write the history on disk", boolean(&c.NoHistory)},

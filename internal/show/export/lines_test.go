@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"io"
 	"math"
-	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -17,6 +16,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/internal/testbed/exporttest"
+	"github.com/cachetriage/cachetriage/internal/testbed/manual"
 )
 
 func jsonOf(t *testing.T, redact bool, f triage.Frame) string {
@@ -81,19 +81,13 @@ func TestLinesAreSoundForAnyBytesAndNumbers(t *testing.T) {
 }
 
 func TestTheManualListsEveryJSONField(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/alerts.md")
-	exporttest.Check(t, err)
+	page := manual.Reference(t, "json.md")
 	for _, of := range []any{jsonLine{}, jsonFinding{}, jsonWave{}, jsonEntry{}, jsonSuspect{}, jsonAlert{}, EventJSON{}, jsonNode{}, jsonGap{}, jsonDatabaseTime{}, jsonStatement{}, jsonPile{}, jsonWriteErrors{}, jsonPages{}, post{},
 		AdviceJSON{}, jsonItem{}, jsonCommands{}, jsonReadKey{}, jsonFamily{}, jsonStampede{}, jsonRemoval{}} {
 		for field := range reflect.TypeOf(of).Fields() {
-			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !strings.Contains(string(manual), "`"+name+"`") {
-				t.Errorf("docs/alerts.md lacks the field %s", name)
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !strings.Contains(page, "`"+name+"`") {
+				t.Errorf("json.md lacks the field %s", name)
 			}
-		}
-	}
-	for _, m := range allMetrics {
-		if !strings.Contains(string(manual), "`"+m.Name()+"`") {
-			t.Errorf("docs/alerts.md lacks the metric %s", m.Name())
 		}
 	}
 }

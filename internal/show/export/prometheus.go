@@ -185,7 +185,7 @@ func (e exposition) verdict(v triage.Verdict) {
 	}
 	if next != nil {
 		e.gauge("next_wave_timestamp_seconds", "When the next expiry wave begins.", float64(next.From.Unix()))
-		e.gauge("next_wave_keys", "About how many keys expire in it.", next.Keys)
+		e.gauge("next_wave_keys", "About how many keys expire in the next expiry wave.", next.Keys)
 	}
 	for _, metric := range lists.Distinct(v.Alerts, func(a triage.Alert) string { return a.Metric.Name() }) {
 		e.gauge("threshold_crossed", "1 while a threshold on this metric is crossed.", 1, "metric", metric)

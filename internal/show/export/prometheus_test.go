@@ -83,7 +83,7 @@ func TestRulesAndManualNameOnlyWhatIsServed(t *testing.T) {
 	if problems, err := promlint.New(strings.NewReader(out)).Lint(); err != nil || len(problems) > 0 {
 		t.Errorf("lint: %v, %v", problems, err)
 	}
-	for _, path := range []string{"../../../contrib/prometheus/alerts.yml", "../../../docs/alerts.md"} {
+	for _, path := range []string{"../../../contrib/prometheus/alerts.yml", "../../../docs/reference/alerts.md"} {
 		data, err := os.ReadFile(path)
 		exporttest.Check(t, err)
 		uses := regexp.MustCompile(`(cachetriage_[a-z0-9_]*[a-z0-9])\b(\{[^}]*\})?`).FindAllStringSubmatch(string(data), -1)
