@@ -50,6 +50,17 @@ func TestAnEmptyListSaysWhatItMeans(t *testing.T) {
 	}
 }
 
+func TestAHotKeyThatWasNeverRebuiltIsNotedAndNotForecast(t *testing.T) {
+	s := ordinaryDay()
+	s.Detail.Commands.Hot = []triage.ReadKey{
+		{Key: "home:trending", Reads: 300, Expires: ago(-240)},
+		{Key: "home:rebuilt", Reads: 200, Expires: ago(-240), Rebuild: time.Second},
+		{Key: "home:endless", Reads: 100},
+		{Key: "home:menu", Reads: 40, Expires: ago(-7200)},
+	}
+	newRig(s, 120, 36).keys("7").shows(t, "Not known yet: home:menu expires in 2 h")
+}
+
 func TestACureOpensOnItsItem(t *testing.T) {
 	opened := func(keys ...string) *triage.Finding {
 		return newRig(ordinaryDay(), 80, 24).keys(keys...).world.requests[0].Finding

@@ -78,6 +78,9 @@ func runDemo(cmd *cobra.Command, args []string) error {
 		return showDemoWall(cmd, printer, theme)
 	}
 	if missing := demo.Installed(); missing != nil {
+		if slices.Contains(args, string(demo.OrdinaryDay)) { // the recording has only faults
+			return missing
+		}
 		// Said after the screen has closed, where it stays to be read.
 		defer fmt.Fprintln(cmd.ErrOrStderr(), printer.T("demo.replayed", triage.ErrorText(missing)))
 		return replayDemo(cmd, cfg)

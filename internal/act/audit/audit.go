@@ -99,9 +99,8 @@ func (r Report) Count(s Status) (n int) {
 
 // checksOf names the checks that a topic of advice overlaps. They judge at once and more strictly, as befits a launch.
 var checksOf = map[triage.Topic][]Check{
-	triage.BigKeys:      {BigKeys},
-	triage.NextStampede: {HotKeys},
-	triage.AlikeTTLs:    {TTLSpread, Waves},
+	triage.BigKeys:   {BigKeys},
+	triage.AlikeTTLs: {TTLSpread, Waves},
 }
 
 // Says reports whether a line already fails, warns of or waives what an item of advice is about.

@@ -127,6 +127,16 @@ func TestHotKeys(t *testing.T) {
 	want(t, seenFilled(a, a.familyOf("feed:it's")).hotKeys(), Fail, `fix hold 'feed:it'"'"'s'`)
 }
 
+func TestOneCommandOnAQuietServerMakesNoKeyHot(t *testing.T) {
+	a := surveyed()
+	a.seen.hot = []triage.HotKey{{Key: "product:1", Share: triage.Of(0.02), Expires: a.seen.frame.Sample.At.Add(time.Minute)}}
+	ops := &a.seen.frame.Sample.Nodes[0].Metrics[triage.RedisOps]
+	*ops = triage.Of(90)
+	want(t, a.hotKeys(), Pass, "No key is read much more")
+	*ops = triage.Of(9000)
+	want(t, a.hotKeys(), Warn, "product:1 is hot")
+}
+
 // A longer TTL on a lock, a login or a limit is a security bug.
 func TestNoLongerTTLIsAdvisedUnlessTheFamilyIsKnownToBeACache(t *testing.T) {
 	for name, guarded := range map[string]bool{"orderLock": true, "loginFail": true, "smsOtp": true, "apiLimit": true, "session": true, "password_reset": false, "2fa": false, "sms:code": false, "rack::attack": false} {

@@ -42,7 +42,7 @@ func (a *auditor) bigKeys() []Line {
 	var lines []Line
 	var named []string
 	for _, k := range a.seen.hot {
-		if isHot(k) && k.Bytes.V >= bigHotKey {
+		if a.isHot(k) && k.Bytes.V >= bigHotKey {
 			named = append(named, k.Key)
 			lines = append(lines, warn(a.familyOf(k.Key), triage.M("audit.big.hot", a.keyArg(k.Key), triage.Bytes(k.Bytes.V)), triage.M("audit.big.hot.fix")))
 		}

@@ -28,6 +28,8 @@ const (
 	soon = 10 * time.Minute
 	// An LFU counter reaches hotFreq after some 500 reads; hotShare is of all the work on keys.
 	hotFreq, hotShare = 15, 0.01
+	// On a quiet server one command is such a share, so it must also stand for hotRate commands a second.
+	hotRate = 5
 	// A few keys without a TTL are as logical expiry leaves them.
 	maxNoTTL = 0.05
 )
@@ -136,7 +138,11 @@ func (a *auditor) waves() []Line {
 	return orElse(lines, triage.M("audit.waves.none"))
 }
 
-func isHot(k triage.HotKey) bool { return k.Freq.V >= hotFreq || k.Share.V >= hotShare }
+func (a *auditor) isHot(k triage.HotKey) bool {
+	ops := a.seen.frame.Sample.Totals()[triage.RedisOps]
+	often := !ops.OK || k.Share.V*ops.V >= hotRate
+	return k.Freq.V >= hotFreq || k.Share.V >= hotShare && often
+}
 
 func (a *auditor) hotKeys() []Line {
 	if len(a.seen.up(triage.Redis)) == 0 {
@@ -165,7 +171,7 @@ func (a *auditor) hotKeys() []Line {
 	}
 	for _, k := range a.seen.hot {
 		known := slices.ContainsFunc(watched, func(w triage.WatchedKey) bool { return w.Key == k.Key })
-		if !known && isHot(k) {
+		if !known && a.isHot(k) {
 			check(k.Key, k.Expires, false)
 		}
 	}

@@ -26,6 +26,9 @@ const maxPerClient = 1_000_000
 
 // planCode prints the lasting fix, in the application's own terms and with this incident's names and numbers.
 func planCode(_ context.Context, p *cure.Planner) error {
+	if recipes.HasChore(p.Finding.Topic) {
+		return planChore(p)
+	}
 	f, badFamily := codeFamilyOf(p)
 	// Without a server, `fix code KIND` prints Go whatever the keys look like.
 	application := recipes.Go

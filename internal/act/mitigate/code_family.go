@@ -2,6 +2,7 @@ package mitigate
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/cachetriage/cachetriage/internal/act/cure"
 	"github.com/cachetriage/cachetriage/internal/act/recipes"
@@ -11,6 +12,9 @@ import (
 
 // fewHashes is too few to be one for each row: each may hold a whole table.
 const fewHashes = 16
+
+// firstTTL is short, since nothing yet deletes the keys of a statement that is newly cached.
+const firstTTL = 10 * time.Second
 
 // codeFamily is what is known of the keys that the fix is for.
 type codeFamily struct {
@@ -26,6 +30,11 @@ func codeFamilyOf(p *cure.Planner) (codeFamily, error) {
 	named := p.FamilyAbout(p.Finding)
 	var err error
 	pattern, _ := p.Given(cure.OptFamily)
+	// A statement that was never cached needs keys of its own: those of its table's rows hold other values.
+	uncached := p.Finding.Topic == triage.UncachedSQL
+	if uncached {
+		pattern = cmp.Or(pattern, "query:"+p.Query().Table+":{id}")
+	}
 	if pattern != "" {
 		named, err = p.FamilyLike(pattern)
 	}
@@ -33,6 +42,9 @@ func codeFamilyOf(p *cure.Planner) (codeFamily, error) {
 	f.Params = recipes.Params{
 		Key: named.Key, TTL: cmp.Or(named.TTL, f.seen.MaxTTL), Bloom: named.Bloom, Rebuild: p.Finding.Rebuild,
 		Query: cmp.Or(named.Query, p.Query().Shape), Storage: storageOf(named, f.seen),
+	}
+	if uncached {
+		f.TTL = cmp.Or(f.TTL, firstTTL)
 	}
 	// While the key is still missing, no rebuild has been timed. It takes at least as long as the oldest has run.
 	if p.Finding.Kind == triage.Breakdown {

@@ -34,6 +34,12 @@ var fixesForFault = []struct {
 	{"", "", "", []recipes.Kind{recipes.KindLock}},
 }
 
+// fixesForTopic is for advice that needs other fixes than the fault that it would turn into.
+var fixesForTopic = map[triage.Topic][]recipes.Kind{
+	triage.UncachedSQL: {recipes.KindLock, recipes.KindJitter},
+	triage.EmptyReads:  {recipes.KindNull, recipes.KindFilter},
+}
+
 // kindOfFault is what a fault's name stands for, as in `fix code breakdown`.
 var kindOfFault = map[triage.Kind]recipes.Kind{
 	triage.Penetration: recipes.KindValidate, triage.Breakdown: recipes.KindLock, triage.Avalanche: recipes.KindJitter,
@@ -65,6 +71,9 @@ func rankedFixes(finding triage.Finding, application recipes.Target, f codeFamil
 			forFault = row.kinds
 			break
 		}
+	}
+	if kinds, ok := fixesForTopic[finding.Topic]; ok {
+		forFault = kinds
 	}
 	for _, kind := range forFault {
 		if fix, ok := recipes.Find(kind, application); ok && fixHelps(fix, finding, f) {

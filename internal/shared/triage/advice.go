@@ -47,7 +47,7 @@ type Item struct {
 	// Weight orders the list. It has no unit.
 	Weight float64
 
-	Actions  []Action // the cures that fit, best first; may be empty
+	Actions  []Action // the cures that fit, best first; the last is Code
 	Keys     []string `holds:"key"`
 	Families []string `holds:"family"`
 	Queries  []Query
@@ -69,7 +69,7 @@ var faults = map[Topic]Finding{
 // Finding is the item as Curer.Offers and Request take it.
 func (i Item) Finding() Finding {
 	f := faults[i.Topic]
-	f.Summary, f.Actions = i.Summary, i.Actions
+	f.Topic, f.Summary, f.Actions = i.Topic, i.Summary, i.Actions
 	f.Keys, f.Families, f.Queries = i.Keys, i.Families, i.Queries
 	f.Rebuild, f.Wave = i.Rebuild, i.Wave
 	return f

@@ -78,6 +78,7 @@ type Finding struct {
 	Kind       Kind
 	Cause      Cause
 	Variant    Variant
+	Topic      Topic // only of one that stands for an item of advice
 	Confidence Confidence
 	Since      time.Time
 	Until      time.Time // when its signs were last seen; it stays open a few seconds more

@@ -5,35 +5,48 @@ var _ = define(map[string]phrase{
 	"advice.dismissed": {"advice {0} dismissed", "已忽略建议 {0}"},
 	"advice.restored":  {"advice {0} restored", "已恢复建议 {0}"},
 
-	"advice.saves.time":    {"{0} of DB time", "{0} 的数据库耗时"},
-	"advice.saves.misses":  {"{0} of misses", "{0} 未命中"},
-	"advice.saves.at-most": {"up to {0}", "最多 {0}"},
-	"advice.saves.bytes":   {"{0}", "{0}"},
-	"advice.saves.keys":    {"{0} keys", "{0} 个键"},
-	"advice.saves.stalls":  {"Redis stalls", "Redis 卡顿"},
-	"advice.of-reads":      {"They are {0} of the database's reads.", "占数据库读取的 {0}。"},
+	"advice.saves.time":           {"{0} of DB time", "{0} 的数据库耗时"},
+	"advice.saves.misses":         {"{0} of misses", "{0} 未命中"},
+	"advice.saves.reads":          {"{0} of DB reads", "{0} 数据库读取"},
+	"advice.saves.misses.at-most": {"up to {0} of misses", "最多 {0} 未命中"},
+	"advice.saves.bytes":          {"{0}", "{0}"},
+	"advice.saves.keys":           {"{0} keys", "{0} 个键"},
+	"advice.saves.stalls":         {"Redis stalls", "Redis 卡顿"},
+	"advice.of-reads":             {"They are {0} of the database's reads.", "占数据库读取的 {0}。"},
 
 	"advice.stampede":         {"About {1} requests will pile up at the next expiry of {0}", "{0} 过期时将有约 {1} 个请求同时重建"},
 	"advice.stampede.saves":   {"a stampede", "一次击穿"},
-	"advice.stampede.reads":   {"It is read {0}.", "读取速率为 {0}。"},
-	"advice.stampede.rebuild": {"One rebuild takes {0}.", "重建一次需要 {0}。"},
+	"advice.stampede.reads":   {"Reads of it come at {0}.", "读取速率为 {0}。"},
+	"advice.stampede.rebuild": {"A rebuild has taken {0}.", "重建一次曾耗时 {0}。"},
 	"advice.stampede.seen":    {"About {0} requests rebuilt it together last time, so no lock guards it.", "上次约有 {0} 个请求同时重建，说明没有锁保护。"},
 	"advice.stampede.fix": {
-		"Let one request rebuild it while the others wait or get the old value. Holding the key puts its expiry off until then.",
+		"Let one request rebuild it while the others wait or get the old value. Until that is deployed, holding the key puts its expiry off.",
 		"只让一个请求重建，其余请求等待或使用旧值。在此之前可先给键续期。",
 	},
 
 	"advice.uncached":        {"A statement on {0} runs {1} without asking the cache", "对 {0} 的一条查询绕过缓存，速率 {1}"},
 	"advice.uncached.time":   {"Each call takes {0}, and together they are {1} of the database's time.", "每次耗时 {0}，合计占数据库耗时的 {1}。"},
-	"advice.uncached.misses": {"Its calls do not rise and fall with the cache's misses ({0}).", "它的调用不随缓存未命中（{0}）涨落。"},
+	"advice.uncached.misses": {"It runs whether or not the cache misses, which it does at {0}.", "无论缓存是否未命中（{0}），它都会执行。"},
 	"advice.uncached.fix": {
 		"If its values repeat and its answer may be a few seconds old, cache it. If not, see what EXPLAIN says of its indexes.",
 		"若参数经常重复且结果允许延迟几秒，就缓存它；否则用 EXPLAIN 检查索引。",
 	},
 
+	"advice.busy":       {"A statement on {0} keeps the database busy, and may be uncached", "对 {0} 的一条查询持续占用数据库，可能没有缓存"},
+	"advice.busy.saves": {"DB time", "数据库耗时"},
+	"advice.busy.seen":  {"It was caught running {0} times, and is roughly {1} of all that runs.", "有 {0} 次看到它正在执行，约占所有执行中语句的 {1}。"},
+	"advice.busy.reads": {
+		"Database reads ({0}) outnumber cache misses ({1}). The server does not count this statement, so whether it follows a miss is not known.",
+		"数据库读取（{0}）多于缓存未命中（{1}）。服务器没有统计这条语句，因此无法确定它是否由未命中引起。",
+	},
+	"advice.busy.fix": {
+		"If it is not cached yet, and its values repeat, cache it. Otherwise see what EXPLAIN says of its indexes.",
+		"若它还没有缓存且参数经常重复，就缓存它；否则用 EXPLAIN 检查索引。",
+	},
+
 	"advice.empty":         {"Reads of {0} keep finding no row, at {1}", "对 {0} 的查询查不到记录，速率 {1}"},
 	"advice.empty.unnamed": {"Database reads keep finding no row, at {0}", "数据库查询查不到记录，速率 {0}"},
-	"advice.empty.calls":   {"It returns nothing in {0} of its calls, at the least.", "至少 {0} 的调用没有返回任何记录。"},
+	"advice.empty.calls":   {"It finds no row in {0} of its calls.", "{0} 的调用没有返回任何记录。"},
 	"advice.empty.digests": {"With performance_schema on, the statement would be named.", "开启 performance_schema 后可以指出具体语句。"},
 	"advice.empty.fix": {
 		"If the same ids come again, cache \"no such row\" for a short time. If they never do, check them against a filter first.",
@@ -66,8 +79,8 @@ var _ = define(map[string]phrase{
 	"advice.versions.keys":   {"About {0} keys carry an older version, and will never expire.", "约 {0} 个键带有旧版本号，且永不过期。"},
 	"advice.versions.newest": {"Only the newest version is still written, as in {0}.", "只有最新版本仍在写入，例如 {0}。"},
 	"advice.versions.fix": {
-		"Give these keys a TTL, so that each new version does not leave the last behind. Delete the old ones once no running release reads them.",
-		"给这些键设置 TTL，避免每次换版本都留下旧键。确认没有在运行的版本读取后，再删除旧键。",
+		"If these keys are a cache, store them with a TTL, so that each new version does not leave the last behind. Delete the old ones once no running release reads them.",
+		"若这些键是缓存，写入时请设置 TTL，避免每次换版本都留下旧键。确认没有在运行的版本读取后，再删除旧键。",
 	},
 
 	"advice.evictions":         {"Redis is full, and evicts keys at {0}", "Redis 已满，正以 {0} 的速率淘汰键"},

@@ -2,6 +2,11 @@ package text
 
 // "Worth fixing" on the dashboard, in the audit and in a report. The items' own sentences are in advice.go.
 var _ = define(map[string]phrase{
+	"screen.advice.untried": {
+		"Not known yet: {0} expires in {1}, and no rebuild of it has been heard. Without a lock, about {2} requests pile up for each second that one takes; cachetriage drill can try it.",
+		"尚不确定：{0} 将在 {1} 后过期，还未观察到它的重建。若没有锁，重建每持续一秒就会堆积约 {2} 个请求；可用 cachetriage drill 验证。",
+	},
+
 	"screen.tab.advice":   {"To fix", "建议"},
 	"screen.bind.dismiss": {"In To fix: dismiss the selected item, or restore it", "在“建议”中：忽略或恢复所选条目"},
 	"screen.key.dismiss":  {"dismiss", "忽略"},

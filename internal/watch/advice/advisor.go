@@ -16,7 +16,9 @@ const (
 	margin = 4 * time.Second
 	// Sampled rates remember about so long.
 	commandsMargin = 40 * time.Second
-	checkEvery     = 2 * time.Second
+	// A briefStampede of one key hardly moves them. A site that has one every minute would else never be heard.
+	briefStampede = 20 * time.Second
+	checkEvery    = 2 * time.Second
 	// rewordEvery is how often the figures are brought up to date.
 	rewordEvery = time.Minute
 	settledIn   = 2 * time.Minute
@@ -30,6 +32,7 @@ type Advisor struct {
 	board     board
 	waiting   []triage.Sample // for their margin to pass
 	troubleAt time.Time
+	skewedAt  time.Time // the latest trouble that moves sampled rates
 	checkedAt time.Time
 	wordedAt  time.Time
 	earlier   triage.Frame // the latest of the history that has advice
@@ -102,14 +105,21 @@ func (a *Advisor) learn(f triage.Frame) {
 	if faulty || f.Verdict.State == triage.Incident {
 		a.troubleAt, a.waiting = now, nil
 	}
+	if slices.ContainsFunc(f.Verdict.Findings, func(found triage.Finding) bool { return skewsRates(found, now) }) {
+		a.skewedAt = now
+	}
 	if now.Sub(a.troubleAt).Abs() >= margin {
 		a.waiting = append(a.waiting, f.Sample)
 	}
 	for len(a.waiting) > 0 && now.Sub(a.waiting[0].At).Abs() >= margin {
 		s := &a.waiting[0]
-		a.facts.learn(s, s.At.Sub(a.troubleAt).Abs() >= commandsMargin)
+		a.facts.learn(s, s.At.Sub(a.skewedAt).Abs() >= commandsMargin)
 		a.waiting = slices.Delete(a.waiting, 0, 1)
 	}
+}
+
+func skewsRates(f triage.Finding, now time.Time) bool {
+	return disturbs(f, now) && (f.Kind != triage.Breakdown || now.Sub(f.Since) > briefStampede)
 }
 
 // disturbs is false for a coming wave, which has done nothing yet, and for a warning that has become part of the site's day.

@@ -19,6 +19,33 @@ func uncached(s *site, f *triage.Frame) {
 	query(f, ordersShape, n, n, 20*time.Millisecond)
 }
 
+// pages each hit four keys, and half of them miss a fifth.
+func pages(callsEachPage, callsEachMiss float64) habit {
+	return func(s *site, f *triage.Frame) {
+		missed := s.arrivals(20)
+		all := missed + s.arrivals(20)
+		add(f, triage.Hits, 5*all-missed)
+		add(f, triage.Misses, missed)
+		calls := callsEachPage*all + callsEachMiss*missed
+		query(f, ordersShape, calls, calls, 20*time.Millisecond)
+	}
+}
+
+// undigested is a statement that only the process list shows. Unless it is uncached, each miss runs it twice.
+func undigested(uncached bool) habit {
+	return func(s *site, f *triage.Frame) {
+		n := s.arrivals(8)
+		add(f, triage.DBReads, 2*n)
+		if !uncached {
+			add(f, triage.Misses, n)
+		}
+		f.Sample.Detail.Processes = &triage.Processes{}
+		if running := int(s.arrivals(0.4)); running > 0 {
+			f.Sample.Detail.Processes.Shapes = []triage.RunningShape{{Shape: ordersShape, Count: running}}
+		}
+	}
+}
+
 func big(_ *site, f *triage.Frame) {
 	f.Sample.Detail.Survey.Big = []triage.BigKey{{Key: "export:7", Bytes: 3 << 20}}
 }
@@ -103,6 +130,18 @@ func TestEachFaultIsListedAndItsLookalikesAreNot(t *testing.T) {
 			add(f, triage.Misses, n)
 			query(f, ordersShape, 10*n, 10*n, 10*time.Millisecond)
 		}, ""},
+		"a statement on each page, where half miss": {pages(1, 0), triage.UncachedSQL},
+		"two statements for each page's miss":       {pages(0, 2), ""},
+		"a statement that has no digest":            {undigested(true), triage.UncachedSQL},
+		"a cached statement that has no digest":     {undigested(false), ""},
+		"a long report that has no digest": {func(s *site, f *triage.Frame) {
+			add(f, triage.DBReads, s.arrivals(30))
+			f.Sample.Detail.Processes = &triage.Processes{Shapes: []triage.RunningShape{{Shape: ordersShape, Count: 1, Oldest: time.Minute}}}
+		}, ""},
+		"old versions among many misses": {func(s *site, f *triage.Frame) {
+			menus(3)(s, f)
+			add(f, triage.Misses, s.arrivals(500))
+		}, triage.OldVersions},
 		"a locking read": {func(s *site, f *triage.Frame) {
 			query(f, "SELECT * FROM jobs WHERE queue = ? FOR UPDATE", s.arrivals(40), 0, 10*time.Millisecond)
 		}, ""},
@@ -120,7 +159,7 @@ func TestEachFaultIsListedAndItsLookalikesAreNot(t *testing.T) {
 		"keys that are read once":  {reviews(10_000, 0.004), ""},
 		"old versions":             {menus(3), triage.OldVersions},
 		"versions that are in use": {menus(1, 2, 3), ""},
-		"a wave":                   {cohort("price:*", func(s *site) time.Time { return s.now.Truncate(time.Hour).Add(time.Hour) }), triage.AlikeTTLs},
+		"a wave":                   {cohort(products, func(s *site) time.Time { return s.now.Truncate(time.Hour).Add(time.Hour) }), triage.AlikeTTLs},
 		"TTLs that are renewed":    {cohort("cart:*", func(s *site) time.Time { return s.now.Add(time.Hour) }), ""},
 		"a worker's heartbeat": {func(s *site, f *triage.Frame) {
 			const key = "worker:1"
@@ -157,7 +196,7 @@ func TestEachFaultIsListedAndItsLookalikesAreNot(t *testing.T) {
 			if c.want == "" {
 				return
 			}
-			if item := s.only(); item.Summary.Empty() || item.Saves.Empty() || item.Fix.Empty() || len(item.Evidence) == 0 || s.now.Sub(item.Since) < 12*time.Minute {
+			if item := s.only(); item.Summary.Empty() || item.Saves.Empty() || item.Fix.Empty() || len(item.Evidence) == 0 || !slices.Contains(item.Actions, triage.Code) || s.now.Sub(item.Since) < 12*time.Minute {
 				t.Errorf("it is not whole, or has not stayed: %+v", item)
 			}
 			s.habits = nil
@@ -186,6 +225,20 @@ func TestAHitRateIsGivenOnlyIfTheFillsAccountForTheMisses(t *testing.T) {
 		})
 		s.run(2 * time.Minute)
 		if e := s.frame.Advice.EarningsOf(products); e.HitRate != want || e.Saved.OK != want.OK || e.Reads.V != 100 {
+			t.Errorf("with %v unfilled misses a second: %+v", unfilled, e)
+		}
+	}
+}
+
+func TestAFamilyThatIsNeverFilledHasAHitRateIfNoMissIsLeftOver(t *testing.T) {
+	for unfilled, want := range map[float64]triage.Value{0: triage.Of(1), 10: {}} {
+		s := newSite(t, func(s *site, f *triage.Frame) {
+			add(f, triage.Misses, s.arrivals(unfilled))
+			hear(f, triage.FamilyCommands{Family: products, Role: triage.RoleCache, Reads: 100, Writes: 3, Fills: triage.Of(3)},
+				triage.FamilyCommands{Family: "tag:*", Reads: 50, Fills: triage.Of(0)})
+		})
+		s.run(2 * time.Minute)
+		if e := s.frame.Advice.EarningsOf("tag:*"); e.HitRate != want || e.Saved.OK {
 			t.Errorf("with %v unfilled misses a second: %+v", unfilled, e)
 		}
 	}
@@ -286,13 +339,44 @@ func TestAForecastIsRestoredOnlyWithItsKey(t *testing.T) {
 	}
 }
 
-func TestAWaveThatAJobPutsOffIsDropped(t *testing.T) {
-	s := newSite(t, cohort("price:*", func(s *site) time.Time { return s.now.Truncate(5 * time.Minute).Add(time.Hour) }))
-	if ever := s.run(6 * time.Minute); len(ever) != 1 {
-		t.Fatalf("before the job was seen: %v", ever)
+func TestAWaveOfKeysThatNobodyMissesWaitsForItsJob(t *testing.T) {
+	renewed := newSite(t, cohort("price:*", func(s *site) time.Time { return s.now.Truncate(15 * time.Minute).Add(time.Hour) }))
+	if ever := renewed.run(2 * time.Hour); len(ever) > 0 {
+		t.Errorf("keys that a job renews have %v", ever)
 	}
-	if ever := s.run(12 * time.Minute); len(ever) > 0 {
-		t.Errorf("after it: %v", ever)
+	s := newSite(t, cohort("price:*", func(s *site) time.Time { return s.now.Truncate(time.Hour).Add(time.Hour) }))
+	if ever := s.run(44 * time.Minute); len(ever) > 0 {
+		t.Errorf("while a job may yet come: %v", ever)
+	}
+	s.run(2 * time.Minute)
+	s.only()
+	if s.run(16 * time.Minute); s.only().Due.Sub(s.now) < 55*time.Minute {
+		t.Errorf("the wave after one that fell: %+v", s.only())
+	}
+}
+
+func TestASiteThatStampedesEveryMinuteIsStillHeard(t *testing.T) {
+	s := newSite(t, previews(0), func(s *site, f *triage.Frame) {
+		if began := s.now.Truncate(45 * time.Second); s.now.Sub(began) < 8*time.Second {
+			f.Verdict.Findings = []triage.Finding{{Kind: triage.Breakdown, Since: began, HasImpact: true}}
+		}
+	})
+	if s.run(4 * time.Minute); s.only().Topic != triage.NeverRead {
+		t.Errorf("listed %+v", s.only())
+	}
+}
+
+func TestASlowCommandNamesItsKeyIfItHasOnlyOne(t *testing.T) {
+	for keys, want := range map[int]triage.Arg{1: triage.Key("log:0"), 2: triage.Pattern("log:*")} {
+		s := newSite(t, slow("SORT"), func(s *site, f *triage.Frame) {
+			for i := range f.Sample.Detail.SlowRedis {
+				f.Sample.Detail.SlowRedis[i].Key = fmt.Sprint("log:", s.now.Minute()%keys)
+			}
+		})
+		s.run(3 * time.Minute)
+		if got := s.only().Summary.Args[2]; got.Kind != want.Kind || got.S != want.S {
+			t.Errorf("with %d keys it names %+v", keys, got)
+		}
 	}
 }
 

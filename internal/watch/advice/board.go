@@ -101,6 +101,7 @@ func (b *board) foremost(c check, f *facts) []triage.Item {
 	var open, dismissed []triage.Item
 	for _, p := range c.propose(f) {
 		p.ID, p.Topic = idOf(c.topic, p.about), c.topic
+		p.Actions = append(p.Actions, triage.Code) // every topic has some
 		if slices.Contains(b.dismissed, p.ID) {
 			dismissed = append(dismissed, p.Item)
 		} else {

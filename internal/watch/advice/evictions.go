@@ -23,7 +23,7 @@ func evictions(f *facts) []proposal {
 	}
 	item := triage.Item{
 		Summary: triage.M("advice.evictions", triage.Rate(f.evicted.rate())),
-		Saves:   triage.M("advice.saves.at-most", triage.Rate(cost)),
+		Saves:   triage.M("advice.saves.misses.at-most", triage.Rate(cost)),
 		Evidence: []triage.Msg{
 			triage.M("advice.evictions.misses", triage.Rate(f.misses.rate()), triage.Percent(f.hits.rate()/reads)),
 			triage.M("advice.evictions.bound"),

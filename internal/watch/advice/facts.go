@@ -32,6 +32,7 @@ type facts struct {
 	hits, misses, evicted, dbReads, dbEmpty mean
 
 	statements statements
+	running    running
 	families   families
 	waves      subjects[wave]
 	versions   subjects[versionWrites]
@@ -42,7 +43,7 @@ type facts struct {
 func newFacts() *facts {
 	return &facts{
 		hotKeys: hotKeys{subjects[hotKey]{}}, statements: statements{all: subjects[statement]{}}, families: families{all: subjects[family]{}},
-		waves: subjects[wave]{}, versions: subjects[versionWrites]{}, big: subjects[bigKey]{}, slow: subjects[slowCommand]{},
+		running: running{all: subjects[runningShape]{}}, waves: subjects[wave]{}, versions: subjects[versionWrites]{}, big: subjects[bigKey]{}, slow: subjects[slowCommand]{},
 	}
 }
 
@@ -75,7 +76,8 @@ func (f *facts) learn(s *triage.Sample, calmCommands bool) {
 	measure(&f.dbReads, triage.DBReads)
 	measure(&f.dbEmpty, triage.DBEmpty)
 
-	f.statements.learn(s, totals[triage.Misses], f.calm)
+	f.statements.learn(s, &totals, f.calm)
+	f.running.learn(s, &totals, f.calm)
 	d := s.Detail
 	if d == nil {
 		return

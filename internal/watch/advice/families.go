@@ -123,7 +123,7 @@ func (f *facts) filledFromDatabase(name string) bool {
 func (f *facts) hitRate(name string) triage.Value {
 	const tolerated = 0.03 // of the family's reads
 	family := f.sampled(name)
-	if family == nil || !family.filled() || family.reads.rate()*family.heard < leastReads || f.replicated() && family.role != triage.RoleCache {
+	if family == nil || !family.mayBeFilled() || family.reads.rate()*family.heard < leastReads || f.replicated() && family.role != triage.RoleCache {
 		return triage.Value{}
 	}
 	var fills, otherReads float64
@@ -135,6 +135,10 @@ func (f *facts) hitRate(name string) triage.Value {
 		}
 	}
 	misses := f.families.misses
+	// A cache that is hardly ever filled has no role yet. Its reads are hits if the other families' fills leave no misses over.
+	if !family.filled() && math.Abs(misses.rate()-fills-family.fills.rate()) > tolerated*family.reads.rate() {
+		return triage.Value{}
+	}
 	slack := tolerated*family.reads.rate() + 3*math.Sqrt(misses.rate()/misses.seconds)
 	unfilled := misses.rate()-fills-otherReads > slack
 	overwritten := family.role != triage.RoleCache && fills-misses.rate() > slack
@@ -147,7 +151,11 @@ func (f *facts) hitRate(name string) triage.Value {
 // filled holds for a cache, and for one whose hit rate is too low for it to be given the role.
 func (f *family) filled() bool {
 	lowHitRate := f.role == triage.RoleUnknown && f.fills.rate() > max(f.reads.rate()/4, f.writes.rate()/2)
-	return f.fills.seconds > 0 && f.fills.seconds >= f.reads.seconds/2 && (f.role == triage.RoleCache || lowHitRate)
+	return f.mayBeFilled() && (f.role == triage.RoleCache || lowHitRate)
+}
+
+func (f *family) mayBeFilled() bool {
+	return f.fills.seconds > 0 && f.fills.seconds >= f.reads.seconds/2 && (f.role == triage.RoleCache || f.role == triage.RoleUnknown)
 }
 
 func (f *facts) earnings() (list []triage.Earnings) {
@@ -158,7 +166,10 @@ func (f *facts) earnings() (list []triage.Earnings) {
 		}
 		e := triage.Earnings{Family: name, Reads: rounded(family.reads.rate()), Bytes: f.surveyOf(name).Bytes}
 		if hits := f.hitRate(name); hits.OK {
-			e.HitRate, e.Saved = rounded(hits.V), rounded(hits.V*family.reads.rate())
+			e.HitRate = rounded(hits.V)
+			if family.filled() { // or else no database may stand behind it
+				e.Saved = rounded(hits.V * family.reads.rate())
+			}
 		}
 		list = append(list, e)
 	}

@@ -90,6 +90,25 @@ func (l link) shared() (least, most float64) {
 // random reports whether x varies enough to be measured so, as the ticks of a timer do not.
 func (l link) random() bool { return l.xx >= 0.6*l.x }
 
+func (l link) correlation() float64 { return share(l.xy, math.Sqrt(l.xx*l.yy)) }
+
+// demand compares a stream of database reads with the cache's reads.
+type demand struct{ misses, hits link }
+
+func (d *demand) add(calls, misses, hits float64, span time.Duration) {
+	d.misses.add(calls, misses, span)
+	d.hits.add(calls, hits, span)
+}
+
+// followsHits reports whether the reads surely vary more with the hits than with the misses. Those that every page
+// sends do: where many pages also miss, they share too much with the misses to be told apart by that alone.
+func (d demand) followsHits() bool {
+	const leastPolls, nearlyOne = 30, 0.99
+	fisher := func(l link) float64 { return math.Atanh(max(0, min(nearlyOne, l.correlation()))) }
+	chance := 3 * math.Sqrt(2*1.5/d.hits.polls)
+	return d.hits.polls >= leastPolls && fisher(d.hits)-fisher(d.misses) > chance
+}
+
 // subjects is what is remembered of some keys, families or statements.
 type subjects[T any] map[string]*T
 

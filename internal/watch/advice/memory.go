@@ -1,6 +1,7 @@
 package advice
 
 import (
+	"math"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/shared/keyname"
@@ -17,7 +18,11 @@ const (
 	// A version is shared by so many of the sampled keys, as the time of one row's last change is not.
 	keysOfVersion = 3
 	// leastVersionWrites, none of them of an older version, show that those are out of use.
-	leastVersionWrites = 10
+	leastVersionWrites = 5
+	// versionMemory is long, since a version's keys are written once, and then only read.
+	versionMemory = time.Hour
+	// Versions below firstTime were written as v3, and the others as a Unix time.
+	firstTime = 1e9
 
 	// A sample of a large cache meets a key seldom, so it is remembered.
 	bigKeyMemory = 30 * time.Minute
@@ -65,7 +70,7 @@ func neverRead(f *facts) (found []proposal) {
 type versionWrites struct {
 	newest float64
 	writes int
-	family string // of the latest
+	cached bool // they look like a cache's
 	seenAt time.Duration
 }
 
@@ -80,16 +85,26 @@ func (f *facts) learnVersions(w *triage.Writes) {
 		if version < v.newest {
 			v.writes = 0
 		}
-		v.newest, v.family, v.seenAt = max(v.newest, version), written.Family, f.calm
+		v.newest, v.cached, v.seenAt = max(v.newest, version), f.versionsACache(written.Family, version), f.calm
 	}
-	f.versions.forget(func(v *versionWrites) bool { return f.calm-v.seenAt > forgetAfter })
+	f.versions.forget(func(v *versionWrites) bool { return f.calm-v.seenAt > versionMemory })
+}
+
+// versionsACache needs proof for a time, which may be that of a record. A v3 says what it is, unless the writes are seen to follow no miss.
+func (f *facts) versionsACache(name string, version float64) bool {
+	family := f.families.all[name]
+	if family == nil || version >= firstTime {
+		return f.filledAfterMisses(name)
+	}
+	_, most := family.toMisses.shared()
+	return f.filledAfterMisses(name) || f.mayBeCache(name) && most > 0.5 && !math.IsInf(most, 1)
 }
 
 func oldVersions(f *facts) (found []proposal) {
 	const leastKeys = 1000 // where sizes are not known
 	for _, keys := range f.surveyed().Versioned {
 		v := f.versions[keys.Stem]
-		if v == nil || v.writes < leastVersionWrites || keys.Sampled < keysOfVersion*keys.Versions || !f.filledAfterMisses(v.family) {
+		if v == nil || v.writes < leastVersionWrites || keys.Sampled < keysOfVersion*keys.Versions || !v.cached {
 			continue
 		}
 		saves := triage.M("advice.saves.bytes", triage.Bytes(keys.OlderBytes.V))

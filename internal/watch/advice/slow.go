@@ -72,12 +72,21 @@ func slowCommands(f *facts) (found []proposal) {
 			Weight:   20 + min(40, 100*took.Seconds()),
 		}
 		if c.family != "" {
-			item.Summary = triage.M("advice.slow.on", triage.Name(last.Command), triage.Duration(took), triage.Pattern(c.family))
+			item.Summary = triage.M("advice.slow.on", triage.Name(last.Command), triage.Duration(took), c.subject())
 			item.Families = []string{c.family}
 		}
 		found = append(found, proposal{about, item})
 	}
 	return found
+}
+
+// subject is the key, if it is always the same: a lone key's family may be as wide as blog:*.
+func (c *slowCommand) subject() triage.Arg {
+	key := c.occasions[0].Key
+	if slices.ContainsFunc(c.occasions, func(entry triage.SlowCommand) bool { return entry.Key != key }) {
+		return triage.Pattern(c.family)
+	}
+	return triage.Key(key)
 }
 
 func slowFix(command string) triage.Msg {

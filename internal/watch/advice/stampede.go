@@ -96,8 +96,9 @@ func (h hotKeys) noteStampedes(v triage.Verdict, heard []triage.Stampede, now ti
 		if found.Kind != triage.Breakdown || len(found.Keys) == 0 {
 			continue
 		}
+		// Key events may show only the end of a rebuild, so the longest is the truest.
 		if k := h.all[found.Keys[0]]; k != nil && k.reads == 0 {
-			k.rebuild = cmp.Or(found.Rebuild, k.rebuild)
+			k.rebuild = max(found.Rebuild, k.rebuild)
 		}
 	}
 }
@@ -200,7 +201,7 @@ func (k *hotKey) item(key string, pile float64) triage.Item {
 		Saves:   triage.M("advice.stampede.saves"),
 		Fix:     triage.M("advice.stampede.fix"),
 		Weight:  70 + min(pile, 200)/10,
-		Actions: []triage.Action{triage.Hold, triage.Code},
+		Actions: []triage.Action{triage.Hold},
 		Keys:    []string{key}, Due: k.expires, Rebuild: k.rebuild, Requests: triage.Of(pile),
 	}
 	if k.reads > 0 {

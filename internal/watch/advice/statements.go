@@ -16,6 +16,8 @@ const (
 	// Reads that find no row are worth a word from so many a second, and this share of all reads.
 	leastEmpty      = 10
 	leastEmptyShare = 0.2
+	// Reads outnumber the misses from so many for each.
+	moreThanMisses = 1.25
 	// A statement that has not run for so long has been mended.
 	stillRuns = 30 * time.Second
 )
@@ -24,21 +26,22 @@ const (
 type statements struct {
 	all  subjects[statement]
 	time mean // of all of them
-	// misses are those since the digests were last read, which is not in every poll.
-	misses mean
-	gap    bool // some of them were not counted
+	// The cache's reads since the digests were last read, which is not in every poll.
+	misses, hits mean
+	gap          bool // some of them were not counted
 }
 
 type statement struct {
 	query             triage.Query
 	seenAt            time.Duration
 	calls, rows, time mean
-	toMisses          link
+	demand            demand
 }
 
-func (st *statements) learn(s *triage.Sample, misses triage.Value, calm time.Duration) {
-	st.misses.add(misses.V, s.Span)
-	st.gap = st.gap || !misses.OK
+func (st *statements) learn(s *triage.Sample, totals *triage.Metrics, calm time.Duration) {
+	st.misses.add(totals[triage.Misses].V, s.Span)
+	st.hits.add(totals[triage.Hits].V, s.Span)
+	st.gap = st.gap || !totals[triage.Misses].OK
 	if s.Detail == nil || s.Detail.Statements == nil {
 		return
 	}
@@ -55,10 +58,10 @@ func (st *statements) learn(s *triage.Sample, misses triage.Value, calm time.Dur
 		one.rows.add(row.Rows, read.Span)
 		one.time.add(row.Time(), read.Span)
 		if !st.gap {
-			one.toMisses.add(row.Calls, st.misses.rate(), read.Span)
+			one.demand.add(row.Calls, st.misses.rate(), st.hits.rate(), read.Span)
 		}
 	}
-	st.misses, st.gap = mean{}, false
+	st.misses, st.hits, st.gap = mean{}, mean{}, false
 	st.all.forget(func(one *statement) bool { return calm-one.seenAt > forgetAfter })
 }
 
@@ -104,10 +107,13 @@ func (s *statement) latency() time.Duration {
 func (s *statement) passesTheCache(misses mean) bool {
 	// A slow statement ends in a later poll than its miss.
 	const quick = 300 * time.Millisecond
-	least, most := s.toMisses.shared()
+	if s.calls.rate() > moreThanMisses*misses.rate() && s.demand.followsHits() {
+		return true
+	}
+	least, most := s.demand.misses.shared()
 	outnumbers := misses.known() && s.calls.rate() > 2*misses.rate()
 	// One miss may run a statement many times, but then the two vary together.
-	return outnumbers && least <= 0 && most < 1 || most < 0.6 && s.toMisses.random() && s.latency() < quick
+	return outnumbers && least <= 0 && most < 1 || most < 0.6 && s.demand.misses.random() && s.latency() < quick
 }
 
 func uncachedStatements(f *facts) (found []proposal) {
@@ -128,7 +134,7 @@ func uncachedStatements(f *facts) (found []proposal) {
 			Queries: []triage.Query{s.query},
 		}})
 	}
-	return found
+	return append(found, busyStatements(f)...)
 }
 
 func (s *statement) mostlyEmpty(f *facts) bool {
@@ -143,6 +149,7 @@ func emptyReads(f *facts) (found []proposal) {
 		item := emptyItem(s.empty(), f)
 		item.Summary = triage.M("advice.empty", triage.Name(s.query.Table), triage.Rate(s.empty()))
 		item.Evidence = slices.Insert(item.Evidence, 0, triage.M("advice.empty.calls", triage.Percent(s.empty()/s.calls.rate())))
+		item.Evidence = append(item.Evidence, triage.M("advice.uncached.time", triage.Duration(s.latency()), triage.Percent(min(1, share(s.time.rate(), f.statements.time.rate())))))
 		item.Queries = []triage.Query{s.query}
 		found = append(found, proposal{s.query.Shape, item})
 	}
@@ -160,10 +167,9 @@ func emptyReads(f *facts) (found []proposal) {
 func emptyItem(rate float64, f *facts) triage.Item {
 	part := min(1, share(rate, f.dbReads.rate()))
 	return triage.Item{
-		Saves:    triage.M("advice.saves.at-most", triage.Rate(rate)),
+		Saves:    triage.M("advice.saves.reads", triage.Rate(rate)),
 		Evidence: []triage.Msg{triage.M("advice.of-reads", triage.Percent(part))},
 		Fix:      triage.M("advice.empty.fix"),
 		Weight:   20 + 30*part,
-		Actions:  []triage.Action{triage.Code},
 	}
 }

@@ -26,6 +26,10 @@ const (
 	waveDensity  = 10
 	// waveHolds is how long its time must stay the same. That of sessions, which are renewed, keeps moving.
 	waveHolds = 16 * time.Second
+	// A job that renews keys does so within this share of their life. Until then they look just like a wave.
+	renewedWithin = 0.75
+	// waveMemory outlasts the gap between one wave's fall and the next one's first survey.
+	waveMemory = time.Hour
 )
 
 // atDouble is the share of a family's misses that would be left at twice the TTL, and the most that it could be.
@@ -91,8 +95,22 @@ type wave struct {
 	cohort        triage.Cohort
 	due           time.Time // as it was first seen
 	since, seenAt time.Duration
-	// renewed is whether an earlier one was put off before it fell, as by a job that refreshes the keys.
-	renewed bool
+	tooLate       time.Time // for a job to renew it
+	// What became of the one before: it was put off, as by a job that refreshes the keys, or it stood until its time.
+	renewed, fell bool
+	stoodAt       time.Time // when it was last seen
+}
+
+func (w *wave) begin(c triage.Cohort, f *facts) {
+	w.renewed = w.due.After(f.now) && c.From.After(w.due)
+	w.fell = !w.due.IsZero() && !w.renewed && w.due.Sub(w.stoodAt) <= waveHolds
+	w.due, w.since = c.From, f.calm
+	w.tooLate = f.now.Add(time.Duration(renewedWithin * float64(w.due.Sub(f.now))))
+}
+
+// willFall reports whether there is reason to think that no job renews the keys.
+func (w *wave) willFall(f *facts) bool {
+	return !w.renewed && (w.fell || f.now.After(w.tooLate) || f.filledAfterMisses(w.cohort.Family))
 }
 
 func (w *wave) is(c triage.Cohort) bool { return c.From.Sub(w.due).Abs() <= waveHolds/2 }
@@ -105,20 +123,19 @@ func (f *facts) learnWaves() {
 		w := f.waves.of(c.Family)
 		stands := slices.ContainsFunc(dense, func(other triage.Cohort) bool { return other.Family == c.Family && w.is(other) })
 		if !stands {
-			w.renewed = w.due.After(f.now) && c.From.After(w.due)
-			w.due, w.since = c.From, f.calm
+			w.begin(c, f)
 		}
 		if w.is(c) {
-			w.cohort, w.seenAt = c, f.calm
+			w.cohort, w.seenAt, w.stoodAt = c, f.calm, f.now
 		}
 	}
-	f.waves.forget(func(w *wave) bool { return f.calm-w.seenAt > forgetAfter })
+	f.waves.forget(func(w *wave) bool { return f.calm-w.seenAt > waveMemory })
 }
 
 func alikeTTLs(f *facts) (found []proposal) {
 	for name, w := range f.waves {
 		part := min(1, share(w.cohort.Keys, f.surveyOf(name).Keys))
-		holds := w.seenAt == f.surveyedAt && w.seenAt-w.since >= waveHolds && !w.renewed
+		holds := w.seenAt == f.surveyedAt && w.seenAt-w.since >= waveHolds && w.willFall(f)
 		if !holds || part < 0.25 || !w.due.After(f.now) || !f.mayBeCache(name) {
 			continue
 		}
@@ -131,7 +148,7 @@ func alikeTTLs(f *facts) (found []proposal) {
 			},
 			Fix:      triage.M("advice.alike.fix"),
 			Weight:   40 + 30*min(1, share(w.cohort.Keys, f.survey.Keys)),
-			Actions:  []triage.Action{triage.Jitter, triage.Code},
+			Actions:  []triage.Action{triage.Jitter},
 			Families: []string{name}, Due: w.due, Wave: new(w.cohort),
 		}})
 	}

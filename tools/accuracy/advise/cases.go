@@ -17,7 +17,7 @@ type labCase struct {
 	ttl     time.Duration
 	furnish func(*day)
 	doubles bool // the TTL is doubled after the watching
-	// wanted is all the advice that is right, and sampled the part of it that needs sampled commands, or else a longer watch.
+	// wanted is all the advice that is right, and sampled the part of it that needs sampled commands.
 	wanted, sampled []triage.Topic
 }
 
@@ -29,7 +29,7 @@ var cases = map[string]labCase{
 		wanted: []triage.Topic{
 			triage.ShortTTL, triage.UncachedSQL, triage.EmptyReads, triage.AlikeTTLs, triage.BigKeys, triage.SlowCommands, triage.OldVersions, triage.NeverRead,
 		},
-		sampled: []triage.Topic{triage.NeverRead, triage.OldVersions},
+		sampled: []triage.Topic{triage.NeverRead},
 	},
 	"full": {rate: 20, ttl: time.Hour, furnish: (*day).fillUp, wanted: []triage.Topic{triage.Evictions, triage.Evictable}},
 }
@@ -85,7 +85,7 @@ func (d *day) neglect() {
 	stock := d.cache.Pipeline()
 	stock.Set(d.ctx, "catalogue:export", strings.Repeat(kilobyte, 3<<10), 0)
 	for id := range 700 {
-		stock.Set(d.ctx, fmt.Sprint("price:", id), "1", 40*time.Minute)
+		stock.Set(d.ctx, fmt.Sprint("price:", id), "1", 130*time.Second)
 		stock.Set(d.ctx, fmt.Sprintf("reviews:v%d:%d", 1+id%2, id), kilobyte+kilobyte, 0)
 	}
 	_, err := stock.Exec(d.ctx)

@@ -16,7 +16,6 @@ import (
 	"github.com/cachetriage/cachetriage/internal/watch/advice"
 	"github.com/cachetriage/cachetriage/internal/watch/record"
 	"github.com/cachetriage/cachetriage/tools/accuracy/score"
-	"github.com/cachetriage/cachetriage/tools/lab"
 )
 
 // The bars.
@@ -108,10 +107,6 @@ func (s *scorer) topics() {
 	if s.Case == "hot-key" && sites[s.App].SharesRebuilds {
 		wanted = nil
 	}
-	// Laravel closes each prepared statement before it can be counted.
-	if sites[s.App].Framework == lab.Laravel {
-		wanted = slices.DeleteFunc(wanted, func(t triage.Topic) bool { return t == triage.UncachedSQL })
-	}
 	var given []triage.Topic
 	for _, f := range s.frames {
 		for _, item := range f.Advice.Items {
@@ -122,8 +117,11 @@ func (s *scorer) topics() {
 		}
 	}
 	for _, topic := range wanted {
-		excused := !s.sampled && slices.Contains(c.sampled, topic)
-		if !slices.Contains(given, topic) && !excused {
+		switch {
+		case slices.Contains(given, topic):
+		case !s.sampled && slices.Contains(c.sampled, topic):
+			fmt.Printf("  --   no %s, which needs sampled commands\n", topic)
+		default:
 			s.say(false, "no %s", topic)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 	"github.com/cachetriage/cachetriage/themes"
 	"github.com/cachetriage/cachetriage/ui/internal/grid"
@@ -36,7 +37,7 @@ func drawAdvice(s *pane.Scene, b grid.Box, scroll *pane.Scroller) {
 	}
 	items := ListedItems(s.Frame.Advice)
 	b.Top(1).Put(0, 0, adviceHeading(s, b.W, selectHint(s, items)))
-	foot := samplingOffer(s, b.W)
+	foot := append(samplingOffer(s, b.W), untriedKey(s, b.W)...)
 	if len(items) == 0 {
 		b.Lines(slices.Concat(nothingToFix(s).Wrap(b.W), []grid.Line{nil}, foot))
 		return
@@ -99,6 +100,24 @@ func samplingOffer(s *pane.Scene, w int) []grid.Line {
 		return grid.Muted(s.T("screen.advice.unsampled")).Wrap(w)
 	}
 	return grid.Hang(pane.Hint("L", ""), grid.Muted(s.T("screen.advice.sample")), w)
+}
+
+// untriedKey names the hottest key that will expire and has not been heard rebuilt. It is no item, since a protected key looks the same.
+func untriedKey(s *pane.Scene, w int) []grid.Line {
+	const leastReads = 5
+	if !s.Sample.Sampling || s.Detail.Commands == nil {
+		return nil
+	}
+	for _, k := range s.Detail.Commands.Hot {
+		_, notCache := s.Verdict.NotCache(s.Detail.Patterns, k.Key)
+		listed := slices.ContainsFunc(ListedItems(s.Frame.Advice), func(i triage.Item) bool { return slices.Contains(i.Keys, k.Key) })
+		if k.Reads < leastReads || k.Rebuild > 0 || !k.Expires.After(s.At) || notCache || listed || keyname.Guarded(k.Key) {
+			continue
+		}
+		note := triage.M("screen.advice.untried", triage.Key(k.Key), triage.Name(s.Lasted(s.At, k.Expires)), triage.About(k.Reads))
+		return grid.Muted(withListedKeys(s, note)).Wrap(w)
+	}
+	return nil
 }
 
 // itemList also returns the rows that the selected item takes.
