@@ -26,7 +26,7 @@ const maxPerClient = 1_000_000
 
 // planCode prints the lasting fix, in the application's own terms and with this incident's names and numbers.
 func planCode(_ context.Context, p *cure.Planner) error {
-	if recipes.HasChore(p.Finding.Topic) {
+	if recipes.HasChore(string(p.Finding.Topic)) {
 		return planChore(p)
 	}
 	f, badFamily := codeFamilyOf(p)

@@ -8,8 +8,8 @@ import (
 
 // planChore prints the commands for an item of advice that no code in the application's read path mends.
 func planChore(p *cure.Planner) error {
-	topic := p.Finding.Topic
-	p.Title("cure.chore.title", triage.Name(string(topic)))
+	topic := string(p.Finding.Topic)
+	p.Title("cure.chore.title", triage.Name(topic))
 	var family string
 	if len(p.Finding.Families) > 0 {
 		family = p.Finding.Families[0]

@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
-
-	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 //go:embed chores
@@ -17,17 +15,17 @@ var chores embed.FS
 const choreClient = `# For bash. Set REDIS_URL to a primary, as in redis://host:6379/0, and REDISCLI_AUTH to its password.
 r() { redis-cli -u "${REDIS_URL:?}" "$@"; }`
 
-func choreFile(topic triage.Topic) string { return "chores/" + string(topic) + ".txt" }
+func choreFile(topic string) string { return "chores/" + topic + ".txt" }
 
 // HasChore reports whether the topic has commands, and not a Fix.
-func HasChore(topic triage.Topic) bool {
+func HasChore(topic string) bool {
 	_, err := fs.Stat(chores, choreFile(topic))
 	return err == nil
 }
 
 // Chore returns the shell commands for a topic of advice. As printed they change nothing on a server.
 // It reports false if they need a family that is missing, or that a terminal would not pass on as it is.
-func Chore(topic triage.Topic, family string) (string, bool) {
+func Chore(topic string, family string) (string, bool) {
 	data, err := chores.ReadFile(choreFile(topic))
 	source := string(data)
 	named := strings.Contains(source, "@FAMILY@") || strings.Contains(source, "@WORD@")
