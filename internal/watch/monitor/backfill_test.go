@@ -63,3 +63,12 @@ func TestChartsThatAreOnlyForViewersStaySmallAndKeepASpike(t *testing.T) {
 		t.Errorf("the day is %+v", day)
 	}
 }
+
+func TestALargeWallKeepsFewerPoints(t *testing.T) {
+	for stacks, want := range map[int]int{1: 3602, 20: 3602, 50: 1800, 200: 1800} {
+		earlier := New(Options{Interval: time.Second, Stacks: stacks}).EmptyTimeline()
+		if got := earlier.ring.points.Limit(); got != want {
+			t.Errorf("each of %d stacks keeps %d points, want %d", stacks, got, want)
+		}
+	}
+}

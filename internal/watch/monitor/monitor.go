@@ -95,7 +95,7 @@ func New(o Options) *Monitor {
 	m.SampleCommands(o.SampleCommands)
 	m.timeline.ShareMemory(o.Stacks)
 	if o.NoFrames {
-		m.timeline.ring.limit(ringLimits{0, undrawnPoints, crowdedStretchSpan})
+		m.timeline.ring.limit(ringLimits{0, fewPoints, crowdedStretchSpan})
 	}
 	if o.NoCharts {
 		m.timeline.ring = nil

@@ -25,7 +25,9 @@ const (
 	crowdedStretchSpan = 2 * time.Minute
 
 	// A ring that is kept only for viewers to start from has those stretches too, and fewer points: 1.2 MB in all.
-	undrawnPoints = 1800
+	fewPoints = 1800
+	// crowdPoints are divided between the stacks of a process, down to fewPoints each.
+	crowdPoints = 50 * fewPoints
 )
 
 // Ring is the recent past in fixed memory: whole frames for minutes, totals for
@@ -86,7 +88,8 @@ func NewRing(interval time.Duration) *Ring {
 // ShareMemory shrinks the ring of an empty timeline that is one of so many in its process.
 func (t *Timeline) ShareMemory(stacks int) {
 	if stacks > roomyStacks {
-		t.ring.limit(ringLimits{frameBytes * roomyStacks / stacks, maxPoints, crowdedStretchSpan})
+		points := min(maxPoints, max(fewPoints, crowdPoints/stacks))
+		t.ring.limit(ringLimits{frameBytes * roomyStacks / stacks, points, crowdedStretchSpan})
 	}
 }
 
