@@ -59,7 +59,6 @@ func (p player) run(ctx context.Context, cue Cue) error {
 			start = time.Time{}
 		case OrdinaryDay: // Its flaws are part of what is usual.
 			start = time.Now()
-		default:
 		}
 		if p.await(ctx, status{Scenario: name, Until: start}, &cue) {
 			continue

@@ -65,14 +65,15 @@ func (d *diagnosis) replaces(old *diagnosis) bool {
 // BlamesCache reports whether the kind is a cache fault.
 func (k Kind) BlamesCache() bool { return k == Penetration || k == Breakdown || k == Avalanche }
 
-// agree reports whether two accounts contradict each other in nothing. One may say more.
+// agree reports whether two states of a finding contradict each other in nothing. One may say more.
 func agree(a, b *Finding) bool {
 	cause := a.Cause == b.Cause || a.Cause == "" || b.Cause == ""
 	key := len(a.Keys) == 0 || len(b.Keys) == 0 || slices.Contains(b.Keys, a.Keys[0])
 	return a.Kind == b.Kind && cause && key
 }
 
-// Milder compares two accounts. It prefers the account that names the cause or the key, then the one with an impact, then the fuller, then the heavier.
+// Milder reports whether f says less than another finding. What counts first is naming the cause, a key and a family,
+// then having an impact, then naming a variant and a statement, and last the extra reads.
 func Milder(f, than Finding) bool {
 	rank := func(f *Finding) []int {
 		return []int{min(len(f.Cause), 1), min(len(f.Keys), 1), min(len(f.Families), 1), f.impact(), min(len(f.Variant), 1), min(len(f.Queries), 1)}

@@ -13,7 +13,12 @@ import (
 
 // FindingJSON is a finding as the lines of watch --json have it.
 func FindingJSON(p text.Printer, f triage.Finding) json.RawMessage {
-	encoded, _ := json.Marshal(findingJSON(p, f)) // it has no type or number that can fail
+	return marshal(findingJSON(p, f))
+}
+
+// marshal is for this package's own types, none of which has a field or a number that JSON refuses.
+func marshal[T any](v T) []byte {
+	encoded, _ := json.Marshal(v)
 	return encoded
 }
 

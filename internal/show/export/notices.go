@@ -34,8 +34,8 @@ const (
 	noticeClosed    noticeEvent = "closed"
 )
 
-// teller decides what to post, from each frame and at the end of the run.
-type teller interface {
+// notifier decides what to post, from each frame and at the end of the run.
+type notifier interface {
 	add(triage.Frame) []notice
 	resume(last triage.Frame)
 	end() []notice
@@ -45,7 +45,7 @@ type teller interface {
 type notice struct {
 	trouble
 	event    noticeEvent
-	alert    string // which of a pager's alerts it is about; empty for a chat
+	alert    alertID // empty for a chat
 	at       time.Time
 	until    time.Time // when the signs of a closed one were last seen
 	times    int       // how often it has opened
@@ -70,53 +70,53 @@ type thread struct {
 	updated      time.Time
 }
 
-// notifier decides what to post to a chat.
-type notifier struct {
-	lookout
+// chat decides what to post to a service that only shows messages.
+type chat struct {
+	troubleFinder
 	threads []*thread
 	waiting []trouble // for one poll, to learn their keys
 	resumed time.Time // the time of another collector's last frame
 }
 
-func (n *notifier) add(f triage.Frame) (notices []notice) {
+func (c *chat) add(f triage.Frame) (notices []notice) {
 	present := map[*thread][]trouble{}
-	for _, t := range n.due(n.troubles(f), f.Sample.Span) {
-		th := n.threadOf(t)
+	for _, t := range c.due(c.troubles(f), f.Sample.Span) {
+		th := c.threadOf(t)
 		present[th] = append(present[th], t)
 	}
-	for _, th := range n.threads {
-		if len(present[th]) == 0 && n.mayHaveMissed(th) {
+	for _, th := range c.threads {
+		if len(present[th]) == 0 && c.mayHaveMissed(th) {
 			continue
 		}
-		if event := th.step(present[th], n.now); event != "" {
-			notices = append(notices, n.notice(th, event))
+		if event := th.step(present[th], c.now); event != "" {
+			notices = append(notices, c.notice(th, event))
 		}
 	}
-	n.threads = slices.DeleteFunc(n.threads, func(th *thread) bool { return th.told == "" && n.now.Sub(th.seen).Abs() >= mergeWithin })
+	c.threads = slices.DeleteFunc(c.threads, func(th *thread) bool { return th.told == "" && c.now.Sub(th.seen).Abs() >= mergeWithin })
 	return notices
 }
 
 // mayHaveMissed reports whether a trouble's absence says nothing, for blindness or a new collector's first polls.
-func (n *notifier) mayHaveMissed(th *thread) bool {
-	blind := n.state == triage.Blind && th.severity != triage.Blind
-	return blind || th.seen.Equal(n.resumed) && n.now.Sub(n.resumed).Abs() < resumeFor
+func (c *chat) mayHaveMissed(th *thread) bool {
+	blind := c.state == triage.Blind && th.severity != triage.Blind
+	return blind || th.seen.Equal(c.resumed) && c.now.Sub(c.resumed).Abs() < resumeFor
 }
 
 // resume takes the troubles of another collector's last frame as told.
-func (n *notifier) resume(last triage.Frame) {
-	n.add(last)
-	n.resumed = last.Sample.At
+func (c *chat) resume(last triage.Frame) {
+	c.add(last)
+	c.resumed = last.Sample.At
 }
 
 // due holds back for one poll each new breakdown that names no key, and lets go those that have waited.
-func (n *notifier) due(present []trouble, interval time.Duration) (due []trouble) {
-	waited := n.waiting
-	n.waiting = nil
+func (c *chat) due(present []trouble, interval time.Duration) (due []trouble) {
+	waited := c.waiting
+	c.waiting = nil
 	for _, t := range present {
 		same := func(w trouble) bool { return w.id == t.id }
-		isNew := n.following(t.id) == nil && !slices.ContainsFunc(waited, same)
+		isNew := c.following(t.id) == nil && !slices.ContainsFunc(waited, same)
 		if isNew && t.lacksKey() && interval <= nameWithin {
-			n.waiting = append(n.waiting, t)
+			c.waiting = append(c.waiting, t)
 			continue
 		}
 		due = append(due, t)
@@ -130,25 +130,25 @@ func (t trouble) lacksKey() bool {
 }
 
 // end gives the posts that were being held back.
-func (n *notifier) end() (notices []notice) {
-	for _, t := range n.waiting {
-		notices = append(notices, n.notice(&thread{trouble: t, times: 1}, noticeOpened))
+func (c *chat) end() (notices []notice) {
+	for _, t := range c.waiting {
+		notices = append(notices, c.notice(&thread{trouble: t, times: 1}, noticeOpened))
 	}
-	for _, th := range n.threads {
+	for _, th := range c.threads {
 		if th.told != "" && len(th.ids) == 0 {
-			notices = append(notices, n.notice(th, noticeClosed))
+			notices = append(notices, c.notice(th, noticeClosed))
 		}
 	}
-	n.threads, n.waiting = nil, nil
+	c.threads, c.waiting = nil, nil
 	return notices
 }
 
-func (l *lookout) notice(th *thread, event noticeEvent) notice {
-	return notice{trouble: th.trouble, event: event, at: l.now, until: th.until, times: th.times, state: l.state, families: l.families}
+func (tf *troubleFinder) notice(th *thread, event noticeEvent) notice {
+	return notice{trouble: th.trouble, event: event, at: tf.now, until: th.until, times: th.times, state: tf.state, families: tf.families}
 }
 
-func (n *notifier) following(id string) *thread {
-	for _, th := range n.threads {
+func (c *chat) following(id string) *thread {
+	for _, th := range c.threads {
 		if slices.Contains(th.ids, id) {
 			return th
 		}
@@ -156,18 +156,18 @@ func (n *notifier) following(id string) *thread {
 	return nil
 }
 
-func (n *notifier) threadOf(t trouble) *thread {
-	if th := n.following(t.id); th != nil {
+func (c *chat) threadOf(t trouble) *thread {
+	if th := c.following(t.id); th != nil {
 		return th
 	}
-	if i := slices.IndexFunc(n.threads, func(th *thread) bool { return th.likeness == t.likeness }); i >= 0 {
-		return n.threads[i]
+	if i := slices.IndexFunc(c.threads, func(th *thread) bool { return th.likeness == t.likeness }); i >= 0 {
+		return c.threads[i]
 	}
-	if old := slices.IndexFunc(n.threads, func(th *thread) bool { return th.times > 0 && len(th.ids) == 0 }); old >= 0 && len(n.threads) >= maxThreads {
-		n.threads = slices.Delete(n.threads, old, old+1)
+	if old := slices.IndexFunc(c.threads, func(th *thread) bool { return th.times > 0 && len(th.ids) == 0 }); old >= 0 && len(c.threads) >= maxThreads {
+		c.threads = slices.Delete(c.threads, old, old+1)
 	}
 	th := &thread{trouble: t}
-	n.threads = append(n.threads, th)
+	c.threads = append(c.threads, th)
 	return th
 }
 

@@ -17,9 +17,12 @@ const (
 // pager decides what to send to a service that keeps alerts open. A stack has one alert for each severity, whatever
 // the findings and their diagnoses. So a later run takes over an alert that this one leaves open, with nothing stored.
 type pager struct {
-	lookout
+	troubleFinder
 	alerts []*pagerAlert
 }
+
+// alertID tells a stack's alerts apart. It is a severity, or testAlert.
+type alertID string
 
 type pagerAlert struct {
 	thread
@@ -30,10 +33,10 @@ type pagerAlert struct {
 	sent      time.Time
 }
 
-func newPager(l lookout, lapses bool) *pager {
-	p := &pager{lookout: l}
+func newPager(tf troubleFinder, lapses bool) *pager {
+	p := &pager{troubleFinder: tf}
 	for _, severity := range levels {
-		if reaches(severity, l.level) {
+		if reaches(severity, tf.level) {
 			p.alerts = append(p.alerts, &pagerAlert{thread: thread{trouble: trouble{kind: "earlier alert", severity: severity}}, lapses: lapses, inherited: !lapses})
 		}
 	}
@@ -48,7 +51,7 @@ func (p *pager) add(f triage.Frame) (notices []notice) {
 		if i := slices.IndexFunc(present, func(t trouble) bool { return !t.eased }); i >= 0 {
 			event = a.hold(present[i], p.now)
 		} else {
-			event = a.ebb(len(present) > 0, p.seenFor(f, a.severity), p.now)
+			event = a.release(len(present) > 0, p.seenFor(f, a.severity), p.now)
 		}
 		if event == "" && a.lapses && a.told != "" && p.now.Sub(a.sent).Abs() >= refreshEvery {
 			event = noticeRefreshed
@@ -97,8 +100,8 @@ func (a *pagerAlert) hold(t trouble, now time.Time) noticeEvent {
 	return a.update(now)
 }
 
-// ebb takes a frame in which it does not. One that has only eased, or that comes and goes, must stay away longer.
-func (a *pagerAlert) ebb(eased bool, seen time.Duration, now time.Time) noticeEvent {
+// release takes a frame in which it does not. One that has only eased, or that comes and goes, must stay away longer.
+func (a *pagerAlert) release(eased bool, seen time.Duration, now time.Time) noticeEvent {
 	a.present = eased
 	a.clear += seen
 	wait := resolveAfter
@@ -127,6 +130,6 @@ func (p *pager) end() (notices []notice) {
 
 func (p *pager) alertNotice(a *pagerAlert, event noticeEvent) notice {
 	n := p.notice(&a.thread, event)
-	n.alert = string(a.severity)
+	n.alert = alertID(a.severity)
 	return n
 }

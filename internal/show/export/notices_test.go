@@ -23,7 +23,7 @@ func TestAPostWaitsOnePollForABreakdownsKey(t *testing.T) {
 		"?..":     "1 opened [], 2 closed []",
 		".?":      "1 opened []",
 	} {
-		n := chatNotifier(nil)
+		n := newChat(nil)
 		var notices []notice
 		for i, poll := range polls {
 			f := exporttest.Frame(i, exporttest.Breakdown(fmt.Sprint("b", i/4), 0, "product:7"))
@@ -45,7 +45,7 @@ func TestAPostWaitsOnePollForABreakdownsKey(t *testing.T) {
 }
 
 func TestTheClosingPostSaysWhatEndedAndHowLongItsSignsLasted(t *testing.T) {
-	n := chatNotifier(nil)
+	n := newChat(nil)
 	for i := range 9 {
 		f := exporttest.Frame(i, exporttest.Breakdown("b1", 0, "product:7"))
 		f.Verdict.Findings[0].Until = exporttest.Second(min(i, 4))

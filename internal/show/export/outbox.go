@@ -42,7 +42,7 @@ func (p *unsent) sameTrouble(other *unsent) bool {
 }
 
 func (o *outbox) add(n notice) {
-	if n.event == noticeRefreshed && o.hasten(n.alert) {
+	if n.event == noticeRefreshed && o.retryEarly(n.alert) {
 		return
 	}
 	if len(o.posts) == maxQueued {
@@ -54,8 +54,8 @@ func (o *outbox) add(n notice) {
 	o.posts = append(o.posts, &unsent{notice: n})
 }
 
-// hasten gives an early try to the posts about a pager's alert, and reports whether one of them will keep it open.
-func (o *outbox) hasten(alert string) (opens bool) {
+// retryEarly marks the posts about a pager's alert for an early try, and reports whether one of them will keep it open.
+func (o *outbox) retryEarly(alert alertID) (opens bool) {
 	for _, p := range o.posts {
 		if p.alert == alert {
 			p.early, opens = true, p.event != noticeClosed

@@ -86,7 +86,7 @@ func TestALongAlertFitsEveryChat(t *testing.T) {
 	wordy, err := parseTemplate([]byte(`{"text":"{{title}}\n{{summary}}\n{{text}}"}`))
 	exporttest.Check(t, err)
 	for _, lang := range []text.Lang{text.English, text.Chinese} {
-		p := newPost(text.Printer{Lang: lang}, "PROD", chatNotifier(nil).add(exporttest.Frame(0, f))[0])
+		p := newPost(text.Printer{Lang: lang}, "PROD", newChat(nil).add(exporttest.Frame(0, f))[0])
 		var templated struct{ Text string }
 		exporttest.Check(t, json.Unmarshal(wordy.render(p), &templated))
 		if len(p.Text) > discord || len(templated.Text) > discord {

@@ -35,8 +35,8 @@ type trouble struct {
 	finding  *triage.Finding // as it has settled; nil for a threshold or blindness
 }
 
-// lookout finds the troubles in each frame. It has no clock but the frames'.
-type lookout struct {
+// troubleFinder finds the troubles in each frame. It has no clock but the frames'.
+type troubleFinder struct {
 	level      triage.State
 	muted      []*regexp.Regexp
 	courses    map[string]triage.Course // of the open findings
@@ -48,61 +48,61 @@ type lookout struct {
 	families keyname.Set
 }
 
-func newLookout(level triage.State, mute []string) lookout {
+func newTroubleFinder(level triage.State, mute []string) troubleFinder {
 	wildcards := strings.NewReplacer(`\*`, `.*`, `\{id\}`, `.*`)
-	return lookout{level: level, muted: lists.Map(mute, func(family string) *regexp.Regexp {
+	return troubleFinder{level: level, muted: lists.Map(mute, func(family string) *regexp.Regexp {
 		return regexp.MustCompile("^" + wildcards.Replace(regexp.QuoteMeta(text.Printer{}.Words(family))) + "$")
 	})}
 }
 
 // troubles takes the next frame.
-func (l *lookout) troubles(f triage.Frame) []trouble {
-	l.now, l.state = f.Sample.At, f.Verdict.State
+func (tf *troubleFinder) troubles(f triage.Frame) []trouble {
+	tf.now, tf.state = f.Sample.At, f.Verdict.State
 	if learned := f.Sample.Patterns(); learned != nil {
-		l.families = learned
+		tf.families = learned
 	}
-	all := l.findings(f.Verdict.Findings)
+	all := tf.findings(f.Verdict.Findings)
 	for _, a := range f.Verdict.Alerts {
 		id := "threshold-" + a.Metric.Name()
-		all = append(all, trouble{id: id, likeness: id, kind: "threshold", severity: triage.Warning, since: l.now, title: triage.M("hook.threshold"), summary: a.Text})
+		all = append(all, trouble{id: id, likeness: id, kind: "threshold", severity: triage.Warning, since: tf.now, title: triage.M("hook.threshold"), summary: a.Text})
 	}
 	switch {
-	case l.state != triage.Blind:
-		l.blindSince = time.Time{}
-	case l.blindSince.IsZero():
-		l.blindSince = l.now
-	case l.now.Sub(l.blindSince) >= blindFor:
-		all = append(all, trouble{id: "blind", likeness: "blind", kind: "blind", severity: triage.Blind, since: l.blindSince, title: triage.M("hook.blind"), summary: f.Verdict.Why})
+	case tf.state != triage.Blind:
+		tf.blindSince = time.Time{}
+	case tf.blindSince.IsZero():
+		tf.blindSince = tf.now
+	case tf.now.Sub(tf.blindSince) >= blindFor:
+		all = append(all, trouble{id: "blind", likeness: "blind", kind: "blind", severity: triage.Blind, since: tf.blindSince, title: triage.M("hook.blind"), summary: f.Verdict.Why})
 	}
-	return slices.DeleteFunc(all, func(t trouble) bool { return !reaches(t.severity, l.level) })
+	return slices.DeleteFunc(all, func(t trouble) bool { return !reaches(t.severity, tf.level) })
 }
 
-func (l *lookout) findings(open []triage.Finding) (all []trouble) {
+func (tf *troubleFinder) findings(open []triage.Finding) (all []trouble) {
 	courses := map[string]triage.Course{}
 	for _, found := range open {
-		course, followed := l.courses[found.ID]
-		if !followed && l.mutes(&found) {
+		course, followed := tf.courses[found.ID]
+		if !followed && tf.mutes(&found) {
 			continue
 		}
-		course.Add(found, l.now)
+		course.Add(found, tf.now)
 		courses[found.ID] = course
 		f := course.Settled
 		all = append(all, trouble{
-			id: f.ID, likeness: l.likeness(&f), kind: string(f.Kind), severity: f.Severity(), eased: f.HasImpact && !found.HasImpact,
+			id: f.ID, likeness: tf.likeness(&f), kind: string(f.Kind), severity: f.Severity(), eased: f.HasImpact && !found.HasImpact,
 			since: f.Since, title: f.Title(), summary: f.Summary, finding: &f,
 		})
 	}
-	l.courses = courses
+	tf.courses = courses
 	return all
 }
 
-func (l *lookout) likeness(f *triage.Finding) string {
+func (tf *troubleFinder) likeness(f *triage.Finding) string {
 	var what string
 	switch {
 	case f.Kind == triage.Avalanche:
 		what = string(f.Cause)
 	case len(f.Keys) > 0:
-		what, _ = l.families.Of(f.Keys[0])
+		what, _ = tf.families.Of(f.Keys[0])
 	case len(f.Families) > 0:
 		what = f.Families[0]
 	}
@@ -110,7 +110,7 @@ func (l *lookout) likeness(f *triage.Finding) string {
 }
 
 // mutes silences a known wave, coming or breaking, for as long as it has little impact on MySQL.
-func (l *lookout) mutes(f *triage.Finding) bool {
+func (tf *troubleFinder) mutes(f *triage.Finding) bool {
 	families := f.Families
 	if f.Wave != nil {
 		families = []string{f.Wave.Family}
@@ -119,6 +119,6 @@ func (l *lookout) mutes(f *triage.Finding) bool {
 		return false
 	}
 	return !slices.ContainsFunc(families, func(family string) bool {
-		return !slices.ContainsFunc(l.muted, func(muted *regexp.Regexp) bool { return muted.MatchString(text.Printer{}.Words(family)) })
+		return !slices.ContainsFunc(tf.muted, func(muted *regexp.Regexp) bool { return muted.MatchString(text.Printer{}.Words(family)) })
 	})
 }

@@ -36,7 +36,7 @@ type Webhook struct {
 	pauses []time.Duration // before each retry
 
 	mu       sync.Mutex // guards notifier, and sending on queue
-	notifier teller     // nil once closed
+	notifier notifier   // nil once closed
 	queue    chan notice
 	closing  chan struct{}
 	done     chan struct{}
@@ -54,13 +54,13 @@ func newWebhook(o WebhookOptions, pauses []time.Duration) (*Webhook, error) {
 	w := &Webhook{
 		sender:   s,
 		pauses:   pauses,
-		notifier: &notifier{lookout: newLookout(cmp.Or(o.Level, triage.Warning), o.Mute)},
+		notifier: &chat{troubleFinder: newTroubleFinder(cmp.Or(o.Level, triage.Warning), o.Mute)},
 		queue:    make(chan notice, maxQueued),
 		closing:  make(chan struct{}),
 		done:     make(chan struct{}),
 	}
 	if s.format.pager {
-		w.notifier = newPager(newLookout(cmp.Or(o.Level, triage.Incident), o.Mute), s.format.lapses)
+		w.notifier = newPager(newTroubleFinder(cmp.Or(o.Level, triage.Incident), o.Mute), s.format.lapses)
 	}
 	var ctx context.Context
 	ctx, w.abort = context.WithCancel(context.Background())

@@ -20,7 +20,7 @@ func (d *delivery) headAndRest() (head, rest string) {
 
 var slackEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
-func slackBody(d *delivery) any {
+func slackBody(d *delivery) []byte {
 	type plainText struct {
 		Type  string `json:"type"`
 		Text  string `json:"text"`
@@ -31,14 +31,14 @@ func slackBody(d *delivery) any {
 		Text plainText `json:"text"`
 	}
 	head, _ := d.headAndRest()
-	return struct {
+	return marshal(struct {
 		Text     string  `json:"text"` // for the notification
 		Markdown bool    `json:"mrkdwn"`
 		Blocks   []block `json:"blocks"`
-	}{Text: slackEscapes.Replace(head), Blocks: []block{{"section", plainText{Type: "plain_text", Text: d.Text}}}}
+	}{Text: slackEscapes.Replace(head), Blocks: []block{{"section", plainText{Type: "plain_text", Text: d.Text}}}})
 }
 
-func discordBody(d *delivery) any {
+func discordBody(d *delivery) []byte {
 	const (
 		suppressEmbeds = 1 << 2
 		opening        = "\n```text\n"
@@ -49,15 +49,15 @@ func discordBody(d *delivery) any {
 	}
 	head, rest := d.headAndRest()
 	code := strings.ReplaceAll(rest, "``", "`\\x60") // which could end the block
-	return struct {
+	return marshal(struct {
 		Content  string   `json:"content"`
 		Mentions mentions `json:"allowed_mentions"`
 		Flags    int      `json:"flags"`
-	}{Content: text.Shorten(head+opening+code, maxChat-len(closing)) + closing, Flags: suppressEmbeds}
+	}{Content: text.Shorten(head+opening+code, maxChat-len(closing)) + closing, Flags: suppressEmbeds})
 }
 
 // teamsBody has text runs, which unlike text blocks are not Markdown.
-func teamsBody(d *delivery) any {
+func teamsBody(d *delivery) []byte {
 	type run struct {
 		Type   string `json:"type"`
 		Text   string `json:"text"`
@@ -90,24 +90,24 @@ func teamsBody(d *delivery) any {
 	} else if d.Severity == triage.Incident {
 		head.Color = "attention"
 	}
-	return struct {
+	return marshal(struct {
 		Type        string       `json:"type"`
 		Attachments []attachment `json:"attachments"`
-	}{"message", []attachment{{"application/vnd.microsoft.card.adaptive", content}}}
+	}{"message", []attachment{{"application/vnd.microsoft.card.adaptive", content}}})
 }
 
 // robotBody is the text message of WeCom and DingTalk.
-func robotBody(d *delivery) any {
+func robotBody(d *delivery) []byte {
 	type content struct {
 		Content string `json:"content"`
 	}
-	return struct {
+	return marshal(struct {
 		Type string  `json:"msgtype"`
 		Text content `json:"text"`
-	}{"text", content{d.Text}}
+	}{"text", content{d.Text}})
 }
 
-func dingTalkBody(d *delivery) any {
+func dingTalkBody(d *delivery) []byte {
 	if d.secret != "" {
 		timestamp, query := strconv.FormatInt(d.now.UnixMilli(), 10), d.url.Query()
 		query.Set("timestamp", timestamp)
@@ -117,7 +117,7 @@ func dingTalkBody(d *delivery) any {
 	return robotBody(d)
 }
 
-func feishuBody(d *delivery) any {
+func feishuBody(d *delivery) []byte {
 	type content struct {
 		Text string `json:"text"`
 	}
@@ -131,7 +131,7 @@ func feishuBody(d *delivery) any {
 		body.Timestamp = strconv.FormatInt(d.now.Unix(), 10)
 		body.Sign = signature(body.Timestamp+"\n"+d.secret, "") // Feishu signs the empty message
 	}
-	return body
+	return marshal(body)
 }
 
 func signature(key, message string) string {

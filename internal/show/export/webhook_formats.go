@@ -17,7 +17,7 @@ type format struct {
 	name string
 	// address matches the host and path of URLs that can only be this service's.
 	address *regexp.Regexp
-	encode  func(*delivery) any // gives a value for JSON, and may change the URL
+	encode  func(*delivery) []byte // it may change the URL too
 	limit   rateLimit
 	secret  secretUse
 	pager   bool // it keeps alerts open
@@ -47,7 +47,7 @@ var twentyAMinute = rateLimit{burst: 4, every: 4 * time.Second}
 
 // Teams has no address, since any workflow may be behind its hosts; Alertmanager has no host of its own.
 var formats = []format{
-	{name: "json", encode: func(d *delivery) any { return d.post }},
+	{name: "json", encode: func(d *delivery) []byte { return marshal(d.post) }},
 	{name: "slack", address: regexp.MustCompile(`^hooks\.slack(-gov)?\.com/services/`), encode: slackBody, limit: rateLimit{1, time.Second}},
 	{name: "discord", address: regexp.MustCompile(`^(\w+\.)?discord(app)?\.com/api(/v\d+)?/webhooks/[^/]+/[^/]+/?$`), encode: discordBody, limit: rateLimit{4, 2500 * time.Millisecond}},
 	{name: "teams", encode: teamsBody, limit: rateLimit{2, time.Second}},

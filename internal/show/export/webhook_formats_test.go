@@ -68,7 +68,11 @@ func (s *service) play(t *testing.T, o WebhookOptions, seconds int, frames func(
 		o.Warn = func(error) { s.warnings++ }
 		w, err := NewWebhook(o)
 		exporttest.Check(t, err)
-		defer limiters.Clear()
+		defer func() { // a limiter would keep this clock's time
+			limiters.Lock()
+			defer limiters.Unlock()
+			delete(limiters.byURL, o.URL)
+		}()
 		w.client.Transport = s
 		for n := range seconds {
 			exporttest.Check(t, w.Write(frames(n)))

@@ -19,7 +19,10 @@ type rateLimit struct {
 }
 
 // limiters has one for each URL in the settings, since a service counts the posts of all the stacks that share a URL.
-var limiters sync.Map
+var limiters = struct {
+	sync.Mutex
+	byURL map[string]*rate.Limiter
+}{byURL: map[string]*rate.Limiter{}}
 
 // pace keeps one sender within what its receiver allows.
 type pace struct {
@@ -28,12 +31,15 @@ type pace struct {
 }
 
 func newPace(url string, limit rateLimit) pace {
-	limiter := rate.NewLimiter(rate.Every(limit.every), limit.burst)
-	if limit.every > 0 {
-		shared, _ := limiters.LoadOrStore(url, limiter)
-		limiter = shared.(*rate.Limiter)
+	if limit.every == 0 {
+		return pace{limiter: rate.NewLimiter(rate.Inf, 0)}
 	}
-	return pace{limiter: limiter}
+	limiters.Lock()
+	defer limiters.Unlock()
+	if limiters.byURL[url] == nil {
+		limiters.byURL[url] = rate.NewLimiter(rate.Every(limit.every), limit.burst)
+	}
+	return pace{limiter: limiters.byURL[url]}
 }
 
 func (p *pace) wait(ctx context.Context) error {

@@ -31,7 +31,7 @@ func (d *delivery) pagerSummary() string {
 	return text.Shorten(head+" - "+d.Summary, maxPagerSummary)
 }
 
-func pagerDutyBody(d *delivery) any {
+func pagerDutyBody(d *delivery) []byte {
 	type payload struct {
 		Summary   string `json:"summary"`
 		Source    string `json:"source"`
@@ -45,20 +45,20 @@ func pagerDutyBody(d *delivery) any {
 		Action     string   `json:"event_action"`
 		DedupKey   string   `json:"dedup_key"`
 		Payload    *payload `json:"payload,omitempty"`
-	}{RoutingKey: d.secret, Action: "resolve", DedupKey: "cachetriage-" + d.stack + "-" + d.notice.alert}
+	}{RoutingKey: d.secret, Action: "resolve", DedupKey: "cachetriage-" + d.stack + "-" + string(d.notice.alert)}
 	if d.Event != noticeClosed {
 		event.Action = "trigger"
 		event.Payload = &payload{d.pagerSummary(), cmp.Or(d.Name, "cachetriage"), d.pagerSeverity(), d.Since, d.Kind, d.post}
 	}
-	return event
+	return marshal(event)
 }
 
-var alertNames = map[string]string{
-	string(triage.Incident): "CacheIncident", string(triage.Blind): "CachetriageBlind", string(triage.Warning): "CacheFault", testAlert: "CachetriageTest",
+var alertNames = map[alertID]string{
+	alertID(triage.Incident): "CacheIncident", alertID(triage.Blind): "CachetriageBlind", alertID(triage.Warning): "CacheFault", testAlert: "CachetriageTest",
 }
 
 // alertmanagerBody keeps the diagnosis out of the labels, which are the alert's identity.
-func alertmanagerBody(d *delivery) any {
+func alertmanagerBody(d *delivery) []byte {
 	type labels struct {
 		Name     string `json:"alertname"`
 		Severity string `json:"severity"`
@@ -86,7 +86,7 @@ func alertmanagerBody(d *delivery) any {
 	if starts.After(d.now) {
 		starts = d.now // the clock was set back, and Alertmanager refuses an end before the start
 	}
-	return []alert{{
+	return marshal([]alert{{
 		labels{alertNames[d.notice.alert], d.pagerSeverity(), d.Name, d.stack}, annotations{d.pagerSummary(), d.Text, d.Kind}, starts.UTC(), ends.UTC(),
-	}}
+	}})
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -55,7 +54,7 @@ func (s *sender) encode(n notice) (address string, body []byte) {
 	if s.template != nil {
 		return o.URL, s.template.render(d.post)
 	}
-	body, _ = json.Marshal(s.format.encode(d)) // no body has a type or number that can fail
+	body = s.format.encode(d)
 	return d.url.String(), body
 }
 

@@ -26,8 +26,8 @@ import (
 
 const token = "s3cr3t-t0ken"
 
-func chatNotifier(mute []string) *notifier {
-	return &notifier{lookout: newLookout(triage.Warning, mute)}
+func newChat(mute []string) *chat {
+	return &chat{troubleFinder: newTroubleFinder(triage.Warning, mute)}
 }
 
 func TestWhatIsPosted(t *testing.T) {
@@ -95,7 +95,7 @@ func TestWhatIsPosted(t *testing.T) {
 		}, "5 avalanche opened 1, 9 avalanche closed 1"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			n := chatNotifier([]string{"report:{id}"})
+			n := newChat([]string{"report:{id}"})
 			var notices []notice
 			for i := range 1000 {
 				notices = append(notices, n.add(c.frames(i))...)
@@ -237,7 +237,7 @@ func TestAReceiverThatHangsDelaysNoFrame(t *testing.T) {
 			dropped.Store(true)
 		}
 	}
-	if !dropped.Load() || len(w.queue) > maxQueued || len(w.notifier.(*notifier).threads) > maxThreads {
+	if !dropped.Load() || len(w.queue) > maxQueued || len(w.notifier.(*chat).threads) > maxThreads {
 		t.Errorf("dropped: %t, %d queued", dropped.Load(), len(w.queue))
 	}
 	w.abort()

@@ -71,14 +71,16 @@ func play(ctx context.Context, app, kind string, seed uint64, stem string) (err 
 		return errors.New("there is no such application or case")
 	}
 	d := &day{truth: truth{App: app, Case: kind}, site: sites[app], random: rand.New(rand.NewPCG(seed, xxhash.Sum64String(app+kind)))}
-	if d.redis, err = testbed.StartRedis(ctx, testbed.RedisOptions{}); err != nil {
+	d.redis, err = testbed.StartRedis(ctx, testbed.RedisOptions{})
+	if err != nil {
 		return err
 	}
 	defer d.redis.Stop()
 	d.cache = d.redis.NewClient()
 	defer d.cache.Close()
 	server := testbed.MySQLOptions{Flavor: testbed.FlavorMariaDB, CacheDataDir: true, Args: []string{"--performance-schema=ON"}}
-	if d.mysql, err = testbed.StartMySQL(ctx, server); err != nil {
+	d.mysql, err = testbed.StartMySQL(ctx, server)
+	if err != nil {
 		return err
 	}
 	defer d.mysql.Stop()

@@ -84,12 +84,8 @@ func (w Wall) footer(b grid.Box) {
 	if slices.ContainsFunc(w, func(r Row) bool { return r.Selected }) {
 		open = s.T("wall.key.open")
 	}
-	b.Put(0, 0, grid.Join(grid.Space(2), wallKey(s.Glyphs.Above+" "+s.Glyphs.Below, s.T("screen.key.select")), wallKey("enter", open)))
-	b.PutRight(0, wallKey("q", s.T("screen.key.quit")))
-}
-
-func wallKey(key, does string) grid.Line {
-	return grid.Concat(grid.Styled(themes.Accent, key), grid.Muted(" "+does))
+	b.Put(0, 0, grid.Join(grid.Space(2), footerKey(s.Glyphs.Above+" "+s.Glyphs.Below, s.T("screen.key.select")), footerKey("enter", open)))
+	b.PutRight(0, footerKey("q", s.T("screen.key.quit")))
 }
 
 // StripRows is how many rows of a screen the strip takes.
@@ -99,7 +95,7 @@ func StripRows(height int) int { return min(height/6, 1) }
 func (w Wall) DrawStrip(b grid.Box) {
 	b = b.Inset(1)
 	s := w[0].Scene
-	x := b.Put(0, 0, wallKey("0", s.T("wall.key.back"))) + 3
+	x := b.Put(0, 0, footerKey("0", s.T("wall.key.back"))) + 3
 	others := slices.DeleteFunc(slices.Clone(w), func(r Row) bool { return r.Selected })
 	// As many are named as fit. The rest are counted.
 	for named := min(len(others.troubled()), b.W/10); named >= 0; named-- {
