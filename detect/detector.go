@@ -68,9 +68,9 @@ func (d *Detector) learn(facts *observe.Facts) (accepted triage.Msg) {
 		d.tracker.Close()
 		d.profile.Restart(d.recent.Last(profile.LaunchSpan))
 		return triage.M("load.accepted", triage.Rate(d.profile.Level(signal.Reads).Median()), triage.Duration(acceptAfter))
-	case facts.Standing != nil:
+	case facts.Standing != nil || facts.Filling != nil:
 		d.noCalm = true
-	case !d.tracker.Calm() || facts.Outage != nil:
+	case !d.tracker.Calm() || facts.Outage != nil || facts.Loss.Emptied():
 	case d.noCalm:
 		d.noCalm = false
 		d.profile.Restart(d.recent.Last(3 * time.Second)) // since the fault ended
@@ -104,9 +104,7 @@ func (d *Detector) takeHistory(now time.Time) {
 	d.profile.Seed(f.Verdict.Usual)
 	d.tracker.Inherited = slices.Clone(f.Verdict.Findings)
 	for _, finding := range f.Verdict.Findings {
-		if len(finding.Keys) > 0 {
-			d.observer.Recalled = finding.Keys[0]
-		}
+		d.observer.Recall(finding)
 	}
 }
 

@@ -99,7 +99,9 @@ func TestStrainIsNeverLearnedAsUsual(t *testing.T) {
 
 func TestASecondApplicationThatAlwaysMissesAndFindsNoRowIsHealthy(t *testing.T) {
 	m := newModel(t)
-	m.quiet(m.hold(2*time.Minute, load{hits: 150, refills: 8, absent: 50}))
+	m.quiet(m.edited(120, load{hits: 150, refills: 8, absent: 50}, func(s *triage.Sample) {
+		s.Detail.Activity = &triage.Activity{Shapes: []triage.ShapeActivity{{Shape: "SELECT owner FROM likes WHERE id = ?", Sightings: 2}}}
+	}))
 	m.state(triage.Healthy)
 	if v := m.last.Verdict; !v.NoCalm || v.Why.Empty() || math.Abs(v.Usual[triage.Misses].V-58) > 6 {
 		t.Errorf("it says %v, with %.0f usual misses", v.Why, v.Usual[triage.Misses].V)
@@ -184,4 +186,73 @@ func TestKeysThatLiveAMomentAreNoMassExpiry(t *testing.T) {
 	if f := m.only(triage.Avalanche); f.Variant != triage.ShortLived || f.Summary.Args[0].N != life.Seconds() || slices.Contains(f.Actions, triage.Jitter) {
 		t.Errorf("got %+v", f)
 	}
+}
+
+func TestEmptyReadsFromTheStartAreSuspectedUntilTheirStatementIsSeen(t *testing.T) {
+	m := newModel(t)
+	m.quiet(m.hold(10*time.Second, load{hits: 150, refills: 8, absent: 50}))
+	m.state(triage.Warning)
+	if m.last.Verdict.Why.Empty() {
+		t.Error("it does not say what it suspects")
+	}
+}
+
+func TestSampledCommandsSettleWhoseMissesWereThereFromTheStart(t *testing.T) {
+	for want, other := range map[triage.State]float64{triage.Healthy: 50, triage.Incident: 2} {
+		m := newModel(t)
+		m.edited(10, load{hits: 150, refills: 8, absent: 50}, func(s *triage.Sample) {
+			s.Detail.Commands = &triage.Commands{Families: []triage.FamilyCommands{
+				{Family: "product:*", Role: triage.RoleCache, Reads: 208 - other}, {Family: "banned:*", Reads: other},
+			}}
+		})
+		m.state(want)
+	}
+}
+
+func TestACacheThatIsColdAtLaunchIsARestartUntilItIsWarm(t *testing.T) {
+	m := newModel(t)
+	keys, uptime := 3000.0, 4*time.Second
+	for misses := 900.0; misses > 20; misses *= 0.93 {
+		keys, uptime = keys+misses, uptime+time.Second
+		m.edited(1, load{hits: 1000 - misses, refills: misses}, func(s *triage.Sample) {
+			s.Nodes[0].Uptime, s.Nodes[0].Metrics[triage.Keys] = uptime, triage.Of(keys)
+		})
+		if uptime == 20*time.Second {
+			if f := m.only(triage.Avalanche); f.Cause != triage.Restart || !f.Earlier || m.last.Verdict.Usual[triage.Misses].OK {
+				t.Errorf("got %+v, with usual levels %v", f, m.last.Verdict.Usual)
+			}
+		}
+	}
+	m.state(triage.Healthy)
+}
+
+func TestAFlushIsCarriedOnByTheNextWatch(t *testing.T) {
+	cold := load{hits: 100, refills: 200, batch: 30}
+	m := newModel(t)
+	m.hold(calm, load{hits: 300, refills: 4, batch: 30})
+	m.edited(1, cold, func(s *triage.Sample) { s.Nodes[0].Metrics[triage.Flushes] = triage.Of(1) })
+	m.hold(5*time.Second, cold)
+	before := m.only(triage.Avalanche)
+
+	m.d = New(triage.Thresholds{})
+	m.d.Resume(m.last)
+	m.edited(1, cold, func(s *triage.Sample) { s.Nodes[0].Metrics, s.Nodes[1].Metrics = triage.Metrics{}, triage.Metrics{} })
+	m.state(triage.Learning)
+	m.hold(3*time.Second, cold)
+	if f := m.only(triage.Avalanche); f.ID != before.ID || f.Cause != triage.Flush {
+		t.Errorf("%s became %s, by %q", before.ID, f.ID, f.Cause)
+	}
+}
+
+func TestAServiceThatStartsBesideAMonitorIsNoPenetration(t *testing.T) {
+	m := newModel(t)
+	heard := func(s *triage.Sample) { s.Detail.Writes = &triage.Writes{Span: time.Second} }
+	m.edited(30, load{hits: 300, refills: 5}, heard)
+	m.onlyLoad(m.edited(8, load{hits: 300, refills: 65}, func(s *triage.Sample) {
+		heard(s)
+		s.Detail.Writes.Families = []triage.FamilyWrites{{Example: "settings:7", Distinct: 60}}
+		s.Nodes[0].Metrics[triage.Expired].V = 5
+		s.Nodes[1].Metrics[triage.DBReads].V += 60
+		s.Nodes[1].Metrics[triage.DBEmpty].V += 60
+	}))
 }

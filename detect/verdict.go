@@ -30,8 +30,8 @@ func (d *Detector) verdict(facts *observe.Facts) triage.Verdict {
 	}
 	traffic := d.recent.Last(profile.LearnFor).Mean(signal.Lookups)
 	v.Idle = traffic.OK && traffic.V < profile.IdleRate
-	// The poll that ends the learning has not been judged by it.
-	learning := !facts.Learned
+	// The poll that ends the learning has not been judged by it. Nor is all well while a fault of the history has yet to be found again.
+	learning := !facts.Learned || !d.tracker.Calm()
 
 	switch blind := d.blindness(facts); {
 	case len(v.Findings) > 0 && v.Findings[0].HasImpact:
@@ -40,6 +40,8 @@ func (d *Detector) verdict(facts *observe.Facts) triage.Verdict {
 		v.State, v.Why = triage.Blind, blind
 	case len(v.Findings) > 0 || len(v.Alerts) > 0:
 		v.State = triage.Warning
+	case facts.Doubt != nil && !facts.Doubt.Elsewhere && facts.Clock < acceptAfter:
+		v.State, v.Why = triage.Warning, triage.M("why.doubt", triage.Rate(facts.Doubt.Empties))
 	case learning && v.Idle:
 		v.State, v.Why = triage.Learning, triage.M("why.no-traffic")
 	case learning:

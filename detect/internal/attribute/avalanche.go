@@ -19,6 +19,9 @@ func (s scene) avalanche(f *triage.Finding) {
 	switch {
 	case s.Outage != nil && (f.Cause == triage.RedisDown || f.Cause == triage.Restart):
 		s.outage(f)
+	case s.Filling != nil && f.Cause == triage.Restart:
+		f.Since, f.Nodes = s.Filling.Started, []string{s.Filling.Node}
+		f.Summary = triage.M("avalanche.filling", triage.Name(s.Filling.Node), triage.Rate(s.Filling.Misses), triage.Rate(s.Filling.Reads))
 	case f.Cause == triage.Failover:
 		s.failover(f)
 	case f.Cause == triage.RedisRefusing:
@@ -69,7 +72,7 @@ func (s scene) lostKeys(f *triage.Finding) {
 			f.Evidence = append(f.Evidence, triage.M("evidence.removed-by", triage.Name(s.Loss.By)))
 		}
 	}
-	if s.earlier != nil && s.earlier.Cause == f.Cause {
+	if s.earlier != nil && s.earlier.Cause == f.Cause && (s.Loss == nil || s.Loss.How != f.Cause) {
 		f.Since = s.earlier.Since
 	}
 	keys, at := triage.Sub(triage.M("avalanche.keys")), triage.Clock(f.Since)

@@ -19,6 +19,7 @@ func (s scene) penetration(f *triage.Finding) {
 	if s.earlier == nil {
 		s.ids = absentIDs{}
 	}
+	s.ids.variant = cmp.Or(f.Variant, s.ids.variant)
 	s.noteIDs(f)
 	f.Variant, f.IDs = s.ids.variant, s.ids.examples()
 
@@ -49,7 +50,7 @@ func (s scene) emptyQuery() []triage.Query {
 	switch earlier := s.earlierQueries(); {
 	case len(earlier) > 0:
 		return []triage.Query{s.queryOf(earlier[0].Shape)}
-	case s.Standing != nil:
+	case s.Standing != nil && s.Standing.Shape != "":
 		return []triage.Query{s.queryOf(s.Standing.Shape)}
 	case s.Empties.Shape != "" && s.Empties.Clear(least.Likely, 0):
 		return []triage.Query{s.queryOf(s.Empties.Shape)}

@@ -96,7 +96,7 @@ func (b *bursts) written(f *Facts, p *profile.Profile) (found []burst) {
 		case !f.Learned:
 			key.before = float64(key.fills) / lasted
 		case !family.Restless():
-			key.common = float64(key.fills) < overFamily*family.Busiest.Median()*lasted
+			key.common = float64(key.fills) < overFamily*family.Busiest.Median()*lasted || family.Large() && hasPeers(k, writes, f.Recent.Patterns())
 			if float64(key.fills) >= overHabit*key.before*lasted {
 				found = append(found, key.burst)
 			}
@@ -107,6 +107,18 @@ func (b *bursts) written(f *Facts, p *profile.Profile) (found []burst) {
 		}
 	}
 	return found
+}
+
+// hasPeers reports whether other keys of its family were just written nearly as often, as they are when a database holds every request up.
+func hasPeers(key triage.KeyWrites, writes *triage.Writes, patterns keyname.Set) bool {
+	pattern, _ := patterns.Of(key.Key)
+	peers := 0
+	for _, other := range writes.Top {
+		if other.Key != key.Key && 2*other.Events >= key.Events && other.Events >= least.Pile && patterns.Has(pattern, other.Key) {
+			peers++
+		}
+	}
+	return peers > 1
 }
 
 // busy reports whether the key is written so often that it will have been at any moment.

@@ -102,18 +102,22 @@ func (s search) clueOf(b burst) Clue {
 		return NoClue
 	case s.beganWith(b.went) && b.back.Sub(b.went)+s.vague >= s.longest/2:
 		return ByFills
-	case b.went.Before(s.Since) && b.back.Sub(s.Since)+s.vague >= s.longest/2:
+	case !s.family(b.key).Large() && b.went.Before(s.Since) && b.back.Sub(s.Since)+s.vague >= s.longest/2:
 		return ByRewrite
 	}
 	return NoClue
 }
 
+// someEnded reports whether the first of the copies may be over.
+func (s search) someEnded() bool {
+	return s.pile.ended || s.vague > 0 || s.facts.At.Sub(s.Since) > s.pile.Age+clockSlack
+}
+
 // endedIn reports whether the burst came as the first of the copies ended, and is large enough for them.
 func (s search) endedIn(b burst) bool {
-	someEnded := s.pile.ended || s.vague > 0 || s.facts.At.Sub(s.Since) > s.pile.Age+clockSlack
 	tookAsLong := s.beganWith(b.went) && b.back.Sub(b.went) >= s.longest-clockSlack
 	inTime := b.last.After(s.Since) && b.back.Sub(s.Since) <= s.longest+s.facts.Recent.Newest().Span+lossToRead+s.vague
-	return (someEnded || tookAsLong) && inTime && float64(b.fills) >= least.Part*float64(min(s.Peak, 2*least.Crowd))
+	return (s.someEnded() || tookAsLong) && inTime && float64(b.fills) >= least.Part*float64(min(s.Peak, 2*least.Crowd))
 }
 
 // amongBursts returns the burst that the copies ended in, or nil.
@@ -179,6 +183,36 @@ func (s search) isHot(key string) bool {
 	})
 }
 
+// amongReads looks for the one key that the sampled commands show to be read enough, and to have gone as the copies began.
+func (s search) amongReads() {
+	if s.now.Commands == nil {
+		return
+	}
+	var keys []string
+	for _, k := range s.now.Commands.Hot {
+		if k.Absent && s.isHot(k.Key) && s.mayFill(k.Key) && s.wentAsTheyBegan(k.Key) {
+			keys = append(keys, k.Key)
+		}
+	}
+	if len(keys) == 1 && s.pile.Polls > 1 && !s.pile.ended {
+		s.consider(keys[0], ByDemand)
+	}
+}
+
+// wentAsTheyBegan reports whether a much-read key was last seen to exist about when the copies began, and has been absent for two polls.
+func (s search) wentAsTheyBegan(key string) bool {
+	for polls, r := range slices.Backward(s.facts.Recent) {
+		if r.Detail.Commands == nil {
+			break
+		}
+		hot := r.Detail.Commands.Hot
+		if slices.ContainsFunc(hot, func(k triage.ReadKey) bool { return k.Key == key && !k.Absent && !k.Checked.IsZero() }) {
+			return len(s.facts.Recent)-polls > 2 && r.At.Sub(s.Since).Abs() <= r.Span+lossToRead+s.vague
+		}
+	}
+	return false
+}
+
 func (s search) amongReturns() {
 	if s.now.Writes == nil {
 		return
@@ -235,10 +269,11 @@ func (s search) amongCounters() {
 	start := measure(since.First(3*time.Second), p)
 	misses := total(start.Misses.Less(start.Queued()+max(0, start.NewKeys.Extra())), start.Window)
 	stepped := recent.Step(signal.Misses, since).V*since.First(2*time.Second).Seconds() >= least.Part*misses.Extra()
-	lost := total(p.Rise(signal.LostFills, since), since)
-	copies := float64(s.Peak)
+	copies, ending := float64(s.Peak), since.Last(time.Second)
+	lost := total(p.Rise(signal.LostFills, ending), ending)
+	raced := s.someEnded() && lost.Clear(least.Likely, least.Half*copies) && lost.Extra() <= 2*copies*float64(len(since))
 	missed := misses.Clear(least.Sure, least.Half*copies) || misses.Clear(least.Likely, max(least.Most*copies, 3*least.Extra))
-	if stepped && missed || lost.Clear(least.Likely, least.Half*copies) && len(since) <= s.pile.Polls+1 && lost.Extra() <= 2*copies*float64(len(since)) {
+	if stepped && missed || raced {
 		s.consider("", ByCount)
 	}
 }

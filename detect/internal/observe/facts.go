@@ -2,6 +2,8 @@
 package observe
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
@@ -26,7 +28,9 @@ type Facts struct {
 	Earlier, Later Surge
 	// Families are those that rose in it, by most first.
 	Families []FamilyRise
-	Curves   signal.Curves
+	// Rewritten is how many writes a second go to a few keys of a cache, again and again, poll after poll.
+	Rewritten float64
+	Curves    signal.Curves
 
 	Running, Connected, MaxConnected triage.Value
 	// MoreRunning is of this poll, and WereRunning of the one before.
@@ -46,8 +50,9 @@ type Facts struct {
 	Stall    *Stall    // the latest, for a minute
 	Standing *Standing // nil unless the watching began in a penetration that is still going on
 	// Doubt is like Standing, but nothing has shown that the reads are the cache's.
-	Doubt *Standing
-	Waves []Wave // the largest first
+	Doubt   *Standing
+	Filling *Filling // nil unless the watching began with a cold cache that is still warming
+	Waves   []Wave   // the largest first
 	// Lifetime is how long the keys that are being written live, if that is only a moment. Otherwise it is 0.
 	Lifetime time.Duration
 }
@@ -61,6 +66,7 @@ type Observer struct {
 	loss                  *Loss
 	stall                 *Stall
 	standing, doubt       *Standing
+	filling               *Filling
 	markers               float64
 	bursts                bursts
 	piles                 []*Pile // running, or just ended
@@ -75,8 +81,8 @@ func (o *Observer) Observe(recent signal.Window, p *profile.Profile, refilling b
 	f := &Facts{At: now.At, Clock: now.Clock, Recent: recent, Usual: p.Usual(), Learned: p.Learned(), Sampling: now.Detail.Commands != nil}
 	f.Running, f.Connected, f.MaxConnected = now.Values[signal.Running], now.Values[signal.Connected], now.Values[signal.MaxConnected]
 	if f.Learned {
-		f.Surge, f.Earlier, f.Later = surge(recent, p)
-		f.Families = familyRises(f.Window, p)
+		f.Surge, f.Earlier, f.Later = surge(recent, p, o.loss)
+		f.Families, f.Rewritten = familyRises(f.Window, p), rewritten(recent, p)
 		f.Curves = recent.Curves(p.Level(signal.HitRate), p.Level(signal.Reads))
 		before, last := recent.Halves(time.Second)
 		f.MoreRunning, f.WereRunning = p.Rise(signal.Running, last), p.Rise(signal.Running, before)
@@ -89,7 +95,7 @@ func (o *Observer) Observe(recent signal.Window, p *profile.Profile, refilling b
 	f.Stampedes, f.Held = o.stampedes(f, p)
 	o.noteStanding(f, p)
 	f.Standing, f.Doubt, f.Lifetime = o.standing, o.doubt, lifetime(f, p)
-	f.Waves = o.waves(f, p)
+	f.Filling, f.Waves = o.noteFilling(f, p), o.waves(f, p)
 	return f
 }
 
@@ -153,6 +159,16 @@ func (o *Observer) noteJam(f *Facts) (bool, time.Time) {
 	}
 	o.draining = jammed || draining
 	return o.draining, o.jammedSince
+}
+
+// Recall takes up what an earlier watch saw of a finding that was open: its key, or what took the keys.
+func (o *Observer) Recall(f triage.Finding) {
+	if len(f.Keys) > 0 {
+		o.Recalled = f.Keys[0]
+	}
+	if slices.Contains([]triage.Cause{triage.Flush, triage.Invalidation, triage.Eviction, triage.MassExpiry, triage.Restart}, f.Cause) {
+		o.loss = &Loss{How: f.Cause, At: f.Since, InUse: true, Node: strings.Join(f.Nodes, ", "), until: lossSpan}
+	}
 }
 
 // Forget drops what rests on the usual levels.

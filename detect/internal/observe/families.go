@@ -59,6 +59,28 @@ func familyRises(w signal.Window, p *profile.Profile) (rises []FamilyRise) {
 	return rises
 }
 
+// rewritten looks in the families whose keys are seldom written twice in a second. One key alone would be a stampede.
+func rewritten(recent signal.Window, p *profile.Profile) (rate float64) {
+	const polls, seldom = 3, 2
+	for _, r := range recent.Polls(polls) {
+		if r.Detail.Writes == nil {
+			return 0
+		}
+		var keys, events, most float64
+		for _, k := range r.Detail.Writes.Top {
+			pattern, _ := r.Detail.Patterns.Of(k.Key)
+			if f := p.Family(pattern); k.Events > seldom && f.MayBeCache() && f.Busiest.Known() && f.Busiest.Median() <= seldom {
+				keys, events, most = keys+1, events+float64(k.Events), max(most, float64(k.Events))
+			}
+		}
+		if keys < 2 || most > (1-least.Part)*events {
+			return 0
+		}
+		rate += events / r.Span.Seconds() / polls
+	}
+	return rate
+}
+
 // sharedWords is the share of words that two long patterns have in the same places. A name may stand in a key many times, as it does in SQL.
 func sharedWords(a, b string) float64 {
 	const leastWords, shortestHash = 5, 16

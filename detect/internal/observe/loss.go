@@ -8,7 +8,6 @@ import (
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/detect/internal/signal/least"
-	"github.com/cachetriage/cachetriage/internal/shared/keyname"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -127,7 +126,7 @@ func tookFamilyInUse(keys float64, now *signal.Reading, p *profile.Profile) bool
 	}
 	most := slices.MaxFunc(writes.Families, func(a, b triage.FamilyWrites) int { return a.Distinct - b.Distinct })
 	family := p.Family(most.Family)
-	return family.Large() && keys >= least.Part*family.Keys && family.Written.Median() > 0 && !family.Restless() && !family.HoldsOther() && !keyname.Guarded(most.Family)
+	return family.MayBeCache() && !family.Restless() && keys >= least.Part*family.Keys && family.Written.Median() > 0
 }
 
 // findClient looks in the sampled commands and the slow log, which is read a poll or two later.
@@ -161,7 +160,8 @@ func lifetime(f *Facts, p *profile.Profile) time.Duration {
 			if !l.Exists || l.LastEvent.IsZero() || life <= 0 || life > brief {
 				continue
 			}
-			if pattern, _ := r.Detail.Patterns.Of(l.Key); p.Family(pattern).Large() && !keyname.Guarded(l.Key) {
+			pattern, _ := r.Detail.Patterns.Of(l.Key)
+			if family := p.Family(pattern); family.MayBeCache() && !family.Restless() {
 				lives = append(lives, life)
 			}
 		}

@@ -73,6 +73,7 @@ func (o *Observer) ofPile(pile *Pile, bursts []burst, f *Facts, p *profile.Profi
 		s.amongCounters()
 	}
 	s.amongLookups(o.Recalled)
+	s.amongReads()
 	s.amongMisses()
 	s.amongReturns()
 	b := s.amongBursts(bursts)
@@ -122,10 +123,13 @@ func wasRebuilt(b burst, f *Facts, p *profile.Profile) bool {
 	return reads.Clear(least.Likely, least.Half*fills)
 }
 
-// ranMeanwhile reports whether each poll that fell well inside a key's silence found reads running that began with it.
+// ranMeanwhile reports whether each poll that fell well inside a key's silence, or among its writes, found reads running that began with it.
+// A queue that gets busy after a pause has no such reads.
 func ranMeanwhile(w signal.Window, b burst) bool {
+	gap := b.last.Sub(b.back) / time.Duration(b.fills)
 	for _, r := range w.Since(b.went.Add(min(b.back.Sub(b.went)/2, time.Second))) {
-		if r.At.Before(b.back) && r.Detail.Processes != nil && !slices.ContainsFunc(r.Detail.Processes.Running, func(p triage.Pile) bool {
+		writing := !b.asked && r.At.Before(b.last.Add(3*gap)) && r.At.Sub(b.back) > least.Slow
+		if (r.At.Before(b.back) || writing) && r.Detail.Processes != nil && !slices.ContainsFunc(r.Detail.Processes.Running, func(p triage.Pile) bool {
 			return signal.IsRead(p.Shape) && p.ShapeCount > 1 && (p.Began.IsZero() || p.Began.After(b.went.Add(-lossToRead)))
 		}) {
 			return false

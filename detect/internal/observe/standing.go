@@ -15,7 +15,9 @@ import (
 type Standing struct {
 	Shape                  string
 	Empties, Misses, Reads float64
-	first                  float64 // Empties, when it was found
+	// Elsewhere says that the reads or the misses were seen not to be the cache's.
+	Elsewhere bool
+	first     float64 // Empties, when it was found
 }
 
 func (o *Observer) noteStanding(f *Facts, p *profile.Profile) {
@@ -33,19 +35,74 @@ func (o *Observer) noteStanding(f *Facts, p *profile.Profile) {
 	case s.Shape != "" && !usual.FindsRows(): // a check that is meant to find nothing, beside a key that is meant to be absent
 	case s.Shape != "" && (p.Filled(s.Shape) != nil || signal.Correlation(usual.Calls.Lessons(), w.Series(signal.Misses)) >= inStep):
 		o.standing, o.doubt = s, nil
-	case s.Shape == "" && s.Empties >= 3*least.Extra: // among few empty reads, the one that is caught may well be another
-		s.Shape, o.doubt = caughtAtIt(w, p), s
-		if s.Shape != "" {
-			o.standing, o.doubt = s, nil
-		}
+	case s.Shape == "" && s.Empties-min(w.Mean(signal.DBWrites).V, least.Half*s.Empties) >= 3*least.Extra: // among few, or an import's, the read that is caught may well be another
+		o.settle(s, w, p)
 	}
 }
 
-// matchesMisses also wants the misses to have been there in the first poll. What began later has a "before".
+// settle looks for whose the reads are, where no digest says. Until something shows it, they are in doubt.
+func (o *Observer) settle(s *Standing, w signal.Window, p *profile.Profile) {
+	unfilled := unfilledInCaches(w)
+	s.Shape = caughtAtIt(w, p)
+	if s.Shape != "" || unfilled.V >= least.Half*s.Empties {
+		o.standing, o.doubt = s, nil
+		return
+	}
+	s.Shape, s.Elsewhere = "", o.doubt != nil && o.doubt.Elsewhere || unfilled.OK || mostSeenFillsNothing(w.Newest().Detail.Activity, p)
+	o.doubt = s
+}
+
+// unfilledInCaches is the misses a second that made no key, less all that the sampled commands show could be of a ban list, a lock or a queue.
+func unfilledInCaches(w signal.Window) triage.Value {
+	heard := w.Newest().Detail.Commands
+	if heard == nil {
+		return triage.Value{}
+	}
+	other := func(family string) bool {
+		return heard.RoleOf(family) != triage.RoleCache && heard.RoleOf(family) != triage.RoleSession
+	}
+	var reads, busiest float64
+	for _, r := range w { // a worker may miss a key for each task of its queue
+		if writes := r.Detail.Writes; writes != nil && len(writes.Top) > 0 {
+			busiest += float64(writes.Top[0].Events)
+		}
+	}
+	for _, f := range heard.Families {
+		if other(f.Family) {
+			reads += f.Reads
+		}
+	}
+	for _, k := range heard.Hot {
+		if family, _ := w.Patterns().Of(k.Key); other(family) && !k.Absent && !k.Checked.IsZero() {
+			reads -= k.Reads
+		}
+	}
+	return triage.Of(w.Mean(signal.Misses).V - max(0, w.Mean(signal.NewKeys).V) - max(0, reads) - busiest/w.Seconds())
+}
+
+// mostSeenFillsNothing reports whether the read that the process list has shown most is not one of the cache's. The activity may be nil.
+func mostSeenFillsNothing(seen *triage.Activity, p *profile.Profile) bool {
+	if seen == nil {
+		return false
+	}
+	var most triage.ShapeActivity
+	for _, s := range seen.Shapes {
+		if signal.IsRead(s.Shape) && s.Sightings > most.Sightings {
+			most = s
+		}
+	}
+	return most.Sightings > 0 && p.Filled(most.Shape) == nil
+}
+
+// matchesMisses also wants both to have been there in the first polls and the last. What began later has a "before", and a job is soon over.
 func (s *Standing) matchesMisses(w signal.Window) bool {
 	const leastShareOfLookups, leastPerMiss, mostPerMiss = 0.04, 0.4, 1.25 // a request may repeat its query
 	asMany := s.Empties >= max(least.Extra, leastShareOfLookups*w.Mean(signal.Lookups).V, leastPerMiss*s.Misses) && s.Empties <= mostPerMiss*s.Misses
-	return asMany && w[0].Values[signal.Misses].V >= least.Half*s.Misses && signal.Correlation(w.Series(signal.Misses), w.Series(signal.Reads)) >= 0
+	for _, part := range []signal.Window{w[:1], w.Polls(1)} {
+		then := standingOf(s.Shape, part)
+		asMany = asMany && then.Misses >= least.Half*s.Misses && then.Empties >= least.Part*s.Empties
+	}
+	return asMany && signal.Correlation(w.Series(signal.Misses), w.Series(signal.Reads)) >= 0
 }
 
 // inStep is the correlation of two rates that count the same requests.
@@ -60,7 +117,7 @@ func (s *Standing) still(recent signal.Window) *Standing {
 	if min(now.Empties, now.Misses) < least.Part*s.first {
 		return nil
 	}
-	now.first = s.first
+	now.first, now.Elsewhere = s.first, s.Elsewhere
 	return now
 }
 

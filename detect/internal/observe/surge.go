@@ -56,10 +56,20 @@ func (s *Surge) Queued() float64 {
 		return 0
 	}
 	entries := max(0, s.NewKeys.Extra())
-	if s.Written.Clear(least.Likely, 0) {
-		entries = max(entries, s.Written.Extra())
+	if s.Written.Clear(least.Likely, 0) { // keys that expire are heard too
+		entries = max(entries, min(s.Written.Extra(), s.Fills.Extra()))
 	}
 	return max(0, s.Repeats.Extra()-entries)
+}
+
+// Chores is the extra reads a second of the statements that are a job's, and find their rows.
+func (s *Surge) Chores() (reads float64) {
+	for _, st := range s.Statements {
+		if st.Chore && st.FindsRows {
+			reads += st.More.Extra()
+		}
+	}
+	return reads
 }
 
 func measure(w signal.Window, p *profile.Profile) Surge {
@@ -100,11 +110,15 @@ func (s *Surge) lead() func(*Surge) signal.Excess {
 	return func(s *Surge) signal.Excess { return s.Reads }
 }
 
-func surge(recent signal.Window, p *profile.Profile) (whole, earlier, later Surge) {
+// surge looks no further back than a loss of all keys, which may be nil.
+func surge(recent signal.Window, p *profile.Profile, loss *Loss) (whole, earlier, later Surge) {
 	var first, second signal.Window
 	var shortest Surge
 	for i, half := range halves {
 		a, b := recent.Halves(half)
+		if i > 0 && loss.Emptied() && len(recent.Since(loss.At)) < len(a)+len(b) {
+			break
+		}
 		s := measure(recent.Polls(len(a)+len(b)), p)
 		lead := s.lead()
 		if i == 0 {
@@ -128,6 +142,8 @@ type StatementRise struct {
 	Familiar, FindsRows bool
 	// Senders is how many connections were seen to send it.
 	Senders triage.Value
+	// Chore says that it rose on a job's few connections, and is not known to fill the cache.
+	Chore bool
 }
 
 func statementRises(w signal.Window, p *profile.Profile) (rises []StatementRise) {
@@ -141,11 +157,13 @@ func statementRises(w signal.Window, p *profile.Profile) (rises []StatementRise)
 			continue
 		}
 		usual := p.Statement(now.Shape)
-		rises = append(rises, StatementRise{
+		rise := StatementRise{
 			Statement: now, Familiar: usual.Calls.Median() > 0, FindsRows: usual.FindsRows() || now.Rows > 0,
 			Senders: w.Newest().Detail.Activity.Of(now.Shape).Senders(),
 			More:    usual.Calls.Rise(now.Calls, trafficIf(usual.Calls.Known(), traffic), seconds), Empties: usual.Empty.Rise(usual.EmptyCalls(now), trafficIf(usual.Empty.Known(), traffic), seconds),
-		})
+		}
+		rise.Chore = rise.FromJob() && rise.More.Clear(least.Likely, least.Extra) && p.Filled(now.Shape) == nil
+		rises = append(rises, rise)
 	}
 	slices.SortStableFunc(rises, func(a, b StatementRise) int {
 		return cmp.Compare(max(b.More.Extra(), b.Empties.Extra()), max(a.More.Extra(), a.Empties.Extra()))

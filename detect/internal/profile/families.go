@@ -174,11 +174,16 @@ func (f *Family) HoldsOther() bool {
 // Large reports whether a family, which may be nil, held many keys in calm.
 func (f *Family) Large() bool { return f != nil && f.Keys >= least.Many(0) }
 
+// MayBeCache reports whether a family, which may be nil, held many keys in calm, and was not seen or named to be something else.
+func (f *Family) MayBeCache() bool {
+	return f.Large() && !f.HoldsOther() && !keyname.Guarded(f.Pattern)
+}
+
 // Filled returns the large family that a statement fills: the one whose events followed its calls in calm, or that is named after its table.
 func (p *Profile) Filled(shape string) (best *Family) {
 	calls, table, most := p.Statement(shape).Calls.Lessons(), sqltext.Parse(shape).Table, 0.0
 	for pattern, f := range p.families.All() {
-		if !f.Large() || f.HoldsOther() || keyname.Guarded(pattern) {
+		if !f.MayBeCache() {
 			continue
 		}
 		score := max(0, p.follows(calls, f.Written.Lessons()), p.follows(calls, f.Missed.Lessons()))

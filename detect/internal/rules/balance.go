@@ -55,6 +55,9 @@ func openingBalance(f *observe.Facts) Balance {
 	if s := f.Standing; s != nil {
 		b.Reads = b.Reads.Less(-s.Empties) // the usual level holds them
 	}
+	if cold := f.Filling; cold != nil {
+		b.Reads.Usual = max(0, b.Reads.Now-cold.Misses)
+	}
 	return b
 }
 
@@ -138,7 +141,7 @@ func (c *Case) takeDuplicate(s *Share) {
 func (c *Case) takeAbsent(s *Share) {
 	const withOtherReads = 1.5
 	b := &c.Left
-	s.Matched = max(0, b.Empties.Extra())
+	s.Matched = max(0, b.Empties.Extra(), min(c.Rewritten, b.Empties.WhateverTheTraffic().Extra()))
 	if standing := c.Standing; standing != nil {
 		s.Matched, s.Beside = standing.Empties, standing.Reads-standing.Empties
 	}

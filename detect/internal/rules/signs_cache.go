@@ -94,7 +94,7 @@ var lostKeysAreWanted = Sign{triage.M("sign.misses-or-fills"), func(c *Case) Ans
 	}
 	// A job that refreshes the cache writes many keys, and a hash that is refilled is one.
 	inHash := !c.Repeats.OK || c.Repeats.Clear(least.Apparent, least.Part*c.Fills.Extra())
-	refilled := inHash && c.clear(c.Fills, least.Likely, max(c.floor(), least.Half*c.Reads.Extra())) && c.clear(c.Reads, least.Sure, least.Part*c.Fills.Extra())
+	refilled := inHash && c.clear(c.Fills, least.Likely, max(c.floor(), c.Reads.Extra()/mostPerRequest)) && c.clear(c.Reads, least.Sure, least.Part*c.Fills.Extra())
 	return answer(refilled && c.Misses.Under(least.Half*c.Fills.Extra()), triage.M("evidence.refills", triage.Rate(max(0, c.Fills.Extra()))))
 }}
 
@@ -129,7 +129,8 @@ var keysAreRewritten = Sign{triage.M("sign.rewritten"), func(c *Case) Answer {
 }}
 
 var missesGoUncached = Sign{triage.M("sign.unfilled"), func(c *Case) Answer {
-	misses := c.Left.Misses.Less(2 * c.Held)
+	// With no entry being stored, a few keys that are written again and again are a queue's, and no tag's.
+	misses := c.Left.Misses.Less(2*c.Held + max(0, c.Repeats.Extra()-c.Left.queued))
 	share := least.Half
 	if c.Open {
 		share = least.Most
@@ -137,7 +138,8 @@ var missesGoUncached = Sign{triage.M("sign.unfilled"), func(c *Case) Answer {
 	fills := share * min(misses.Extra(), c.Work().Extra())
 	// Sessions make the count of fills unsteady, and counters that of new keys.
 	unfilled := c.refilled().Under(fills) || c.NewKeys.Under(fills) && !c.Fills.Clear(least.Likely, fills) || c.FailedWrites.Clear(least.Likely, fills)
-	return answer(c.clear(misses, least.Sure, c.floor()) && unfilled, triage.M("evidence.fills", triage.Rate(c.Fills.Before()), triage.Rate(c.Fills.Now)))
+	filled := c.NewKeys.WhateverTheTraffic().Clear(least.Likely, least.Most*c.Misses.WhateverTheTraffic().Extra())
+	return answer(c.clear(misses, least.Sure, c.floor()) && unfilled && !filled, triage.M("evidence.fills", triage.Rate(c.Fills.Before()), triage.Rate(c.Fills.Now)))
 }}
 
 var fillsFail = Sign{triage.M("sign.fills-fail"), func(c *Case) Answer {
@@ -146,6 +148,17 @@ var fillsFail = Sign{triage.M("sign.fills-fail"), func(c *Case) Answer {
 	}
 	return answer(true, more(c.FailedWrites))
 }}
+
+// loadingAnew is the misses that found their rows and filled a new family, as those of a service that starts do. They are not for absent rows.
+func (c *Case) loadingAnew() float64 {
+	var filled float64
+	for _, f := range c.Families {
+		if f.New && f.Written.Clear(least.Likely, 0) {
+			filled += f.Written.Extra()
+		}
+	}
+	return max(0, min(filled, c.found().Extra()))
+}
 
 // asManyMoreLookups takes hits too, since a missing field of a hash is one, and so is a note of absence that nobody heeds.
 var asManyMoreLookups = Sign{triage.M("sign.lookups-match"), func(c *Case) Answer {
@@ -157,15 +170,22 @@ var asManyMoreLookups = Sign{triage.M("sign.lookups-match"), func(c *Case) Answe
 	if c.Empties.Crept && c.Left.Misses.Clear(least.Apparent, least.Half*absent) { // too slowly for either to have a start
 		return answer(true, change(c.Misses))
 	}
-	if c.clear(c.Left.Misses, least.Likely, least.Part*absent) {
+	if c.clear(c.Left.Misses.Less(c.loadingAnew()), least.Likely, least.Part*absent) {
 		return answer(c.Open || c.Jammed || c.missesLast() && together(c.Recent, empties, signal.Rise{Signal: signal.Misses, Excess: c.Misses}), change(c.Misses))
 	}
 	if c.Open {
 		return answer(c.Lookups.Extra() >= least.Part*absent || c.Lookups.Sigma >= least.Part*absent, more(c.Lookups))
 	}
 	step := c.Recent.Step(signal.Lookups, c.Recent.Onset(empties)).V
-	lasts := c.lasts(c.Lookups, c.Earlier.Lookups, c.Later.Lookups) && c.Later.Lookups.Extra() >= least.Half*absent
-	return answer(c.Lookups.Less(c.Queued()).Clear(least.Likely, least.Most*absent) && lasts && !c.Empties.NeverFound && step >= max(least.Most*absent, 2*c.Lookups.Sigma), more(c.Lookups))
+	lasts := c.lasts(c.Lookups, c.Earlier.Lookups, c.Later.Lookups) && c.Later.Lookups.Extra() >= least.Half*absent 
+	// Hits come and go far more than misses do, so a few more are no witness.
+	lasts = lasts && absent >= max(3*least.Extra, least.Some*c.Lookups.Extra())
+	return answer(c.Lookups.Less(c.Queued()+c.loadingAnew()).Clear(least.Likely, least.Most*absent) && lasts && !c.Empties.NeverFound && step >= max(least.Most*absent, 2*c.Lookups.Sigma), more(c.Lookups))
+}}
+
+// fewKeysAreRewritten sees an application that caches an empty result, takes it for a miss, and caches it again. Redis counts hits.
+var fewKeysAreRewritten = Sign{triage.M("sign.few-rewritten"), func(c *Case) Answer {
+	return answer(c.Rewritten >= c.of(least.Extra) && (c.Open || !c.Jammed), triage.M("table.value", triage.Rate(c.Rewritten)))
 }}
 
 var missesHaveMatchedFromTheStart = Sign{triage.M("sign.standing-misses"), func(c *Case) Answer {
@@ -173,6 +193,13 @@ var missesHaveMatchedFromTheStart = Sign{triage.M("sign.standing-misses"), func(
 		return Answer{}
 	}
 	return answer(true, triage.M("table.value", triage.Rate(c.Standing.Misses)))
+}}
+
+var cacheIsStillFilling = Sign{triage.M("sign.filling"), func(c *Case) Answer {
+	if c.Filling == nil {
+		return Answer{}
+	}
+	return answer(true, triage.M("sign.at", triage.Clock(c.Filling.Started)))
 }}
 
 var calmWasSeen = Sign{triage.M("sign.calm"), func(*Case) Answer { return Answer{} }}

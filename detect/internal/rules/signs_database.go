@@ -2,6 +2,7 @@ package rules
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
@@ -68,6 +69,8 @@ var moreReadsFindRows = Sign{triage.M("sign.more-work"), func(c *Case) Answer {
 		z, found, later = least.Apparent, c.sinceLoss(found), c.sinceLoss(later)
 	}
 	felt := found.Clear(c.of(z), max(least.Extra, c.of(max(c.floor(), least.Some*c.Left.Misses.Extra())))) && later.Extra() > 0
+	// Beside much other work, it is enough that the reads have risen by about as many as the keys that come back.
+	felt = felt || c.Loss.Emptied() && c.justLost() && c.NewKeys.Clear(least.Likely, least.Extra) && min(found.Extra(), later.Extra()) >= max(least.Extra, least.Half*c.NewKeys.Extra())
 	// Slow reads fill the pool before they add much to the count.
 	felt = felt || c.MoreRunning.Clear(least.Sure, least.Pile) && c.Misses.Clear(least.Sure, c.Misses.Usual) || c.stampedeFollowsLoss()
 	if !felt && c.Unseen() {
@@ -78,29 +81,28 @@ var moreReadsFindRows = Sign{triage.M("sign.more-work"), func(c *Case) Answer {
 
 // visitorsReadMore tells stale entries from a job that refreshes them, by who sends the statement that rose, or by whether a read comes before each write.
 var visitorsReadMore = Sign{triage.M("sign.visitors"), func(c *Case) Answer {
-	usual, visitors := c.Reads.Usual, false
-	if s := c.risingStatement(); s != nil { // the cache's statement may be a small part of all
-		usual, visitors = min(usual, s.More.Usual), s.Familiar && !s.FromJob() && c.Queued() < least.Part*s.More.Extra()
+	usual, visitors, rising := c.Reads.Usual, false, c.risingStatement()
+	if rising != nil { // the cache's statement may be a small part of all
+		usual, visitors = min(usual, rising.More.Usual), rising.Familiar && !rising.FromJob() && c.Queued() < least.Part*rising.More.Extra()
 	}
-	if unasked := c.unaskedShare(); unasked.OK {
-		visitors = unasked.V <= least.Some
+	if asked, heard := c.readsLeadToWrites(); heard {
+		usual, visitors = min(usual, c.Families[0].Written.Usual), asked && (rising == nil || rising.Familiar)
 	}
 	return answer((c.Open || visitors) && c.clear(c.found(), least.Sure, max(2*least.Extra, usual)) && c.workLasts(), change(c.Reads))
 }}
 
-// unaskedShare is how much of the extra writes to the family that rose most were of keys that nobody had read, by the sampled commands.
-func (c *Case) unaskedShare() triage.Value {
+// readsLeadToWrites reports, if the sampled commands can tell, whether much of the reading of the family that rose most
+// ends in a write, and hardly any write comes without a read. A job's writes follow some reads by chance.
+func (c *Case) readsLeadToWrites() (yes, heard bool) {
 	if len(c.Families) == 0 {
-		return triage.Value{}
+		return false, false
 	}
-	unasked := triage.Of(0)
+	family, unasked := c.Families[0], triage.Of(0)
 	for _, r := range c.Window {
-		unasked = unasked.Plus(r.Detail.Commands.Of(c.Families[0].Pattern).Unasked)
+		unasked = unasked.Plus(r.Detail.Commands.Of(family.Pattern).Unasked)
 	}
-	if c.Recent.Newest().Detail.Commands.RoleOf(c.Families[0].Pattern) != triage.RoleCache {
-		return triage.Value{}
-	}
-	return unasked.Over(triage.Of(c.Families[0].Written.Extra() * c.Window.Seconds()))
+	use, written := c.Recent.Newest().Detail.Commands.Of(family.Pattern), min(family.Written.Extra(), c.Fills.Extra())
+	return unasked.V <= least.Some*written*c.Window.Seconds() && written >= least.Part*use.Reads, unasked.OK && use.Role == triage.RoleCache
 }
 
 // risingStatement returns the one that has much of the extra reads, or nil.
@@ -112,7 +114,7 @@ func (c *Case) risingStatement() *observe.StatementRise {
 }
 
 var readsMatchMisses = Sign{triage.M("sign.reads-match"), func(c *Case) Answer {
-	found, misses := c.found().Less(2*c.Held), c.Left.Misses.Extra()
+	found, misses := c.found().Less(2*c.Held+max(0, c.Chores()-c.Left.queued)), c.Left.Misses.Extra()
 	matched := c.clear(found, least.Likely, max(c.floor(), least.Most*misses)) && c.of(c.Reads.Extra()-c.Left.jobs) <= mostPerRequest*misses
 	atOnce := c.Open || together(c.Recent, signal.Rise{Signal: signal.Reads, Excess: c.Reads}, signal.Rise{Signal: signal.Misses, Excess: c.Misses})
 	return answer(matched && atOnce && c.workLasts(), change(c.Reads))
@@ -128,7 +130,8 @@ var readsFindNothing = Sign{triage.M("sign.empty"), func(c *Case) Answer {
 		}
 		return answer(heldBack || empties.Clear(z, c.of(least.Extra)) && c.clear(c.Later.Empties.Excess, z, least.Extra), more(empties))
 	}
-	if c.Empties.Shape != "" || !c.Recent.Newest().Values[signal.Empty].OK { // a rebuild that is killed or times out sends no row either
+	rebuilt := slices.ContainsFunc(c.Stampedes, func(s *observe.Stampede) bool { return !s.Back.IsZero() && s.Pile != nil })
+	if c.Empties.Shape != "" && !rebuilt || c.Empties.Shape == "" && !c.Recent.Newest().Values[signal.Empty].OK { // a rebuild that is killed or times out sends no row either
 		empties = empties.Less(2 * c.Held)
 	}
 	z := least.Sure
@@ -137,6 +140,13 @@ var readsFindNothing = Sign{triage.M("sign.empty"), func(c *Case) Answer {
 	}
 	lasts := c.lasts(c.Empties.Excess, c.Earlier.Empties.Excess, c.Later.Empties.Excess) || (c.Jammed || !c.Empties.Counted) && c.missesLast()
 	return answer(empties.Clear(z, min(c.floor(), 3*least.Extra)) && c.mostlyEmpty(empties.Extra()) && lasts, more(empties))
+}}
+
+// asManyReadsFindNothing makes no allowance for more traffic, since the extra hits are the penetration's own.
+var asManyReadsFindNothing = Sign{triage.M("sign.empty"), func(c *Case) Answer {
+	empties := c.Left.Empties.WhateverTheTraffic()
+	empties.Sigma = min(empties.Sigma, math.Sqrt(empties.Usual+1))
+	return answer(c.clear(empties, least.Sure, max(least.Extra, least.Half*c.Rewritten)), more(empties))
 }}
 
 // mostlyEmpty reports whether finding no row is what the extra requests mostly lead to. A page that exists may have an empty part.
@@ -162,6 +172,10 @@ var emptiesAreCounted = Sign{triage.M("sign.counted"), func(c *Case) Answer { re
 
 var readsHaveFoundNothingFromTheStart = Sign{triage.M("sign.standing-empties"), func(c *Case) Answer {
 	return answer(true, triage.M("sign.of", triage.Rate(c.Standing.Empties), triage.Rate(max(c.Standing.Reads, c.Standing.Empties))))
+}}
+
+var readsHaveFilledItFromTheStart = Sign{triage.M("sign.filling-reads"), func(c *Case) Answer {
+	return answer(true, triage.M("table.value", triage.Rate(c.Filling.Reads)))
 }}
 
 var manyReadOneThing = Sign{triage.M("sign.duplicates"), func(c *Case) Answer {

@@ -20,6 +20,7 @@ var Table = []Row{
 	avalanche(triage.Failover, "", signs{primaryChanged}, nil, Sign{}),
 	avalanche(triage.RedisRefusing, "", signs{connectionsAreRefused}, signs{mySQLFeelsTheRefusals}, Sign{}),
 	lostKeys(triage.Restart, redisRestarted),
+	avalanche(triage.Restart, "", signs{cacheIsStillFilling}, signs{readsHaveFilledItFromTheStart}, calmWasSeen),
 	lostKeys(triage.Flush, redisWasFlushed),
 	lostKeys(triage.Invalidation, manyKeysDeleted),
 	lostKeys(triage.Eviction, manyKeysEvicted),
@@ -31,6 +32,7 @@ var Table = []Row{
 	{Kind: triage.Breakdown, Account: triage.AccountDuplicate, Cache: signs{oneKeyIsRebuilt}, Database: signs{manyReadOneThing}, Direct: keyWasSeen},
 	{Kind: triage.Penetration, Account: triage.AccountAbsent, Cache: signs{missesHaveMatchedFromTheStart}, Database: signs{readsHaveFoundNothingFromTheStart}, Direct: calmWasSeen},
 	{Kind: triage.Penetration, Account: triage.AccountAbsent, Cache: signs{asManyMoreLookups}, Database: signs{readsFindNothing}, Direct: emptiesAreCounted},
+	{Kind: triage.Penetration, Variant: triage.FewIDs, Account: triage.AccountAbsent, Cache: signs{fewKeysAreRewritten}, Database: signs{asManyReadsFindNothing}, Direct: emptiesAreCounted},
 
 	avalanche(triage.Invalidation, "", signs{keysAreRewritten}, signs{visitorsReadMore}, Sign{}),
 	avalanche("", triage.Bypassed, signs{lookupsFell}, signs{readsReplaceLookups}, Sign{}),

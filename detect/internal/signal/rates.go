@@ -55,11 +55,12 @@ func (r *Reading) deriveWrites() {
 	if writes == nil {
 		return
 	}
+	const busiest = 3 // further down are the sessions, whose number varies too much
 	var written, repeats int
 	for _, f := range writes.Families {
 		written += f.Distinct
 	}
-	for _, k := range writes.Top {
+	for _, k := range writes.Top[:min(len(writes.Top), busiest)] {
 		repeats += k.Events - 1
 	}
 	r.Values[Written], r.Values[Repeats] = triage.Of(float64(written)/writes.Span.Seconds()), triage.Of(float64(repeats)/writes.Span.Seconds())

@@ -48,7 +48,7 @@ func (t Truth) innocentIn(f Fault, seen []sighting) (innocent []Name) {
 }
 
 // innocentInNeighboursLoad is innocentIn for a load finding that a neighbour's job opened. It may name the tables of the
-// jobs that it has outlasted, and take in a fault. Its families are not judged, since a job may write any.
+// jobs that it has outlasted, and take in a fault that spans the poll in which its signs were last seen. Its families are not judged, since a job may write any.
 func (t Truth) innocentInNeighboursLoad(seen []sighting) (innocent []Name) {
 	var tables []string
 	for _, s := range seen {
@@ -57,7 +57,7 @@ func (t Truth) innocentInNeighboursLoad(seen []sighting) (innocent []Name) {
 		}
 		innocent = append(innocent, except(s.names(), func(name Name) bool {
 			return name.Sort == FamilyName || name.Sort == TableName && slices.Contains(tables, name.Text) ||
-				slices.ContainsFunc(t.Faults, func(f Fault) bool { return f.spans(s.at, t.Launch) && t.isGuilty(f, name) })
+				slices.ContainsFunc(t.Faults, func(f Fault) bool { return f.spans(s.Until, t.Launch) && t.isGuilty(f, name) })
 		})...)
 	}
 	return innocent

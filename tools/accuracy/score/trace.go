@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
 )
 
 // traced are the metrics that a trace prints, under short names.
@@ -56,6 +57,8 @@ func Trace(out io.Writer, truth Truth, frames []triage.Frame, few int) {
 		}
 	}
 }
+
+var english text.Printer
 
 type tracer struct {
 	out  io.Writer
@@ -110,6 +113,11 @@ func (t *tracer) evidence(frame triage.Frame) {
 		t.gaps = now
 		fmt.Fprintf(t.out, "%8s%-9s%s\n", "", "missing", now)
 	}
+	for _, f := range frame.Verdict.Findings {
+		if f.Until.Equal(frame.Sample.At) {
+			line(t, "signs", f.Table, func(c triage.Check) string { return english.Msg(c.Question) + " (" + english.Msg(c.Seen) + ")" })
+		}
+	}
 	d := frame.Sample.Detail
 	if d == nil {
 		return
@@ -163,9 +171,9 @@ func line[T any](t *tracer, label string, items []T, show func(T) string) {
 }
 
 func accounts(l *triage.Ledger) string {
-	words := []string{fmt.Sprintf("+%.0f/s", l.Extra.Reads)}
+	words := []string{fmt.Sprintf("+%.0f/s +%.0f running:", l.Extra.Reads, l.Extra.Running)}
 	for _, e := range l.Entries {
-		words = append(words, fmt.Sprintf("%s %.0f/s", e.Account, e.Reads))
+		words = append(words, fmt.Sprintf("%s %.0f/s %.0f", e.Account, e.Reads, e.Running))
 	}
 	return strings.Join(words, " ")
 }
