@@ -50,7 +50,7 @@ func runAttach(cmd *cobra.Command, args []string) error {
 	}
 	folders := session.Folders(cfg)
 	found, err := findSockets(folders, args)
-	defer closeLinks(found)
+	defer share.CloseLinks(found)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func findSockets(folders share.Folders, args []string) (found []share.Socket, er
 		return near, nil
 	}
 	defer func() {
-		closeLinks(slices.DeleteFunc(near, func(s share.Socket) bool { return slices.Contains(found, s) }))
+		share.CloseLinks(slices.DeleteFunc(near, func(s share.Socket) bool { return slices.Contains(found, s) }))
 	}()
 	for _, arg := range args {
 		more, err := socketsCalled(arg, near)
@@ -140,14 +140,6 @@ func attachAll(cfg *config.Config, folders share.Folders, found []share.Socket, 
 		}
 	}
 	return opened
-}
-
-func closeLinks(found []share.Socket) {
-	for _, s := range found {
-		if s.Link != nil {
-			s.Link.Close()
-		}
-	}
 }
 
 // listSockets fails if none of them can be attached to.

@@ -107,10 +107,7 @@ func (r *drillRun) run() error {
 		}
 		return r.perform(ctx)
 	})
-	if refusal, ok := errors.AsType[triage.Refusal](err); ok {
-		return errors.New(r.printer.Msg(refusal.Why))
-	}
-	return err
+	return inWords(r.printer, err)
 }
 
 func (r *drillRun) perform(ctx context.Context) error {

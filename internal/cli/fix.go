@@ -88,7 +88,7 @@ func cureCommand(offer triage.Offer, prefix string) *cobra.Command {
 
 // measurable reports whether a cure's effect shows within seconds.
 func measurable(offer triage.Offer) bool {
-	return offer.Action != triage.Undo && !offer.Action.Prints() && (offer.Helps == triage.HelpsNow || offer.Helps == triage.HelpsIfAppReads)
+	return offer.Action != triage.Undo && !offer.Action.Prints() && offer.Helps.Now()
 }
 
 // usesRoles reports whether the families' roles can change a cure's plan. Warming named keys does not wait for them.

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -9,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cachetriage/cachetriage/internal/session"
-	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
 const longestLabel = 100
@@ -46,9 +44,5 @@ func runMark(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	err = session.Mark(cfg, args[0])
-	if refusal, ok := errors.AsType[triage.Refusal](err); ok {
-		return errors.New(printer.Msg(refusal.Why))
-	}
-	return err
+	return inWords(printer, session.Mark(cfg, args[0]))
 }

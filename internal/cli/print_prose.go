@@ -2,10 +2,14 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/text"
 )
 
 // pageWidth is where the prose of a report wraps.
@@ -41,6 +45,14 @@ func words(prose string) (all []string) {
 		}
 	}
 	return append(all, prose[from:])
+}
+
+// inWords gives a Refusal its sentence, since its own text is only an id. Any other error stays as it is.
+func inWords(p text.Printer, err error) error {
+	if refusal, ok := errors.AsType[triage.Refusal](err); ok {
+		return errors.New(p.Msg(refusal.Why))
+	}
+	return err
 }
 
 func padded(s string, width int) string {

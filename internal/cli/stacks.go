@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/charmbracelet/x/ansi"
@@ -92,8 +91,7 @@ func (all stacks) labelling(s settings, out io.Writer) io.Writer {
 	for _, other := range all {
 		width = max(width, ansi.StringWidth(other.printer.Words(other.cfg.Name)))
 	}
-	name := s.printer.Words(s.cfg.Name)
-	return labelled{out, name + strings.Repeat(" ", width-ansi.StringWidth(name)+2)}
+	return labelled{out, padded(s.printer.Words(s.cfg.Name), width+2)}
 }
 
 type labelled struct {

@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"errors"
 	"reflect"
 	"slices"
 	"sync"
@@ -76,24 +75,6 @@ func (c *SharedCurer) Join(cfg *config.Config, targets config.Targets) (leave fu
 	return func() {
 		c.Close()
 		link.Close()
-	}
-}
-
-// ErrNoCollector means that nothing on this machine watches the servers.
-var ErrNoCollector = errors.New("nothing on this machine is watching these servers; start cachetriage watch, or the dashboard")
-
-// Order gives an order to the collector of these servers, and returns once it is taken.
-func Order(cfg *config.Config, targets config.Targets, o triage.Order) error {
-	found := Folders(cfg).Of(stackOf(cfg, targets), "")
-	link := best(found, anyCollector)
-	switch {
-	case link != nil:
-		defer link.Close()
-		return link.Order(o)
-	case len(found) > 0:
-		return found[0].Err
-	default:
-		return ErrNoCollector
 	}
 }
 

@@ -28,7 +28,8 @@ func (s Selection) Cut(ctx context.Context, cfg *config.Config, path string) (po
 	}
 	w.KnowCaches(configuredCaches(cfg))
 	polls, damage, err := s.copyTo(ctx, w)
-	if err = errors.Join(err, w.Close()); err != nil || polls == 0 {
+	err = errors.Join(err, w.Close())
+	if err != nil || polls == 0 {
 		_ = os.Remove(path)
 		return 0, cmp.Or(err, damage, ErrEmptyPeriod)
 	}

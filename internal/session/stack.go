@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -96,8 +95,11 @@ func (s *Stack) record() error {
 	return nil
 }
 
+// keep may be called late, by an output of a collector that was not waited for.
 func (s *Stack) keep(f triage.Frame) error {
-	if s.recording != nil {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.recording != nil && !s.ended {
 		s.recording.queue.Offer(f)
 	}
 	return nil
@@ -132,13 +134,13 @@ func (s *Stack) Discard() {
 		c.Discard()
 		c.release()
 	}
+	s.mu.Lock()
+	s.ended = true
+	s.mu.Unlock()
 	if s.recording != nil {
 		s.recording.queue.Close()
 		s.recording.wait(time.Now())
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.ended = true
 	close(s.snapshots)
 }
 
@@ -199,10 +201,8 @@ func (s *Stack) control(there func(*share.Link) error, here func(*monitor.Monito
 }
 
 func (s *Stack) complain(err error) {
-	if refusal, ok := errors.AsType[triage.Refusal](err); ok {
-		s.remark(refusal.Why)
-	} else if err != nil {
-		s.remark(triage.M("team.failed", triage.ErrorText(err)))
+	if err != nil {
+		s.remark(triage.WhyFailed(err, "team.failed"))
 	}
 }
 

@@ -119,13 +119,14 @@ func (s *Stack) collect(ctx context.Context, c *collector) error {
 // showCollected returns when the loop has ended.
 func (s *Stack) showCollected(c *collector) {
 	var latest triage.Snapshot
-	for open := true; ; {
+	for {
 		select {
-		case latest, open = <-c.Snapshots():
+		case next, open := <-c.Snapshots():
+			if !open {
+				return
+			}
+			latest = next
 		case <-c.hub.Changed():
-		}
-		if !open {
-			return
 		}
 		// Until this process has polled, what it has inherited is no news.
 		if !s.lost.IsZero() && !latest.Frame.Sample.At.After(s.lost) {
@@ -146,7 +147,11 @@ func (s *Stack) awaitRival(ctx context.Context, c *collector) *share.Link {
 	outranks := func(l *share.Link) bool {
 		return s.isServedBy(l) && (l.Precedes(own) || !covers(own.Settings, l.Settings))
 	}
-	for pause(ctx, rivalsEvery); ctx.Err() == nil; pause(ctx, rivalsEvery) {
+	for {
+		pause(ctx, rivalsEvery)
+		if ctx.Err() != nil {
+			return nil
+		}
 		found := s.look(ctx, c.hub.Path())
 		if link := best(found, outranks); link != nil {
 			return link
@@ -160,5 +165,4 @@ func (s *Stack) awaitRival(ctx context.Context, c *collector) *share.Link {
 			return nil
 		}
 	}
-	return nil
 }

@@ -102,7 +102,7 @@ func (s *Stack) look(ctx context.Context, except string) []share.Socket {
 		select {
 		case result <- found:
 		case <-ctx.Done():
-			best(found, func(*share.Link) bool { return false })
+			share.CloseLinks(found)
 		}
 	}()
 	select {

@@ -2,6 +2,7 @@ package triage
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
@@ -34,6 +35,9 @@ const (
 	HelpsDiagnosis   Helps = "diagnosis"
 	HelpsAfterDeploy Helps = "after-deploy"
 )
+
+// Now reports whether the cure can ease a fault without a deploy.
+func (h Helps) Now() bool { return h == HelpsNow || h == HelpsIfAppReads }
 
 // Offer is a row of the table of cures, in general or as it applies to one finding.
 type Offer struct {
@@ -135,6 +139,17 @@ type Refusal struct {
 
 func (r Refusal) Error() string { return r.Why.ID }
 func (r Refusal) Unwrap() error { return r.Cause }
+
+// WhyFailed is a Refusal's own words, or else this phrase around the error's text. It is empty for no error.
+func WhyFailed(err error, otherwise Phrase) Msg {
+	if err == nil {
+		return Msg{}
+	}
+	if refusal, ok := errors.AsType[Refusal](err); ok {
+		return refusal.Why
+	}
+	return M(otherwise, ErrorText(err))
+}
 
 // Refuse returns a Refusal with this message.
 func Refuse(id Phrase, args ...Arg) error { return Refusal{Why: M(id, args...)} }

@@ -17,7 +17,7 @@ func TestAdviceIsGivenDismissedAndTakenOverByTheNextRun(t *testing.T) {
 	open := func() []triage.Item { return m.Snapshot().Frame.Advice.Open() }
 	bedtest.Eventually(t, "the big key", func() bool { return len(open()) == 1 })
 	id := open()[0].ID
-	m.Dismiss(id, true)
+	operator(t, m).Dismiss(id, true)
 	bedtest.Eventually(t, "it to be dismissed", func() bool { return len(open()) == 0 })
 	if err := stop(); err != nil {
 		t.Fatal(err)

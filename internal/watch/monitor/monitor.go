@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors"
-	"github.com/cachetriage/cachetriage/internal/shared/config"
 	"github.com/cachetriage/cachetriage/internal/shared/conn"
 	"github.com/cachetriage/cachetriage/internal/shared/footprint"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -46,16 +45,15 @@ type Options struct {
 
 // Monitor watches one set of servers. Its methods are safe for concurrent use.
 type Monitor struct {
-	triage.Orders // of this process's operator
-	interval      time.Duration
-	alone         bool // in its process
-	always        triage.Wanted
-	configured    func(keyOrPattern string) bool // may be nil
-	poller        *collectors.Poller
-	snapshots     chan triage.Snapshot
-	contacted     chan struct{}
-	contact       func()
-	ownTraffic    *footprint.Ledger // nil without cures
+	interval   time.Duration
+	alone      bool // in its process
+	always     triage.Wanted
+	configured func(keyOrPattern string) bool // may be nil
+	poller     *collectors.Poller
+	snapshots  chan triage.Snapshot
+	contacted  chan struct{}
+	contact    func()
+	ownTraffic *footprint.Ledger // nil without cures
 
 	mu       sync.Mutex // never held while waiting
 	judge    *judge
@@ -71,8 +69,6 @@ type Monitor struct {
 	ended    bool
 }
 
-var _ triage.Controls = (*Monitor)(nil)
-
 // New returns a monitor that connects to nothing until Run.
 func New(o Options) *Monitor {
 	o.Interval = cmp.Or(o.Interval, time.Second)
@@ -87,10 +83,6 @@ func New(o Options) *Monitor {
 		judge:      newJudge(o.Thresholds, o.AccessLog),
 		advisor:    advice.New(),
 		timeline:   NewTimeline(o.Name, o.Interval),
-	}
-	m.Orders = func(o triage.Order) {
-		o.By = config.Operator()
-		_ = m.Obey(o) // it knows all of this release's orders
 	}
 	m.SampleCommands(o.SampleCommands)
 	m.timeline.ShareMemory(o.Stacks)

@@ -50,7 +50,7 @@ func TestLoopWaitsForNoConsumer(t *testing.T) {
 	stop := run(t, m)
 	bedtest.Receive(t, "the first contact", m.Contacted())
 
-	m.Mark("run 1")
+	operator(t, m).Mark("run 1")
 	if laps := m.Snapshot().Laps; len(laps) != 2 || laps[1].Label != "run 1" {
 		t.Errorf("a mark is not on show at once: %+v", laps)
 	}
@@ -79,7 +79,7 @@ func TestLoopWaitsForNoConsumer(t *testing.T) {
 	for f := range bedtest.Range(t, "the queue to close", stuck.Frames()) {
 		t.Errorf("the queue holds a third frame, of %v", f.Sample.At)
 	}
-	m.Relearn() // harmless after the end
+	operator(t, m).Relearn() // harmless after the end
 	c := bedtest.Client(t, server)
 	bedtest.Eventually(t, "every connection to close", func() bool { return strings.Contains(c.Info(t.Context()).Val(), "connected_clients:1\r") })
 }
@@ -122,4 +122,13 @@ func TestServerThatIsDownAtStartIsPickedUp(t *testing.T) {
 	bedtest.Eventually(t, "an event that it is back", func() bool {
 		return slices.ContainsFunc(m.Snapshot().Events, func(e triage.Event) bool { return e.Text.ID == "timeline.node-back" })
 	})
+}
+
+// operator gives a monitor the orders that a dashboard does.
+func operator(t *testing.T, m *Monitor) triage.Orders {
+	return func(o triage.Order) {
+		if err := m.Obey(o); err != nil {
+			t.Error(err)
+		}
+	}
 }

@@ -101,7 +101,7 @@ func TestSoak(t *testing.T) {
 		{toSQL.Cut, api.CloseClientConnections},
 		{toSQL.Silence, toSQL.Restore},
 		{m.Suspend, m.Resume},
-		{func() { m.Mark("lap") }, m.Relearn},
+		{func() { _ = m.Obey(triage.Order{Kind: triage.Marked, Label: "lap"}) }, func() { _ = m.Obey(triage.Order{Kind: triage.Relearned}) }},
 		{dropViewer, nothing},
 	}
 	measure := func() (u usage) {

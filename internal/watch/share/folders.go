@@ -61,6 +61,15 @@ type Socket struct {
 	Err  error
 }
 
+// CloseLinks closes those of the sockets that have one.
+func CloseLinks(found []Socket) {
+	for _, s := range found {
+		if s.Link != nil {
+			s.Link.Close()
+		}
+	}
+}
+
 // All dials every socket that has a collector. The caller closes the links.
 func (f Folders) All() []Socket { return f.dial(func(string) bool { return true }) }
 

@@ -12,13 +12,11 @@ import (
 	"os/user"
 	"strconv"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/shared/config"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
-	"github.com/cachetriage/cachetriage/internal/watch/monitor"
 	"github.com/cachetriage/cachetriage/internal/watch/record"
 )
 
@@ -40,14 +38,16 @@ type Link struct {
 	Hello
 	Path string
 
-	conn    *net.UnixConn
-	name    string
-	unsent  chan []byte
-	views   chan news
-	life    context.Context //nolint:containedctx // It ends with the connection.
-	end     context.CancelFunc
-	asked   atomic.Uint64
-	waiting sync.Map // the id of a request to a chan reply
+	conn   *net.UnixConn
+	name   string
+	unsent chan []byte
+	views  chan news
+	life   context.Context //nolint:containedctx // It ends with the connection.
+	end    context.CancelFunc
+
+	mu      sync.Mutex
+	asked   uint64                // the ID of the latest request
+	waiting map[uint64]chan reply // by ID
 }
 
 var _ Seat = (*Link)(nil)
@@ -58,8 +58,11 @@ func Dial(path string) (*Link, error) {
 	if err != nil {
 		return nil, explainDial(path, err)
 	}
-	l := &Link{Path: path, conn: dialled.(*net.UnixConn), name: config.Operator(), unsent: make(chan []byte, maxUnsent), views: make(chan news)}
-	in := bufio.NewReaderSize(patient{l.conn}, 64<<10)
+	l := &Link{
+		Path: path, conn: dialled.(*net.UnixConn), name: config.Operator(),
+		unsent: make(chan []byte, maxUnsent), views: make(chan news), waiting: map[uint64]chan reply{},
+	}
+	in := bufio.NewReaderSize(idleTimeout{l.conn}, 64<<10)
 	if err := l.greet(in); err != nil {
 		_ = l.conn.Close()
 		return nil, err
@@ -70,14 +73,14 @@ func Dial(path string) (*Link, error) {
 	return l, nil
 }
 
-// patient reads for as long as bytes keep coming, however slow the link.
-type patient struct{ net.Conn }
+// idleTimeout fails a read only after a silence, so a link may be slow as long as bytes keep coming.
+type idleTimeout struct{ net.Conn }
 
-func (p patient) Read(b []byte) (int, error) {
-	if err := p.SetReadDeadline(time.Now().Add(silence)); err != nil {
+func (c idleTimeout) Read(b []byte) (int, error) {
+	if err := c.SetReadDeadline(time.Now().Add(silence)); err != nil {
 		return 0, err
 	}
-	return p.Conn.Read(b)
+	return c.Conn.Read(b)
 }
 
 func explainDial(path string, err error) error {
@@ -156,8 +159,8 @@ func (l *Link) read(in io.Reader) {
 			return
 		case size == 1: // a heartbeat
 		case n.Reply != nil:
-			if asker, ok := l.waiting.LoadAndDelete(n.Reply.ID); ok {
-				asker.(chan reply) <- *n.Reply
+			if answered := l.stopAwaiting(n.Reply.ID); answered != nil {
+				answered <- *n.Reply
 			}
 		default:
 			select {
@@ -166,68 +169,6 @@ func (l *Link) read(in io.Reader) {
 			}
 		}
 	}
-}
-
-// View is a viewer's copy of what the collector knows.
-type View struct {
-	Timeline *monitor.Timeline
-	Room     Room
-	Frame    *triage.Frame // the one that has just come, if that is the change
-
-	leastAge time.Duration // of a frame as it came, by two clocks that may differ
-	begun    bool
-}
-
-// Watch copies the collector's timeline into one like this empty one, and calls show at each change from the first frame on, until the connection or ctx ends.
-func (l *Link) Watch(ctx context.Context, like *monitor.Timeline, show func(View)) {
-	view := View{Timeline: like}
-	l.send(request{Watch: true})
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-l.life.Done():
-			return
-		case n := <-l.views:
-			if view.take(n) != nil {
-				l.Close()
-				return
-			}
-			if view.begun {
-				show(view)
-			}
-		}
-	}
-}
-
-func (v *View) take(n news) error {
-	v.Frame = nil
-	switch {
-	case n.Afresh:
-		v.Timeline, v.begun = v.Timeline.Emptied(), false
-	case n.Recap != nil:
-		v.Timeline.Restore(*n.Recap)
-	case n.Charts != nil:
-		v.Timeline.RestoreCharts(*n.Charts)
-	case n.Room != nil:
-		v.Room = *n.Room
-	case n.Frame != nil:
-		frame, err := record.UnmarshalFrame(n.Frame)
-		if err != nil {
-			return err
-		}
-		// An SSH link that is too slow buffers minutes, which the collector cannot see.
-		age := time.Since(frame.Sample.At)
-		if v.begun && age > v.leastAge+maxLag {
-			return errBehind
-		}
-		if !v.begun || age < v.leastAge {
-			v.leastAge = age
-		}
-		v.Frame, v.begun = &frame, true
-	}
-	v.Timeline.Update(monitor.Update{Event: n.Event, Frame: v.Frame, Shown: n.Shown})
-	return nil
 }
 
 // send reports whether the request is on its way. It never waits.
@@ -247,10 +188,9 @@ func (l *Link) send(r request) bool {
 
 // ask returns the collector's Refusal, or ErrGone.
 func (l *Link) ask(r request, within time.Duration) (reply, error) {
-	r.ID = l.asked.Add(1)
 	answered := make(chan reply, 1)
-	l.waiting.Store(r.ID, answered)
-	defer l.waiting.Delete(r.ID)
+	r.ID = l.await(answered)
+	defer l.stopAwaiting(r.ID)
 	if !l.send(r) {
 		return reply{}, ErrGone
 	}
@@ -264,6 +204,23 @@ func (l *Link) ask(r request, within time.Duration) (reply, error) {
 	case <-time.After(within):
 	}
 	return reply{}, ErrGone
+}
+
+func (l *Link) await(answered chan reply) (id uint64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.asked++
+	l.waiting[l.asked] = answered
+	return l.asked
+}
+
+// stopAwaiting returns the request's channel, or nil if it is no longer awaited.
+func (l *Link) stopAwaiting(id uint64) chan reply {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	answered := l.waiting[id]
+	delete(l.waiting, id)
+	return answered
 }
 
 func (l *Link) tell(r request) error {

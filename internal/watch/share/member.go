@@ -168,7 +168,7 @@ func (m *member) read() error {
 			m.name = nameOf(m.uid, r.Name) // no other goroutine looks until it watches or cures
 		}
 		answer := reply{ID: r.ID}
-		answer.Refusal = refusalOf(m.obey(r, &answer))
+		answer.Refusal = triage.WhyFailed(m.obey(r, &answer), "team.failed")
 		if r.ID != 0 {
 			message, _ := encode(news{Reply: &answer}) // a capture is 64 keys at most
 			m.send(parcel{message: message})
@@ -186,16 +186,6 @@ func (m *member) pace(r request, size int) error {
 		events = len(r.Progress.Events)
 	}
 	return errors.Join(m.requests.WaitN(m.life, 1+size/bytesPerRequest), m.events.WaitN(m.life, events))
-}
-
-func refusalOf(err error) triage.Msg {
-	if err == nil {
-		return triage.Msg{}
-	}
-	if refusal, ok := errors.AsType[triage.Refusal](err); ok {
-		return refusal.Why
-	}
-	return triage.M("team.failed", triage.ErrorText(err))
 }
 
 func (m *member) obey(r request, answer *reply) (err error) {

@@ -64,6 +64,10 @@ func newCollector(t *testing.T, hello Hello, past ...triage.Frame) collector {
 	return c
 }
 
+func (c collector) mark(label string) {
+	_ = c.loop.Obey(triage.Order{Kind: triage.Marked, Label: label}) // which refuses only an unknown kind
+}
+
 func (c collector) dial(t *testing.T) *Link {
 	t.Helper()
 	l := must(Dial(c.Path()))
@@ -133,7 +137,7 @@ func TestAViewerGetsABackfillWithoutLosingItsCollector(t *testing.T) {
 		earlier.Add(f)
 	}
 	c := newCollector(t, Hello{})
-	backfill := sync.OnceFunc(func() { c.loop.Mark("live"); c.loop.Backfill(earlier) })
+	backfill := sync.OnceFunc(func() { c.mark("live"); c.loop.Backfill(earlier) })
 	got := watchUntil(t, c.dial(t), "the day", func(s triage.Snapshot, _ Room) bool {
 		backfill()
 		if s.Frame.Sample.At.IsZero() {
@@ -261,7 +265,7 @@ func TestAGuestCannotReachTheServers(t *testing.T) {
 	h.Serve(monitor.New(monitor.Options{}), &footprint.Ledger{})
 	guest := newMember(h, nil, os.Geteuid()+1)
 	for _, r := range []request{{Sample: new(true)}, {Capture: true}} {
-		if why := refusalOf(guest.obey(r, &reply{})); why.ID != "team.owner-only" {
+		if why := triage.WhyFailed(guest.obey(r, &reply{}), "team.failed"); why.ID != "team.owner-only" {
 			t.Errorf("%+v gave %v", r, why)
 		}
 	}
@@ -330,7 +334,7 @@ func TestFrozenAndBrokenViewersAreDropped(t *testing.T) {
 	raw(must(encode(request{Watch: true}))) // and never reads
 	bedtest.Eventually(t, "the frozen viewer to attach", func() bool { return len(c.Room().Viewers) == 1 })
 	watchUntil(t, c.dial(t), "the frozen viewer to be dropped, and this one kept", func(triage.Snapshot, Room) bool {
-		c.loop.Mark("one more") // which comes back as the next change
+		c.mark("one more") // which comes back as the next change
 		return members() == 1
 	})
 }

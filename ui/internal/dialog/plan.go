@@ -2,7 +2,6 @@ package dialog
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -176,10 +175,7 @@ func (d *planDialog) apply(quiet settled) {
 		return
 	}
 	d.host.Close()
-	err := d.curer.Apply(d.plan.ID)
-	if refusal, ok := errors.AsType[triage.Refusal](err); ok {
-		d.host.Refuse(refusal.Why)
-	} else if err != nil {
-		d.host.Refuse(triage.M("screen.plan.refused", triage.ErrorText(err)))
+	if err := d.curer.Apply(d.plan.ID); err != nil {
+		d.host.Refuse(triage.WhyFailed(err, "screen.plan.refused"))
 	}
 }

@@ -28,7 +28,7 @@ func cureLines(s *pane.Scene, f *triage.Finding, w int) (rows []grid.Line, helpl
 				continue
 			}
 			keys = append(keys, pane.Hint(o.Key, s.Msg(o.Label)))
-			if easesNow(o) {
+			if o.Helps.Now() {
 				helpless = false
 			}
 		}
@@ -38,13 +38,9 @@ func cureLines(s *pane.Scene, f *triage.Finding, w int) (rows []grid.Line, helpl
 	return grid.Flow(groups, w, 3), helpless
 }
 
-func easesNow(o triage.Offer) bool {
-	return o.Helps == triage.HelpsNow || o.Helps == triage.HelpsIfAppReads
-}
-
 // whyHelpless does not tell a viewer without accounts that there is no cure.
 func whyHelpless(s *pane.Scene, f *triage.Finding) string {
-	if slices.ContainsFunc(s.Curer.Offers(*f), func(o triage.Offer) bool { return o.NeedsAccounts && easesNow(o) }) {
+	if slices.ContainsFunc(s.Curer.Offers(*f), func(o triage.Offer) bool { return o.NeedsAccounts && o.Helps.Now() }) {
 		return s.T("team.to-cure")
 	}
 	return s.T("screen.helpless")
