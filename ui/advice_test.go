@@ -61,6 +61,12 @@ func TestAHotKeyThatWasNeverRebuiltIsNotedAndNotForecast(t *testing.T) {
 	newRig(s, 120, 36).keys("7").shows(t, "Not known yet: home:menu expires in 2 h")
 }
 
+func TestAComingWaveLeavesTheEarningsOnShow(t *testing.T) {
+	s := ordinaryDay()
+	s.Frame.Verdict.Findings = []triage.Finding{{ID: "wave", Kind: triage.ExpiryWave}}
+	newRig(s, 120, 60).keys("2").shows(t, "6,650/s")
+}
+
 func TestACureOpensOnItsItem(t *testing.T) {
 	opened := func(keys ...string) *triage.Finding {
 		return newRig(ordinaryDay(), 80, 24).keys(keys...).world.requests[0].Finding

@@ -130,9 +130,9 @@ func TestHotKeys(t *testing.T) {
 func TestOneCommandOnAQuietServerMakesNoKeyHot(t *testing.T) {
 	a := surveyed()
 	a.seen.hot = []triage.HotKey{{Key: "product:1", Share: triage.Of(0.02), Expires: a.seen.frame.Sample.At.Add(time.Minute)}}
-	ops := &a.seen.frame.Sample.Nodes[0].Metrics[triage.RedisOps]
+	ops := &a.seen.leastOps
 	*ops = triage.Of(90)
-	want(t, a.hotKeys(), Pass, "No key is read much more")
+	want(t, a.hotKeys(), NotCheckable, "too quiet")
 	*ops = triage.Of(9000)
 	want(t, a.hotKeys(), Warn, "product:1 is hot")
 }

@@ -28,8 +28,9 @@ const (
 	soon = 10 * time.Minute
 	// An LFU counter reaches hotFreq after some 500 reads; hotShare is of all the work on keys.
 	hotFreq, hotShare = 15, 0.01
-	// On a quiet server one command is such a share, so it must also stand for hotRate commands a second.
-	hotRate = 5
+	// HOTKEYS listens for a fifth of a second, in which one command of a quiet server is such a share. So a share must
+	// stand for hotRate commands a second, and below quietOps even a key with a tenth of the work does not.
+	hotRate, quietOps = 50, 500
 	// A few keys without a TTL are as logical expiry leaves them.
 	maxNoTTL = 0.05
 )
@@ -139,7 +140,7 @@ func (a *auditor) waves() []Line {
 }
 
 func (a *auditor) isHot(k triage.HotKey) bool {
-	ops := a.seen.frame.Sample.Totals()[triage.RedisOps]
+	ops := a.seen.leastOps
 	often := !ops.OK || k.Share.V*ops.V >= hotRate
 	return k.Freq.V >= hotFreq || k.Share.V >= hotShare && often
 }
@@ -180,6 +181,8 @@ func (a *auditor) hotKeys() []Line {
 		return lines
 	case len(a.seen.hot) == 0:
 		return []Line{unknown("", triage.M("audit.hot.unknown"), triage.M("audit.hot.unknown.fix"))}
+	case hot == 0 && a.seen.leastOps.Or(quietOps) < quietOps && !a.seen.hot[0].Freq.OK:
+		return []Line{unknown("", triage.M("audit.hot.quiet"), triage.M("audit.hot.quiet.fix"))}
 	case hot == 0:
 		return []Line{pass("", triage.M("audit.hot.none"))}
 	}

@@ -22,7 +22,8 @@ const (
 type seen struct {
 	frame     triage.Frame
 	advice    *triage.Advice
-	dbReads   []float64 // a second, in each poll of an hour at most
+	dbReads   []float64    // a second, in each poll of an hour at most
+	leastOps  triage.Value // of Redis in any poll: a job or another monitor swells some
 	survey    *triage.Survey
 	families  keyname.Set
 	big       []triage.BigKey // the largest of all the surveys, at most shownItems
@@ -63,6 +64,9 @@ func (s *seen) add(f triage.Frame) {
 	s.frame, s.advice = f, cmp.Or(f.Advice, s.advice)
 	if reads := f.Sample.Totals()[triage.DBReads]; reads.OK {
 		s.dbReads = append(s.dbReads, reads.V)
+	}
+	if ops := f.Sample.Totals()[triage.RedisOps]; ops.OK {
+		s.leastOps = triage.Of(min(ops.V, s.leastOps.Or(ops.V)))
 	}
 	for _, n := range f.Sample.Nodes {
 		s.evicted[n.Addr] = max(s.evicted[n.Addr], n.Metrics[triage.Evicted].V)

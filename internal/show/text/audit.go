@@ -75,6 +75,8 @@ var _ = define(map[string]phrase{
 	"audit.hot.fix":         {"Extend it with cachetriage fix hold '{0}', and guard its rebuild: cachetriage fix code lock", "用 cachetriage fix hold '{0}' 延长，并保护其重建：cachetriage fix code lock"},
 	"audit.hot.unknown":     {"Redis did not say which keys are read most.", "Redis 未能给出读取最多的键。"},
 	"audit.hot.unknown.fix": {"Run the audit under load, on Redis 8.6 or later (ACL +hotkeys) or with an LFU policy (ACL +object|freq).", "请在有负载时检查，并使用 Redis 8.6 及以上（ACL +hotkeys）或 LFU 淘汰策略（ACL +object|freq）。"},
+	"audit.hot.quiet":       {"Redis is too quiet for a short look to tell which keys are hot.", "Redis 流量太小，短暂观察无法判断哪些键是热键。"},
+	"audit.hot.quiet.fix":   {"Run the audit under load.", "请在有负载时运行检查。"},
 	"audit.hot.none":        {"No key is read much more than the rest.", "没有明显的热点键。"},
 	"audit.hot.fine":        {"{0} hot {0|key|keys} found; none expires within {1}.", "发现 {0} 个热点键，均不会在 {1} 内过期。"},
 

@@ -67,7 +67,8 @@ func familyUse(s *pane.Scene, c *triage.Commands, w int) []grid.Line {
 // earnings are those of calm times. While a fault is open, and until they are known, the rates of the moment stand in.
 func earnings(s *pane.Scene, f triage.FamilyCommands) triage.Earnings {
 	e := s.Frame.Advice.EarningsOf(f.Family)
-	if !e.Reads.OK || len(s.Verdict.Findings) > 0 {
+	faulty := slices.ContainsFunc(s.Verdict.Findings, func(found triage.Finding) bool { return found.Kind != triage.ExpiryWave })
+	if !e.Reads.OK || faulty {
 		e = triage.Earnings{Reads: triage.Of(f.Reads), HitRate: f.HitRate}
 	}
 	for _, surveyed := range surveyedFamilies(s) {
