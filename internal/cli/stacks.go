@@ -28,7 +28,7 @@ func loadStacks(cmd *cobra.Command) (all stacks, err error) {
 		s, err := withServers(cmd, one)
 		if err != nil {
 			all.close()
-			return nil, naming(one, len(cfg.Stacks) > 0, err)
+			return nil, withStackName(one, len(cfg.Stacks) > 0, err)
 		}
 		all = append(all, s)
 	}
@@ -43,8 +43,8 @@ func (all stacks) close() {
 	}
 }
 
-// naming says which stack an error is of, if there are several.
-func naming(cfg *config.Config, several bool, err error) error {
+// withStackName says which stack an error is of, if there are several.
+func withStackName(cfg *config.Config, several bool, err error) error {
 	if err == nil || !several {
 		return err
 	}
@@ -68,7 +68,7 @@ func openEach[S interface{ Discard() }](all stacks, open func(settings, session.
 			opened[i].Discard()
 		}
 	}
-	return nil, naming(all[failed].cfg, all.several(), errs[failed])
+	return nil, withStackName(all[failed].cfg, all.several(), errs[failed])
 }
 
 // each runs work for every stack at once, so that none waits for another, and returns when all have ended.
@@ -76,14 +76,14 @@ func (all stacks) each(work func(stack int) error) error {
 	errs := make([]error, len(all))
 	var running sync.WaitGroup
 	for i, s := range all {
-		running.Go(func() { errs[i] = naming(s.cfg, all.several(), work(i)) })
+		running.Go(func() { errs[i] = withStackName(s.cfg, all.several(), work(i)) })
 	}
 	running.Wait()
 	return errors.Join(errs...)
 }
 
-// labelling returns a writer that begins each line with the stack's name, if there are several. Each write must be of whole lines.
-func (all stacks) labelling(s settings, out io.Writer) io.Writer {
+// prefixLines returns a writer that begins each line with the stack's name, if there are several. Each write must be of whole lines.
+func (all stacks) prefixLines(s settings, out io.Writer) io.Writer {
 	if !all.several() {
 		return out
 	}
@@ -91,15 +91,15 @@ func (all stacks) labelling(s settings, out io.Writer) io.Writer {
 	for _, other := range all {
 		width = max(width, ansi.StringWidth(other.printer.Words(other.cfg.Name)))
 	}
-	return labelled{out, padded(s.printer.Words(s.cfg.Name), width+2)}
+	return prefixWriter{out, padded(s.printer.Words(s.cfg.Name), width+2)}
 }
 
-type labelled struct {
+type prefixWriter struct {
 	out   io.Writer
 	label string
 }
 
-func (l labelled) Write(lines []byte) (int, error) {
+func (l prefixWriter) Write(lines []byte) (int, error) {
 	var all []byte
 	for line := range bytes.Lines(lines) {
 		all = append(append(all, l.label...), line...)

@@ -55,7 +55,7 @@ func runWatch(cmd *cobra.Command, _ []string) error {
 	defer all.close()
 	sessions, err := openEach(all, func(s settings, o session.Options) (*session.Session, error) {
 		o.Warn = func(err error) {
-			unstalled(func() { warn(cmd.ErrOrStderr(), naming(s.cfg, all.several(), err).Error()) })
+			unstalled(func() { warn(cmd.ErrOrStderr(), withStackName(s.cfg, all.several(), err).Error()) })
 		}
 		return session.Serve(cmd.Context(), s.cfg, s.targets, o)
 	})
@@ -104,7 +104,7 @@ func runWatch(cmd *cobra.Command, _ []string) error {
 // lines is the output that prints one stack's lines, and stops the run if it cannot.
 // Each frame is one write, which a file does not mix with another stack's.
 func (all stacks) lines(s settings, out io.Writer, stop context.CancelCauseFunc) session.Output {
-	write := export.NewPlainLines(all.labelling(s, out), s.printer).Write
+	write := export.NewPlainLines(all.prefixLines(s, out), s.printer).Write
 	if s.cfg.JSON {
 		write = export.NewJSONLines(out, s.cfg.Name, s.cfg.Redact).Write
 	}

@@ -17,11 +17,11 @@ func judge(cmd *cobra.Command, all stacks, gates []*export.Gate, cutShort bool) 
 	var failed bool
 	var unjudged []string
 	for i, s := range all {
-		_, _ = io.WriteString(all.labelling(s, &summary), gates[i].Summary(s.printer))
+		_, _ = io.WriteString(all.prefixLines(s, &summary), gates[i].Summary(s.printer))
 		result, why := gates[i].Result()
 		failed = failed || result == export.Failed
 		if result == export.CouldNotJudge {
-			unjudged = append(unjudged, naming(s.cfg, all.several(), errors.New(s.printer.Msg(why))).Error())
+			unjudged = append(unjudged, withStackName(s.cfg, all.several(), errors.New(s.printer.Msg(why))).Error())
 		}
 	}
 	cfg := all[0].cfg

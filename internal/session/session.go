@@ -68,7 +68,7 @@ func New(cfg *config.Config, targets config.Targets, o Options) (*Session, error
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
-	if err := s.openOutputs(targets, o.Printer, group); err != nil {
+	if err := s.openOutputs(targets, o.Printer); err != nil {
 		s.Discard()
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func (s *Session) Discard() {
 }
 
 // openOutputs makes the recording last, so that a mistake in another setting leaves no file in the way.
-func (s *Session) openOutputs(targets config.Targets, printer text.Printer, group *Group) error {
+func (s *Session) openOutputs(targets config.Targets, printer text.Printer) error {
 	if s.cfg.Webhook.URL != "" {
 		options, err := WebhookOptions(s.cfg, targets, printer)
 		if err != nil {
@@ -109,7 +109,7 @@ func (s *Session) openOutputs(targets config.Targets, printer text.Printer, grou
 		s.Attach(Output{Name: "the webhook", Write: w.Write, Close: w.Close, Patience: 10 * time.Second})
 	}
 	if s.cfg.Listen != "" {
-		metrics, err := group.metrics(s.cfg)
+		metrics, err := s.group.metrics(s.cfg)
 		if err != nil {
 			return err
 		}
@@ -123,39 +123,6 @@ func (s *Session) openOutputs(targets config.Targets, printer text.Printer, grou
 		s.Attach(recording)
 	}
 	return nil
-}
-
-func openRecording(cfg *config.Config) (Output, error) {
-	w, err := record.Create(cfg.Record, infoOf(cfg))
-	if err != nil {
-		return Output{}, err
-	}
-	w.KnowCaches(configuredCaches(cfg))
-	r := &recording{Writer: w, path: cfg.Record}
-	return Output{Name: "the recording", Write: r.write, Close: r.close, Patience: diskPatience, Stores: true}, nil
-}
-
-// recording removes its file if no poll was made, so that the same line works again after a refused password.
-type recording struct {
-	*record.Writer
-	path string
-	used bool
-}
-
-func (r *recording) write(f triage.Frame) error {
-	r.used = true
-	return r.Write(f)
-}
-
-func (r *recording) close() error {
-	if err := r.Close(); r.used {
-		return err
-	}
-	return os.Remove(r.path)
-}
-
-func infoOf(cfg *config.Config) record.Info {
-	return record.Info{Name: cfg.Name, Interval: cfg.Interval, Redacted: cfg.Redact}
 }
 
 func (s *Session) keepHistory(targets config.Targets) error {

@@ -109,7 +109,7 @@ func (s *Stack) keep(f triage.Frame) error {
 func (s *Stack) Run(ctx context.Context) error {
 	defer s.Discard()
 	for ctx.Err() == nil {
-		switch link, c := s.front(); {
+		switch link, c := s.source(); {
 		case link != nil:
 			s.view(ctx, link)
 		case c == nil:
@@ -127,7 +127,7 @@ func (s *Stack) Run(ctx context.Context) error {
 // Discard closes a stack that will not be run.
 func (s *Stack) Discard() {
 	s.curer.Close()
-	switch link, c := s.front(); {
+	switch link, c := s.source(); {
 	case link != nil:
 		link.Close()
 	case c != nil:
@@ -144,13 +144,14 @@ func (s *Stack) Discard() {
 	close(s.snapshots)
 }
 
-func (s *Stack) front() (*share.Link, *collector) {
+// source is where the frames come from. Both are nil while it has no collector.
+func (s *Stack) source() (*share.Link, *collector) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.link, s.collector
 }
 
-func (s *Stack) setFront(link *share.Link, c *collector) {
+func (s *Stack) setSource(link *share.Link, c *collector) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.link, s.collector = link, c
@@ -190,7 +191,7 @@ func (s *Stack) SampleCommands(on bool) {
 
 // control has the collector do something, wherever it is, and does not wait.
 func (s *Stack) control(there func(*share.Link) error, here func(*monitor.Monitor) error) {
-	switch link, c := s.front(); {
+	switch link, c := s.source(); {
 	case link != nil:
 		go func() { s.complain(there(link)) }()
 	case c != nil:
@@ -215,7 +216,7 @@ func (s *Stack) remark(text triage.Msg) {
 
 // Capture listens to Redis's commands for two seconds, which a collector does only for its owner.
 func (s *Stack) Capture(ctx context.Context) (triage.Capture, error) {
-	switch link, c := s.front(); {
+	switch link, c := s.source(); {
 	case link != nil:
 		return link.Capture()
 	case c != nil:
@@ -227,7 +228,7 @@ func (s *Stack) Capture(ctx context.Context) (triage.Capture, error) {
 
 // Suspend closes any streams from Redis before the process stops, and returns what lets them open again.
 func (s *Stack) Suspend() (resume func()) {
-	_, c := s.front()
+	_, c := s.source()
 	if c == nil {
 		return func() {}
 	}

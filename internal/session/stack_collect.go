@@ -101,7 +101,7 @@ func (s *Stack) collect(ctx context.Context, c *collector) error {
 	stop()
 	refusal, link := <-polled, <-rival
 	s.curer.sit(nil)
-	s.setFront(link, nil)
+	s.setSource(link, nil)
 	if refusal != nil || ctx.Err() != nil {
 		return refusal
 	}

@@ -36,7 +36,7 @@ func (s *Stack) view(ctx context.Context, link *share.Link) {
 	})
 	if ctx.Err() == nil {
 		s.curer.sit(nil)
-		s.setFront(nil, nil)
+		s.setSource(nil, nil)
 		s.lost = time.Now()
 		s.takeOverAt = s.lost.Add(takeOverAfter + rand.N(time.Second))
 		s.showLost(nil)
@@ -57,13 +57,13 @@ func (s *Stack) seek(ctx context.Context) {
 	for ctx.Err() == nil {
 		found := s.look(ctx, "")
 		if link := best(found, s.isServedBy); link != nil {
-			s.setFront(link, nil)
+			s.setSource(link, nil)
 			return
 		}
 		if s.canCollect() && time.Now().After(s.takeOverAt) && ctx.Err() == nil {
 			var c *collector
 			c, s.refused = s.openCollector(found)
-			s.setFront(nil, c)
+			s.setSource(nil, c)
 			return
 		}
 		s.showLost(found)
@@ -115,35 +115,3 @@ func (s *Stack) look(ctx context.Context, except string) []share.Socket {
 
 // isServedBy holds unless attaching would leave a webhook unposted or a port unopened.
 func (s *Stack) isServedBy(link *share.Link) bool { return covers(link.Settings, settingsOf(s.cfg)) }
-
-func covers(has, wanted []string) bool {
-	lacks := func(duty string) bool { return slices.Contains(wanted, duty) && !slices.Contains(has, duty) }
-	return !lacks(postsWebhook) && !lacks(opensPort)
-}
-
-func anyCollector(*share.Link) bool { return true }
-
-// best returns the link to a service that suits, or else to the oldest collector that does, or nil. It closes the others.
-func best(found []share.Socket, suits func(*share.Link) bool) (chosen *share.Link) {
-	for _, socket := range found {
-		if l := socket.Link; l != nil && suits(l) && (chosen == nil || l.Precedes(chosen.Hello)) {
-			chosen = l
-		}
-	}
-	for _, socket := range found {
-		if socket.Link != nil && socket.Link != chosen {
-			socket.Link.Close()
-		}
-	}
-	return chosen
-}
-
-// obstacle is why a socket that is there cannot be attached to, or nil.
-func obstacle(found []share.Socket) error {
-	for _, socket := range found {
-		if socket.Err != nil {
-			return socket.Err
-		}
-	}
-	return nil
-}

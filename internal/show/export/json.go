@@ -138,7 +138,7 @@ func (j *JSONLines) Write(f triage.Frame) error {
 	totals := s.Totals()
 	return j.out.Encode(&jsonLine{
 		Schema:   schema,
-		Time:     jsonTime(s.At),
+		Time:     JSONTime(s.At),
 		TimeMS:   s.At.UnixMilli(),
 		Name:     p.Words(j.name),
 		State:    v.State,
@@ -165,7 +165,7 @@ func (j *JSONLines) Write(f triage.Frame) error {
 // EventsJSON gives the events their words.
 func EventsJSON(p text.Printer, events []triage.Event) []EventJSON {
 	return lists.Map(events, func(e triage.Event) EventJSON {
-		return EventJSON{jsonTime(e.At), e.Kind, p.Msg(e.Text), p.Words(e.Finding), p.Words(e.Label), p.Words(e.By)}
+		return EventJSON{JSONTime(e.At), e.Kind, p.Msg(e.Text), p.Words(e.Finding), p.Words(e.Label), p.Words(e.By)}
 	})
 }
 
@@ -177,7 +177,7 @@ func findingJSON(p text.Printer, f triage.Finding) jsonFinding {
 		Variant:    f.Variant,
 		Severity:   f.Severity(),
 		Confidence: f.Confidence,
-		Since:      jsonTime(f.Since),
+		Since:      JSONTime(f.Since),
 		SinceMS:    f.Since.UnixMilli(),
 		Earlier:    f.Earlier,
 		Summary:    p.Msg(f.Summary),
@@ -200,13 +200,14 @@ func findingJSON(p text.Printer, f triage.Finding) jsonFinding {
 		j.Clients = lists.Distinct(risen(t.Clients), func(r triage.Riser) string { return p.ID(r.Name) })
 	}
 	if w := f.Wave; w != nil {
-		j.Wave = &jsonWave{p.Pattern(w.Family), jsonTime(w.From), jsonTime(w.To), jsonNumber(math.Round(w.Keys))}
+		j.Wave = &jsonWave{p.Pattern(w.Family), JSONTime(w.From), JSONTime(w.To), jsonNumber(math.Round(w.Keys))}
 	}
 	return j
 }
 
-// jsonTime has whole seconds, which every date parser takes.
-func jsonTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+// JSONTime has whole seconds, which every date parser takes.
+// JSONTime is a time as all JSON has it: in UTC, to the second.
+func JSONTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 type jsonNumber float64
 

@@ -47,7 +47,7 @@ func NewAdviceJSON(p text.Printer, a *triage.Advice) *AdviceJSON {
 			Actions: append([]triage.Action{}, i.Actions...),
 		}
 		if !i.Due.IsZero() {
-			j.Due = jsonTime(i.Due)
+			j.Due = JSONTime(i.Due)
 		}
 		return j
 	})}

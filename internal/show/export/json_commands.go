@@ -64,7 +64,7 @@ func commandsJSON(p text.Printer, d *triage.Detail) *jsonCommands {
 		HotKeys:  lists.Map(c.Hot, func(k triage.ReadKey) jsonReadKey { return readKeyJSON(p, k) }),
 		Families: lists.Map(c.Families, func(f triage.FamilyCommands) jsonFamily { return familyJSON(p, f, c.Span) }),
 		Stampedes: lists.Map(c.Stampedes, func(s triage.Stampede) jsonStampede {
-			return jsonStampede{p.Key(s.Key), jsonTime(s.Last), s.Reads, s.Writes, s.Writers}
+			return jsonStampede{p.Key(s.Key), JSONTime(s.Last), s.Reads, s.Writes, s.Writers}
 		}),
 		Removals: lists.Map(c.Removals, func(r triage.Removal) jsonRemoval { return removalJSON(p, r) }),
 	}
@@ -76,7 +76,7 @@ func readKeyJSON(p text.Printer, k triage.ReadKey) jsonReadKey {
 		j.Exists = new(!k.Absent)
 	}
 	if !k.Expires.IsZero() {
-		j.Expires = new(jsonTime(k.Expires))
+		j.Expires = new(JSONTime(k.Expires))
 	}
 	if k.Rebuild > 0 {
 		j.Rebuild = jsonValue(triage.Of(k.Rebuild.Seconds()))
@@ -97,7 +97,7 @@ func familyJSON(p text.Printer, f triage.FamilyCommands, span time.Duration) jso
 }
 
 func removalJSON(p text.Printer, r triage.Removal) jsonRemoval {
-	j := jsonRemoval{Time: jsonTime(r.At), Command: p.Words(r.Command), Client: p.Words(r.Client), Keys: r.Keys}
+	j := jsonRemoval{Time: JSONTime(r.At), Command: p.Words(r.Command), Client: p.Words(r.Client), Keys: r.Keys}
 	if r.Family != "" {
 		j.Family = p.Pattern(r.Family)
 	}

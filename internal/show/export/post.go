@@ -54,7 +54,7 @@ func newPost(p text.Printer, name string, n notice) *post {
 	}
 	out := &post{
 		Schema: schema, Event: n.event, ID: p.Words(n.id), Kind: n.kind, Severity: n.severity, State: n.state,
-		Name: forChat(p.Words(name)), Time: jsonTime(n.at), Since: jsonTime(n.since), Times: n.times,
+		Name: forChat(p.Words(name)), Time: JSONTime(n.at), Since: JSONTime(n.since), Times: n.times,
 		Title: forChat(p.Msg(headline)), Summary: forChat(p.Msg(n.summary)),
 	}
 	lines := []string{"[" + strings.TrimSpace("cachetriage "+p.Words(name)) + "] " + p.Msg(headline)}

@@ -17,8 +17,8 @@ const schema = 1
 type jsonReport struct {
 	Schema          int                      `json:"schema"`
 	Name            string                   `json:"name,omitempty"`
-	From            time.Time                `json:"from"`
-	To              time.Time                `json:"to"`
+	From            string                   `json:"from"`
+	To              string                   `json:"to"`
 	Redacted        bool                     `json:"redacted"`
 	Summary         []string                 `json:"summary"`
 	States          map[triage.State]float64 `json:"state_seconds"`
@@ -40,20 +40,20 @@ type jsonSpread struct {
 }
 
 type jsonEpisode struct {
-	From      time.Time             `json:"from"`
-	To        time.Time             `json:"to"`
+	From      string                `json:"from"`
+	To        string                `json:"to"`
 	StillOpen bool                  `json:"still_open"`
 	Metrics   map[string]jsonSpread `json:"metrics"`
 	Finding   json.RawMessage       `json:"finding"`
 }
 
 type jsonCure struct {
-	Time    time.Time `json:"time"`
-	Action  string    `json:"action"`
-	By      string    `json:"by,omitempty"`
-	Finding string    `json:"finding,omitempty"`
-	Did     string    `json:"did,omitempty"`
-	Effect  string    `json:"effect,omitempty"`
+	Time    string `json:"time"`
+	Action  string `json:"action"`
+	By      string `json:"by,omitempty"`
+	Finding string `json:"finding,omitempty"`
+	Did     string `json:"did,omitempty"`
+	Effect  string `json:"effect,omitempty"`
 }
 
 type jsonGap struct {
@@ -69,7 +69,7 @@ func (r *Report) WriteJSON(out io.Writer) error {
 	english.Printer.Lang, english.Printer.Zone = text.English, time.UTC
 	p := english.Printer
 	j := jsonReport{
-		Schema: schema, Name: p.Words(r.Name), From: jsonTime(r.From), To: jsonTime(r.To), Redacted: p.Redact,
+		Schema: schema, Name: p.Words(r.Name), From: export.JSONTime(r.From), To: export.JSONTime(r.To), Redacted: p.Redact,
 		Summary: lists.Map(english.summary(), p.Msg),
 		States:  map[triage.State]float64{},
 		Metrics: spreadsJSON(r.plot.overall()),
@@ -78,7 +78,7 @@ func (r *Report) WriteJSON(out io.Writer) error {
 			if !ep.StillOpen {
 				f.Summary = text.Past(f.Summary)
 			}
-			return jsonEpisode{jsonTime(ep.From), jsonTime(ep.To), ep.StillOpen, spreadsJSON(ep.Extremes), export.FindingJSON(p, f)}
+			return jsonEpisode{export.JSONTime(ep.From), export.JSONTime(ep.To), ep.StillOpen, spreadsJSON(ep.Extremes), export.FindingJSON(p, f)}
 		}),
 		Cures:  lists.Map(r.cured, func(c *cureRun) jsonCure { return cureJSON(p, c) }),
 		Events: export.EventsJSON(p, r.events),
@@ -100,7 +100,7 @@ func (r *Report) WriteJSON(out io.Writer) error {
 
 func cureJSON(p text.Printer, c *cureRun) jsonCure {
 	first := c.first()
-	j := jsonCure{Time: jsonTime(first.At), Action: p.Words(first.Label), By: p.Words(first.By)}
+	j := jsonCure{Time: export.JSONTime(first.At), Action: p.Words(first.Label), By: p.Words(first.By)}
 	if c.episode != nil {
 		j.Finding = p.Words(c.episode.Worst.ID)
 	}
@@ -122,7 +122,5 @@ func spreadsJSON(extremes export.Extremes) map[string]jsonSpread {
 	}
 	return spreads
 }
-
-func jsonTime(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }
 
 func jsonSeconds(d time.Duration) float64 { return d.Round(time.Millisecond).Seconds() }

@@ -50,8 +50,8 @@ func (w writer) tag(s triage.State) string {
 }
 
 // stamp has the date if the period has several, and the offset if it changes within the period.
-func (w writer) stamp(t time.Time) string {
-	from, to, t := w.p.In(w.From), w.p.In(w.To), w.p.In(t)
+func (r *Report) stamp(t time.Time) string {
+	from, to, t := r.Printer.In(r.From), r.Printer.In(r.To), r.Printer.In(t)
 	layout := time.TimeOnly
 	if day := from.Format(time.DateOnly); day != to.Format(time.DateOnly) || day != t.Format(time.DateOnly) {
 		layout = time.DateTime

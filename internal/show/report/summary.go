@@ -52,7 +52,7 @@ func (r *Report) whatHappened(worst *export.Episode) triage.Msg {
 	if worst.StillOpen {
 		lasted = triage.Sub(triage.M("report.still-open", lasted))
 	}
-	story := triage.Sub(triage.M("report.summary.finding", triage.Sub(what), triage.Name(writer{Report: r, p: r.Printer}.stamp(worst.From)), lasted))
+	story := triage.Sub(triage.M("report.summary.finding", triage.Sub(what), triage.Name(r.stamp(worst.From)), lasted))
 	severity := triage.Sub(triage.Term(f.Severity()))
 	if all := len(r.episodes.List) + r.episodes.Dropped; all > 1 {
 		return triage.M("report.summary.several", triage.Count(all), severity, story)
@@ -89,7 +89,7 @@ func (r *Report) whatWasDone() triage.Msg {
 	}
 	latest := triage.Arg{Kind: triage.ArgList, List: lists.Map(applied[max(0, len(applied)-maxSummedCures):], func(c *cureRun) triage.Arg {
 		e := *c.applied
-		e.Text = triage.M("report.summary.cure", triage.Name(e.Label), triage.Name(writer{Report: r, p: r.Printer}.stamp(e.At)))
+		e.Text = triage.M("report.summary.cure", triage.Name(e.Label), triage.Name(r.stamp(e.At)))
 		return triage.Sub(e.Signed())
 	})}
 	if len(applied) > maxSummedCures {

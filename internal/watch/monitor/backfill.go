@@ -7,7 +7,7 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
-// EmptyTimeline returns one to fill for Backfill, within this monitor's limits.
+// EmptyTimeline returns a timeline with this monitor's limits, to fill for Backfill.
 func (m *Monitor) EmptyTimeline() *Timeline {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -26,10 +26,10 @@ func (m *Monitor) Backfill(earlier *Timeline) {
 	m.told++ // Followers see a gap in the numbers, and start afresh with the whole timeline.
 }
 
-// prepend takes earlier apart.
+// prepend reuses the memory of earlier, which must not be used again.
 func (t *Timeline) prepend(earlier *Timeline) {
 	earlier.follow(nil, earlier.frame.Sample.At)
-	// A fault that spans both is told by the later.
+	// A fault that spans both is kept only as the later timeline has it.
 	past := slices.DeleteFunc(earlier.past, func(e triage.Episode) bool {
 		return indexOf(t.open, e.Finding.ID) >= 0 || slices.ContainsFunc(t.past, func(later triage.Episode) bool { return later.Finding.ID == e.Finding.ID })
 	})

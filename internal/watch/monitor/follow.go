@@ -33,7 +33,7 @@ func (m *Monitor) Follow() <-chan Update {
 	return m.updates
 }
 
-// tell passes on an update. The caller holds mu.
+// tell numbers an update, and passes it to the follower. The caller holds mu.
 func (m *Monitor) tell(u Update) {
 	m.told++
 	u.Number = m.told

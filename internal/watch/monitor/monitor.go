@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/cachetriage/cachetriage/collectors"
@@ -179,22 +178,6 @@ func (m *Monitor) show() {
 	}
 }
 
-// offer makes room by dropping the oldest, and returns how many that was. There must be one sender at a time.
-func offer[T any](c chan T, v T) (dropped int64) {
-	for {
-		select {
-		case c <- v:
-			return dropped
-		default:
-		}
-		select {
-		case <-c:
-			dropped++
-		default:
-		}
-	}
-}
-
 func (m *Monitor) end() {
 	m.poller.Close()
 	m.mu.Lock()
@@ -222,27 +205,6 @@ func (m *Monitor) Snapshot() triage.Snapshot {
 
 // Snapshots is for one reader, the screen. It holds only the newest snapshot.
 func (m *Monitor) Snapshots() <-chan triage.Snapshot { return m.snapshots }
-
-// Queue delivers every frame to one consumer, or drops the oldest when it falls behind.
-type Queue struct {
-	frames  chan triage.Frame
-	dropped atomic.Int64
-}
-
-// NewQueue returns a queue that holds size frames at most.
-func NewQueue(size int) *Queue { return &Queue{frames: make(chan triage.Frame, max(size, 1))} }
-
-// Offer adds a frame. There must be one sender at a time.
-func (q *Queue) Offer(f triage.Frame) { q.dropped.Add(offer(q.frames, f)) }
-
-// Close is for the sender, after its last frame.
-func (q *Queue) Close() { close(q.frames) }
-
-// Frames is closed when Run returns; what it holds then can still be read.
-func (q *Queue) Frames() <-chan triage.Frame { return q.frames }
-
-// Dropped counts the frames lost so far.
-func (q *Queue) Dropped() int64 { return q.dropped.Load() }
 
 // Subscribe returns a queue of the frames from now on, which holds size of them at most.
 func (m *Monitor) Subscribe(size int) *Queue {

@@ -11,7 +11,8 @@ import (
 // AppReads reports whether the user has said that the application reads what a cure writes for these families.
 type AppReads func(action triage.Action, families []string) bool
 
-// offerOrder puts first what helps at once: the line that blocks a bot, and no filter, marker or flag that nothing is known to read.
+// offerOrder puts first what helps at once, such as the line that blocks a bot. Unless the application is known
+// to read them, a filter goes last, and null markers and the flag for shedding are left out.
 type offerOrder struct {
 	configured AppReads // may be nil
 	// filterRead has the open findings whose family's filter was heard to be read. It outlasts the sampling.
@@ -32,8 +33,9 @@ func (o *offerOrder) apply(findings []triage.Finding, d *triage.Detail) []triage
 		}
 		for _, a := range f.Actions {
 			known := o.configured != nil && o.configured(a, f.Families) || a == triage.Bloom && filterRead[f.ID]
+			needsReader := a == triage.Bloom || a == triage.Null || a == triage.Shed
 			switch {
-			case known, a != triage.Bloom && a != triage.Null && a != triage.Shed:
+			case known || !needsReader:
 				first = append(first, a)
 			case a == triage.Bloom: // It alone can be written before the application has a name for it.
 				afterDeploy = append(afterDeploy, a)
