@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
+	"github.com/cachetriage/cachetriage/internal/show/export"
 	"github.com/cachetriage/cachetriage/internal/show/text"
 	"github.com/cachetriage/cachetriage/internal/testbed/exporttest"
 )
@@ -64,7 +65,7 @@ func TestTheJSONPutsEachCureUnderOneFinding(t *testing.T) {
 	if f := got.Episodes[1].Finding; len(got.Episodes) != 2 || f.Kind != "breakdown" || f.Severity != "incident" {
 		t.Errorf("the episodes are %+v", got.Episodes)
 	}
-	want := jsonCure{Time: exporttest.Second(140), Action: "hold", By: "bob", Finding: "f1", Did: "about cure", Effect: "about proof"}
+	want := jsonCure{Time: export.JSONTime(exporttest.Second(140)), Action: "hold", By: "bob", Finding: "f1", Did: "about cure", Effect: "about proof"}
 	if len(got.Cures) != 2 || got.Cures[0].Finding != "f1" || got.Cures[1] != want {
 		t.Errorf("the cures are %+v", got.Cures)
 	}
