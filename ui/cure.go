@@ -55,6 +55,11 @@ func (m *model) findingFor(general triage.Offer) (triage.Offer, *triage.Finding)
 			}
 		}
 	}
+	// A cure for keys that the operator chose unasked still starts from the key on the screen.
+	takesKeys := general.Action == triage.Warm || general.Action == triage.Hold
+	if takesKeys && len(candidates) > 0 && len(candidates[0].Keys) > 0 {
+		return general, &candidates[0]
+	}
 	return general, nil
 }
 

@@ -9,11 +9,12 @@ import (
 	"github.com/cachetriage/cachetriage/themes"
 )
 
-// KindsOf is "breakdown + penetration".
+// KindsOf is "breakdown + penetration". Beside an incident it leaves out the warnings, which would be read as part of it.
 func KindsOf(p text.Printer, findings []triage.Finding) string {
+	isIncident := slices.ContainsFunc(findings, func(f triage.Finding) bool { return f.HasImpact })
 	var kinds []string
 	for _, f := range findings {
-		if kind := text.Word(p, f.Kind); !slices.Contains(kinds, kind) {
+		if kind := text.Word(p, f.Kind); f.HasImpact == isIncident && !slices.Contains(kinds, kind) {
 			kinds = append(kinds, kind)
 		}
 	}
