@@ -26,12 +26,12 @@ const UndoNftables = "nft delete table inet cachetriage"
 // sharedSpace is where carriers and clouds put their own balancers (RFC 6598).
 var sharedSpace = netip.MustParsePrefix("100.64.0.0/10")
 
-// edges are Cloudflare's published ranges, and Google Cloud's balancers. Other CDNs are told by their traffic.
+// edges are Cloudflare's published ranges, and Google Cloud's balancers. The list will age, so accesslog also tells a CDN by its traffic.
 var edges = lists.Map([]string{
 	"103.21.244.0/22", "103.22.200.0/22", "103.31.4.0/22", "104.16.0.0/13", "104.24.0.0/14", "108.162.192.0/18", "131.0.72.0/22", "141.101.64.0/18",
 	"162.158.0.0/15", "172.64.0.0/13", "173.245.48.0/20", "188.114.96.0/20", "190.93.240.0/20", "197.234.240.0/22", "198.41.128.0/17",
 	"2400:cb00::/32", "2405:8100::/32", "2405:b500::/32", "2606:4700::/32", "2803:f800::/32", "2a06:98c0::/29", "2c0f:f248::/32",
-	"35.191.0.0/16", "130.211.0.0/22",
+	"35.191.0.0/16", "130.211.0.0/22", "2600:2d00:1:1::/64", "2600:2d00:1:b029::/64",
 }, netip.MustParsePrefix)
 
 // IsInternal reports whether only a site's own machines can have the address.

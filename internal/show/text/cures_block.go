@@ -18,7 +18,7 @@ var _ = define(map[string]phrase{
 	"cure.block.back":           {"To take it off, delete the line and reload.", "如需解除，删除此行并重新加载。"},
 	"cure.block.back.nftables":  {"To take it off, with every other line from here: {0}", "如需解除（连同此处给出的其他封禁）：{0}"},
 	"cure.block.forwarded":      {"It goes behind your proxy, and matches X-Forwarded-For. If that header is forged, only the forger is refused.", "此行应放在代理之后，按 X-Forwarded-For 匹配。即使该头是伪造的，被拒绝的也只是伪造者。"},
-	"cure.block.risk":           {"Look the address up: it may be a partner's. Take the line off when the bot has gone, since addresses change hands.", "请先查一下该地址：它可能属于合作方。地址会易主，爬虫离开后请解除封禁。"},
+	"cure.block.risk":           {"Look the address up: it may be a partner's, or your CDN's. Take the line off when the bot has gone, since addresses change hands.", "请先查一下该地址：它可能属于合作方或你的 CDN。地址会易主，爬虫离开后请解除封禁。"},
 	"cure.block.risk.unchecked": {"Nothing has checked that no other visitors come through this address.", "尚未核实是否有其他访客经由该地址访问。"},
 
 	"cure.block.no.client":   {"no access log shows one bot behind a fault; give the client's address", "访问日志未显示故障由单个爬虫造成；请给出客户端地址"},

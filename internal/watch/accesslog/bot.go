@@ -1,6 +1,7 @@
 package accesslog
 
 import (
+	"cmp"
 	"net/http"
 	"net/netip"
 	"regexp"
@@ -15,6 +16,8 @@ const (
 	strangerRate = 0.1
 	// neighbourShare is the most of the usual traffic that its network may carry. A CDN's edges lie close together.
 	neighbourShare = 0.05
+	// visitorShare is the least of the usual traffic that must be seen to come straight from its visitors.
+	visitorShare = 0.75
 	// statusClosed is nginx's, for a connection that it closed without an answer.
 	statusClosed = 444
 )
@@ -37,6 +40,31 @@ func (c conduct) with(other conduct) conduct {
 	return c
 }
 
+// isOneVisitor needs evidence: with no User-Agent and no X-Forwarded-For, a CDN's edge looks just like a visitor.
+func (c *conduct) isOneVisitor() bool {
+	return c != nil && !c.shared && (c.forwarded || c.agent != "" && c.agent != "-")
+}
+
+// learnConduct adds a second's conduct to the usual, and forgets a client that has long been away: its address may have changed hands.
+func (h *history) learnConduct(t tally) {
+	const faded = 0.01 // of a request
+	usual := make(map[string]*conduct, len(h.usual.clients))
+	for name, n := range h.usual.clients {
+		if n > faded {
+			usual[name] = together(h.usual.conduct[name], t.conduct[name])
+		}
+	}
+	h.usual.conduct = usual
+}
+
+// together takes nil for a client that was not seen.
+func together(a, b *conduct) *conduct {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	return new(a.with(*b))
+}
+
 func (t tally) noteConduct(client string, r Request) {
 	c := conduct{agent: r.Agent[:min(len(r.Agent), maxName)], shared: r.Relays, forwarded: r.Forwarded}
 	if r.Status == http.StatusForbidden || r.Status == http.StatusTooManyRequests || r.Status == statusClosed {
@@ -51,31 +79,43 @@ func (t tally) noteConduct(client string, r Request) {
 }
 
 // bot returns the client if the rise is its doing and no other visitor is seen to depend on its address. In doubt it returns nil.
-func (h *history) bot(window []tally, top triage.Riser) *triage.Bot {
+func (h *history) bot(window []tally, seconds float64, top triage.Riser) *triage.Bot {
 	var seen *conduct
 	var own, all float64
 	for _, t := range window[:len(window)-1] {
 		own, all = own+t.clients[top.Name], all+t.urls["/*"]
-		if c := t.conduct[top.Name]; c != nil && seen == nil {
-			seen = c
-		} else if c != nil {
-			seen = new(seen.with(*c))
-		}
+		seen = together(seen, t.conduct[top.Name])
 	}
 	if seen == nil || seen.shared || seen.refused > own/2 || searchEngine.MatchString(seen.agent) {
 		return nil
 	}
 	client, ok := block.Parse(top.Name, seen.forwarded)
-	if !ok || !top.Usual.OK || top.Usual.V > strangerRate || h.networkCarriesVisitors(client.Addr()) {
+	if !ok || !top.Usual.OK || top.Usual.V > strangerRate || h.networkCarriesVisitors(client.Addr()) || !h.namesVisitors() {
 		return nil
 	}
-	others := (all - own) / h.newest().Sub(window[0].second).Seconds()
+	others := (all - own) / seconds
 	usual := h.usual.urls["/*"] / h.usualSeconds
 	// If the other visitors have gone, they may now come through this address, as after a balancer's failover.
 	if others < usual/2 || top.Rate < bulk*(top.Rate+others-usual) {
 		return nil
 	}
 	return &triage.Bot{Address: top.Name, Forwarded: seen.forwarded}
+}
+
+// namesVisitors reports whether the log's addresses are usually the visitors' own. If they may be a CDN's,
+// then so may a new one, even if it has carried only the bot so far. The site's own machines say nothing of that.
+func (h *history) namesVisitors() bool {
+	var visitors, all float64
+	for name, n := range h.usual.clients {
+		if a, err := netip.ParseAddr(name); err == nil && block.IsInternal(a) {
+			continue
+		}
+		all += n
+		if _, ok := block.Parse(name, false); ok && h.usual.conduct[name].isOneVisitor() {
+			visitors += n
+		}
+	}
+	return visitors > visitorShare*all
 }
 
 func (h *history) networkCarriesVisitors(a netip.Addr) bool {

@@ -50,21 +50,26 @@ func TestOnlyAStrangerThatCarriesNobodyElseIsABot(t *testing.T) {
 		usual, extra sender
 		want         *triage.Bot
 	}{
-		"a bot":                   {people, bot, &triage.Bot{Address: address}},
-		"on IPv6":                 {people, sender{rate: 100, peer: "2001:DB8::9"}, &triage.Bot{Address: "2001:db8::9"}},
-		"behind a balancer":       {behind, sender{rate: 100, peer: "10.0.0.2", forwardedFor: address}, &triage.Bot{Address: address, Forwarded: true}},
-		"by nginx's real_ip":      {people, sender{rate: 100, peer: address, forwardedFor: address}, &triage.Bot{Address: address, Forwarded: true}},
-		"a CDN before a balancer": {behind, sender{rate: 100, peer: "10.0.0.2", forwardedFor: "192.0.2.1, " + address}, nil},
-		"a public proxy":          {people, sender{rate: 100, peer: address, forwardedFor: "192.0.2.1"}, nil},
-		"a new edge of the CDN":   {edges, bot, nil},
-		"Cloudflare":              {people, sender{rate: 100, peer: "172.70.1.1"}, nil},
-		"many browsers":           {people, sender{rate: 100, peer: address, agent: "browser #"}, nil},
-		"a usual client":          {sender{rate: 2, peer: address, agent: "curl"}, bot, nil},
-		"a balancer":              {people, sender{rate: 100, peer: "10.0.0.2"}, nil},
-		"loopback":                {people, sender{rate: 100, peer: "::1"}, nil},
-		"no address":              {people, sender{rate: 100, peer: "2001:db8::9%;allow"}, nil},
-		"a search engine":         {people, sender{rate: 100, peer: address, agent: "Mozilla/5.0 (compatible; Googlebot/2.1)"}, nil},
-		"refused already":         {people, sender{rate: 100, peer: address, status: 403}, nil},
+		"a bot":                     {people, bot, &triage.Bot{Address: address}},
+		"on IPv6":                   {people, sender{rate: 100, peer: "2001:DB8::9"}, &triage.Bot{Address: "2001:db8::9"}},
+		"behind a balancer":         {behind, sender{rate: 100, peer: "10.0.0.2", forwardedFor: address}, &triage.Bot{Address: address, Forwarded: true}},
+		"by nginx's real_ip":        {people, sender{rate: 100, peer: address, forwardedFor: address}, &triage.Bot{Address: address, Forwarded: true}},
+		"a CDN before a balancer":   {behind, sender{rate: 100, peer: "10.0.0.2", forwardedFor: "192.0.2.1, " + address}, nil},
+		"a public proxy":            {people, sender{rate: 100, peer: address, forwardedFor: "192.0.2.1"}, nil},
+		"a new edge of the CDN":     {edges, bot, nil},
+		"a far edge of a CDN":       {sender{rate: 20, peer: "192.0.2.7", agent: "browser #"}, bot, nil},
+		"a log without agents":      {sender{rate: 20, peer: "198.51.100.#"}, sender{rate: 100, peer: address}, nil},
+		"a log with - for them":     {sender{rate: 20, peer: "198.51.100.#", agent: "-"}, bot, nil},
+		"a site behind Cloudflare":  {sender{rate: 20, peer: "172.70.1.#", agent: "browser #"}, bot, nil},
+		"only health checks before": {sender{rate: 20, peer: "10.0.0.2", agent: "probe"}, bot, nil},
+		"Cloudflare":                {people, sender{rate: 100, peer: "172.70.1.1"}, nil},
+		"many browsers":             {people, sender{rate: 100, peer: address, agent: "browser #"}, nil},
+		"a usual client":            {sender{rate: 2, peer: address, agent: "curl"}, bot, nil},
+		"a balancer":                {people, sender{rate: 100, peer: "10.0.0.2"}, nil},
+		"loopback":                  {people, sender{rate: 100, peer: "::1"}, nil},
+		"no address":                {people, sender{rate: 100, peer: "2001:db8::9%;allow"}, nil},
+		"a search engine":           {people, sender{rate: 100, peer: address, agent: "Mozilla/5.0 (compatible; Googlebot/2.1)"}, nil},
+		"refused already":           {people, sender{rate: 100, peer: address, status: 403}, nil},
 	} {
 		if got := botAmong([]sender{c.usual}, []sender{c.usual, c.extra}); fmt.Sprint(got) != fmt.Sprint(c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
@@ -77,6 +82,32 @@ func TestOnlyAStrangerThatCarriesNobodyElseIsABot(t *testing.T) {
 	} {
 		if got != nil {
 			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestRequestsThatAStallHeldUpAreNoRise(t *testing.T) {
+	for _, stall := range []int{6, 15} {
+		var h history
+		at := time.Date(2026, 1, 5, 14, 0, 0, 0, time.UTC)
+		play := func(seconds, rate int, isCalm bool) {
+			for range seconds {
+				for range rate {
+					h.add(at, Request{Target: "/p/1"})
+					h.settle(isCalm)
+				}
+				at = at.Add(time.Second)
+			}
+		}
+		play(30, 20, true)
+		f := triage.Finding{Since: at}
+		play(stall, 0, false)
+		play(1, 20*(stall+1), false)
+		for range 15 {
+			play(1, 20, false)
+			if risen := h.risen(f); risen != nil {
+				t.Fatalf("after a stall of %d s: %+v", stall, risen.URLs)
+			}
 		}
 	}
 }

@@ -34,6 +34,7 @@ const (
 type history struct {
 	recent  []tally   // oldest first; the last is not complete, and a second with no request has none
 	settled time.Time // the lines before it have left recent
+	left    time.Time // the end of the latest second that has left
 	// The usual counts and their seconds fade alike.
 	usual        tally
 	usualSeconds float64
@@ -42,7 +43,7 @@ type history struct {
 func (h *history) add(at time.Time, r Request) {
 	second := at.Truncate(time.Second)
 	if h.settled.Sub(second) > mostDelay { // The clock was set back.
-		h.recent, h.settled = nil, second
+		h.recent, h.settled, h.left = nil, second, time.Time{}
 	}
 	if second.Before(h.settled) {
 		return
@@ -57,7 +58,7 @@ func (h *history) add(at time.Time, r Request) {
 // settle takes the seconds that are no longer recent out, and into the usual traffic if all is calm.
 func (h *history) settle(calm bool) {
 	for len(h.recent) > 0 && h.newest().Sub(h.recent[0].second) > recentSpan {
-		h.settled = h.recent[1].second
+		h.settled, h.left = h.recent[1].second, h.recent[0].second.Add(time.Second)
 		if calm {
 			h.learn(h.recent[0], h.settled.Sub(h.recent[0].second))
 		}
@@ -71,6 +72,7 @@ func (h *history) learn(t tally, span time.Duration) {
 	fade := math.Exp(-span.Seconds() / usualSpan.Seconds())
 	h.usualSeconds = h.usualSeconds*fade + span.Seconds()
 	h.usual.urls, h.usual.clients = merged(h.usual.urls, fade, t.urls), merged(h.usual.clients, fade, t.clients)
+	h.learnConduct(t)
 }
 
 // merged fades the old counts, adds the new, and keeps the largest.
@@ -93,16 +95,25 @@ func (h *history) risen(f triage.Finding) *triage.Traffic {
 		return nil
 	}
 	window, least := h.recent[first:], max(leastRise, f.ExtraReads/readsPerPage)
-	urls := narrowest(h.risers(window, least, func(t tally) counts { return t.urls }))
-	clients := h.risers(window, least, func(t tally) counts { return t.clients })
+	seconds := h.newest().Sub(h.start(first, f.Since)).Seconds()
+	urls := narrowest(h.risers(window, seconds, least, func(t tally) counts { return t.urls }))
+	clients := h.risers(window, seconds, least, func(t tally) counts { return t.clients })
 	if len(urls)+len(clients) == 0 {
 		return nil
 	}
 	traffic := &triage.Traffic{URLs: foremost(urls), Clients: foremost(clients), Proxies: proxies(window)}
 	if len(clients) > 0 {
-		traffic.Bot = h.bot(window, clients[0])
+		traffic.Bot = h.bot(window, seconds, clients[0])
 	}
 	return traffic
+}
+
+// start takes in the silence before a window. A request is logged when it ends, so those that a stall held up come all at once, and are no rise.
+func (h *history) start(first int, since time.Time) time.Time {
+	if first == 0 && h.left.IsZero() {
+		return h.recent[0].second
+	}
+	return slices.MaxFunc([]time.Time{h.left, since.Truncate(time.Second)}, time.Time.Compare)
 }
 
 func foremost(risers []triage.Riser) []triage.Riser {
@@ -118,7 +129,7 @@ func proxies(window []tally) []string {
 }
 
 // risers lists the names that have risen, the largest rise first. While the usual is not known, that is the busiest.
-func (h *history) risers(window []tally, least float64, part func(tally) counts) (risen []triage.Riser) {
+func (h *history) risers(window []tally, seconds, least float64, part func(tally) counts) (risen []triage.Riser) {
 	requests, seenIn := counts{}, map[string]int{}
 	for _, t := range window {
 		for name, n := range part(t) {
@@ -128,7 +139,6 @@ func (h *history) risers(window []tally, least float64, part func(tally) counts)
 			}
 		}
 	}
-	seconds := h.newest().Sub(window[0].second).Seconds()
 	for name, n := range requests {
 		r := triage.Riser{Name: name, Rate: n / seconds}
 		if h.usualSeconds >= leastUsual.Seconds() {
