@@ -75,6 +75,8 @@ type Access struct {
 	AskPassword                     bool
 	// OwnLoginOnly is set for a [[stack]]: nothing says which server ~/.my.cnf, MYSQL_PWD and REDISCLI_AUTH are meant for.
 	OwnLoginOnly bool
+	// envFile names the files that gave the address, if any did.
+	envFile string
 }
 
 // Password is a secret given directly, or the file that holds it.

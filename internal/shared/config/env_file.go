@@ -71,11 +71,13 @@ func (e *envFiles) explain(err error, flag string) error {
 	return fmt.Errorf("%s: %w; %s takes the place of the file's server", e, err, flag)
 }
 
-// unreadLocal tells of the file in which Symfony and Rails keep the real settings.
+// unreadLocal tells of a file in which Symfony and Rails keep the real settings.
 func (e *envFiles) unreadLocal() string {
 	for _, name := range e.names {
-		if local := name + ".local"; exists(local) && !slices.Contains(e.names, local) {
-			return fmt.Sprintf("%s is not read; if the application reads it, add --env-file %[1]s", local)
+		for _, suffix := range []string{".local", ".prod.local", ".production.local", ".prod", ".production"} {
+			if other := name + suffix; exists(other) && !slices.Contains(e.names, other) {
+				return fmt.Sprintf("%s is not read; if the application reads it, add --env-file %[1]s", other)
+			}
 		}
 	}
 	return ""
@@ -88,7 +90,7 @@ func (c *Config) with(server envfile.Server) *Config {
 	}
 	own := *c
 	own.Redis, own.MySQL = []string{server.Address}, []string{server.Address}
-	own.Access.OwnLoginOnly = true
+	own.Access.OwnLoginOnly, own.Access.envFile = true, c.env.String()
 	return &own
 }
 

@@ -59,17 +59,20 @@ func (c *Config) Targets(ask Prompt) (t Targets, err error) {
 
 // passwordPlaces is for a refusal's advice. A [[stack]] among several takes no password from a flag or a variable.
 func (c *Config) passwordPlaces(server string) string {
-	if !c.Listed {
-		return ""
+	switch {
+	case c.Listed:
+		return "the [[stack]]'s " + server + "_password_file"
+	case server == "mysql" && c.Access.MySQLDefaultsFile != "": // read in place of ~/.my.cnf
+		return c.Access.MySQLDefaultsFile + ", --mysql-password-file or --ask-password"
 	}
-	return "the [[stack]]'s " + server + "_password_file"
+	return ""
 }
 
 func (c *Config) redisTargets(ask Prompt) (targets []*conn.Redis, err error) {
 	if len(c.Redis) == 0 {
 		return nil, nil
 	}
-	shared := conn.RedisOptions{TLS: c.Access.RedisTLS, PasswordPlaces: c.passwordPlaces("redis")}
+	shared := conn.RedisOptions{TLS: c.Access.RedisTLS, PasswordPlaces: c.passwordPlaces("redis"), EnvFile: c.Access.envFile}
 	shared.Password, shared.PasswordSource, err = c.Access.Redis.open("--redis-password-file")
 	if err != nil {
 		return nil, err
@@ -149,7 +152,7 @@ func (c *Config) mysqlOptions() (o optionFiles, err error) {
 	if err != nil {
 		return o, err
 	}
-	o.PasswordSource, o.PasswordPlaces = source, c.passwordPlaces("mysql")
+	o.PasswordSource, o.PasswordPlaces, o.EnvFile = source, c.passwordPlaces("mysql"), a.envFile
 	if a.AskPassword {
 		o.Password = password // as with mysql -p, the prompt beats the option file
 	} else {

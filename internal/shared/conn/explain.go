@@ -26,7 +26,7 @@ func (r *Redis) explain(server, addr string, err error) error {
 	// A reply may go on to quote the command's arguments: a password, or a value.
 	said, _, _ := strings.Cut(err.Error(), ", with args beginning with")
 	reason := cmp.Or(r.reason(kind, err), explainTransport(kind, "redis", err), printable(said, r.login.current(), r.sentinel.current()))
-	return &Error{Kind: kind, Server: server, Addr: addr, Reason: reason, err: err}
+	return &Error{Kind: kind, Server: server, Addr: addr, Reason: reason + r.login.origin(kind, "--redis"), err: err}
 }
 
 func (r *Redis) reason(kind Kind, err error) string {
@@ -39,6 +39,8 @@ func (r *Redis) reason(kind Kind, err error) string {
 			return ""
 		case has("protected mode"):
 			return "the server is in protected mode; connect from its own host, or give it a password"
+		case r.login.envFile != "":
+			return r.login.refusedFromFile("--redis")
 		case r.login.loneWord: // which is not quoted, since it may be the password
 			return "the login was refused; the word before @ is read as the user, so write a password alone as redis://:PASSWORD@host, or give it with " +
 				sources + r.login.hint()
@@ -92,7 +94,7 @@ func (m *MySQL) Explain(err error) error {
 	}
 	kind := Classify(err)
 	reason := cmp.Or(m.reason(kind, err), explainTransport(kind, "mysql", err), printable(err.Error(), m.login.current()))
-	return &Error{Kind: kind, Server: "mysql", Addr: m.Addr(), Reason: reason, err: err}
+	return &Error{Kind: kind, Server: "mysql", Addr: m.Addr(), Reason: reason + m.login.origin(kind, "--mysql"), err: err}
 }
 
 func (m *MySQL) reason(kind Kind, err error) string {
@@ -115,6 +117,9 @@ func (m *MySQL) reason(kind Kind, err error) string {
 	said := fmt.Sprintf("%s (error %d)", printable(e.Message, m.login.current()), e.Number)
 	switch e.Number {
 	case 1045, 1698:
+		if m.login.envFile != "" {
+			return m.login.refusedFromFile("--mysql")
+		}
 		if m.login.password == "" {
 			return fmt.Sprintf("user %q was refused without a password (error %d); give one in the URL, or with %s", m.User(), e.Number, sources)
 		}

@@ -1,6 +1,8 @@
 package conn
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -20,6 +22,7 @@ type login struct {
 	// loneWord records a URL's word@host, where redis-cli would read the word as the password.
 	loneWord bool
 	places   string // where its password can be given, if not in the usual ones
+	envFile  string // the file that gave the address, if one did
 }
 
 func (l login) String() string { return l.user }
@@ -70,6 +73,23 @@ func (l login) current() string {
 		return l.password
 	}
 	return l.source.Current()
+}
+
+// refusedFromFile names no flag for a password, since the file's password would beat it.
+func (l login) refusedFromFile(flag string) string {
+	if l.current() == "" {
+		return fmt.Sprintf("user %q needs a password, and %s gives none; add it there, or name the server with %s", l.user, l.envFile, flag)
+	}
+	return fmt.Sprintf("the password of user %q in %s was refused%s; check it there, and that the account may log in from this host, or give another with %s",
+		l.user, l.envFile, l.hint(), flag)
+}
+
+// origin is added to advice about an address that the user did not type. An application's may work only inside its container.
+func (l login) origin(kind Kind, flag string) string {
+	if l.envFile == "" || !slices.Contains([]Kind{Refused, Unreachable, WrongServer, TLS}, kind) {
+		return ""
+	}
+	return fmt.Sprintf(" (the address is from %s, and %s takes its place)", l.envFile, flag)
 }
 
 // hint is added to a refusal when the password may not be what the user thinks they gave.

@@ -18,6 +18,7 @@ type MySQLOptions struct {
 	User, Password string
 	PasswordSource PasswordSource // of newer values of Password; may be nil
 	PasswordPlaces string         // for the advice in a refusal, in place of the flags and variables
+	EnvFile        string         // for that advice too, if it gave the address
 	Host, Port     string
 	Socket         string // used if the host is "localhost" or missing, and the address has no port
 	TCPOnly        bool   // never use Socket
@@ -68,7 +69,7 @@ func NewMySQL(address string, o MySQLOptions) (*MySQL, error) {
 	}
 	a.user = cmp.Or(a.user, o.User)
 	a.login = a.orElse(o.Password, o.PasswordSource)
-	a.places = o.PasswordPlaces
+	a.places, a.envFile = o.PasswordPlaces, o.EnvFile
 
 	// Other options are an application's tuning, in an address copied from it.
 	// The driver would send unknown ones to the server as SET statements.

@@ -16,6 +16,7 @@ type RedisOptions struct {
 	// PasswordSource and SentinelPasswordSource give newer values of those; either may be nil.
 	PasswordSource, SentinelPasswordSource PasswordSource
 	PasswordPlaces                         string // for the advice in a refusal, in place of the flags and variables
+	EnvFile                                string // for that advice too, if it gave the address
 	TLS                                    TLSFiles
 }
 
@@ -32,7 +33,7 @@ func NewRedis(address string, o RedisOptions) (*Redis, error) {
 		return nil, fmt.Errorf("--redis: %w (example: redis://user:password@cache1:6379/0)", err)
 	}
 	r.login = r.login.orElse(o.Password, o.PasswordSource)
-	r.login.places = o.PasswordPlaces
+	r.login.places, r.login.envFile = o.PasswordPlaces, o.EnvFile
 	r.sentinel = r.sentinel.orElse(o.SentinelPassword, o.SentinelPasswordSource)
 
 	if o.TLS != (TLSFiles{}) || u.skipVerify || u.serverName != "" {

@@ -5,13 +5,18 @@ package envfile
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/dotenv"
+	"github.com/sirupsen/logrus"
 )
+
+// The library logs the name of a variable that is not set, which may be a piece of a password.
+func init() { logrus.SetOutput(io.Discard) }
 
 // These private characters carry a $ past the library, which would take it for a variable.
 const (
@@ -20,9 +25,10 @@ const (
 )
 
 var (
-	assignment = regexp.MustCompile(`^\s*(?:export\s+)?([\w.-]+)\s*=(\s*)(.*)`)
-	dollar     = regexp.MustCompile(`\\.|\$\{\w+(?:\}|:?-[^}]*\})|\$\w*`)
-	errorLine  = regexp.MustCompile(`^line \d+`)
+	assignment  = regexp.MustCompile(`^\s*(?:export\s+)?([\w.-]+)\s*=(\s*)(.*)`)
+	dollar      = regexp.MustCompile(`\\.|\$\{\w+(?:\}|(?::?-|:=)[^}]*\})|\$\w*`)
+	withDefault = regexp.MustCompile(`^(\$\{\w+:?)[-=](.*)`)
+	errorLine   = regexp.MustCompile(`^line \d+`)
 )
 
 // Settings are the variables of one or more files.
@@ -90,14 +96,21 @@ func (s *Settings) protect(space, value string, assigned map[string]bool) string
 	case !strings.HasPrefix(value, `"`):
 		value = strings.ReplaceAll(value, "\t#", " #")
 	}
+	return s.protectDollars(value, assigned)
+}
+
+func (s *Settings) protectDollars(value string, assigned map[string]bool) string {
 	return dollar.ReplaceAllStringFunc(value, func(found string) string {
+		if m := withDefault.FindStringSubmatch(found); m != nil { // Symfony also spells it ${NAME:=default}.
+			return m[1] + "-" + s.protectDollars(m[2], assigned)
+		}
 		name := strings.Trim(found, "${}")
 		_, inEarlierFile := s.values[name]
 		_, isOutside := s.outside(name)
 		switch braced := strings.HasPrefix(found, "${"); {
 		case found == `\$`:
 			return literalDollar
-		case found[0] == '\\', assigned[name], inEarlierFile, braced && (isOutside || strings.Contains(name, "-")):
+		case found[0] == '\\', assigned[name], inEarlierFile, braced && isOutside:
 			return found
 		case braced:
 			return unsetDollar + found[1:]

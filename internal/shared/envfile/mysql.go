@@ -31,7 +31,10 @@ var (
 // MySQL finds the application's database. It never takes MYSQL_ROOT_PASSWORD, which is the container's.
 func (s *Settings) MySQL() (Server, error) {
 	r := &reading{Settings: s}
-	inURL := r.agreed("DATABASE_URL", "DB_URL", "MYSQL_URL", "DJANGO_DATABASE_URL")
+	inURL := r.first("PRIMARY_DATABASE_URL") // Rails prefers it.
+	if inURL.value == "" {
+		inURL = r.agreed("DATABASE_URL", "DB_URL", "MYSQL_URL", "DJANGO_DATABASE_URL")
+	}
 	host, prefix := r.mysqlHost()
 	// A project may mix its own names with those of MySQL's container.
 	part := func(names ...string) string {
@@ -66,10 +69,29 @@ func (s *Settings) MySQL() (Server, error) {
 		}
 	}
 	a.fillLogin(part("USERNAME", "USER"), part("PASSWORD", "PASS", "PASSWD"))
+	if a.password == "" {
+		a.fillLogin(r.railsLogin())
+	}
 	a.path = cmp.Or(a.path, escape(part("DATABASE", "NAME", "DB")))
 	a.options = append(a.options, r.mysqlTLSOptions()...)
 	_, err := conn.ParseMySQL(a.String())
 	return r.finish(a, cmp.Or(inURL.name, host.name), err)
+}
+
+// railsLogin is that of a generated database.yml: the user shop, whose password is in SHOP_DATABASE_PASSWORD.
+// A name that has other settings beside it is another database's.
+func (r *reading) railsLogin() (user, password string) {
+	var apps []string
+	for name := range r.values {
+		app, ok := strings.CutSuffix(name, "_DATABASE_PASSWORD")
+		if ok && r.first(prefixed(app+"_DATABASE_", "HOST", "URL", "USER", "USERNAME")...).value == "" {
+			apps = append(apps, app)
+		}
+	}
+	if len(apps) != 1 {
+		return "", ""
+	}
+	return strings.ToLower(apps[0]), r.first(apps[0] + "_DATABASE_PASSWORD").value
 }
 
 // mysqlHost returns the host or else the socket, and the prefix of its name.

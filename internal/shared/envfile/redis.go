@@ -66,6 +66,7 @@ func (r *reading) cacheURL() variable {
 
 // redisURL reads a URL, or a host with or without a scheme, or a socket's path.
 func (r *reading) redisURL(from variable) address {
+	from.value = withSlashes(from.value)
 	a := splitURL(from.value)
 	a.scheme = cmp.Or(redisSchemes[a.scheme], a.scheme)
 	// Symfony and Django read a lone word before the @ as the password.
@@ -74,6 +75,7 @@ func (r *reading) redisURL(from variable) address {
 	}
 	given := a.options
 	a.options = nil
+	var nodes symfonyNodes
 	for _, option := range given {
 		name, value, _ := strings.Cut(option, "=")
 		switch name = strings.ToLower(name); {
@@ -82,11 +84,14 @@ func (r *reading) redisURL(from variable) address {
 		case name == "ssl_cert_reqs" && strings.HasSuffix(strings.ToLower(value), "none"):
 			a.options = append(a.options, "skip_verify=true")
 		case name == "ssl_cert_reqs": // Verifying is the default.
-		case name == "redis_sentinel" || strings.HasPrefix(name, "host["):
-			r.fail("%s names sentinels or several nodes in Symfony's own form", from.name)
+		case isNodesOption(name):
+			nodes.take(option)
 		case conn.SpeaksOfTLS(name):
 			a.options = append(a.options, option) // to be refused, not passed over
 		}
+	}
+	if !nodes.addTo(&a) {
+		r.fail("%s names several servers that are neither a cluster nor sentinels; give each with a --redis of its own", from.name)
 	}
 	if a.host == "" && a.path != "" {
 		a.scheme = "unix"
@@ -103,7 +108,7 @@ func (r *reading) fillRedis(a *address) {
 	if a.scheme == "redis" && slices.Contains([]string{"tls", "ssl", "rediss", "true", "1", "yes", "on"}, tls) {
 		a.scheme = "rediss"
 	}
-	if a.hasOption("db") || a.scheme != "unix" && a.path != "" {
+	if a.hasOption("db") || a.scheme != "unix" && a.path != "" && !strings.HasSuffix(a.path, "/") {
 		return
 	}
 	db := r.first("REDIS_CACHE_DB", "REDIS_DB", "REDIS_DATABASE").value
