@@ -134,8 +134,8 @@ func TestFindings(t *testing.T) {
 	overloaded := edited(faulty(site, 1), 30, 35, func(f *triage.Frame) { f.Verdict.Findings[0].Kind = triage.Database })
 	expect(t, compared(t, overloaded, faulty(site, 2)), Inconclusive, "BEFORE had other faults")
 	expect(t, compared(t, faulty(unlocked, 1), site.frames(2)), Improved, "is gone")
-	expect(t, compared(t, faulty(site, 1), site.frames(2)), Unchanged, "requests.")
-	expect(t, compared(t, site.frames(1), withBreakdown(site.frames(2), idle, idle+4, "product:1")), Unchanged, "requests.")
+	expect(t, compared(t, faulty(site, 1), site.frames(2)), Unchanged, "requests; a stampede")
+	expect(t, compared(t, site.frames(1), withBreakdown(site.frames(2), idle, idle+4, "product:1")), Unchanged, "requests; a stampede")
 }
 
 func TestATTLThatOutlastsTheRun(t *testing.T) {
@@ -196,7 +196,31 @@ func TestAThinnedHistory(t *testing.T) {
 	}
 }
 
-func TestARunWithoutExpiriesSaysSo(t *testing.T) {
+func TestAPassSaysWhatItDidNotTest(t *testing.T) {
 	lasting := func(f *triage.Frame) { f.Sample.Nodes[0].Metrics[triage.Expired] = triage.Of(0) }
 	expect(t, compared(t, site.frames(1), edited(site.frames(2), 0, 100, lasting)), Unchanged, "no stampede was tested")
+	expect(t, compared(t, site.with(func(m *model) { m.queryShare = 1 }).frames(1), edited(site.frames(2), 0, 100, lasting)), Improved, "no stampede was tested")
+	expect(t, compared(t, site.frames(1), site.frames(2)), Unchanged, "only on the keys that expired")
+	expect(t, compared(t, site.frames(1), edited(site.frames(2), 0, 100, holdHotKey)), Unchanged, "up to 30 min left outlived the run")
+}
+
+// holdHotKey shows a family that is never written, beside the model's own.
+func holdHotKey(f *triage.Frame) {
+	f.Sample.Detail.Survey = &triage.Survey{Families: []triage.Family{{Pattern: "home", Keys: 1, Sampled: 1, MaxTTL: 30 * time.Minute}}}
+}
+
+func TestAStampedeIsNotCuredByAKeyThatNeverExpired(t *testing.T) {
+	stampeding := func(variant triage.Variant) []triage.Frame {
+		frames := withBreakdown(site.with(func(m *model) { m.unlocked = true }).frames(1), 30, 35, "home")
+		return edited(frames, 30, 35, func(f *triage.Frame) {
+			f.Verdict.Findings[0].Families, f.Verdict.Findings[0].Variant = []string{"home"}, variant
+		})
+	}
+	held := func() []triage.Frame { return edited(site.frames(2), 0, 100, holdHotKey) }
+	rebuilt := func(f *triage.Frame) { f.Sample.Detail.Writes.Families[0].Family = "home" }
+	unheard := func(f *triage.Frame) { f.Sample.Detail.Writes = nil }
+	expect(t, compared(t, stampeding(""), held()), Inconclusive, "never rebuilt in AFTER")
+	expect(t, compared(t, stampeding(""), edited(held(), 40, 41, rebuilt)), Improved, "is gone")
+	expect(t, compared(t, stampeding(""), edited(held(), 0, 100, unheard)), Improved, "outlived the run")
+	expect(t, compared(t, stampeding(triage.Deleted), held()), Improved, "is gone")
 }

@@ -61,8 +61,8 @@ func (c *Comparison) headline() triage.Msg {
 			clauses = append(clauses, triage.M("compare.gone", kind))
 		}
 	}
-	if c.Verdict == Unchanged && c.after.expired == triage.Of(0) {
-		clauses = append(clauses, triage.M("compare.no-expiry"))
+	if c.Verdict == Unchanged || c.Verdict == Improved {
+		clauses = append(clauses, c.untested())
 	}
 	return triage.M("compare.verdict."+triage.Phrase(c.Verdict), triage.Sub(joined(clauses)))
 }

@@ -70,6 +70,8 @@ func (c *Comparison) judge() (Verdict, triage.Msg) {
 		return Inconclusive, triage.M("compare.lengths", triage.Duration(c.before.load.length()), triage.Duration(c.after.load.length()))
 	case doubtful >= 0:
 		return Inconclusive, triage.M("compare.noisy", c.measures[doubtful].name())
+	case len(better) > 0 && c.stampedeWasNotRepeated():
+		return Inconclusive, triage.M("compare.not-rebuilt")
 	case len(better) > 0:
 		return Improved, joined(better)
 	}
