@@ -224,3 +224,12 @@ func TestAStampedeIsNotCuredByAKeyThatNeverExpired(t *testing.T) {
 	expect(t, compared(t, stampeding(""), edited(held(), 0, 100, unheard)), Improved, "outlived the run")
 	expect(t, compared(t, stampeding(triage.Deleted), held()), Improved, "is gone")
 }
+
+func TestWaitingOnALockIsNotTakenForTheWholeLoad(t *testing.T) {
+	bare := site.with(func(m *model) { m.bare = true })
+	waiting := bare.frames(2)
+	for from := idle + 5; from < idle+bare.seconds; from += 10 {
+		edited(waiting, from, from+2, func(f *triage.Frame) { f.Sample.Nodes[0].Metrics[triage.Misses] = triage.Of(4000) })
+	}
+	expect(t, compared(t, bare.with(func(m *model) { m.unlocked = true }).frames(1), waiting), Improved, "DB time")
+}

@@ -33,7 +33,7 @@ func (l load) length() time.Duration { return l.to.Sub(l.from) }
 // step is a poll, or in a long run several.
 type step struct {
 	end           time.Time
-	seconds, work float64 // work is lookups and reads
+	seconds, work float64 // see workIn
 	logged        bool
 	// troubled is a server that was not seen, or a site that failed or jammed. It may be quiet, but not idle.
 	troubled bool
@@ -60,9 +60,17 @@ func (s *step) add(sample *triage.Sample) {
 	lookups, reads := lookupsIn(&totals), totals[triage.DBReads]
 	s.end, s.keys = sample.At, totals[triage.Keys]
 	s.seconds += seconds
-	s.work += (lookups.V + reads.V) * seconds
+	s.work += workIn(&totals) * seconds
 	s.logged = sample.Pages != nil
 	s.troubled = !lookups.OK || !reads.OK || totals[triage.Running].V >= jammed || s.logged && sample.Pages.Share(serverError).V > 0.5
+}
+
+// workIn is the lookups and reads. Misses beyond the rest count for little: requests that wait on a lock
+// miss many times a second, and their bursts would make the load between them look idle.
+func workIn(totals *triage.Metrics) float64 {
+	const missesPerWait = 50
+	served, misses := totals[triage.Hits].V+totals[triage.DBReads].V, totals[triage.Misses].V
+	return served + min(misses, served) + max(0, misses-served)/missesPerWait
 }
 
 func lookupsIn(totals *triage.Metrics) triage.Value {
