@@ -22,7 +22,7 @@ var cures = []struct {
 	{triage.Breakdown, "", triage.Starved, []triage.Action{triage.Warm, triage.Kill, triage.Hold, triage.Code}},
 	// No TTL outlasts a delete.
 	{triage.Breakdown, "", triage.Deleted, []triage.Action{triage.Code}},
-	{triage.Breakdown, "", triage.Recurring, []triage.Action{triage.Hold, triage.Code}},
+	{triage.Breakdown, "", triage.Recurring, []triage.Action{triage.Hold, triage.Warm, triage.Kill, triage.Code}},
 	{triage.Breakdown, "", "", []triage.Action{triage.Kill, triage.Hold, triage.Code}},
 	{triage.Avalanche, triage.MassExpiry, "", []triage.Action{triage.Warm, triage.Jitter, triage.Shed, triage.Code}},
 	{triage.Avalanche, triage.Flush, "", []triage.Action{triage.Warm, triage.Shed, triage.Code}},
@@ -59,6 +59,8 @@ func canAim(a triage.Action, f triage.Finding) bool {
 		return len(f.Queries) > 0 && f.Queries[0].Running >= least.Pile && signal.IsRead(f.Queries[0].Shape)
 	case a == triage.Null:
 		return len(f.IDs) > 0
+	case f.Variant == triage.Recurring && a == triage.Warm: // between two stampedes the key is there
+		return len(f.Keys) > 0 && first(f.Queries).Running > 0
 	case f.Kind == triage.Breakdown && (a == triage.Warm || a == triage.Hold):
 		return len(f.Keys) > 0
 	}

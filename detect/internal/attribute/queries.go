@@ -115,7 +115,9 @@ func (s scene) cacheFamilies(queries []triage.Query) (patterns []string) {
 		all += f.Extra()
 	}
 	for _, f := range s.Families {
-		rose := (f.Written.Clear(least.Likely, 0) || f.Missed.Clear(least.Likely, 0)) && f.Extra() >= namedShare*all
+		// A family that is written only now and then is a job's, which may come at any time.
+		refilled := f.Written.Clear(least.Likely, 0) && (f.Replaces != "" || s.profile.Family(f.Pattern).OftenWritten())
+		rose := (refilled || f.Missed.Clear(least.Likely, 0)) && f.Extra() >= namedShare*all
 		pattern := cmp.Or(f.Replaces, f.Pattern) // a tag that is lost renames its keys
 		if len(patterns) < maxFamilies && rose && s.mayBeCache(f) && !slices.Contains(patterns, pattern) {
 			patterns = append(patterns, pattern)

@@ -67,6 +67,7 @@ type Observer struct {
 	stall                 *Stall
 	standing, doubt       *Standing
 	filling               *Filling
+	deadlines             signal.Table[deadline]
 	markers               float64
 	bursts                bursts
 	piles                 []*Pile // running, or just ended

@@ -48,9 +48,13 @@ func (o *Observer) waves(f *Facts, p *profile.Profile) (list []Wave) {
 	if survey == nil || len(recent) < pollsToKnowInflow || f.At.Sub(o.emptiedAt).Abs() < surveyEcho {
 		return nil
 	}
+	var seen []string
 	for _, c := range survey.Cohorts {
-		listed := slices.ContainsFunc(list, func(w Wave) bool { return w.Family == c.Family })
-		if listed || !c.From.After(now.At) || c.From.Sub(now.At) > waveHorizon || keyname.Guarded(c.Family) || !Named(c.Family) {
+		if slices.Contains(seen, c.Family) || !c.From.After(now.At) || c.From.Sub(now.At) > waveHorizon || keyname.Guarded(c.Family) || !Named(c.Family) {
+			continue
+		}
+		seen = append(seen, c.Family)
+		if o.isRenewed(c, survey, now.At) {
 			continue
 		}
 		family := p.Surveyed(c.Family)
@@ -65,4 +69,25 @@ func (o *Observer) waves(f *Facts, p *profile.Profile) (list []Wave) {
 		list = append(list, Wave{Cohort: c, FamilyKeys: family.Keys, AllKeys: survey.Keys, AllSampled: survey.Sampled, Turnover: inflow*window.Seconds() + markers/2})
 	}
 	return list
+}
+
+// deadline is when a family's cohort was last seen to be due, and until when it is known for one that is renewed in time.
+type deadline struct {
+	due, renewedUntil time.Time
+	large             bool // in a family with no wave, the densest window moves by chance
+}
+
+// isRenewed reports whether the family's cohort has been put off before it was due, as by a job that writes its keys anew.
+// That is trusted until half of the time that it then had is gone, so that a job which stops is still noticed.
+func (o *Observer) isRenewed(c triage.Cohort, survey *triage.Survey, now time.Time) bool {
+	const mostFamilies, overAround = 64, 5
+	d := o.deadlines.Touch(c.Family, mostFamilies)
+	gone := !slices.ContainsFunc(survey.Cohorts, func(other triage.Cohort) bool {
+		return other.Family == c.Family && other.From.Sub(d.due).Abs() <= cohortWindow
+	})
+	if gone && d.large && d.due.After(now) && c.From.After(d.due) {
+		d.renewedUntil = now.Add(c.From.Sub(now) / 2)
+	}
+	d.due, d.large = c.From, c.Keys >= overAround*c.Around && c.Keys >= least.Some*survey.Keys
+	return now.Before(d.renewedUntil)
 }

@@ -166,6 +166,18 @@ func (f *Family) Restless() bool {
 	return lessons >= leastLessons && changes >= changesPerKey*max(1, f.Keys)*float64(len(f.Written.Lessons()))
 }
 
+// OftenWritten reports whether some of its keys changed in a good part of the calm seconds. The family may be nil.
+func (f *Family) OftenWritten() bool {
+	if f == nil {
+		return false
+	}
+	var busy float64
+	for _, written := range f.Written.Lessons() {
+		busy += min(1, written)
+	}
+	return busy >= least.Part*float64(len(f.Written.Lessons()))
+}
+
 // HoldsOther reports whether the family was seen to be something else than a cache, by its type or its commands. It may be nil.
 func (f *Family) HoldsOther() bool {
 	return f != nil && (f.Type == "list" || f.Type == "stream" || f.Role != triage.RoleUnknown && f.Role != triage.RoleCache)

@@ -86,6 +86,9 @@ func (c *Case) stampedeFollowsLoss() bool {
 // lostKeysAreWanted takes fills too, since a missing field of a hash is a hit.
 var lostKeysAreWanted = Sign{triage.M("sign.misses-or-fills"), func(c *Case) Answer {
 	misses := c.Left.Misses
+	if c.Loss.Emptied() { // a hash that is refilled is written as often as a queue
+		misses = c.Misses
+	}
 	if c.justLost() {
 		misses = misses.WhateverTheTraffic()
 	}
@@ -94,7 +97,7 @@ var lostKeysAreWanted = Sign{triage.M("sign.misses-or-fills"), func(c *Case) Ans
 	}
 	// A job that refreshes the cache writes many keys, and a hash that is refilled is one.
 	inHash := !c.Repeats.OK || c.Repeats.Clear(least.Apparent, least.Part*c.Fills.Extra())
-	refilled := inHash && c.clear(c.Fills, least.Likely, max(c.floor(), c.Reads.Extra()/mostPerRequest)) && c.clear(c.Reads, least.Sure, least.Part*c.Fills.Extra())
+	refilled := inHash && c.clear(c.Fills, least.Likely, max(c.floor(), least.Some*c.Reads.Extra())) && c.clear(c.Reads, least.Sure, least.Part*c.Fills.Extra())
 	return answer(refilled && c.Misses.Under(least.Half*c.Fills.Extra()), triage.M("evidence.refills", triage.Rate(max(0, c.Fills.Extra()))))
 }}
 
@@ -130,7 +133,7 @@ var keysAreRewritten = Sign{triage.M("sign.rewritten"), func(c *Case) Answer {
 
 var missesGoUncached = Sign{triage.M("sign.unfilled"), func(c *Case) Answer {
 	// With no entry being stored, a few keys that are written again and again are a queue's, and no tag's.
-	misses := c.Left.Misses.Less(2*c.Held + max(0, c.Repeats.Extra()-c.Left.queued))
+	misses := c.Left.Misses.Less(2*c.Held + max(0, c.Repeats.WhateverTheTraffic().Extra()-c.Left.queued))
 	share := least.Half
 	if c.Open {
 		share = least.Most

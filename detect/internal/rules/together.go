@@ -15,7 +15,8 @@ func together(w signal.Window, a, b signal.Rise) bool {
 		if !step.OK {
 			return signal.Correlation(w.Series(a.Signal), w.Series(b.Signal)) >= least.Most
 		}
-		return step.V > 0 && w.Step(other.Signal, run).V >= least.Half*min(step.V, shared)
+		lapsed := len(run) > 3*(1+len(w.Onset(other))) // it rose with the leader, fell back, and has risen for a cause of its own
+		return !lapsed && step.V > 0 && w.Step(other.Signal, run).V >= least.Half*min(step.V, shared)
 	}
 	return leads(a, b) || leads(b, a)
 }
