@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cachetriage/cachetriage/detect/internal/observe"
+	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/detect/internal/signal/least"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
@@ -123,7 +124,8 @@ var readsMatchMisses = Sign{triage.M("sign.reads-match"), func(c *Case) Answer {
 var readsFindNothing = Sign{triage.M("sign.empty"), func(c *Case) Answer {
 	empties := c.Left.Empties
 	if c.Open { // a full pool holds them back, while their misses go on
-		heldBack := len(c.Piles) > 0 && c.Later.Misses.Clear(least.Likely, 0)
+		// At the launch it may be open only in the history, and must be seen again first.
+		heldBack := c.Clock > profile.LaunchSpan && len(c.Piles) > 0 && c.Later.Misses.Clear(least.Likely, 0)
 		z := float64(least.Likely)
 		if c.Left.Misses.Clear(least.Apparent, least.Part*empties.Extra()) {
 			z = least.Apparent
