@@ -73,14 +73,12 @@ type progress struct {
 
 type progressTick struct{}
 
-const outcomeStays = 90 * time.Second
-
 // working reports whether this process is applying a cure.
 func (p *progress) working() bool { return p.run.Outcome == triage.Applying && !p.elsewhere }
 
-// onShow returns the run while it is at work or being measured, and for outcomeStays after; else nil.
+// onShow returns the run while it is at work or being measured, and for OutcomeStays after; else nil.
 func (p *progress) onShow(now time.Time) *triage.Run {
-	if p.run.ID == "" || p.run.Outcome.Final() && now.Sub(p.changed) > outcomeStays {
+	if p.run.ID == "" || p.run.Outcome.Final() && now.Sub(p.changed) > triage.OutcomeStays {
 		return nil
 	}
 	return &p.run
@@ -91,31 +89,40 @@ func (m *model) followCure() tea.Cmd {
 	if m.Curer == nil {
 		return nil
 	}
-	own := m.Curer.Runs()
-	isOwn := func(r triage.Run) bool {
-		return slices.ContainsFunc(own, func(o triage.Run) bool { return o.ID == r.ID })
-	}
-	runs := append(slices.DeleteFunc(slices.Clone(m.live.Team.Runs), isOwn), own...)
-	if len(runs) == 0 {
+	latest, elsewhere, ok := runToShow(m.Curer.Runs(), m.live.Team.Runs, m.now())
+	if !ok {
 		m.progress = progress{} // someone else's has gone with its collector
 		return nil
-	}
-	slices.SortStableFunc(runs, func(a, b triage.Run) int { return a.Began.Compare(b.Began) })
-	latest := runs[len(runs)-1]
-	if at := slices.IndexFunc(runs, func(r triage.Run) bool { return r.Outcome == triage.Applying }); at >= 0 && m.now().Sub(latest.Began) > outcomeStays {
-		latest = runs[at] // a long one, which the operator must still be able to see and stop
-	}
-	if at := slices.IndexFunc(own, func(r triage.Run) bool { return r.Outcome == triage.Applying }); at >= 0 && !isOwn(latest) {
-		latest = own[at] // never hidden by someone else's
 	}
 	p := &m.progress
 	if latest.ID != p.run.ID || latest.Outcome != p.run.Outcome {
 		p.changed = m.now()
 	}
-	p.run, p.elsewhere = latest, !isOwn(latest)
+	p.run, p.elsewhere = latest, elsewhere
 	if !p.working() || p.ticking || m.now().Sub(p.changed) > time.Minute {
 		return nil
 	}
 	p.ticking = true
 	return m.after(250*time.Millisecond, progressTick{})
+}
+
+// runToShow picks among this process's runs and the team's: the latest, unless that would hide one that is still at work.
+func runToShow(own, team []triage.Run, now time.Time) (run triage.Run, elsewhere, ok bool) {
+	isOwn := func(r triage.Run) bool {
+		return slices.ContainsFunc(own, func(o triage.Run) bool { return o.ID == r.ID })
+	}
+	applying := func(r triage.Run) bool { return r.Outcome == triage.Applying }
+	runs := append(slices.DeleteFunc(slices.Clone(team), isOwn), own...)
+	if len(runs) == 0 {
+		return run, false, false
+	}
+	slices.SortStableFunc(runs, func(a, b triage.Run) int { return a.Began.Compare(b.Began) })
+	run = runs[len(runs)-1]
+	if at := slices.IndexFunc(runs, applying); at >= 0 && now.Sub(run.Began) > triage.OutcomeStays {
+		run = runs[at] // a long one, which the operator must still be able to see and stop
+	}
+	if at := slices.IndexFunc(own, applying); at >= 0 && !isOwn(run) {
+		run = own[at] // never hidden by someone else's
+	}
+	return run, !isOwn(run), true
 }

@@ -162,7 +162,7 @@ func TestProgressStopAndOutcome(t *testing.T) {
 	r.keys("ctrl+z", "S").asked(t, "stop")
 	r.world.runs[0].Outcome, r.world.runs[0].Text = triage.Worked, say("worked: DB reads 2,900 to 380/s in 2 s")
 	r.keys("...").shows(t, "✓ bloom  worked: DB reads", "not [S]")
-	r.wait(2 * outcomeStays)
+	r.wait(2 * triage.OutcomeStays)
 	r.shows(t, "not worked")
 }
 

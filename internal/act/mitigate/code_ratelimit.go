@@ -12,9 +12,6 @@ import (
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
-// strangerRate is the most requests a second that a client may usually make, and never be taken for a proxy.
-const strangerRate = 0.1
-
 // planRateLimit is for the URLs that rose in the access log, or else for all.
 func planRateLimit(p *cure.Planner) error {
 	fix, _ := recipes.Find(recipes.KindRateLimit, recipes.Nginx)
@@ -54,7 +51,7 @@ func proxiesOf(traffic *triage.Traffic) (proxies []netip.Addr) {
 		usual += url.Usual.Or(0)
 	}
 	for _, client := range traffic.Clients {
-		if client.Usual.Or(0) > max(usual/4, strangerRate) {
+		if client.Usual.Or(0) > max(usual/4, block.StrangerRate) {
 			names = append(names, client.Name)
 		}
 	}

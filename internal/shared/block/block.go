@@ -20,6 +20,10 @@ const (
 	Nftables Program = "nftables"
 )
 
+// StrangerRate is the most requests a second that an address may usually make, and still be taken for one visitor's.
+// More may be a proxy's, an office's or a carrier's.
+const StrangerRate = 0.1
+
 // UndoNftables removes every line that was given for nftables, and nothing else.
 const UndoNftables = "nft delete table inet cachetriage"
 

@@ -78,7 +78,8 @@ func (r *reading) redisURL(from variable) address {
 	var nodes symfonyNodes
 	for _, option := range given {
 		name, value, _ := strings.Cut(option, "=")
-		switch name = strings.ToLower(name); {
+		name = strings.ToLower(name)
+		switch {
 		case redisOptions[name] != "":
 			a.options = append(a.options, redisOptions[name]+"="+value)
 		case name == "ssl_cert_reqs" && strings.HasSuffix(strings.ToLower(value), "none"):

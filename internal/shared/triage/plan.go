@@ -99,6 +99,9 @@ const (
 	Failed        Outcome = "failed"
 )
 
+// OutcomeStays is how long a cure that is over stays on every screen.
+const OutcomeStays = 90 * time.Second
+
 // Final reports whether the cure is over.
 func (o Outcome) Final() bool { return o != Applying && o != Measuring }
 

@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -49,7 +48,7 @@ func (r *run) noteFamilies(f *triage.Frame, totals *triage.Metrics) {
 	}
 }
 
-// family is one that is not kept, once there are too many.
+// family returns the entry of a pattern. Past maxNames a new one is not kept.
 func (r *run) family(pattern string) *family {
 	f := r.families[pattern]
 	if f == nil {
@@ -80,10 +79,8 @@ func (f familyRow) verdict() Change {
 }
 
 func (c *Comparison) compareFamilies() (rows []familyRow) {
-	patterns := slices.AppendSeq(slices.Collect(maps.Keys(c.before.families)), maps.Keys(c.after.families))
-	slices.Sort(patterns)
 	var all float64
-	for _, pattern := range slices.Compact(patterns) {
+	for _, pattern := range namesIn(c.before.families, c.after.families) {
 		row := familyRow{
 			pattern: pattern, writes: differByName(&c.before.writes, &c.after.writes, pattern),
 			ttlBefore: c.before.family(pattern).longest, ttlAfter: c.after.family(pattern).longest, cut: c.wasCut(pattern),

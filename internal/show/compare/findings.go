@@ -44,11 +44,7 @@ func (r *run) occurrences(kind triage.Kind) (o occurrences) {
 
 // isFault leaves out what a load test brings by itself: its load, and the wave to come of the keys that it filled.
 func (o occurrences) isFault() bool {
-	switch o.worst.Kind {
-	case triage.Penetration, triage.Breakdown, triage.Avalanche:
-		return true
-	}
-	return o.worst.Kind == triage.Database && o.worst.HasImpact
+	return o.worst.Kind.BlamesCache() || o.worst.Kind == triage.Database && o.worst.HasImpact
 }
 
 func (f findingRow) isNew() bool { return f.before.count == 0 && f.after.isFault() }

@@ -37,7 +37,7 @@ func (c *Comparison) compareStatements() (rows []statementRow) {
 		before, after = &c.before.spent, &c.after.spent
 	}
 	var allCalls, allTime float64
-	for _, shape := range namesIn(before, after) {
+	for _, shape := range namesIn(before.amounts, after.amounts) {
 		row := statementRow{shape, differByName(&c.before.calls, &c.after.calls, shape), differByName(before, after, shape)}
 		if row.time == nil {
 			continue
@@ -51,8 +51,8 @@ func (c *Comparison) compareStatements() (rows []statementRow) {
 	})
 }
 
-func namesIn(before, after *byName) []string {
-	names := slices.AppendSeq(slices.Collect(maps.Keys(before.amounts)), maps.Keys(after.amounts))
+func namesIn[T any](before, after map[string]T) []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(names)
 	return slices.Compact(names)
 }

@@ -12,8 +12,6 @@ import (
 )
 
 const (
-	// strangerRate is the most requests a second that a bot's address may usually make. More may be an office's, or a carrier's.
-	strangerRate = 0.1
 	// neighbourShare is the most of the usual traffic that its network may carry. A CDN's edges lie close together.
 	neighbourShare = 0.05
 	// visitorShare is the least of the usual traffic that must be seen to come straight from its visitors.
@@ -90,7 +88,7 @@ func (h *history) bot(window []tally, seconds float64, top triage.Riser) *triage
 		return nil
 	}
 	client, ok := block.Parse(top.Name, seen.forwarded)
-	if !ok || !top.Usual.OK || top.Usual.V > strangerRate || h.networkCarriesVisitors(client.Addr()) || !h.namesVisitors() {
+	if !ok || !top.Usual.OK || top.Usual.V > block.StrangerRate || h.networkCarriesVisitors(client.Addr()) || !h.namesVisitors() {
 		return nil
 	}
 	others := (all - own) / seconds

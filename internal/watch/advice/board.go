@@ -2,7 +2,6 @@ package advice
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -20,7 +19,7 @@ const (
 	weightStep = 5
 )
 
-// board holds the items still.
+// board keeps the list steady: an item is listed only once it is confirmed, lingers when it is no longer proposed, and is seldom reworded.
 type board struct {
 	entries   map[string]*entry // by ID
 	dismissed []string          // oldest first; shared with published advice, so never changed in place
@@ -96,7 +95,7 @@ func (b *board) update(f *facts, reword bool) (changed bool) {
 	return changed
 }
 
-// foremost is the heaviest of a check's items. One that is dismissed takes no other's place.
+// foremost returns the heaviest few of a check's items. One that is dismissed takes no other's place.
 func (b *board) foremost(c check, f *facts) []triage.Item {
 	var open, dismissed []triage.Item
 	for _, p := range c.propose(f) {
@@ -136,7 +135,7 @@ func (b *board) take(c check, item triage.Item, f *facts, reword bool) (changed 
 }
 
 func (b *board) items() (items []triage.Item) {
-	for e := range maps.Values(b.entries) {
+	for _, e := range b.entries {
 		if e.listed {
 			item := e.item
 			item.Dismissed = slices.Contains(b.dismissed, item.ID)

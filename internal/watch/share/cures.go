@@ -13,8 +13,6 @@ const (
 	// settling is how long a cure that has been applied, and is being measured, still bars the same one.
 	// A warm lands in milliseconds, and the second person's key comes seconds later.
 	settling = 30 * time.Second
-	// outcomeStays is how long a cure that is over stays in the room.
-	outcomeStays = 90 * time.Second
 	// maxText bounds, in bytes, an event or a run that a viewer sends.
 	maxText = 16 << 10
 )
@@ -29,7 +27,7 @@ type cure struct {
 
 func (c *cure) isOver() bool { return c.run.Outcome.Final() }
 
-func (c *cure) isStale() bool { return c.isOver() && time.Since(c.changed) > outcomeStays }
+func (c *cure) isStale() bool { return c.isOver() && time.Since(c.changed) > triage.OutcomeStays }
 
 func (c *cure) bars(claim Claim) bool {
 	atWork := c.run.Outcome == triage.Applying || c.run.Outcome == triage.Measuring && time.Since(c.changed) < settling
