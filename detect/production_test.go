@@ -256,3 +256,62 @@ func TestAServiceThatStartsBesideAMonitorIsNoPenetration(t *testing.T) {
 		s.Nodes[1].Metrics[triage.DBEmpty].V += 60
 	}))
 }
+
+func TestAStampedeAfterARestartIsNotThePenetrationOfTheHistory(t *testing.T) {
+	m := newModel(t)
+	m.hold(calm, usualLoad)
+	m.hold(5*time.Second, attack(300))
+	m.only(triage.Penetration)
+
+	m.d = New(triage.Thresholds{})
+	m.d.Resume(m.last)
+	m.edited(4, usualLoad, unchanged)
+	began, l := m.at.Add(200*time.Millisecond), usualLoad
+	l.blacklist = 80
+	for _, v := range m.edited(4, l, func(s *triage.Sample) {
+		pileUp(s, triage.Pile{Shape: menuQuery, Values: []string{"top"}, Count: 40, Began: began})
+	}) {
+		if slices.Contains(kindsOf(v), triage.Penetration) {
+			t.Fatalf("got %+v", v.Findings)
+		}
+	}
+}
+
+func TestAWaveClosesOnceAJobHasPutItOffAndReturnsIfTheJobStops(t *testing.T) {
+	const ttl = 10 * time.Minute
+	m := newModel(t)
+	writtenAt := func(at time.Time) func(*triage.Sample) {
+		return func(s *triage.Sample) {
+			s.Detail.Survey = &triage.Survey{
+				At: s.At, Keys: 3000, Sampled: 1000,
+				Families: []triage.Family{{Pattern: "tags:*", Example: "tags:7", Keys: 900, MaxTTL: ttl}},
+				Cohorts:  []triage.Cohort{{Family: "tags:*", Keys: 900, Sampled: 300, From: at.Add(ttl), To: at.Add(ttl + time.Second)}},
+			}
+		}
+	}
+	quiet := load{hits: 300, refills: 4}
+	m.edited(60, quiet, writtenAt(m.at))
+	m.only(triage.ExpiryWave)
+	renewed := writtenAt(m.at)
+	m.quiet(m.edited(60, quiet, renewed)[10:])
+	m.edited(300, quiet, renewed)
+	m.only(triage.ExpiryWave)
+}
+
+func TestAFewKeysThatAreRewrittenForEmptyReadsAreAPenetrationThoughRedisHits(t *testing.T) {
+	m := newModel(t)
+	heard := func(s *triage.Sample) {
+		s.Detail.Writes = &triage.Writes{Span: time.Second}
+		s.Detail.Survey = &triage.Survey{Families: []triage.Family{{Pattern: "product:*", Example: "product:7", Keys: 5000}}}
+	}
+	m.edited(30, load{hits: 150, refills: 8, batch: 20}, heard)
+	m.edited(4, load{hits: 300, refills: 8, batch: 20, unheeded: 24}, func(s *triage.Sample) {
+		heard(s)
+		for _, key := range []string{"product:901", "product:902", "product:903", "product:904"} {
+			s.Detail.Writes.Top = append(s.Detail.Writes.Top, triage.KeyWrites{Key: key, Events: 6})
+		}
+	})
+	if f := m.only(triage.Penetration); f.Variant != triage.FewIDs {
+		t.Errorf("the variant is %q", f.Variant)
+	}
+}

@@ -201,13 +201,13 @@ func (s search) amongReads() {
 
 // wentAsTheyBegan reports whether a much-read key was last seen to exist about when the copies began, and has been absent for two polls.
 func (s search) wentAsTheyBegan(key string) bool {
-	for polls, r := range slices.Backward(s.facts.Recent) {
+	for at, r := range slices.Backward(s.facts.Recent) {
 		if r.Detail.Commands == nil {
 			break
 		}
 		hot := r.Detail.Commands.Hot
 		if slices.ContainsFunc(hot, func(k triage.ReadKey) bool { return k.Key == key && !k.Absent && !k.Checked.IsZero() }) {
-			return len(s.facts.Recent)-polls > 2 && r.At.Sub(s.Since).Abs() <= r.Span+lossToRead+s.vague
+			return len(s.facts.Recent)-at > 2 && r.At.Sub(s.Since).Abs() <= r.Span+lossToRead+s.vague
 		}
 	}
 	return false
@@ -272,7 +272,7 @@ func (s search) amongCounters() {
 	copies, ending := float64(s.Peak), since.Last(time.Second)
 	lost := total(p.Rise(signal.LostFills, ending), ending)
 	raced := s.someEnded() && lost.Clear(least.Likely, least.Half*copies) && lost.Extra() <= 2*copies*float64(len(since))
-	missed := misses.Clear(least.Sure, least.Half*copies) || misses.Clear(least.Likely, max(least.Most*copies, 3*least.Extra))
+	missed := misses.Clear(least.Sure, least.Half*copies) || misses.Clear(least.Likely, max(least.Most*copies, least.Plenty))
 	if stepped && missed || raced {
 		s.consider("", ByCount)
 	}

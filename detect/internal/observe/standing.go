@@ -31,11 +31,12 @@ func (o *Observer) noteStanding(f *Facts, p *profile.Profile) {
 		return
 	}
 	s.first = s.Empties
+	imported := min(w.Mean(signal.DBWrites).V, least.Half*s.Empties)
 	switch usual := p.Statement(s.Shape); {
 	case s.Shape != "" && !usual.FindsRows(): // a check that is meant to find nothing, beside a key that is meant to be absent
 	case s.Shape != "" && (p.Filled(s.Shape) != nil || signal.Correlation(usual.Calls.Lessons(), w.Series(signal.Misses)) >= inStep):
 		o.standing, o.doubt = s, nil
-	case s.Shape == "" && s.Empties-min(w.Mean(signal.DBWrites).V, least.Half*s.Empties) >= 3*least.Extra: // among few, or an import's, the read that is caught may well be another
+	case s.Shape == "" && s.Empties-imported >= least.Plenty: // among few, the read that is caught may well be another
 		o.settle(s, w, p)
 	}
 }

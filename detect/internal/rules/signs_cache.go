@@ -182,7 +182,7 @@ var asManyMoreLookups = Sign{triage.M("sign.lookups-match"), func(c *Case) Answe
 	step := c.Recent.Step(signal.Lookups, c.Recent.Onset(empties)).V
 	lasts := c.lasts(c.Lookups, c.Earlier.Lookups, c.Later.Lookups) && c.Later.Lookups.Extra() >= least.Half*absent
 	// Hits come and go far more than misses do, so a few more are no witness.
-	lasts = lasts && absent >= max(3*least.Extra, least.Some*c.Lookups.Extra())
+	lasts = lasts && absent >= max(least.Plenty, least.Some*c.Lookups.Extra())
 	return answer(c.Lookups.Less(c.Queued()+c.loadingAnew()).Clear(least.Likely, least.Most*absent) && lasts && !c.Empties.NeverFound && step >= max(least.Most*absent, 2*c.Lookups.Sigma), more(c.Lookups))
 }}
 

@@ -133,7 +133,8 @@ var readsFindNothing = Sign{triage.M("sign.empty"), func(c *Case) Answer {
 		return answer(heldBack || empties.Clear(z, c.of(least.Extra)) && c.clear(c.Later.Empties.Excess, z, least.Extra), more(empties))
 	}
 	rebuilt := slices.ContainsFunc(c.Stampedes, func(s *observe.Stampede) bool { return !s.Back.IsZero() && s.Pile != nil })
-	if c.Empties.Shape != "" && !rebuilt || c.Empties.Shape == "" && !c.Recent.Newest().Values[signal.Empty].OK { // a rebuild that is killed or times out sends no row either
+	byDigest, byRows := c.Empties.Shape != "", c.Empties.Shape == "" && !c.Recent.Newest().Values[signal.Empty].OK
+	if byDigest && !rebuilt || byRows { // a rebuild that is killed or times out sends no row either
 		empties = empties.Less(2 * c.Held)
 	}
 	z := least.Sure
@@ -141,7 +142,7 @@ var readsFindNothing = Sign{triage.M("sign.empty"), func(c *Case) Answer {
 		z = least.Likely - 1 // as many misses are a second witness
 	}
 	lasts := c.lasts(c.Empties.Excess, c.Earlier.Empties.Excess, c.Later.Empties.Excess) || (c.Jammed || !c.Empties.Counted) && c.missesLast()
-	return answer(empties.Clear(z, min(c.floor(), 3*least.Extra)) && c.mostlyEmpty(empties.Extra()) && lasts, more(empties))
+	return answer(empties.Clear(z, min(c.floor(), least.Plenty)) && c.mostlyEmpty(empties.Extra()) && lasts, more(empties))
 }}
 
 // asManyReadsFindNothing makes no allowance for more traffic, since the extra hits are the penetration's own.
@@ -165,7 +166,7 @@ func (c *Case) mostlyEmpty(empties float64) bool {
 		return ofReads
 	}
 	// Among many more other reads, a few empty ones are the empty parts of cold pages.
-	return empties >= max(share*misses.Extra(), 3*least.Extra) || ofReads && mostPerRequest*empties >= misses.Extra()
+	return empties >= max(share*misses.Extra(), least.Plenty) || ofReads && mostPerRequest*empties >= misses.Extra()
 }
 
 func (c *Case) missesLast() bool { return c.lasts(c.Misses, c.Earlier.Misses, c.Later.Misses) }

@@ -23,6 +23,8 @@ const (
 const (
 	// Extra reads or misses a second are the fewest that are worth a finding.
 	Extra = 10
+	// Plenty a second are more than a job's checks or a swing in the traffic usually add.
+	Plenty = 3 * Extra
 	// Pile is how many copies of one statement do not run at once by chance.
 	Pile = 5
 	// Crowd is how many more statements at once, of any kind, strain a database.
