@@ -132,9 +132,9 @@ func (s *Stack) showCollected(c *collector) {
 		if !s.lost.IsZero() && !latest.Frame.Sample.At.After(s.lost) {
 			continue
 		}
-		room := c.hub.Room()
+		presence := c.hub.Presence()
 		s.show(func(shown *triage.Snapshot) {
-			latest.Team = triage.Team{Viewers: room.Viewers, Runs: room.Runs, Remark: c.remark, Notice: shown.Team.Notice}
+			latest.Team = triage.Team{Viewers: presence.Viewers, Runs: presence.Runs, Remark: c.remark, Notice: shown.Team.Notice}
 			*shown, s.redacted = latest, false
 		})
 	}

@@ -29,7 +29,7 @@ func (s *Stack) view(ctx context.Context, link *share.Link) {
 			_ = s.keep(*v.Frame)
 		}
 		s.show(func(shown *triage.Snapshot) {
-			team.Viewers, team.Runs, team.Notice = v.Room.Viewers, v.Room.Runs, shown.Team.Notice
+			team.Viewers, team.Runs, team.Notice = v.Presence.Viewers, v.Presence.Runs, shown.Team.Notice
 			*shown, s.redacted = v.Timeline.Snapshot(), link.Redacted
 			shown.Team = team
 		})

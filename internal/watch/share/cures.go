@@ -42,7 +42,7 @@ func (c *cure) bars(claim Claim) bool {
 type seat struct {
 	hub   *Hub
 	name  string
-	cured bool // it has had a cure in the room
+	cured bool // it has entered a cure
 }
 
 // Seat returns the place of the collector's own operator.
@@ -59,7 +59,7 @@ func (s *seat) Claim(claim Claim) error {
 	}
 	if c := s.enter(claim.Run); c != nil {
 		c.subjects = claim.Subjects
-		h.tellRoom()
+		h.tellPresence()
 	}
 	return nil
 }
@@ -72,7 +72,7 @@ func (s *seat) Report(p Progress) {
 		s.enter(run)
 	}
 	if len(p.Runs) > 0 {
-		h.tellRoom()
+		h.tellPresence()
 	}
 	// Only someone who is seen to cure can have traffic left out of the verdict.
 	if !s.cured || h.monitor == nil {
@@ -126,7 +126,7 @@ func (h *Hub) abandon(s *seat) (found bool) {
 	return found
 }
 
-// fits reports whether a value is small and shallow enough to lie within a frame or a room.
+// fits reports whether a value is small and shallow enough to lie within a frame or a Presence.
 func fits[T any](v T) bool {
 	b, err := record.Marshal([1][1][1][1]T{{{{v}}}})
 	return err == nil && len(b) <= maxText

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// maxMembers may be attached at once. The owner has twice as many, so that guests cannot shut the owner out.
-	maxMembers = 64
+	// maxClients may be attached at once. The owner has twice as many, so that guests cannot shut the owner out.
+	maxClients = 64
 	// A viewer that connects in a loop is let in no faster than this.
 	connectsPerSecond = 50
 )
@@ -25,18 +25,18 @@ const (
 // Hub is the collector's side. Its methods are safe for concurrent use, and none waits for a viewer.
 type Hub struct {
 	hello        Hello
-	owner, guest *veil
+	owner, guest *redactor
 	listener     *listener // nil without a socket
 	ownerOnly    bool
 	joins        *rate.Limiter // each costs a copy of the charts
 	changed      chan struct{}
-	life         context.Context //nolint:containedctx // Members outlive the call that opens the socket.
+	life         context.Context //nolint:containedctx // Clients outlive the call that opens the socket.
 	end          context.CancelFunc
 
 	mu       sync.Mutex
 	monitor  *monitor.Monitor // nil until Serve
 	ledger   *footprint.Ledger
-	members  []*member
+	clients  []*client
 	cures    []*cure
 	handover *triage.Frame
 }
@@ -45,7 +45,7 @@ type Hub struct {
 func NewHub(hello Hello, configured func(key string) bool) *Hub {
 	hello.Protocol, hello.Since = protocol, time.Now().Round(0)
 	h := &Hub{
-		hello: hello, owner: newVeil(hello.Redacted, false, nil), guest: newVeil(hello.Redacted, true, configured),
+		hello: hello, owner: newRedactor(hello.Redacted, false, nil), guest: newRedactor(hello.Redacted, true, configured),
 		joins: rate.NewLimiter(1, 32), changed: make(chan struct{}, 1),
 	}
 	h.life, h.end = context.WithCancel(context.Background())
@@ -102,20 +102,20 @@ func (h *Hub) Close() {
 	h.end()
 }
 
-// Changed is ready when the Room has changed.
+// Changed is ready when the Presence has changed.
 func (h *Hub) Changed() <-chan struct{} { return h.changed }
 
-// Room is who is attached, and the latest cures.
-func (h *Hub) Room() Room {
+// Presence is who is attached, and the latest cures.
+func (h *Hub) Presence() Presence {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.room()
+	return h.presence()
 }
 
-func (h *Hub) room() (r Room) {
-	for _, m := range h.members {
-		if m.watches {
-			r.Viewers = append(r.Viewers, m.name)
+func (h *Hub) presence() (r Presence) {
+	for _, c := range h.clients {
+		if c.watches {
+			r.Viewers = append(r.Viewers, c.name)
 		}
 	}
 	slices.Sort(r.Viewers)
@@ -128,7 +128,7 @@ func (h *Hub) room() (r Room) {
 }
 
 func (h *Hub) accept() {
-	connects := rate.NewLimiter(connectsPerSecond, 2*maxMembers)
+	connects := rate.NewLimiter(connectsPerSecond, 2*maxClients)
 	for connects.Wait(h.life) == nil {
 		conn, err := h.listener.AcceptUnix()
 		switch {
@@ -144,7 +144,7 @@ func (h *Hub) accept() {
 
 func (h *Hub) admit(conn *net.UnixConn) {
 	uid, err := peerOf(conn)
-	places := maxMembers
+	places := maxClients
 	switch {
 	case isOurs(uid):
 		places *= 2
@@ -153,21 +153,21 @@ func (h *Hub) admit(conn *net.UnixConn) {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if err != nil || len(h.members) >= places {
+	if err != nil || len(h.clients) >= places {
 		_ = conn.Close()
 		return
 	}
-	m := newMember(h, conn, uid)
-	h.members = append(h.members, m)
-	go m.serve()
+	c := newClient(h, conn, uid)
+	h.clients = append(h.clients, c)
+	go c.serve()
 }
 
-func (h *Hub) leave(m *member) {
+func (h *Hub) leave(c *client) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.members = slices.DeleteFunc(h.members, func(other *member) bool { return other == m })
-	if abandoned := h.abandon(&m.seat); abandoned || m.watches {
-		h.tellRoom()
+	h.clients = slices.DeleteFunc(h.clients, func(other *client) bool { return other == c })
+	if abandoned := h.abandon(&c.seat); abandoned || c.watches {
+		h.tellPresence()
 	}
 }
 
@@ -179,26 +179,26 @@ func (h *Hub) relay(updates <-chan monitor.Update) {
 	}
 }
 
-// tellUpdate encodes an update once for each veil that has a viewer. The caller holds mu.
+// tellUpdate encodes an update once for each redactor that has a viewer. The caller holds mu.
 func (h *Hub) tellUpdate(u monitor.Update) {
-	encoded := map[*veil][]byte{}
-	for _, m := range h.members {
+	encoded := map[*redactor][]byte{}
+	for _, c := range h.clients {
 		switch {
-		case !m.watches || m.told >= u.Number:
-		case m.told == 0 || m.told+1 < u.Number:
-			h.catchUp(m)
+		case !c.watches || c.told >= u.Number:
+		case c.told == 0 || c.told+1 < u.Number:
+			h.catchUp(c)
 		default:
-			if encoded[m.veil] == nil {
-				encoded[m.veil] = encodeUpdate(m.veil, u)
+			if encoded[c.redactor] == nil {
+				encoded[c.redactor] = encodeUpdate(c.redactor, u)
 			}
-			m.told = u.Number
-			m.send(parcel{message: encoded[m.veil]})
+			c.told = u.Number
+			c.send(outgoing{message: encoded[c.redactor]})
 		}
 	}
 }
 
 // encodeUpdate gives nil for one that is past the bounds of a message, and the viewer goes without it.
-func encodeUpdate(v *veil, u monitor.Update) []byte {
+func encodeUpdate(v *redactor, u monitor.Update) []byte {
 	n, err := v.update(u)
 	if err != nil {
 		return nil
@@ -208,7 +208,7 @@ func encodeUpdate(v *veil, u monitor.Update) []byte {
 }
 
 // catchUp sends the timeline so far to a viewer that is new or has missed a step, if there has been a poll. The caller holds mu.
-func (h *Hub) catchUp(m *member) {
+func (h *Hub) catchUp(c *client) {
 	if h.monitor == nil {
 		return
 	}
@@ -216,23 +216,23 @@ func (h *Hub) catchUp(m *member) {
 	if latest.Frame == nil {
 		return
 	}
-	m.told = latest.Number
-	m.veil.learn(latest.Frame)
-	pieces := append([]news{{Afresh: true}}, m.veil.recap(recap)...)
-	m.send(parcel{recap: pieces, charts: ring.Chunks(latest.Frame.Sample.At), message: encodeUpdate(m.veil, latest)})
+	c.told = latest.Number
+	c.redactor.learn(latest.Frame)
+	pieces := append([]serverMessage{{Afresh: true}}, c.redactor.recap(recap)...)
+	c.send(outgoing{recap: pieces, charts: ring.Chunks(latest.Frame.Sample.At), message: encodeUpdate(c.redactor, latest)})
 }
 
-// tellRoom passes on a change of the room. The caller holds mu.
-func (h *Hub) tellRoom() {
-	room, encoded := h.room(), map[*veil][]byte{}
-	for _, m := range h.members {
-		if !m.watches {
+// tellPresence passes on a change of who is attached or curing. The caller holds mu.
+func (h *Hub) tellPresence() {
+	presence, encoded := h.presence(), map[*redactor][]byte{}
+	for _, c := range h.clients {
+		if !c.watches {
 			continue
 		}
-		if encoded[m.veil] == nil {
-			encoded[m.veil], _ = encode(m.veil.room(room)) // each run was checked as it came
+		if encoded[c.redactor] == nil {
+			encoded[c.redactor], _ = encode(c.redactor.presence(presence)) // each run was checked as it came
 		}
-		m.send(parcel{message: encoded[m.veil]})
+		c.send(outgoing{message: encoded[c.redactor]})
 	}
 	select {
 	case h.changed <- struct{}{}:

@@ -41,7 +41,7 @@ type Link struct {
 	conn   *net.UnixConn
 	name   string
 	unsent chan []byte
-	views  chan news
+	views  chan serverMessage
 	life   context.Context //nolint:containedctx // It ends with the connection.
 	end    context.CancelFunc
 
@@ -60,7 +60,7 @@ func Dial(path string) (*Link, error) {
 	}
 	l := &Link{
 		Path: path, conn: dialled.(*net.UnixConn), name: config.Operator(),
-		unsent: make(chan []byte, maxUnsent), views: make(chan news), waiting: map[uint64]chan reply{},
+		unsent: make(chan []byte, maxUnsent), views: make(chan serverMessage), waiting: map[uint64]chan reply{},
 	}
 	in := bufio.NewReaderSize(idleTimeout{l.conn}, 64<<10)
 	if err := l.greet(in); err != nil {
@@ -111,7 +111,7 @@ func (l *Link) greet(in io.Reader) error {
 	}
 	said := make([]byte, len(signature))
 	if _, err := io.ReadFull(in, said); err != nil {
-		return fmt.Errorf("%s: %w; it may be stopped, or have %d viewers already", l.Path, ErrGone, maxMembers)
+		return fmt.Errorf("%s: %w; it may be stopped, or have %d viewers already", l.Path, ErrGone, maxClients)
 	}
 	if string(said) != signature {
 		return fmt.Errorf("%s is not a socket of cachetriage", l.Path)
@@ -153,7 +153,7 @@ func (l *Link) write() {
 func (l *Link) read(in io.Reader) {
 	defer l.Close()
 	for {
-		n, size, err := receive[news](in, record.MaxValue)
+		n, size, err := receive[serverMessage](in, record.MaxValue)
 		switch {
 		case err != nil:
 			return

@@ -57,20 +57,20 @@ func (h Hello) Precedes(other Hello) bool {
 	return h.Since.Before(other.Since)
 }
 
-// news is a message of the collector. An empty one is a heartbeat.
-type news struct {
-	Afresh bool           `cbor:",omitempty"` // the whole timeline follows, in place of the viewer's copy
-	Recap  *monitor.Recap `cbor:",omitempty"`
-	Charts *monitor.Chunk `cbor:",omitempty"`
-	Frame  []byte         `cbor:",omitempty"`
-	Shown  int            `cbor:",omitempty"`
-	Event  *triage.Event  `cbor:",omitempty"`
-	Room   *Room          `cbor:",omitempty"`
-	Reply  *reply         `cbor:",omitempty"`
+// serverMessage is what the collector sends. An empty one is a heartbeat.
+type serverMessage struct {
+	Afresh   bool           `cbor:",omitempty"` // the whole timeline follows, in place of the viewer's copy
+	Recap    *monitor.Recap `cbor:",omitempty"`
+	Charts   *monitor.Chunk `cbor:",omitempty"`
+	Frame    []byte         `cbor:",omitempty"`
+	Shown    int            `cbor:",omitempty"`
+	Event    *triage.Event  `cbor:",omitempty"`
+	Presence *Presence      `cbor:",omitempty"`
+	Reply    *reply         `cbor:",omitempty"`
 }
 
-// Room is who is attached, and what they are curing.
-type Room struct {
+// Presence is who is attached, and what they are curing.
+type Presence struct {
 	Viewers []string
 	Runs    []triage.Run
 }
@@ -101,7 +101,7 @@ type Claim struct {
 	Subjects []uint64 // hashes of what it acts on; none stands for everything
 }
 
-// Progress is news of someone's cures.
+// Progress tells of someone's cures.
 type Progress struct {
 	Runs   []triage.Run
 	Events []triage.Event

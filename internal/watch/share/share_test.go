@@ -76,12 +76,12 @@ func (c collector) dial(t *testing.T) *Link {
 }
 
 // watchUntil returns the first view that holds. A link can be watched once.
-func watchUntil(t *testing.T, l *Link, what string, holds func(triage.Snapshot, Room) bool) (seen triage.Snapshot) {
+func watchUntil(t *testing.T, l *Link, what string, holds func(triage.Snapshot, Presence) bool) (seen triage.Snapshot) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), bedtest.Patience)
 	defer cancel()
 	l.Watch(ctx, monitor.NewTimeline(l.Stack.Name, l.Interval), func(v View) {
-		if s := v.Timeline.Snapshot(); ctx.Err() == nil && holds(s, v.Room) {
+		if s := v.Timeline.Snapshot(); ctx.Err() == nil && holds(s, v.Presence) {
 			seen = s
 			cancel()
 		}
@@ -92,7 +92,7 @@ func watchUntil(t *testing.T, l *Link, what string, holds func(triage.Snapshot, 
 	return seen
 }
 
-func atOnce(triage.Snapshot, Room) bool { return true }
+func atOnce(triage.Snapshot, Presence) bool { return true }
 
 // day has a mark, and then a breakdown of this key.
 func day(key string) (frames []triage.Frame) {
@@ -138,7 +138,7 @@ func TestAViewerGetsABackfillWithoutLosingItsCollector(t *testing.T) {
 	}
 	c := newCollector(t, Hello{})
 	backfill := sync.OnceFunc(func() { c.mark("live"); c.loop.Backfill(earlier) })
-	got := watchUntil(t, c.dial(t), "the day", func(s triage.Snapshot, _ Room) bool {
+	got := watchUntil(t, c.dial(t), "the day", func(s triage.Snapshot, _ Presence) bool {
 		backfill()
 		if s.Frame.Sample.At.IsZero() {
 			t.Error("a view came without a frame")
@@ -224,7 +224,7 @@ func TestAnOrderShowsOnceAndUnderTheKernelsName(t *testing.T) {
 		}
 		marked = time.Now()
 	})
-	got := watchUntil(t, c.dial(t), "the frames after the mark", func(s triage.Snapshot, _ Room) bool {
+	got := watchUntil(t, c.dial(t), "the frames after the mark", func(s triage.Snapshot, _ Presence) bool {
 		give()
 		return s.Frame.Sample.At.After(marked.Add(2 * interval))
 	})
@@ -239,9 +239,9 @@ func TestNoKeyPassesARedactingCollector(t *testing.T) {
 	c := newCollector(t, Hello{Redacted: true}, day("product:7654321")...)
 	run := triage.Run{ID: "r", Action: triage.Warm, Outcome: triage.Applying, Text: triage.M("timeline.mark", triage.Key("product:7654321"))}
 	c.Seat("ana").Report(Progress{Runs: []triage.Run{run}, Events: []triage.Event{{Kind: triage.Cured, Text: run.Text}}})
-	var room Room
-	got := watchUntil(t, c.dial(t), "the cure", func(_ triage.Snapshot, r Room) bool { room = r; return len(r.Runs) == 1 })
-	if all := fmt.Sprint(got.Events, got.Past, room); strings.Contains(all, "7654321") || !strings.Contains(all, "product:") {
+	var presence Presence
+	got := watchUntil(t, c.dial(t), "the cure", func(_ triage.Snapshot, r Presence) bool { presence = r; return len(r.Runs) == 1 })
+	if all := fmt.Sprint(got.Events, got.Past, presence); strings.Contains(all, "7654321") || !strings.Contains(all, "product:") {
 		t.Errorf("a viewer was sent %s", all)
 	}
 }
@@ -253,7 +253,7 @@ func TestAGuestIsNotSentLogins(t *testing.T) {
 		Verdict: triage.Verdict{Findings: []triage.Finding{{Keys: []string{"product:10086"}}}},
 	}
 	for guest, want := range map[bool]bool{false: true, true: false} {
-		sent := string(encodeUpdate(newVeil(false, guest, nil), monitor.Update{Frame: &frame}))
+		sent := string(encodeUpdate(newRedactor(false, guest, nil), monitor.Update{Frame: &frame}))
 		if strings.Contains(sent, login) != want || !strings.Contains(sent, "product:10086") {
 			t.Errorf("guest %t: sent %q", guest, sent)
 		}
@@ -263,7 +263,7 @@ func TestAGuestIsNotSentLogins(t *testing.T) {
 func TestAGuestCannotReachTheServers(t *testing.T) {
 	h := NewHub(Hello{}, nil)
 	h.Serve(monitor.New(monitor.Options{}), &footprint.Ledger{})
-	guest := newMember(h, nil, os.Geteuid()+1)
+	guest := newClient(h, nil, os.Geteuid()+1)
 	for _, r := range []request{{Sample: new(true)}, {Capture: true}} {
 		if why := triage.WhyFailed(guest.obey(r, &reply{}), "team.failed"); why.ID != "team.owner-only" {
 			t.Errorf("%+v gave %v", r, why)
@@ -292,7 +292,7 @@ func TestOneCureAtATime(t *testing.T) {
 	}
 	first.Close()
 	bedtest.Eventually(t, "the claim to end with its process", func() bool { return second.Claim(claim("e", triage.Warm, 1)) == nil })
-	if run := c.Room().Runs[0]; run.ID != "a" || run.Outcome != triage.CannotTell {
+	if run := c.Presence().Runs[0]; run.ID != "a" || run.Outcome != triage.CannotTell {
 		t.Errorf("the abandoned cure is %+v", run)
 	}
 }
@@ -315,10 +315,10 @@ func TestOnlyWhoCuresCanHideTraffic(t *testing.T) {
 func TestFrozenAndBrokenViewersAreDropped(t *testing.T) {
 	t.Parallel()
 	c := newCollector(t, Hello{}, day("product:1")...)
-	members := func() int {
+	clients := func() int {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		return len(c.members)
+		return len(c.clients)
 	}
 	raw := func(says []byte) net.Conn {
 		viewer := must(atAddress(c.Path(), func(address string) (net.Conn, error) { return net.Dial("unix", address) }))
@@ -332,10 +332,10 @@ func TestFrozenAndBrokenViewersAreDropped(t *testing.T) {
 	}
 
 	raw(must(encode(request{Watch: true}))) // and never reads
-	bedtest.Eventually(t, "the frozen viewer to attach", func() bool { return len(c.Room().Viewers) == 1 })
-	watchUntil(t, c.dial(t), "the frozen viewer to be dropped, and this one kept", func(triage.Snapshot, Room) bool {
+	bedtest.Eventually(t, "the frozen viewer to attach", func() bool { return len(c.Presence().Viewers) == 1 })
+	watchUntil(t, c.dial(t), "the frozen viewer to be dropped, and this one kept", func(triage.Snapshot, Presence) bool {
 		c.mark("one more") // which comes back as the next change
-		return members() == 1
+		return clients() == 1
 	})
 }
 
@@ -343,7 +343,7 @@ func TestAViewerShowsNoFrameThatComesLate(t *testing.T) {
 	const skew = time.Hour
 	v := View{Timeline: monitor.NewTimeline("", interval)}
 	come := func(age time.Duration) error {
-		return v.take(news{Frame: must(record.MarshalFrame(triage.Frame{Sample: triage.Sample{At: time.Now().Add(-skew - age)}}))})
+		return v.take(serverMessage{Frame: must(record.MarshalFrame(triage.Frame{Sample: triage.Sample{At: time.Now().Add(-skew - age)}}))})
 	}
 	if err := errors.Join(come(time.Minute), come(0), come(time.Second)); err != nil {
 		t.Errorf("a slow start, or another machine's clock: %v", err)
@@ -406,7 +406,7 @@ func TestOtherReleases(t *testing.T) {
 	for _, metrics := range []int{1, 200} {
 		row := monitor.ChunkRow{First: 10, Mean: slices.Repeat([]byte{0x40, 0, 0, 0}, metrics)}
 		v := View{Timeline: monitor.NewTimeline("", interval)}
-		if err := v.take(must(record.Unmarshal[news](must(record.Marshal(news{Charts: &monitor.Chunk{Points: []monitor.ChunkRow{row}}}))))); err != nil {
+		if err := v.take(must(record.Unmarshal[serverMessage](must(record.Marshal(serverMessage{Charts: &monitor.Chunk{Points: []monitor.ChunkRow{row}}}))))); err != nil {
 			t.Fatal(err)
 		}
 		_, totals, _ := v.Timeline.Snapshot().History.FrameAt(time.Unix(1, 0))

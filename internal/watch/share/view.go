@@ -12,7 +12,7 @@ import (
 // View is a viewer's copy of what the collector knows.
 type View struct {
 	Timeline *monitor.Timeline
-	Room     Room
+	Presence Presence
 	Frame    *triage.Frame // the one that has just come, if that is the change
 
 	leastAge time.Duration // of a frame as it came, by two clocks that may differ
@@ -42,7 +42,7 @@ func (l *Link) Watch(ctx context.Context, like *monitor.Timeline, show func(View
 	}
 }
 
-func (v *View) take(n news) error {
+func (v *View) take(n serverMessage) error {
 	v.Frame = nil
 	switch {
 	case n.Afresh:
@@ -51,8 +51,8 @@ func (v *View) take(n news) error {
 		v.Timeline.Restore(*n.Recap)
 	case n.Charts != nil:
 		v.Timeline.RestoreCharts(*n.Charts)
-	case n.Room != nil:
-		v.Room = *n.Room
+	case n.Presence != nil:
+		v.Presence = *n.Presence
 	case n.Frame != nil:
 		frame, err := record.UnmarshalFrame(n.Frame)
 		if err != nil {
