@@ -2,6 +2,7 @@ package detect
 
 import (
 	"math"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
@@ -224,6 +225,29 @@ func TestACacheThatIsColdAtLaunchIsARestartUntilItIsWarm(t *testing.T) {
 		}
 	}
 	m.state(triage.Healthy)
+}
+
+func TestAFlushDuringAPileUpKeepsItsOwnTimeInTheNextWatch(t *testing.T) {
+	warm, cold := load{hits: 300, refills: 4, batch: 30}, load{hits: 100, refills: 200, batch: 30}
+	m := newModel(t)
+	m.hold(calm, warm)
+	began := m.at
+	m.edited(6, warm, func(s *triage.Sample) {
+		pileUp(s, triage.Pile{Shape: menuQuery, Values: []string{"top"}, Count: 40, Began: began})
+	})
+	pile := m.only(triage.Database)
+
+	m.edited(1, cold, func(s *triage.Sample) { s.Nodes[0].Metrics[triage.Flushes] = triage.Of(1) })
+	m.hold(2*time.Second, cold)
+	first := m.only(triage.Avalanche)
+
+	m.d = New(triage.Thresholds{})
+	m.d.Resume(m.last)
+	m.hold(4*time.Second, cold)
+	later := m.only(triage.Avalanche)
+	if later.ID != pile.ID || !reflect.DeepEqual(later.Summary.Args[0], first.Summary.Args[0]) {
+		t.Errorf("%s became %s, which said %v and then %v", pile.ID, later.ID, first.Summary, later.Summary)
+	}
 }
 
 func TestAFlushIsCarriedOnByTheNextWatch(t *testing.T) {

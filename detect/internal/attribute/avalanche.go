@@ -1,6 +1,7 @@
 package attribute
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -73,8 +74,9 @@ func (s scene) lostKeys(f *triage.Finding) {
 		}
 	}
 	if s.earlier != nil && s.earlier.Cause == f.Cause && (s.Loss == nil || s.Loss.How != f.Cause) {
-		f.Since = s.earlier.Since
+		f.Since = cmp.Or(s.earlier.KeysLost, s.earlier.Since)
 	}
+	f.KeysLost = f.Since
 	keys, at := triage.Sub(triage.M("avalanche.keys")), triage.Clock(f.Since)
 	if len(f.Families) > 0 {
 		keys = triage.Sub(triage.M("avalanche.keys.of", triage.Pattern(f.Families[0])))

@@ -30,8 +30,8 @@ func (s scene) breakdown(f *triage.Finding) {
 	default:
 		f.Queries = s.rebuildQuery(key)
 	}
-	if st.Back.After(st.Went) {
-		f.Rebuild = st.Back.Sub(st.Went)
+	if took := st.Rebuild(); took > 0 {
+		f.Rebuild = took
 		f.Evidence = append(f.Evidence, triage.M("evidence.rebuild", triage.Duration(f.Rebuild)))
 	}
 	if key == "" {

@@ -2,6 +2,7 @@
 package observe
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -168,7 +169,7 @@ func (o *Observer) Recall(f triage.Finding) {
 		o.Recalled = f.Keys[0]
 	}
 	if slices.Contains([]triage.Cause{triage.Flush, triage.Invalidation, triage.Eviction, triage.MassExpiry, triage.Restart}, f.Cause) {
-		o.loss = &Loss{How: f.Cause, At: f.Since, InUse: true, Node: strings.Join(f.Nodes, ", "), until: lossSpan}
+		o.loss = &Loss{How: f.Cause, At: cmp.Or(f.KeysLost, f.Since), InUse: true, Node: strings.Join(f.Nodes, ", "), until: lossSpan}
 	}
 }
 

@@ -25,6 +25,15 @@ type Stampede struct {
 	Loss       triage.Loss
 }
 
+// Rebuild returns how long the first rebuild took, or 0 if that was not seen.
+// If the reads began before the key seemed to go, its loss went unheard, and the silence was only a gap between two fills.
+func (s *Stampede) Rebuild() time.Duration {
+	if !s.Back.After(s.Went) || s.Pile != nil && s.Went.Sub(s.Pile.Copies.Since) > clockSlack {
+		return 0
+	}
+	return s.Back.Sub(s.Went)
+}
+
 // stampedes pairs the piles with what the cache shows. It also returns how many reads a second went into either.
 func (o *Observer) stampedes(f *Facts, p *profile.Profile) (list []*Stampede, held float64) {
 	bursts := o.bursts.note(f, p)

@@ -102,6 +102,7 @@ type Finding struct {
 	ExtraReads float64       // DB reads per second that are put down to it
 	Rebuilders int           // breakdown: how many rebuilt the key
 	Rebuild    time.Duration // breakdown: how long one rebuild takes; 0 if unknown
+	KeysLost   time.Time     // avalanche: when the keys went, which is after Since if it began as another kind
 	Wave       *Cohort       // expiry-wave
 }
 
