@@ -27,24 +27,28 @@ func (o *offerOrder) apply(findings []triage.Finding, d *triage.Detail) []triage
 	filterRead := map[string]bool{}
 	for i, f := range findings {
 		filterRead[f.ID] = o.filterRead[f.ID] || hearsFilter(d, f.Families)
-		var first, afterDeploy []triage.Action
-		if f.Traffic != nil && f.Traffic.Bot != nil && clientCanCause(f) {
-			first = append(first, triage.Block)
-		}
-		for _, a := range f.Actions {
-			known := o.configured != nil && o.configured(a, f.Families) || a == triage.Bloom && filterRead[f.ID]
-			needsReader := a == triage.Bloom || a == triage.Null || a == triage.Shed
-			switch {
-			case known || !needsReader:
-				first = append(first, a)
-			case a == triage.Bloom: // It alone can be written before the application has a name for it.
-				afterDeploy = append(afterDeploy, a)
-			}
-		}
-		findings[i].Actions = append(first, afterDeploy...)
+		findings[i].Actions = o.ordered(f, filterRead[f.ID])
 	}
 	o.filterRead = filterRead
 	return findings
+}
+
+func (o *offerOrder) ordered(f triage.Finding, filterRead bool) []triage.Action {
+	var first, afterDeploy []triage.Action
+	if f.Traffic != nil && f.Traffic.Bot != nil && clientCanCause(f) {
+		first = append(first, triage.Block)
+	}
+	for _, a := range f.Actions {
+		needsReader := slices.Contains([]triage.Action{triage.Bloom, triage.Null, triage.Shed}, a)
+		configured := o.configured != nil && o.configured(a, f.Families)
+		switch {
+		case !needsReader, configured, a == triage.Bloom && filterRead:
+			first = append(first, a)
+		case a == triage.Bloom: // It alone can be written before the application has a name for it.
+			afterDeploy = append(afterDeploy, a)
+		}
+	}
+	return append(first, afterDeploy...)
 }
 
 // clientCanCause leaves out the faults that a client's rise can only coincide with, such as a flush or a lock.
