@@ -14,7 +14,7 @@ import (
 	"github.com/cachetriage/cachetriage/tools/accuracy/score"
 )
 
-var update = flag.Bool("update", false, "rewrite the lists of shortfalls")
+var update = flag.Bool("update", false, "rewrite the list of shortfalls")
 
 // recording is a run of make accuracy on real servers, beside what was really played.
 type recording struct {
