@@ -171,3 +171,20 @@ func TestAWallAttachesAndStandsInOnOnePort(t *testing.T) {
 	wall.waitText("viewers")
 	bare.waitText("2 learning")
 }
+
+func TestAFrozenCollectorKeepsItsPlaceOnTheWall(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	watch := func(name string) *watcher {
+		w := u.watch("--config", u.write(name+".toml", fmt.Sprintf("name = %q\nredis = %q\n", name, bedtest.Redis(t).URL())))
+		w.waitMeasured("redis_ops")
+		return w
+	}
+	watch("blog")
+	frozen := watch("shop")
+	frozen.signal(syscall.SIGSTOP)
+	wall := u.terminal(120, 30, "attach")
+	wall.waitText("2 stacks", "STALE", "shop")
+	frozen.signal(syscall.SIGCONT)
+	wall.waitText("2 learning")
+}

@@ -56,7 +56,7 @@ func (m *model) findingFor(general triage.Offer) (triage.Offer, *triage.Finding)
 		}
 	}
 	// A cure for keys that the operator chose unasked still starts from the key on the screen.
-	takesKeys := general.Action == triage.Warm || general.Action == triage.Hold
+	takesKeys := general.Action == triage.Warm || general.Action == triage.Hold || general.Action == triage.Kill
 	if takesKeys && len(candidates) > 0 && len(candidates[0].Keys) > 0 {
 		return general, &candidates[0]
 	}

@@ -213,9 +213,11 @@ func TestACureThatWasNotOfferedStartsFromTheKeyOnTheScreen(t *testing.T) {
 	stampede := s.Frame.Verdict.Findings[slices.IndexFunc(s.Frame.Verdict.Findings, func(f triage.Finding) bool { return len(f.Keys) > 0 })]
 	stampede.Actions = []triage.Action{triage.Code}
 	s.Frame.Verdict.Findings = []triage.Finding{stampede}
-	r := newRig(s, 80, 24)
-	r.keys("w")
-	if got := r.world.requests[0].Finding; got == nil || got.ID != stampede.ID {
-		t.Errorf("warm was planned for %v", got)
+	for _, key := range []string{"w", "x"} {
+		r := newRig(s, 80, 24)
+		r.keys(key)
+		if got := r.world.requests[0].Finding; got == nil || got.ID != stampede.ID {
+			t.Errorf("%s was planned for %v", key, got)
+		}
 	}
 }

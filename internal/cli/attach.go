@@ -129,7 +129,10 @@ func attachAll(cfg *config.Config, folders share.Folders, found []share.Socket, 
 			return other.Link != nil && !slices.Contains(args, other.Path) &&
 				other.Link.Stack.Is(s.Link.Stack) && other.Link.Precedes(s.Link.Hello)
 		}
+		standsIn := func(other share.Socket) bool { return other.Link != nil && s.Serves(other.Link.Stack) }
 		switch {
+		case errors.Is(s.Err, share.ErrGone) && !slices.ContainsFunc(found, standsIn):
+			opened = append(opened, session.Await(cfg, s, group))
 		case s.Link == nil:
 		case slices.Contains(args, s.Path):
 			opened = append(opened, session.Attach(cfg, s.Link, share.Folders{}, group))

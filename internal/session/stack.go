@@ -77,6 +77,14 @@ func Attach(cfg *config.Config, link *share.Link, folders share.Folders, group *
 	return s
 }
 
+// Await makes a stack of a socket whose collector does not answer, so that a wall does not look calm for lack of it.
+func Await(cfg *config.Config, socket share.Socket, group *Group) *Stack {
+	s := newStack(&config.Config{Interval: cfg.Interval, Redact: cfg.Redact}, config.Targets{}, Options{Group: group})
+	s.stack, s.socket, s.lost = share.Stack{Name: socket.Stem()}, socket.Path, time.Now()
+	s.showLost([]share.Socket{socket})
+	return s
+}
+
 func newStack(cfg *config.Config, targets config.Targets, o Options) *Stack {
 	o.Charts, o.Group = true, cmp.Or(o.Group, &Group{})
 	s := &Stack{cfg: cfg, targets: targets, options: o, curer: NewCurer(cfg, targets), snapshots: make(chan triage.Snapshot, 1)}

@@ -8,6 +8,7 @@ var _ = define(map[string]phrase{
 	"team.nothing-past": {"Nothing to acknowledge. A finding can be acknowledged once it has ended.", "没有需要确认的故障。故障结束后才能确认。"},
 	"team.viewers":      {"viewers", "在看"},
 
+	"team.silent":           {"its collector does not answer", "其采集进程没有响应"},
 	"team.stale":            {"no collector for {0}; last state: {1}", "采集进程已退出 {0}；最后状态：{1}"},
 	"team.lost":             {"The collector has gone. This screen attaches again when it is back.", "采集进程已退出。它恢复后，本屏幕会自动重新连入。"},
 	"team.lost.why":         {"The collector has gone: {0}", "采集进程已退出：{0}"},

@@ -61,6 +61,12 @@ type Socket struct {
 	Err  error
 }
 
+// Stem is the file's name without its ending. It is all that is known of a collector that does not answer.
+func (s Socket) Stem() string { return strings.TrimSuffix(filepath.Base(s.Path), socketSuffix) }
+
+// Serves reports whether the socket's name is that of a collector of these servers.
+func (s Socket) Serves(stack Stack) bool { return strings.Contains(s.Stem(), stack.id()) }
+
 // CloseLinks closes those of the sockets that have one.
 func CloseLinks(found []Socket) {
 	for _, s := range found {
@@ -75,11 +81,16 @@ func (f Folders) All() []Socket { return f.dial(func(string) bool { return true 
 
 // Of dials the collectors of these servers, but for the one at the path except. The caller closes the links.
 func (f Folders) Of(stack Stack, except string) []Socket {
-	return stack.among(f.dial(func(path string) bool { return path != except && strings.Contains(filepath.Base(path), stack.id()) }))
+	return stack.among(f.dial(func(path string) bool { return path != except && Socket{Path: path}.Serves(stack) }))
 }
 
-// At dials one socket, if a collector of these servers is there. The caller closes the link.
-func (s Stack) At(path string) []Socket { return s.among(socketAt(path)) }
+// At dials one socket, if a collector of these servers is there, or any if they are not known. The caller closes the link.
+func (s Stack) At(path string) []Socket {
+	if len(s.Servers) == 0 {
+		return socketAt(path)
+	}
+	return s.among(socketAt(path))
+}
 
 func socketAt(path string) []Socket {
 	link, err := Dial(path)

@@ -39,6 +39,8 @@ var stateFills = map[triage.State]themes.Role{
 // headline returns the state's word, the fill behind it, and a phrase that says more.
 func (s *Scene) headline(p text.Printer) (word string, fill themes.Role, more string) {
 	switch {
+	case !s.Started() && s.Stale > 0:
+		return p.T("screen.stale"), themes.FillStale, p.T("team.silent")
 	case !s.Started():
 		return p.T("screen.starting"), themes.FillStale, ""
 	case s.Stale > 0 && !s.Team.Lost.IsZero():

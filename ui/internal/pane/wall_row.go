@@ -32,10 +32,10 @@ const (
 // Gravity is how near the top the row belongs.
 func (r Row) Gravity() Gravity {
 	switch state := r.Verdict.State; {
-	case !r.Started():
-		return starting
 	case r.Stale > 0:
 		return stale
+	case !r.Started():
+		return starting
 	case state == triage.Incident:
 		return incident
 	case state == triage.Blind:
