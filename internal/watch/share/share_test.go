@@ -115,7 +115,8 @@ func TestTheFirstFrameHasTheDay(t *testing.T) {
 	got := watchUntil(t, c.dial(t), "a frame", atOnce)
 	want := c.loop.Snapshot()
 
-	from, to := past[0].Sample.At, past[len(past)-200].Sample.At
+	// The collector polls on, so both ends of its day may have moved since the viewer's frame.
+	from, to := past[len(past)/4].Sample.At, past[3*len(past)/4].Sample.At
 	if a, b := got.History.Series(triage.Hits, from, to, 500), want.History.Series(triage.Hits, from, to, 500); !reflect.DeepEqual(a, b) || !a[250].Max.OK {
 		t.Errorf("the charts differ: %v, and at the collector %v", a[250], b[250])
 	}
