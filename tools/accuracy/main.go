@@ -54,7 +54,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	var o options
 	flags := flag.NewFlagSet("accuracy", flag.ContinueOnError)
 	flags.SetOutput(stderr)
-	flags.Uint64Var(&o.seed, "seed", 104, "draws each run's rate, skew, hit rate, access pattern, noise and timing")
+	flags.Uint64Var(&o.seed, "seed", 303, "draws each run's rate, skew, hit rate, access pattern, noise and timing")
 	flags.StringVar(&o.cases, "cases", "*", "the cases to play or rescore: `patterns` with commas between, such as 'breakdown-*,textbook'")
 	flags.StringVar(&o.db, "db", "*", "mysql, mariadb, or mariadb-ps, which has performance_schema on; each run takes one of those given")
 	flags.StringVar(&o.app, "app", "", "shop, forum, or applications of the lab, with commas between (default: to play, lab, which is all six; to rescore, any)")
