@@ -43,6 +43,11 @@ func footprintOf(pid int) (footprint, error) {
 
 // measureMemory starts each front in turn on a day of history, which fills the long rings at once.
 func (s *site) measureMemory(ctx context.Context, r *results) error {
+	if r.watch == (comparison{}) { // the exporters' memory is the target
+		if err := s.measureWatch(ctx, r); err != nil {
+			return err
+		}
+	}
 	if err := s.needFrames(ctx); err != nil {
 		return err
 	}

@@ -20,6 +20,7 @@ type part struct {
 // parts are in the order that they run. The replay and the stacks stop its load, so they are the last on it.
 var parts = []part{
 	{"cpu", usualLoad, (*site).measureWatch, (*results).watchRows},
+	{"sampled", usualLoad, (*site).measureSampledWatch, (*results).sampledRows},
 	{"dashboard", usualLoad, (*site).measureDashboard, (*results).dashboardRows},
 	{"servers", usualLoad, (*site).measureServers, (*results).serverRows},
 	{"memory", usualLoad, (*site).measureMemory, (*results).memoryRows},

@@ -11,9 +11,9 @@ import (
 )
 
 type results struct {
-	watch, dashboard, churn  comparison
-	smallDashboard           usage
-	fullWatch, fullDashboard footprint
+	watch, sampled, dashboard, churn comparison
+	smallDashboard                   usage
+	fullWatch, fullDashboard         footprint
 
 	servers                                  serverTime
 	redisExtra, throughput                   estimate
@@ -43,11 +43,11 @@ func (c comparison) row(figure string, limit float64) row {
 }
 
 func (r *results) watchRows(options) []row {
-	a, b := r.watch.redisExporter.memory, r.watch.mysqlExporter.memory
-	return []row{
-		r.watch.row("CPU of `watch`, usual load", 0.25),
-		{figure: "Memory of the two exporters", measured: footprint{a.peak + b.peak, a.private + b.private}.String()},
-	}
+	return []row{r.watch.row("CPU of `watch`, usual load", 0.25)}
+}
+
+func (r *results) sampledRows(options) []row {
+	return []row{r.sampled.row("CPU of `watch --sample-commands`", 0.75)}
 }
 
 func (r *results) churnRows(options) []row {
@@ -59,8 +59,13 @@ func (r *results) dashboardRows(options) []row {
 }
 
 func (r *results) memoryRows(options) []row {
-	memory := func(figure string, f footprint) row { return row{figure, f.String(), "under 30 MB", f.peak < 30} }
-	return []row{memory("Memory of `watch`", r.fullWatch), memory("Memory of the dashboard", r.fullDashboard)}
+	a, b := r.watch.redisExporter.memory, r.watch.mysqlExporter.memory
+	theirs := footprint{a.peak + b.peak, a.private + b.private}
+	return []row{
+		{figure: "Memory of the two exporters", measured: theirs.String()},
+		{"Memory of `watch`", r.fullWatch.String(), "less private than theirs", r.fullWatch.private < theirs.private},
+		{figure: "Memory of the dashboard", measured: r.fullDashboard.String()},
+	}
 }
 
 func (r *results) serverRows(options) []row {

@@ -33,6 +33,10 @@ func (s *site) measureWatch(ctx context.Context, r *results) error {
 	return s.compare(ctx, &r.watch, nil, "watch")
 }
 
+func (s *site) measureSampledWatch(ctx context.Context, r *results) error {
+	return s.compare(ctx, &r.sampled, nil, "watch", "--sample-commands")
+}
+
 func (s *site) measureChurn(ctx context.Context, r *results) error {
 	return s.compare(ctx, &r.churn, nil, "watch")
 }
