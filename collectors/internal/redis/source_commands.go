@@ -80,7 +80,7 @@ func (s *sampler) tend(j job) {
 	s.need = s.roomNeeded()
 	events := n.tracker.spending() + n.misses.spending()
 	budget := min(s.Budget/n.watchers, streamsBudget/n.watchers-events)
-	open := n.maintain(&s.listener, stream.Terms{Budget: budget, Room: n.headroom.Load().room, Steady: true, Batches: true}, time.Now())
+	open := n.maintain(&s.listener, stream.Terms{Budget: budget, Room: n.headroom.Load().room, Steady: true}, time.Now())
 	switch {
 	case open:
 		if s.feed == nil {

@@ -37,6 +37,9 @@ type batches struct {
 	quiet   bool
 	// usual is the bytes of a batch, or 0 while each event is read as it comes. Under least, the flow has thinned.
 	usual, least float64
+	// pause is the span of each batch of events that carry their own times, or 0.
+	pause  time.Duration
+	behind bool // the latest read filled its buffer
 
 	// The latest read, which holds what came between from and to.
 	from, to time.Time
@@ -48,6 +51,9 @@ type batches struct {
 }
 
 func (b *batches) Read(p []byte) (int, error) {
+	if b.pause > 0 {
+		return b.readStamped(p)
+	}
 	if b.usual > 0 && (!b.allowed || b.usual < b.least) {
 		b.usual = 0
 		b.since = b.now()
@@ -61,6 +67,21 @@ func (b *batches) Read(p []byte) (int, error) {
 		}
 	}
 	return b.readOne(p)
+}
+
+// readStamped need not judge the flow, since reading late changes no event's time.
+func (b *batches) readStamped(p []byte) (int, error) {
+	pause := b.pause
+	if b.behind {
+		pause = 0
+	}
+	refusal := b.setQuiet(true)
+	n, err := b.socket.readAfter(pause, p)
+	if n == 0 && err == nil {
+		n, err = b.readOne(p)
+	}
+	b.behind = n == len(p)
+	return n, cmp.Or(err, refusal)
 }
 
 func (b *batches) readBatch(p []byte) (int, error) {

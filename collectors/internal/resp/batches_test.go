@@ -76,6 +76,28 @@ func TestASteadyFlowIsReadInBatchesAndStillTimed(t *testing.T) {
 	}
 }
 
+func TestStampedEventsAreReadInBatchesAndNeverFallBehind(t *testing.T) {
+	const pause = 10 * time.Millisecond
+	// The faster flow fills the buffer several times in a pause.
+	for _, rate := range []float64{2000, 4 * bufferSize / eventSize / pause.Seconds()} {
+		r := rand.New(rand.NewPCG(1, 1))
+		due := slices.Concat(atRandom(r, rate, 0, time.Second), atRandom(r, rate, 5*time.Second, 6*time.Second))
+		f := &flow{due: due}
+		b := &batches{socket: f, pause: pause, now: time.Now}
+		buffer := make([]byte, bufferSize/eventSize*eventSize)
+		for read := 0; read < len(due); {
+			n, err := b.Read(buffer)
+			if late := f.clock - due[read]; err != nil || late > pause {
+				t.Fatalf("at %.0f a second, the event at %s was read %s late: %v", rate, due[read], late, err)
+			}
+			read += n / eventSize
+		}
+		if f.wakes > len(due)/15 {
+			t.Errorf("at %.0f a second, %d wakes for %d events", rate, f.wakes, len(due))
+		}
+	}
+}
+
 func TestOtherFlowsAreTimedExactly(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for name, c := range map[string]struct {

@@ -112,6 +112,13 @@ func (l *Link) AllowBatches(allowed bool) {
 	}
 }
 
+// BatchStamped has a link that reads lightly wait so long between reads, at most, for events that carry their own times. 0 ends that.
+func (l *Link) BatchStamped(pause time.Duration) {
+	if l.batches != nil {
+		l.batches.pause = min(pause, batchSpan)
+	}
+}
+
 // AwaitReply returns when the next reply has begun to arrive.
 func (l *Link) AwaitReply() { _, _ = l.in.Peek(1) }
 

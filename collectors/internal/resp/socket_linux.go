@@ -43,6 +43,9 @@ func lightSocket(c net.Conn) socket {
 func (s *plainSocket) close() { _ = s.timer.Close() }
 
 func (s *plainSocket) readAfter(d time.Duration, p []byte) (int, error) {
+	if d <= 0 { // which would disarm the timer
+		return s.fill(p, false)
+	}
 	when := unix.ItimerSpec{Value: unix.NsecToTimespec(int64(d))}
 	if _, _, failure := unix.RawSyscall6(unix.SYS_TIMERFD_SETTIME, s.timer.Fd(), 0, uintptr(unsafe.Pointer(&when)), 0, 0, 0); failure != 0 {
 		return 0, failure
@@ -55,9 +58,10 @@ func (s *plainSocket) readAfter(d time.Duration, p []byte) (int, error) {
 
 // setQuiet raises the bytes that must gather before the kernel wakes us.
 func (s *plainSocket) setQuiet(quiet bool) error {
+	const quietBytes = 64 << 10 // more than a batch, as a rule
 	least := 1
 	if quiet {
-		least = bufferSize
+		least = quietBytes
 	}
 	var refusal error
 	err := s.raw.Control(func(fd uintptr) { refusal = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_RCVLOWAT, least) })

@@ -29,8 +29,10 @@ func TestAQuietSocketGivesWhatHasComeAndWakesAgain(t *testing.T) {
 	if err := s.setQuiet(true); err != nil {
 		t.Fatal(err)
 	}
-	if n, err := s.readAfter(time.Millisecond, buffer); n != 0 || err != nil {
-		t.Fatalf("with nothing sent: %d, %v", n, err)
+	for _, pause := range []time.Duration{0, time.Millisecond} {
+		if n, err := s.readAfter(pause, buffer); n != 0 || err != nil {
+			t.Fatalf("with nothing sent, after %s: %d, %v", pause, n, err)
+		}
 	}
 	_, _ = far.Write([]byte("a"))
 	for n := 0; n == 0; {

@@ -37,7 +37,7 @@ type Terms struct {
 	Room     Room
 	Unbroken bool // its leases are long from the first, since each renewal can lose an event
 	Steady   bool // it keeps nearly all its savings for a pile-up
-	Batches  bool // its events may be read a little late
+	Batches  bool // its events, which carry no time, may be read a little late
 }
 
 // Allowance is the account of one stream, which outlives its connections. It sizes each lease so that the
@@ -150,6 +150,16 @@ func (a *Allowance) mayBatch() bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.Batches && a.lastLease == maxLease && !a.cramped()
+}
+
+// tolerableDelay is how late stamped lines may be read. A lease is timed by when its marks are read, so it is a small part of one.
+func (a *Allowance) tolerableDelay() time.Duration {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.cramped() {
+		return 0
+	}
+	return a.lastLease / 10
 }
 
 // spendable is the share of a core that the next lease may cost.

@@ -223,7 +223,11 @@ func (s *Stream) read() error {
 func (s *Stream) pass(mark string) {
 	_ = s.Link.SetReadDeadline(time.Now().Add(maxLease + maxLag))
 	s.setListening(mark == markListening)
-	s.Link.AllowBatches(mark != markResting && s.Allowance.mayBatch())
+	if _, stamped := s.Topic.(LineTopic); stamped {
+		s.Link.BatchStamped(s.Allowance.tolerableDelay())
+	} else {
+		s.Link.AllowBatches(mark != markResting && s.Allowance.mayBatch())
+	}
 	if mark == markEnded {
 		select {
 		case <-s.unended:
