@@ -3,7 +3,6 @@ package commandlog
 import (
 	"cmp"
 	"hash/maphash"
-	"maps"
 	"slices"
 	"time"
 
@@ -23,16 +22,17 @@ const (
 
 // record is what is remembered of one key, or of one field of a hash.
 type record struct {
-	key    string
-	family string // empty until it is asked for
-	seenAt int64
-	state
-	demand
-
+	// Each interval reads these of every record, so they lie together.
+	seenAt    int64
 	lateReads float64 // which fade
 	readCount int
 	written   bool
-	rebuild   time.Duration
+	demand
+
+	recordName
+	family string // empty until it is asked for
+	state
+	rebuild time.Duration
 }
 
 // state is whether a key exists.
@@ -54,6 +54,7 @@ type recordName struct {
 // keyTable is a bounded memory of keys.
 type keyTable struct {
 	records   map[recordName]*record
+	all       []*record // the same, to walk: that is several times as quick as through the map
 	bytes     int
 	limit     int
 	flushedAt int64
@@ -66,11 +67,12 @@ func (t *keyTable) find(key []byte, field uint64) *record {
 }
 
 // add reports whether there was room.
-func (t *keyTable) add(k *record, field uint64) bool {
+func (t *keyTable) add(k *record) bool {
 	if len(t.records) >= t.limit || t.bytes >= t.limit*meanName {
 		return false
 	}
-	t.records[recordName{k.key, field}] = k
+	t.records[k.recordName] = k
+	t.all = append(t.all, k)
 	t.bytes += len(k.key)
 	return true
 }
@@ -82,38 +84,43 @@ func (t *keyTable) settle(k *record) {
 	}
 }
 
-// prune makes room for another interval, and reports whether it had to drop a record that may yet be paired.
-func (t *keyTable) prune(now int64) (lost bool) {
+// age fades the reads and makes room for another interval. It reports whether it had to drop a record that may yet be paired.
+func (t *keyTable) age(now int64, fade float64) (lost bool) {
 	idle := func(k *record) bool { return now-k.seenAt > 2*fillWait }
 	crowded := func() bool { return len(t.records) > t.limit*3/4 || t.bytes > t.limit*meanName*3/4 }
-	drop := func(name recordName) {
-		delete(t.records, name)
-		t.bytes -= len(name.key)
-	}
-	for name, k := range t.records {
-		if now-k.seenAt > int64(window) || crowded() && idle(k) && k.lateReads < 1 {
-			drop(name)
-		}
-	}
+	t.drop(func(k *record) bool {
+		k.lateReads *= fade
+		return now-k.seenAt > int64(window) || idle(k) && k.lateReads < 1 && crowded()
+	})
 	if !crowded() {
 		return false
 	}
-	leastRead := func(a, b recordName) int { return cmp.Compare(t.records[a].lateReads, t.records[b].lateReads) }
-	for _, name := range slices.SortedFunc(maps.Keys(t.records), leastRead) {
-		if crowded() {
-			lost = lost || !idle(t.records[name])
-			drop(name)
-		}
-	}
+	slices.SortFunc(t.all, func(a, b *record) int { return cmp.Compare(a.lateReads, b.lateReads) })
+	t.drop(func(k *record) bool {
+		lost = lost || crowded() && !idle(k)
+		return crowded()
+	})
 	return lost
+}
+
+// drop asks once about each record, in order.
+func (t *keyTable) drop(needless func(*record) bool) {
+	t.all = slices.DeleteFunc(t.all, func(k *record) bool {
+		if !needless(k) {
+			return false
+		}
+		delete(t.records, k.recordName)
+		t.bytes -= len(k.key)
+		return true
+	})
 }
 
 // recordOf returns the key's record. One that finds no room serves for this command alone, as does that of a stranger that is deleted.
 func (f *Feed) recordOf(c *command) *record {
 	k := f.keys.find(c.key, 0)
 	if k == nil {
-		k = &record{key: string(c.key), seenAt: f.at}
-		if c.action != deletes && !f.keys.add(k, 0) {
+		k = &record{recordName: recordName{key: string(c.key)}, seenAt: f.at}
+		if c.action != deletes && !f.keys.add(k) {
 			f.since = f.at
 		}
 	}
@@ -145,8 +152,8 @@ func (f *Feed) read(k *record, c *command, family *counts) {
 	}
 	field := f.keys.find(c.key, c.field)
 	if field == nil {
-		field = &record{key: k.key}
-		f.keys.add(field, c.field)
+		field = &record{recordName: recordName{k.key, c.field}}
+		f.keys.add(field)
 	}
 	field.seenAt = f.at
 	field.ask(f.at, f.clientID(c), missed)

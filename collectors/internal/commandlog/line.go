@@ -86,6 +86,8 @@ func (p *parser) write(piece []byte) {
 	p.size.Bytes += len(piece)
 	for _, c := range piece {
 		switch {
+		case p.place == inHead && c != '"' && len(p.text) < maxHead:
+			p.text = append(p.text, c)
 		case p.place != inArgument:
 			p.advance(c)
 		case c == '"':
@@ -103,7 +105,7 @@ func (p *parser) write(piece []byte) {
 func (p *parser) advance(c byte) {
 	switch p.place {
 	case inHead:
-		p.readHead(c)
+		p.endHead(c)
 	case inEscape:
 		p.unescape(c)
 	case inFirstDigit, inSecondDigit:
@@ -118,12 +120,8 @@ func (p *parser) advance(c byte) {
 	}
 }
 
-// readHead gathers `+1700000000.000001 [0 client] `. The client's address may hold brackets, but no quote.
-func (p *parser) readHead(c byte) {
-	if c != '"' && len(p.text) < maxHead {
-		p.text = append(p.text, c)
-		return
-	}
+// endHead reads `+1700000000.000001 [0 client] `, given the byte after it. The client's address may hold brackets, but no quote.
+func (p *parser) endHead(c byte) {
 	stamp, rest, _ := bytes.Cut(bytes.TrimPrefix(p.text, []byte("+")), []byte(" ["))
 	_, client, _ := bytes.Cut(rest, []byte(" "))
 	client, closed := bytes.CutSuffix(client, []byte("] "))

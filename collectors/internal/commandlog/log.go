@@ -3,7 +3,6 @@ package commandlog
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -184,32 +183,28 @@ func (f *Feed) take(sum *interval) {
 	}
 	f.heardLate *= sum.fade
 	f.keys.limit = sum.records
-	if lost := f.keys.prune(sum.to); lost {
+	if lost := f.keys.age(sum.to, sum.fade); lost {
 		f.since = f.at
 	}
 	if !slices.Equal(f.patterns, sum.patterns) {
 		f.patterns = sum.patterns
-		for k := range maps.Values(f.keys.records) {
+		for _, k := range f.keys.all {
 			k.family = ""
 		}
 	}
 }
 
 func (f *Feed) takeKeys(sum *interval) {
-	var often []*record
-	for k := range maps.Values(f.keys.records) {
+	f.hot = f.hot[:0]
+	for _, k := range f.keys.all {
 		if due := k.readAt + fillWait; k.readCount == 1 && !k.written && f.judgedTo < due && due <= f.at {
 			f.familyOf(k)[unfilled]++
 		}
 		if k.lateReads >= leastHot {
-			often = append(often, k)
+			f.hot = withHottest(f.hot, k)
 		}
 	}
 	f.judgedTo = f.at
-	slices.SortFunc(often, func(a, b *record) int {
-		return cmp.Or(cmp.Compare(b.lateReads, a.lateReads), cmp.Compare(a.key, b.key))
-	})
-	f.hot = lists.First(often, triage.MaxReadKeys)
 	for _, k := range f.hot {
 		f.keys.settle(k)
 		shown := triage.ReadKey{Key: k.key, Reads: k.lateReads / f.heardLate, Rebuild: k.rebuild}
@@ -222,9 +217,18 @@ func (f *Feed) takeKeys(sum *interval) {
 		}
 		sum.Hot = append(sum.Hot, shown)
 	}
-	for k := range maps.Values(f.keys.records) {
-		k.lateReads *= sum.fade
+}
+
+// withHottest keeps the most read records in order. Of thousands, nearly all are turned away by one comparison.
+func withHottest(hot []*record, k *record) []*record {
+	if len(hot) == triage.MaxReadKeys && k.lateReads < hot[len(hot)-1].lateReads {
+		return hot
 	}
+	place, _ := slices.BinarySearchFunc(hot, k, func(a, b *record) int {
+		return cmp.Or(cmp.Compare(b.lateReads, a.lateReads), cmp.Compare(a.key, b.key))
+	})
+	hot = slices.Insert(hot, place, k)
+	return hot[:min(len(hot), triage.MaxReadKeys)]
 }
 
 func (f *Feed) takeFamilies(sum *interval) {

@@ -20,7 +20,9 @@ type Sieve struct {
 	caches   []string    // the families seen to be filled from the database
 	// named outlasts each finding, since the events and the countdown that follow it speak of its key.
 	named recent[mention, bool]
-	plain recent[string, string] // what is shown of each pattern, which is slow to work out
+	// These are slow to work out, and the same names come in every frame.
+	plain   recent[string, string]
+	guarded recent[string, bool]
 }
 
 // mention is a text that a finding has named.
@@ -123,7 +125,7 @@ func (s *Sieve) key(key string) string {
 	configured := s.Configured != nil && s.Configured(key)
 	// A cache of API keys is filled from the database like any other.
 	cached := configured || slices.Contains(s.caches, family) && len(keyname.Tokens(key)) == 0
-	wanted := s.isNamed(holdsKey, key) || cached && !keyname.Guarded(key)
+	wanted := s.isNamed(holdsKey, key) || cached && !s.guarded.of(key, keyname.Guarded)
 	secret := s.isBarred(key) || !keyname.IsNumber(id) && s.isBarred(id)
 	if wanted && (configured || !secret) {
 		return key
@@ -133,16 +135,11 @@ func (s *Sieve) key(key string) string {
 
 // family keeps only the plain words of a pattern that nothing vouches for, since a token may be a fixed part of it.
 func (s *Sieve) family(pattern string) string {
-	wanted := s.isNamed(holdsFamily, pattern) || slices.Contains(s.caches, pattern) && !keyname.Guarded(pattern)
+	wanted := s.isNamed(holdsFamily, pattern) || slices.Contains(s.caches, pattern) && !s.guarded.of(pattern, keyname.Guarded)
 	if wanted && !s.isBarred(pattern) {
 		return pattern
 	}
-	shown, ok := s.plain.get(pattern)
-	if !ok {
-		shown = keyname.Plain(pattern)
-		s.plain.put(pattern, shown)
-	}
-	return shown
+	return s.plain.of(pattern, keyname.Plain)
 }
 
 // statement keeps the values that a finding names, and mere numbers in the other calls of its statements.
@@ -182,4 +179,14 @@ func (r *recent[K, V]) get(key K) (V, bool) {
 		value, ok = r.older[key]
 	}
 	return value, ok
+}
+
+// of returns the key's value, and works it out if it is not held.
+func (r *recent[K, V]) of(key K, workOut func(K) V) V {
+	value, ok := r.get(key)
+	if !ok {
+		value = workOut(key)
+		r.put(key, value)
+	}
+	return value
 }
