@@ -26,7 +26,7 @@ func Measure(ctx context.Context, cfg *config.Config, targets config.Targets, cu
 			if !started && !frame.Sample.Totals()[triage.DBReads].OK {
 				continue
 			}
-			curer.Observe(frame)
+			curer.Observe(*frame)
 			if !started {
 				started = true
 				close(measured)

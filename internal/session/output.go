@@ -77,7 +77,7 @@ func (o *attached) drain(warn func(error)) {
 	}
 	var lost int64
 	for frame := range o.queue.Frames() {
-		complain(o.Write(frame))
+		complain(o.Write(*frame))
 		if dropped := o.queue.Dropped(); dropped > lost {
 			complain(fmt.Errorf("%s fell behind, and lacks %d polls", o.Name, dropped))
 			lost = dropped

@@ -25,8 +25,11 @@ func AwaitRoles(ctx context.Context, m *monitor.Monitor) triage.Frame {
 	for {
 		select {
 		case f, open := <-frames:
-			if !open || !isStillHearing(&f.Sample) {
-				return f
+			if !open {
+				return triage.Frame{}
+			}
+			if !isStillHearing(&f.Sample) {
+				return *f
 			}
 		case <-ctx.Done():
 			return m.Snapshot().Frame

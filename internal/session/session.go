@@ -20,7 +20,7 @@ import (
 )
 
 // gcPercent is how far, in percent, garbage may grow the heap. Watching makes so little that collecting early costs next to nothing.
-const gcPercent = 25
+const gcPercent = 15
 
 // Session is a monitor with the outputs that the settings ask for: the history,
 // a recording, metrics and a webhook. The dashboard and watch are two fronts for it.

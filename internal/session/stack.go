@@ -108,7 +108,7 @@ func (s *Stack) keep(f triage.Frame) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.recording != nil && !s.ended {
-		s.recording.queue.Offer(f)
+		s.recording.queue.Offer(&f)
 	}
 	return nil
 }

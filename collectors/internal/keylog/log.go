@@ -48,12 +48,28 @@ type Log struct {
 // record is what is remembered of one key.
 type record struct {
 	key       string
-	changedAt [3]int64 // its latest changes, newest first
-	absence   absence  // the one that lasts, if any
-	loss      triage.Loss
-	lostAt    int64
-	echoDue   bool      // the change that its expiry or eviction also is has not been heard yet
+	changedAt [3]int64  // its latest changes, newest first
 	now       *activity // nil without an event in this interval
+	fate      *fate     // nil while only changes have been heard, as of every key without miss events
+}
+
+// fate is how a key was lost, and who has missed it since.
+type fate struct {
+	absence absence // the one that lasts, if any
+	loss    triage.Loss
+	lostAt  int64
+	echoDue bool // the change that its expiry or eviction also is has not been heard yet
+}
+
+// openFate returns the key's fate, which begins with its latest change.
+func (k *record) openFate() *fate {
+	if k.fate == nil {
+		k.fate = &fate{lostAt: k.changedAt[0]}
+		if k.changedAt[0] != 0 {
+			k.fate.loss = triage.LostToChange
+		}
+	}
+	return k.fate
 }
 
 // absence runs from a key's first miss to its fill.
@@ -96,7 +112,10 @@ func (l *Log) touch(key []byte, at int64) *record {
 		l.newerBytes += len(key)
 	}
 	if k.now == nil {
-		k.now, k.absence.recent = &activity{key: k.key, before: k.changedAt[0]}, 0
+		k.now = &activity{key: k.key, before: k.changedAt[0]}
+		if k.fate != nil {
+			k.fate.absence.recent = 0
+		}
 		if len(l.active) < maxActiveKeys && l.activeBytes < maxActiveBytes {
 			l.active, l.activeBytes = append(l.active, k), l.activeBytes+len(key)
 		} else {
@@ -108,7 +127,7 @@ func (l *Log) touch(key []byte, at int64) *record {
 
 func (l *Log) age(now int64) {
 	l.older = l.newer
-	l.newer = make(map[string]*record, len(l.newer))
+	l.newer = map[string]*record{}
 	l.newerSince = now
 	l.newerBytes = 0
 }
@@ -127,19 +146,25 @@ func (l *Log) Changed(key []byte, at int64) {
 		now.repeats++
 	}
 	k.changedAt = [3]int64{at, k.changedAt[0], k.changedAt[1]}
-	echo := k.echoDue && at-k.lostAt < echoSpan
-	k.echoDue = false
-	if echo {
-		return
+	if k.fate != nil {
+		k.fate.change(at, now)
 	}
-	if k.absence.misses > 0 {
-		k.absence.filled = at
-		if k.absence.misses > now.absence.misses {
-			now.absence = k.absence
+}
+
+// change is the echo of a loss, the fill that ends an absence, or else a loss.
+func (f *fate) change(at int64, now *activity) {
+	echo := f.echoDue && at-f.lostAt < echoSpan
+	f.echoDue = false
+	switch {
+	case echo:
+	case f.absence.misses > 0:
+		f.absence.filled = at
+		if f.absence.misses > now.absence.misses {
+			now.absence = f.absence
 		}
-		k.absence, k.loss = absence{}, ""
-	} else {
-		k.loss, k.lostAt = triage.LostToChange, at
+		f.absence, f.loss = absence{}, ""
+	default:
+		f.loss, f.lostAt = triage.LostToChange, at
 	}
 }
 
@@ -148,11 +173,9 @@ func (l *Log) Lost(key []byte, how triage.Loss, at int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	k := l.touch(key, at)
-	echoed := k.loss == triage.LostToChange && at-k.lostAt < echoSpan
-	k.loss = how
-	k.lostAt = at
-	k.echoDue = !echoed
-	k.absence = absence{}
+	f := k.openFate()
+	echoed := f.loss == triage.LostToChange && at-f.lostAt < echoSpan
+	*f = fate{loss: how, lostAt: at, echoDue: !echoed}
 	if how == triage.LostToExpiry {
 		k.now.expired++
 	} else {
@@ -171,11 +194,12 @@ func (l *Log) Missed(key []byte, at int64) {
 		}
 	}
 	k := l.touch(key, at)
-	if k.absence.misses == 0 {
-		k.absence.first, k.absence.loss = at, k.loss
+	f := k.openFate()
+	if f.absence.misses == 0 {
+		f.absence.first, f.absence.loss = at, f.loss
 	}
-	k.absence.misses++
-	k.absence.recent++
+	f.absence.misses++
+	f.absence.recent++
 	k.now.misses++
 }
 
@@ -222,8 +246,8 @@ func (l *Log) takeActivity(now int64) []*activity {
 	keys := make([]*activity, len(l.active))
 	for i, k := range l.active {
 		k.now.changedAt = k.changedAt
-		if k.absence.misses > k.now.absence.misses {
-			k.now.absence = k.absence
+		if k.fate != nil && k.fate.absence.misses > k.now.absence.misses {
+			k.now.absence = k.fate.absence
 		}
 		keys[i], k.now = k.now, nil
 	}

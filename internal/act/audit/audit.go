@@ -133,7 +133,7 @@ func (r Report) Status() Status {
 type Env struct {
 	Config  *config.Config
 	Targets config.Targets
-	Frames  <-chan triage.Frame // of the running monitor, which should be asked for hot keys
+	Frames  <-chan *triage.Frame // of the running monitor, which should be asked for hot keys
 	Watch   time.Duration
 	Waivers []Waiver
 	Earlier Earlier

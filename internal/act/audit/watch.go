@@ -49,7 +49,7 @@ func watch(ctx context.Context, env Env, servers *servers) (*seen, error) {
 			if !open {
 				return s, ctx.Err()
 			}
-			s.add(f)
+			s.add(*f)
 			s.timeFreshKeys(ctx, servers)
 		case <-limit:
 			return s, nil

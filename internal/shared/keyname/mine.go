@@ -18,8 +18,11 @@ const (
 type cursor struct {
 	key    string
 	at     int
-	values [maxStars]span
+	values [maxStars]shortSpan
 }
+
+// shortSpan lies within MaxKey. Mining copies each cursor many times, so their size is most of its cost.
+type shortSpan struct{ from, to uint16 }
 
 func (c cursor) value(star int) string { return c.key[c.values[star].from:c.values[star].to] }
 
@@ -53,7 +56,8 @@ type branch struct {
 // they part into many branches of few keys each, it puts a star and walks on with all those keys as one.
 // The star stays only in the patterns whose own keys had enough different values for it.
 func mine(keys []string) []template {
-	var plain, java []cursor
+	var java []cursor
+	plain := make([]cursor, 0, len(keys))
 	for _, key := range slices.Sorted(slices.Values(keys)) {
 		if body, wrapped := Unwrap(key); wrapped {
 			java = append(java, cursor{key: body})

@@ -43,7 +43,7 @@ func (p prefix) star(keys []cursor, minOthers int, end func(cursor) int) []templ
 	past := slices.Clone(keys)
 	for i, c := range past {
 		past[i].at = end(c)
-		past[i].values[p.stars] = span{c.at, past[i].at}
+		past[i].values[p.stars] = shortSpan{uint16(c.at), uint16(past[i].at)}
 	}
 	isOther := func(c cursor) bool { return starFor(c.value(p.stars)) > starID }
 	enough := func(keys []cursor) []cursor {
@@ -79,7 +79,7 @@ func (t template) beginsAlike(star int) bool {
 func starts(keys []cursor, star int) branch {
 	b := branch{keys: slices.Clone(keys)}
 	for i := range b.keys {
-		b.keys[i].at = b.keys[i].values[star].from
+		b.keys[i].at = int(b.keys[i].values[star].from)
 	}
 	return b
 }

@@ -168,7 +168,7 @@ func (m *Monitor) publish(sample triage.Sample) {
 	m.tell(Update{Frame: &frame, Shown: len(frame.Events) - len(changed)})
 	m.show()
 	for _, q := range m.queues {
-		q.Offer(frame)
+		q.Offer(&frame)
 	}
 }
 

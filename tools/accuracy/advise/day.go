@@ -203,7 +203,7 @@ func (d *day) watch(recording string) error {
 	queue, ended := m.Subscribe(600), make(chan error, 1)
 	go func() { ended <- m.Run(ctx) }()
 	for frame := range queue.Frames() {
-		d.check(file.Write(frame))
+		d.check(file.Write(*frame))
 	}
 	return errors.Join(<-ended, file.Close())
 }

@@ -41,7 +41,7 @@ func (s *stage) watch(ctx context.Context, recording string) error {
 			s.truth.Lags[n] = score.Seconds(float64(lag.Milliseconds()) / 1000)
 		}
 		n++
-		s.check(file.Write(frame))
+		s.check(file.Write(*frame))
 	}
 	return errors.Join(<-ended, file.Close())
 }
