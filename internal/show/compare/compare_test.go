@@ -155,6 +155,25 @@ func TestATTLThatOutlastsTheRun(t *testing.T) {
 	expect(t, compared(t, surveyed(1, time.Hour, nil, true), surveyed(2, 30*time.Minute, nil, true)), Unchanged, "")
 }
 
+// The reads are the same in both runs, as they may seem to be under a light load.
+func TestATTLThatIsShorterThanTheRun(t *testing.T) {
+	surveyed := func(seed uint64, left time.Duration, writesEvery int) []triage.Frame {
+		poll := 0
+		return edited(site.frames(seed), 0, 100, func(f *triage.Frame) {
+			f.Verdict.Caches = []string{"product:*"}
+			f.Sample.Detail.Survey = &triage.Survey{Families: []triage.Family{{Pattern: "product:*", Keys: 200, Sampled: 200, MedianTTL: left / 2, MaxTTL: left}}}
+			poll++
+			if poll%writesEvery != 0 {
+				f.Sample.Detail.Writes.Families[0].Events = 0
+			}
+		})
+	}
+	expect(t, compared(t, surveyed(1, 20*time.Second, 1), surveyed(2, 10*time.Second, 1)), Regressed, "TTL was cut from 20 s to 10 s")
+	expect(t, compared(t, surveyed(1, 20*time.Second, 1), surveyed(2, 18*time.Second, 1)), Unchanged, "")
+	// The surveys fell late in each wave.
+	expect(t, compared(t, surveyed(1, 20*time.Second, 20), surveyed(2, 10*time.Second, 20)), Unchanged, "")
+}
+
 func TestTheNewStatementComesFirst(t *testing.T) {
 	doc := compared(t, site.frames(1), site.with(func(m *model) { m.queryShare = 0.5 }).frames(2)).Document(false)
 	first := doc.Statements[0]

@@ -12,6 +12,8 @@ const (
 	cutShare = 0.7
 	// leastFresh keys that were written during the load must be expected in a survey, for it to show their TTL.
 	leastFresh = 10
+	// Where surelyOne are expected by chance, there is at least one 99 times in 100.
+	surelyOne = 4.6
 )
 
 // family is what a whole load showed of one pattern.
@@ -20,6 +22,16 @@ type family struct {
 	longest, median time.Duration
 	events          float64
 	sampledShare    float64 // of its keys, in the latest survey
+	// How far into the load it was last written, and the longest pause before a write.
+	writtenAfter, pause time.Duration
+}
+
+func (f *family) noteWrites(events int, sinceStart time.Duration) {
+	if events > 0 {
+		f.events += float64(events)
+		f.pause = max(f.pause, sinceStart-f.writtenAfter)
+		f.writtenAfter = sinceStart
+	}
 }
 
 func (r *run) noteFamilies(f *triage.Frame, totals *triage.Metrics) {
@@ -36,7 +48,7 @@ func (r *run) noteFamilies(f *triage.Frame, totals *triage.Metrics) {
 	}
 	if d.Writes != nil {
 		for _, written := range d.Writes.Families {
-			r.family(written.Family).events += float64(written.Events)
+			r.family(written.Family).noteWrites(written.Events, f.Sample.At.Sub(r.load.from))
 		}
 	}
 	if d.Survey != nil {
@@ -98,14 +110,23 @@ func (c *Comparison) compareFamilies() (rows []familyRow) {
 	})
 }
 
-// wasCut finds a cache's shorter TTL where the run is too short to pay for it in reads.
-// Keys that have merely aged also have less time left, so the survey must have met some that the load wrote.
+// wasCut finds a cache's shorter TTL where the run is too short, or too light, to show it in the reads.
 func (c *Comparison) wasCut(pattern string) bool {
 	before, after := c.before.family(pattern), c.after.family(pattern)
 	isCache := slices.Contains(c.before.caches, pattern) || slices.Contains(c.after.caches, pattern)
-	fresh := min(after.events, c.after.fills) * after.sampledShare
-	shorter := func(was, is time.Duration) bool {
-		return is > 0 && (is+c.after.load.length()).Seconds() <= cutShare*was.Seconds()
+	shorter := func(was, is time.Duration) bool { return is.Seconds() <= cutShare*was.Seconds() }
+	age, known := c.after.youngestAge(after)
+	return isCache && known && after.median > 0 && shorter(before.longest, after.longest+age) && shorter(before.median, after.median)
+}
+
+// youngestAge bounds the age of the youngest key in a survey, since keys that have merely aged also have less time left.
+// Keys that are written in waves may all be as old as the pause between two.
+func (r *run) youngestAge(f *family) (age time.Duration, known bool) {
+	fresh := min(f.events, r.fills) * f.sampledShare
+	if fresh < leastFresh {
+		return 0, false
 	}
-	return isCache && fresh >= leastFresh && shorter(before.longest, after.longest) && shorter(before.median, after.median)
+	length := r.load.length()
+	pause := max(f.pause, length-f.writtenAfter)
+	return min(length, pause+time.Duration(float64(length)*surelyOne/fresh)), true
 }
