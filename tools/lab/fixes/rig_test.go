@@ -59,7 +59,10 @@ func startRig(t *testing.T, db database, site *lab.Site, folder string) rig {
 	r.service, err = site.Start(t.Context(), settings)
 	must(t, err)
 	t.Cleanup(r.service.Stop)
-	bedtest.Eventually(t, "the first page", func() bool { return r.visit(1, 1, sameRow(site.Database.Rows), time.Minute) == 1 })
+	// An application that can do without Redis may answer before it has connected.
+	bedtest.Eventually(t, "the first cached page", func() bool {
+		return r.visit(1, 1, sameRow(site.Database.Rows), time.Minute) == 1 && len(r.mainKeys()) > 0
+	})
 	// No flush: Laravel's first requests would race to give the tag an id, and those that lose cache their page in vain.
 	must(t, r.cache.Del(t.Context(), r.mainKeys()...).Err())
 	return r
