@@ -91,6 +91,12 @@ type activity struct {
 	absence                  absence // the one with the most misses
 }
 
+func (a *activity) keepWorst(other absence) {
+	if other.misses > a.absence.misses {
+		a.absence = other
+	}
+}
+
 // New returns an empty log.
 func New() *Log {
 	return &Log{newer: map[string]*record{}, ownMisses: map[string]int{}, ownBefore: map[string]int{}}
@@ -159,9 +165,7 @@ func (f *fate) change(at int64, now *activity) {
 	case echo:
 	case f.absence.misses > 0:
 		f.absence.filled = at
-		if f.absence.misses > now.absence.misses {
-			now.absence = f.absence
-		}
+		now.keepWorst(f.absence)
 		f.absence, f.loss = absence{}, ""
 	default:
 		f.loss, f.lostAt = triage.LostToChange, at
@@ -246,8 +250,8 @@ func (l *Log) takeActivity(now int64) []*activity {
 	keys := make([]*activity, len(l.active))
 	for i, k := range l.active {
 		k.now.changedAt = k.changedAt
-		if k.fate != nil && k.fate.absence.misses > k.now.absence.misses {
-			k.now.absence = k.fate.absence
+		if k.fate != nil {
+			k.now.keepWorst(k.fate.absence)
 		}
 		keys[i], k.now = k.now, nil
 	}

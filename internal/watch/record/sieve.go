@@ -120,17 +120,27 @@ func (s *Sieve) text(holds content, text string) string {
 	return hidden
 }
 
+// key keeps a name that a finding names or that is plainly a cache's. A secret one stays only if the user has described its family.
 func (s *Sieve) key(key string) string {
 	family, id := s.families.Of(key)
 	configured := s.Configured != nil && s.Configured(key)
-	// A cache of API keys is filled from the database like any other.
-	cached := configured || slices.Contains(s.caches, family) && len(keyname.Tokens(key)) == 0
-	wanted := s.isNamed(holdsKey, key) || cached && !s.guarded.of(key, keyname.Guarded)
-	secret := s.isBarred(key) || !keyname.IsNumber(id) && s.isBarred(id)
-	if wanted && (configured || !secret) {
+	wanted := s.isNamed(holdsKey, key) || s.isPlainCache(key, family, configured)
+	if wanted && (configured || !s.isSecret(key, id)) {
 		return key
 	}
 	return s.family(family)
+}
+
+// isPlainCache reports whether a key is known to be a cache's, and does not read like a lock or a login.
+func (s *Sieve) isPlainCache(key, family string, configured bool) bool {
+	// A cache of API keys is filled from the database like any other.
+	cached := configured || slices.Contains(s.caches, family) && len(keyname.Tokens(key)) == 0
+	return cached && !s.guarded.of(key, keyname.Guarded)
+}
+
+// isSecret reports whether a key is barred, or its id is and is more than a number.
+func (s *Sieve) isSecret(key, id string) bool {
+	return s.isBarred(key) || !keyname.IsNumber(id) && s.isBarred(id)
 }
 
 // family keeps only the plain words of a pattern that nothing vouches for, since a token may be a fixed part of it.
