@@ -30,6 +30,7 @@ func BenchmarkTrackingCost(b *testing.B) {
 	}{
 		{"message", 1, nil},
 		{"key", 200, nil},
+		{"write", 200, []string{"a"}},
 		{"16 prefixes", 200, []string{"a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "l", "m", "n", "o", "p", "q"}},
 	} {
 		b.Run(c.name, func(b *testing.B) {

@@ -1,6 +1,7 @@
 package collectors
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -114,6 +115,20 @@ func TestWatchersShareTheBudgetButAClientSideCacheTakesNone(t *testing.T) {
 		cacher.Close()
 	}
 	untilWindowed("3 watchers share", watch(t, server.URL()), watch(t, server.URL()))
+}
+
+// A broadcast costs Redis on every write, whatever its prefixes.
+func TestBetweenWindowsNothingIsBroadcast(t *testing.T) {
+	t.Parallel()
+	server := bedtest.Redis(t)
+	c := bedtest.Client(t, server)
+	tracksWithoutBroadcast := regexp.MustCompile(` flags=[^B ]*t[^B ]* `)
+	r := watch(t, server.URL())
+	r.until("a rest", func(triage.Sample) bool {
+		fill(t, c, "product:", 5000, lasts(time.Hour))
+		return tracksWithoutBroadcast.MatchString(c.ClientList(t.Context()).Val())
+	})
+	r.untilHeard(c, "k:1", "k:*")
 }
 
 func TestCommandsKeepWithinTheQuota(t *testing.T) {

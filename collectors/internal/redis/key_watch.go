@@ -112,7 +112,7 @@ type oneKey struct{ *KeyWatch }
 
 func (oneKey) Try(l *resp.Link) error { return tryTracking(l) }
 
-func (k oneKey) Switches() (listen, rest stream.Switch) { return tracking(k.key), stream.Switch{} }
+func (k oneKey) Switches() (listen, rest stream.Switch) { return broadcast(k.key), stream.Switch{} }
 
 func (k oneKey) Hear(r *resp.Reader, parts int64) time.Duration {
 	return readChanges(r, parts, func(key resp.Reply, _ int64) {

@@ -269,6 +269,7 @@ func (n *node) measure(j job, now *reading) triage.Node {
 	case n.reported+1 == j.Seq:
 		now.rates(before, &node)
 		n.count(now, before, n.tracker.attempt != nil)
+		n.tracker.writes.update(node.Metrics[triage.Changes])
 	default:
 		// Flushing a large cache is itself a reason for a missed poll.
 		if flushes := now.calls(before, infoFlushes); flushes.V > 0 {

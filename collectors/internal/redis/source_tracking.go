@@ -19,8 +19,6 @@ const (
 	narrowSpan = 9 * time.Minute
 	// pileUpSpan is how long everything is listened to after a pile-up is first seen. Its fills come as its statements end.
 	pileUpSpan = 1500 * time.Millisecond
-	// noKey is tracked between two windows, so that other watchers see us in INFO and share the budget.
-	noKey = "\x00cachetriage"
 )
 
 // With the survey's, its budget stays under 2%.
@@ -44,6 +42,21 @@ type tracker struct {
 	dropped    []string
 	narrowedAt time.Time
 	wholeUntil time.Time // while set, the prefixes are not in force
+	writes     writeRate
+}
+
+// writeRate is the lesser of the last two known rates of changes, since a flush counts each key that it drops as one.
+type writeRate struct{ latest, lasting float64 }
+
+func (w *writeRate) update(changes triage.Value) {
+	if changes.OK {
+		w.latest, w.lasting = changes.V, min(w.latest, changes.V)
+	}
+}
+
+// overhead is the share of a core that Redis takes to hold each write against the prefixes.
+func (w *writeRate) overhead(prefixes []string) float64 {
+	return w.lasting * (stream.CostOfWrite + time.Duration(len(prefixes))*stream.CostOfPrefix).Seconds()
 }
 
 func (n *node) trackingGap() triage.Gap {
@@ -67,9 +80,8 @@ func (n *node) track(j job) {
 	if t.wholeUntil.IsZero() {
 		topic.Prefixes = t.prefixes
 	}
-	overhead := writes * float64(len(topic.Prefixes)) * stream.CostOfPrefix.Seconds()
 	// A fill is told by its coming after the key's miss, so beside miss events no change may be read late.
-	terms := stream.Terms{Budget: budget, Overhead: overhead, Batches: n.misses.Denied(), Room: n.headroom.Load().room}
+	terms := stream.Terms{Budget: budget, Overhead: t.writes.overhead(topic.Prefixes), Batches: n.misses.Denied(), Room: n.headroom.Load().room}
 	if n.misses.running() {
 		terms.Room /= 2 // the two streams may pile up at once
 	}
@@ -138,8 +150,10 @@ type changedKeys struct {
 
 func (c *changedKeys) Try(l *resp.Link) error { return tryTracking(l) }
 
+// Switches rests with tracking on, so that other watchers see us in INFO and share the budget. OPTIN tracks
+// no key until it is asked to, whereas BCAST costs on every write, even with a prefix that nothing matches.
 func (c *changedKeys) Switches() (listen, rest stream.Switch) {
-	return tracking(c.Prefixes...), tracking(noKey)
+	return broadcast(c.Prefixes...), tracking("OPTIN")
 }
 
 func (c *changedKeys) Hear(r *resp.Reader, parts int64) time.Duration {
@@ -151,12 +165,17 @@ func (c *changedKeys) SetListening(on bool) { c.log.Changes.Set(&c.Feed, on) }
 // tryTracking ends tracking that has not begun, which does nothing but show whether this user may have it.
 func tryTracking(l *resp.Link) error { return l.Call("CLIENT", "TRACKING", "OFF") }
 
-// tracking reports the keys that begin with one of the prefixes, or without any, all keys.
-func tracking(prefixes ...string) stream.Switch {
-	on := stream.Command{"CLIENT", "TRACKING", "ON", "BCAST"}
+// broadcast reports the keys that begin with one of the prefixes, or without any, all keys.
+func broadcast(prefixes ...string) stream.Switch {
+	options := []string{"BCAST"}
 	for _, p := range prefixes {
-		on = append(on, "PREFIX", p)
+		options = append(options, "PREFIX", p)
 	}
+	return tracking(options...)
+}
+
+func tracking(options ...string) stream.Switch {
+	on := append(stream.Command{"CLIENT", "TRACKING", "ON"}, options...)
 	return stream.Switch{On: []stream.Command{on}, Off: []stream.Command{{"CLIENT", "TRACKING", "OFF"}}}
 }
 

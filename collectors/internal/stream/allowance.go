@@ -11,7 +11,8 @@ import (
 const (
 	CostOfMessage = 25 * time.Microsecond // a packet of its own
 	CostOfKey     = 2 * time.Microsecond
-	CostOfPrefix  = 50 * time.Nanosecond // for each prefix, on every write, heard or not
+	CostOfWrite   = 200 * time.Nanosecond // on every write, heard or not
+	CostOfPrefix  = 50 * time.Nanosecond  // likewise, for each prefix
 )
 
 const (

@@ -43,10 +43,11 @@ func TestNarrowedPrefixesNeverOverlap(t *testing.T) {
 func TestLeasesKeepWithinBudget(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rate, budget := rapid.Float64Range(1, 30_000).Draw(t, "events a second"), 0.015/float64(rapid.IntRange(1, 10).Draw(t, "watchers"))
+		overhead := rapid.Float64Range(0, 0.2).Draw(t, "overhead")
 		const run = 20 * time.Minute
 		var a Allowance
 		now := time.Unix(1, 0)
-		a.SetTerms(Terms{Budget: budget, Room: AnyRoom, Steady: rapid.Bool().Draw(t, "steady")}, now)
+		a.SetTerms(Terms{Budget: budget, Overhead: overhead, Room: AnyRoom, Steady: rapid.Bool().Draw(t, "steady")}, now)
 		var listened, elapsed time.Duration
 		for elapsed < run {
 			listen, rest := a.next(now.Add(elapsed))
@@ -60,7 +61,7 @@ func TestLeasesKeepWithinBudget(t *testing.T) {
 			}
 			listened, elapsed = listened+listen, elapsed+listen+rest
 		}
-		affordable := min(1, budget/(rate*CostOfMessage.Seconds()))
+		affordable := min(1, budget/(overhead+rate*CostOfMessage.Seconds()))
 		if duty := listened.Seconds() / elapsed.Seconds(); duty < 0.9*affordable || duty > 1.1*affordable {
 			t.Fatalf("listened for %.4f of the time, where the budget pays for %.4f", duty, affordable)
 		}
