@@ -17,6 +17,8 @@ demo: build ## Open the dashboard on the sample shop, on throwaway servers
 # The tests and subtests that need MySQL itself or Kvrocks, which apt lacks. internal/testbed/bedtest holds them to these names.
 server := (^|On)(MySQL|Kvrocks)$$
 BEYOND_APT := $(server)|/$(server)|//$(server)
+# The tests that make Unix users of their own, which a container does not allow.
+IN_A_NAMESPACE := InANamespace$$
 
 # The product's packages that start goroutines, and the monitor, which is called from several.
 CONCURRENT = $(sort ./internal/watch/monitor $(patsubst %/,./%,$(dir $(shell grep -rlE --include='*.go' --exclude='*_test.go' --exclude-dir=testbed '^\s+go [a-z]|\.Go\>' collectors internal ui))))
@@ -32,9 +34,9 @@ endef
 
 test: ## Run the tests on Redis and MariaDB, which apt or brew can install
 	@$(NEED) redis mariadb prometheus ps >/dev/null
-	$(call run-tests,-skip '$(BEYOND_APT)')
+	$(call run-tests,-skip '$(BEYOND_APT)|$(IN_A_NAMESPACE)')
 
-test-all: test-all-tools ## Run those, and the tests on MySQL and Kvrocks, which need micromamba
+test-all: test-all-tools ## Run those, and the tests that need MySQL, Kvrocks or a namespace; it needs micromamba
 	$(call run-tests)
 
 # The drills measure a live application too, and the race detector slows it.

@@ -53,7 +53,6 @@ func (u *user) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(binary, args...)
 	cmd.Dir, cmd.Env = u.home, u.env
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.WaitDelay = 10 * time.Second // for a child that outlives it and holds its output open
 	return cmd
 }
 
@@ -86,6 +85,7 @@ func launch(t *testing.T, cmd *exec.Cmd) *process {
 	if cmd.Stderr == nil {
 		cmd.Stderr = &p.stderr
 	}
+	cmd.WaitDelay = 10 * time.Second // for a child that outlives it and holds its output open
 	must(t, cmd.Start())
 	go func() {
 		_ = cmd.Wait() // wait reports the exit code

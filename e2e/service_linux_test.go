@@ -25,6 +25,9 @@ type machine struct {
 // sudo only runs its command, and systemctl does nothing: startUnit stands in for it.
 func newMachine(t *testing.T) *machine {
 	t.Helper()
+	if !strings.HasSuffix(t.Name(), "InANamespace") {
+		t.Fatal("not every machine allows a namespace: end the test's name with InANamespace, so that `make test` leaves it to `make test-all`")
+	}
 	unshare, enter := []string{"--mount"}, []string{"nsenter", "--mount"}
 	if os.Geteuid() != 0 {
 		unshare, enter = append(unshare, "--user", "--map-root-user", "--map-auto"), append(enter, "--user", "--preserve-credentials")
@@ -85,7 +88,7 @@ func (m *machine) startUnit() *process {
 		strings.ReplaceAll(line("SupplementaryGroups"), " ", ","), line("ExecStart"))))
 }
 
-func TestTheServiceOfTheManualServesTwoUsers(t *testing.T) {
+func TestTheServiceOfTheManualServesTwoUsersInANamespace(t *testing.T) {
 	t.Parallel()
 	cache, receiver, m := bedtest.RedisWith(t, testbed.RedisOptions{Password: "s3cret-of-the-service"}), newOnCall(t), newMachine(t)
 	m.root(fmt.Sprintf(`for name in alice bob carol; do useradd --user-group --create-home --base-dir /run/home $name; done
