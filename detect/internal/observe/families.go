@@ -2,13 +2,13 @@ package observe
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/detect/internal/signal/least"
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -42,11 +42,9 @@ func familyRises(w signal.Window, p *profile.Profile) (rises []FamilyRise) {
 		usual := cmp.Or(known, &profile.Family{})
 		f := FamilyRise{Pattern: now.Pattern, Example: now.Example, New: !old(known), Written: rise(&usual.Written, now.Written), Missed: rise(&usual.Missed, now.Missed)}
 		if f.Extra() > 0 {
-			rises = append(rises, f)
+			rises = lists.Rank(rises, f, maxRises, FamilyRise.Extra)
 		}
 	}
-	slices.SortStableFunc(rises, func(a, b FamilyRise) int { return cmp.Compare(b.Extra(), a.Extra()) })
-	rises = rises[:min(len(rises), maxRises)]
 	for i := range rises {
 		best := 0.5 // they must have more than half in common
 		for _, other := range p.Families() {

@@ -1,13 +1,12 @@
 package observe
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/detect/internal/signal/least"
+	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -163,13 +162,12 @@ func statementRises(w signal.Window, p *profile.Profile) (rises []StatementRise)
 			More:    usual.Calls.Rise(now.Calls, trafficIf(usual.Calls.Known(), traffic), seconds), Empties: usual.Empty.Rise(usual.EmptyCalls(now), trafficIf(usual.Empty.Known(), traffic), seconds),
 		}
 		rise.Chore = rise.FromJob() && rise.More.Clear(least.Likely, least.Extra) && p.Filled(now.Shape) == nil
-		rises = append(rises, rise)
+		rises = lists.Rank(rises, rise, maxRises, StatementRise.extra)
 	}
-	slices.SortStableFunc(rises, func(a, b StatementRise) int {
-		return cmp.Compare(max(b.More.Extra(), b.Empties.Extra()), max(a.More.Extra(), a.Empties.Extra()))
-	})
-	return rises[:min(len(rises), maxRises)]
+	return rises
 }
+
+func (s StatementRise) extra() float64 { return max(s.More.Extra(), s.Empties.Extra()) }
 
 // trafficIf keeps a level that was never learned, and so is 0 at any traffic, from being scaled.
 func trafficIf(known bool, traffic float64) float64 {

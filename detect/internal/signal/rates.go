@@ -19,10 +19,11 @@ func (w Window) Statements() (list []triage.Statement, seconds float64) {
 		}
 		span := counted.Span.Seconds()
 		seconds += span
-		for _, s := range counted.List {
+		for i, s := range counted.List {
 			at, seen := places[s.Shape]
 			if !seen {
-				at, places[s.Shape], list = len(list), len(list), append(list, triage.Statement{})
+				at, places[s.Shape] = len(list), len(list)
+				list = append(slices.Grow(list, len(counted.List)-i), triage.Statement{})
 			}
 			s.Calls, s.Rows = list[at].Calls+s.Calls*span, list[at].Rows+s.Rows*span
 			list[at] = s

@@ -7,6 +7,7 @@ import (
 	"hash/maphash"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // MaxText is the most of a statement's text that is kept.
@@ -36,10 +37,16 @@ type SQL struct {
 
 var callSeed = maphash.MakeSeed()
 
+// tokenRooms spare Parse most of its garbage, since a large server has it read hundreds of statements a second.
+var tokenRooms = sync.Pool{New: func() any { return new(tokens) }}
+
 // Parse accepts any text, cut short or not, and reads the first MaxText bytes.
 func Parse(text string) SQL {
 	text = text[:min(len(text), MaxText)]
-	s := scan(text)
+	room := tokenRooms.Get().(*tokens)
+	defer tokenRooms.Put(room)
+	s := scanInto(*room, text)
+	*room = s.tokens
 	sql := SQL{Shape: s.shape(), Text: text, Select: s.selects(), Private: s.private(), Table: s.get(s.table()).text}
 	sql.readValues(s.tokens)
 	sql.Call = maphash.String(callSeed, sql.Shape+"\x00"+strings.Join(sql.Values, "\x00"))

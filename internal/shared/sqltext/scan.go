@@ -60,8 +60,11 @@ var keywords = strings.Fields(`ALL AND AS ASC BETWEEN BY CASE CROSS DELETE DESC 
 	REPLACE RIGHT SELECT SET SHARE THEN TRUE UNION UPDATE USING VALUES WHEN WHERE WITH`)
 
 // scan follows MySQL's rules, which general SQL lexers do not: for them --1 begins a comment, and would hide a FOR UPDATE.
-func scan(text string) scanned {
-	s := scanned{tokens: make(tokens, 0, 32)}
+func scan(text string) scanned { return scanInto(make(tokens, 0, 32), text) }
+
+// scanInto overwrites room.
+func scanInto(room tokens, text string) scanned {
+	s := scanned{tokens: room[:0]}
 	ended := false
 	for at := 0; at < len(text); {
 		if n := s.skip(text[at:]); n > 0 {
