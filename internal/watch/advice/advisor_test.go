@@ -271,6 +271,26 @@ func TestAStampedeIsForecastUntilItsKeyIsProtected(t *testing.T) {
 	}
 }
 
+func TestAStampedeThatGoesUnheardDoesNotClearItsForecast(t *testing.T) {
+	for name, expiresIn := range map[string]time.Duration{"it expires": 0, "it is deleted long before that": time.Hour} {
+		rebuilders, heard := 44, time.Second
+		s := newSite(t, trending(&rebuilders), func(_ *site, f *triage.Frame) {
+			d := f.Sample.Detail
+			d.Writes.Span, d.Commands.Heard = heard, heard
+			d.Commands.Hot[0].Expires = d.Commands.Hot[0].Expires.Add(expiresIn)
+		})
+		s.run(150 * time.Second)
+		rebuilders, heard = 0, 300*time.Millisecond
+		if s.run(5 * time.Minute); len(s.frame.Advice.Items) != 1 {
+			t.Errorf("%s unheard, and the list is %+v", name, s.frame.Advice.Items)
+		}
+		heard = time.Second
+		if s.run(3 * time.Minute); len(s.frame.Advice.Items) > 0 {
+			t.Errorf("%s with no stampede, and the list is %+v", name, s.frame.Advice.Items)
+		}
+	}
+}
+
 func TestTheListHoldsStill(t *testing.T) {
 	s := newSite(t, uncached, big, reviews(400, 0.2))
 	s.run(10 * time.Minute)

@@ -44,6 +44,7 @@ type hotKey struct {
 
 	writtenAt time.Time // more than once in a poll
 	rested    bool      // it has been left alone since some stampede
+	unheardAt time.Time // the latest poll in which a stampede of it could have been missed
 }
 
 func (h hotKeys) follow(f triage.Frame) {
@@ -63,12 +64,14 @@ func (h hotKeys) follow(f triage.Frame) {
 			expiries[read.Key] = read.Expires
 		}
 	}
-	for _, written := range cmp.Or(d.Writes, &triage.Writes{}).Top {
+	writes := cmp.Or(d.Writes, &triage.Writes{})
+	for _, written := range writes.Top {
 		if k := h.all[written.Key]; k != nil {
 			k.written(now)
 		}
 	}
 	for key, k := range h.all {
+		k.listened(max(writes.Span, commands.Heard), f.Sample.Span, now)
 		k.expect(expiries[key], now)
 		k.rested = k.rested || now.Sub(k.last) >= leastQuiet && now.Sub(k.writtenAt) >= leastQuiet
 	}
@@ -124,6 +127,13 @@ func (k *hotKey) hear(read triage.ReadKey) {
 	k.immortal = !read.Checked.IsZero() && !read.Absent && read.Expires.IsZero()
 }
 
+// listened notes a poll whose silence proves nothing. The polls themselves see a rebuild that outlasts two of them.
+func (k *hotKey) listened(heard, poll time.Duration, now time.Time) {
+	if heard < poll*9/10 && k.rebuild < 2*poll {
+		k.unheardAt = now
+	}
+}
+
 // written notes several writes in one poll. Between its stampedes a cached key has none.
 func (k *hotKey) written(now time.Time) {
 	k.writtenAt = now
@@ -141,7 +151,7 @@ func (k *hotKey) expect(expires, now time.Time) {
 		return
 	}
 	// Each rebuilder of a stampede puts the expiry off too.
-	if !k.expires.IsZero() && expires.Sub(k.expires) > time.Second && now.Sub(k.last) > k.rebuild+stampedeNotice {
+	if !k.expires.IsZero() && expires.Sub(k.expires) > time.Second && min(now.Sub(k.last), now.Sub(k.unheardAt)) > k.rebuild+stampedeNotice {
 		k.putOff++
 	}
 	k.expires = expires
@@ -149,7 +159,7 @@ func (k *hotKey) expect(expires, now time.Time) {
 
 // harmless reports whether the key has been protected since, or has cooled.
 func (k *hotKey) harmless(now time.Time) bool {
-	expiredQuietly := k.expired.Sub(k.last) > k.rebuild+2*time.Second && now.Sub(k.expired) > k.rebuild+stampedeNotice
+	expiredQuietly := k.expired.Sub(k.last) > k.rebuild+2*time.Second && k.unheardAt.Before(k.expired) && now.Sub(k.expired) > k.rebuild+stampedeNotice
 	lost := k.expires.IsZero() && now.Sub(k.last) > awaitExpiry && now.Sub(k.expired) > awaitExpiry
 	return expiredQuietly || lost || k.immortal || k.putOff >= refreshes
 }
