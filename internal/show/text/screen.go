@@ -53,7 +53,8 @@ var _ = define(map[string]phrase{
 
 	"screen.metric.hit-rate":    {"Hit rate", "命中率"},
 	"screen.metric.misses":      {"Misses", "未命中"},
-	"screen.metric.fills":       {"Fills", "回填"},
+	"screen.metric.sets":        {"SETs", "写入"},
+	"screen.keys.fills":         {"Fills", "回填"},
 	"screen.metric.expired":     {"Expired", "过期"},
 	"screen.metric.evicted":     {"Evicted", "淘汰"},
 	"screen.metric.redis-ops":   {"Redis ops", "Redis 命令"},

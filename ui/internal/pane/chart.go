@@ -154,7 +154,7 @@ func (s *Scene) Sparklines(b grid.Box, metrics []triage.Metric, across int) {
 var metricNames = map[triage.Metric]triage.Msg{
 	triage.HitRate:      triage.M("screen.metric.hit-rate"),
 	triage.Misses:       triage.M("screen.metric.misses"),
-	triage.Fills:        triage.M("screen.metric.fills"),
+	triage.Fills:        triage.M("screen.metric.sets"),
 	triage.Expired:      triage.M("screen.metric.expired"),
 	triage.Evicted:      triage.M("screen.metric.evicted"),
 	triage.RedisOps:     triage.M("screen.metric.redis-ops"),

@@ -18,7 +18,7 @@ func families(s *pane.Scene, w int) []grid.Line {
 		{grid.Numbers(s.T("screen.col.keys")), familyKeys},
 		{grid.Numbers(s.MetricName(triage.Memory)), func(s *pane.Scene, f triage.Family) grid.Line { return pane.Size(f.Bytes) }},
 		{grid.Numbers(s.MetricName(triage.Misses)), familyMisses},
-		{grid.Numbers(s.MetricName(triage.Fills)), familyFills},
+		{grid.Numbers(s.T("screen.keys.fills")), familyFills},
 		{grid.Numbers(s.T("screen.col.changes")), familyChanges},
 		{grid.Numbers(s.T("screen.col.ttl")), func(s *pane.Scene, f triage.Family) grid.Line { return ttlCell(s, f, f.MedianTTL) }},
 		{grid.Numbers(s.T("screen.col.no-ttl")), shareWithoutTTL},

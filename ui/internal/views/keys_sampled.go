@@ -59,7 +59,7 @@ func familyUse(s *pane.Scene, c *triage.Commands, w int) []grid.Line {
 		{grid.Numbers(s.MetricName(triage.HitRate)), func(s *pane.Scene, f family) grid.Line { return figure(earnings(s, f).HitRate, text.Percent) }},
 		{grid.Numbers(s.T("screen.col.saved")), func(s *pane.Scene, f family) grid.Line { return figure(earnings(s, f).Saved, text.Rate) }},
 		{grid.Numbers(s.MetricName(triage.Memory)), func(s *pane.Scene, f family) grid.Line { return pane.Size(earnings(s, f).Bytes) }},
-		{grid.Numbers(s.MetricName(triage.Fills)), func(_ *pane.Scene, f family) grid.Line { return figure(f.Fills, text.Rate) }},
+		{grid.Numbers(s.T("screen.keys.fills")), func(_ *pane.Scene, f family) grid.Line { return figure(f.Fills, text.Rate) }},
 		{grid.Numbers(s.T("screen.col.writes")), func(_ *pane.Scene, f family) grid.Line { return grid.Plain(text.Rate(f.Writes)) }},
 	})
 }
