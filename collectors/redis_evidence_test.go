@@ -243,7 +243,9 @@ func TestTrackingNarrowsThenWindows(t *testing.T) {
 
 	r.until("windows", func(s triage.Sample) bool {
 		fill(t, c, "product:", 3000, lasts(time.Hour))
-		return slices.ContainsFunc(s.Missing, func(g triage.Gap) bool { return g.Why.ID == "gap.tracking-windowed" && g.Partial })
+		return slices.ContainsFunc(s.Missing, func(g triage.Gap) bool {
+			return g.Partial && cites(g.Why, "gap.tracking-windowed") && cites(g.Why, "gap.brief-stampedes")
+		})
 	})
 	r.until("listening to resume", func(s triage.Sample) bool {
 		c.Set(t.Context(), "price:1", "v", 0)

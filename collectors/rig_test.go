@@ -101,10 +101,15 @@ func (r *rig) untilGap(evidence triage.Evidence, id string) (triage.Gap, string)
 	r.t.Helper()
 	var at int
 	s := r.until("the gap "+id, func(s triage.Sample) bool {
-		at = slices.IndexFunc(s.Missing, func(g triage.Gap) bool { return g.Evidence == evidence && g.Why.ID == id })
+		at = slices.IndexFunc(s.Missing, func(g triage.Gap) bool { return g.Evidence == evidence && cites(g.Why, id) })
 		return at >= 0
 	})
 	return s.Missing[at], english(s.Missing[at].Why) + "; " + english(s.Missing[at].Remedy)
+}
+
+// cites reports whether the message is that one, or holds it.
+func cites(m triage.Msg, id string) bool {
+	return m.ID == id || slices.ContainsFunc(m.Args, func(a triage.Arg) bool { return a.Kind == triage.ArgMsg && a.S == id })
 }
 
 func (r *rig) untilListening() {

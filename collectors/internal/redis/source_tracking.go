@@ -54,14 +54,24 @@ func (w *writeRate) update(changes triage.Value) {
 	}
 }
 
-// overhead is the share of a core that Redis takes to hold each write against the prefixes.
+// overhead is the share of a core that Redis takes to hold each write against the prefixes. No prefix counts as the empty one.
 func (w *writeRate) overhead(prefixes []string) float64 {
-	return w.lasting * (stream.CostOfWrite + time.Duration(len(prefixes))*stream.CostOfPrefix).Seconds()
+	return w.lasting * (stream.CostOfWrite + time.Duration(max(1, len(prefixes)))*stream.CostOfPrefix).Seconds()
+}
+
+// prefixesWithin is how many prefixes have no more than that overhead.
+func (w *writeRate) prefixesWithin(overhead float64) int {
+	return int((overhead/max(w.lasting, 1) - stream.CostOfWrite.Seconds()) / stream.CostOfPrefix.Seconds())
 }
 
 func (n *node) trackingGap() triage.Gap {
 	t := n.tracker
-	if gap := t.gap(n.watchers); !gap.Why.Empty() || t.prefixes == nil {
+	gap := t.gap(n.watchers)
+	if gap.Partial && !t.Denied() {
+		// One that falls between two polls shows only in its key's loss and fills, so a window must hold them all.
+		gap.Why = triage.M("gap.brief-stampedes", triage.Sub(gap.Why))
+	}
+	if !gap.Why.Empty() || t.prefixes == nil {
 		return gap
 	}
 	return triage.Gap{Partial: true, Why: triage.M("gap.tracking-narrowed", triage.List(triage.Pattern, lists.First(t.dropped, 4)))}
@@ -69,9 +79,9 @@ func (n *node) trackingGap() triage.Gap {
 
 func (n *node) track(j job) {
 	t := n.tracker
-	budget, writes := t.Budget/n.watchers, n.node.Metrics[triage.Changes].V
+	budget := t.Budget / n.watchers
 	if t.wholeUntil.IsZero() {
-		n.renarrow(j, budget, writes)
+		n.renarrow(j, budget)
 	} else if time.Now().After(t.wholeUntil) {
 		t.wholeUntil = time.Time{}
 		t.close()
@@ -107,13 +117,14 @@ func (n *node) trackInFull(j job) {
 }
 
 // renarrow closes the stream if it should have other prefixes.
-func (n *node) renarrow(j job, budget, writes float64) {
+func (n *node) renarrow(j job, budget float64) {
 	t := n.tracker
 	t.over++
 	if !t.allowance.Standing().Costly {
 		t.over = 0
 	}
-	affordsAll := n.node.Metrics[triage.Changes].OK && writes*stream.CostOfMessage.Seconds() < budget/2
+	changes := n.node.Metrics[triage.Changes]
+	affordsAll := changes.OK && changes.V*stream.CostOfMessage.Seconds() < budget/2
 	if t.prefixes != nil && (affordsAll && j.At.Sub(t.narrowedAt) > windowNotice || j.At.Sub(t.narrowedAt) > narrowSpan) {
 		t.close()
 		t.prefixes = nil
@@ -132,10 +143,12 @@ func (n *node) renarrow(j job, budget, writes float64) {
 	needed, dropped := stream.Narrow(caches, others)
 	// A family that the survey has newly found, as after a deploy, must be heard too.
 	uncovered := t.prefixes != nil && slices.ContainsFunc(needed, func(p string) bool { return !slices.Contains(t.prefixes, p) })
-	if t.over >= overPolls && len(dropped) > len(t.dropped) || uncovered && j.At.Sub(t.narrowedAt) > time.Second {
+	// The spare prefixes that fewer writes paid for are given up before the needed ones go unheard.
+	most := t.writes.prefixesWithin(budget / 3)
+	cheaper := len(dropped) > len(t.dropped) || needed != nil && len(t.prefixes) > max(most, len(needed))
+	if t.over >= overPolls && cheaper || uncovered && j.At.Sub(t.narrowedAt) > time.Second {
 		t.close()
-		affordable := budget / 3 / stream.CostOfPrefix.Seconds() / max(writes, 1)
-		t.prefixes = stream.Widen(needed, dropped, int(affordable))
+		t.prefixes = stream.Widen(needed, dropped, most)
 		t.dropped = dropped
 		t.narrowedAt = j.At
 		t.over = 0

@@ -11,8 +11,8 @@ import (
 const (
 	CostOfMessage = 25 * time.Microsecond // a packet of its own
 	CostOfKey     = 2 * time.Microsecond
-	CostOfWrite   = 200 * time.Nanosecond // on every write, heard or not
-	CostOfPrefix  = 50 * time.Nanosecond  // likewise, for each prefix
+	CostOfWrite   = 100 * time.Nanosecond // on every write, heard or not
+	CostOfPrefix  = 25 * time.Nanosecond  // likewise, for each prefix
 )
 
 const (

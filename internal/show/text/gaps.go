@@ -35,6 +35,7 @@ var _ = define(map[string]phrase{
 	"gap.spaced":          {"read only every {0}, to keep the server's cost within budget", "为控制服务器开销，每 {0} 才读取一次"},
 
 	"gap.tracking-narrowed":        {"keys that MySQL does not fill are left out, to keep Redis's cost within budget: {0}", "为控制 Redis 开销，已略去不由 MySQL 回填的键：{0}"},
+	"gap.brief-stampedes":          {"a brief stampede may be missed; {0}", "可能漏掉短暂的缓存击穿；{0}"},
 	"gap.tracking-windowed":        {"events are heard only part of the time, to keep Redis's cost within budget", "为控制 Redis 开销，只在部分时间监听事件"},
 	"gap.tracking-windowed-memory": {"writes are heard only part of the time, since Redis has little memory to spare", "Redis 剩余内存不多，只在部分时间监听写入"},
 	"gap.tracking-memory":          {"Redis has too little memory to spare, so a burst of events could make it evict keys or refuse writes", "Redis 剩余内存太少，突发的事件可能导致键被淘汰或写入被拒绝"},
