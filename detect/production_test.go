@@ -79,6 +79,22 @@ func TestAStampedeBesideWaitingInsertsIsTwoFindingsAndNamesItsKeyWhileItIsMissin
 	}
 }
 
+func TestAStampedeAsOtherKeysExpireIsAnAvalancheOnlyIfThoseAreMissedToo(t *testing.T) {
+	const rebuilds = 50
+	for refills, want := range map[float64]triage.Kind{0: triage.Breakdown, 120: triage.Avalanche} {
+		m, small := newModel(t), load{hits: 480, refills: 10}
+		m.edited(30, small, unchanged)
+		began := m.at.Add(700 * time.Millisecond)
+		expiring := load{hits: small.hits - 2*(rebuilds+refills), refills: small.refills + rebuilds + refills}
+		m.edited(1, expiring, func(s *triage.Sample) {
+			s.Nodes[0].Metrics[triage.Expired] = triage.Of(small.refills + 30 + refills)
+			pileUp(s, triage.Pile{Shape: menuQuery, Values: []string{"top"}, Count: rebuilds, Began: began})
+			s.Detail.Lookups = []triage.Lookup{{Key: "menu:main", LastEvent: began.Add(-50 * time.Millisecond)}}
+		})
+		m.only(want)
+	}
+}
+
 func TestStrainIsNeverLearnedAsUsual(t *testing.T) {
 	m := newModel(t)
 	m.edited(60, usualLoad, unchanged)

@@ -75,6 +75,15 @@ func (c *Case) found() signal.Excess {
 	return c.Work().Less(other)
 }
 
+// stampedeMisses is the misses a second, over the window, that are the stampedes' own.
+func (c *Case) stampedeMisses() (misses float64) {
+	const withUnseen = 2 // a pile leaves out the rebuilds that have ended, and those that wait for a connection
+	for _, s := range c.Stampedes {
+		misses += withUnseen * float64(s.Rebuilders) / c.Window.Seconds()
+	}
+	return min(misses, c.Held)
+}
+
 // take moves a row's share out of the balance.
 func (c *Case) take(account triage.Account) Share {
 	b := &c.Left
@@ -123,7 +132,7 @@ func (c *Case) takeRefill(s *Share) {
 	}
 }
 
-// takeDuplicate takes the stampedes, and the rush of the requests that waited behind them.
+// takeDuplicate takes the stampedes with their misses, and the rush of the requests that waited behind them.
 func (c *Case) takeDuplicate(s *Share) {
 	b := &c.Left
 	s.Stampedes, b.Stampedes = b.Stampedes, nil
@@ -135,6 +144,7 @@ func (c *Case) takeDuplicate(s *Share) {
 	}
 	s.Reads = c.found().Extra()
 	s.Matched = min(s.Reads, c.Held)
+	b.Misses = b.Misses.Less(min(c.stampedeMisses(), max(0, b.Misses.Extra())))
 }
 
 // takeAbsent takes half as much again as the empty reads, since a request may make other reads on its way.

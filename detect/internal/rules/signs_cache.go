@@ -25,6 +25,8 @@ func loss(claim triage.Msg, how triage.Cause) Sign {
 		enough := l.Keys >= least.Part*c.Misses.Extra()*c.Window.Seconds() && c.hitsTurned() && c.refilled().Clear(least.Likely, least.Part*c.Left.Misses.Extra())
 		// Keys that go during a jam are missed again and again because of the jam.
 		enough = enough && !(c.Jammed && l.At.Sub(c.JammedSince) > time.Second)
+		// The misses of a stampede are of one key, so they do not show that many are wanted.
+		enough = enough && (len(c.Stampedes) == 0 || c.Left.Misses.Less(c.stampedeMisses()).Clear(least.Likely, c.floor()))
 		return answer(c.Open || l.InUse || enough, triage.M("sign.keys-at", triage.About(l.Keys), triage.Clock(l.At)))
 	}}
 }
