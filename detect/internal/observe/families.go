@@ -8,7 +8,6 @@ import (
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/detect/internal/signal/least"
-	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -42,7 +41,7 @@ func familyRises(w signal.Window, p *profile.Profile) (rises []FamilyRise) {
 		usual := cmp.Or(known, &profile.Family{})
 		f := FamilyRise{Pattern: now.Pattern, Example: now.Example, New: !old(known), Written: rise(&usual.Written, now.Written), Missed: rise(&usual.Missed, now.Missed)}
 		if f.Extra() > 0 {
-			rises = lists.Rank(rises, f, maxRises, FamilyRise.Extra)
+			rises = rank(rises, f, maxRises, FamilyRise.Extra)
 		}
 	}
 	for i := range rises {

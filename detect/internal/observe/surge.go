@@ -6,7 +6,6 @@ import (
 	"github.com/cachetriage/cachetriage/detect/internal/profile"
 	"github.com/cachetriage/cachetriage/detect/internal/signal"
 	"github.com/cachetriage/cachetriage/detect/internal/signal/least"
-	"github.com/cachetriage/cachetriage/internal/shared/lists"
 	"github.com/cachetriage/cachetriage/internal/shared/triage"
 )
 
@@ -162,7 +161,7 @@ func statementRises(w signal.Window, p *profile.Profile) (rises []StatementRise)
 			More:    usual.Calls.Rise(now.Calls, trafficIf(usual.Calls.Known(), traffic), seconds), Empties: usual.Empty.Rise(usual.EmptyCalls(now), trafficIf(usual.Empty.Known(), traffic), seconds),
 		}
 		rise.Chore = rise.FromJob() && rise.More.Clear(least.Likely, least.Extra) && p.Filled(now.Shape) == nil
-		rises = lists.Rank(rises, rise, maxRises, StatementRise.extra)
+		rises = rank(rises, rise, maxRises, StatementRise.extra)
 	}
 	return rises
 }

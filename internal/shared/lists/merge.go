@@ -1,7 +1,6 @@
 package lists
 
 import (
-	"cmp"
 	"slices"
 )
 
@@ -30,13 +29,4 @@ func First[T any](items []T, n int) []T {
 		return items
 	}
 	return slices.Clone(items[:n])
-}
-
-// Rank adds an item to the n with the highest scores so far. Among equals, the earlier comes first.
-func Rank[T any](best []T, item T, n int, score func(T) float64) []T {
-	best = append(best, item)
-	for i := len(best) - 1; i > 0 && cmp.Less(score(best[i-1]), score(best[i])); i-- {
-		best[i-1], best[i] = best[i], best[i-1]
-	}
-	return best[:min(len(best), n)]
 }

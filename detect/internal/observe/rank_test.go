@@ -1,4 +1,4 @@
-package lists
+package observe
 
 import (
 	"cmp"
@@ -14,10 +14,10 @@ func TestRankGivesTheHeadOfAStableSort(t *testing.T) {
 		items, n := rapid.SliceOf(rapid.IntRange(0, 49)).Draw(t, "items"), rapid.IntRange(0, 8).Draw(t, "n")
 		var best []int
 		for _, item := range items {
-			best = Rank(best, item, n, tens)
+			best = rank(best, item, n, tens)
 		}
 		slices.SortStableFunc(items, func(a, b int) int { return cmp.Compare(tens(b), tens(a)) })
-		if want := First(items, n); !slices.Equal(best, want) {
+		if want := items[:min(len(items), n)]; !slices.Equal(best, want) {
 			t.Fatalf("ranked %v, want %v", best, want)
 		}
 	})
