@@ -135,8 +135,15 @@ unpack_apt() (
 	scratch=$(mktemp -d)
 	trap 'rm -rf "$scratch"' EXIT
 	say "Unpacking $1 from apt into $tools"
-	cd "$scratch" && apt-get -qq download "$1" >&2 && dpkg-deb --extract ./*.deb . &&
-		mkdir -p "$tools/$1-apt/bin" && mv "usr/bin/$1" "$tools/$1-apt/bin/"
+	cd "$scratch" || exit
+	if ! apt-get -qq download "$1" 2>/dev/null; then
+		# The system's package lists are stale, or absent as in a container. Lists of our own need no root.
+		own_lists=(-o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch")
+		mkdir -p lists/partial
+		apt-get -qq "${own_lists[@]}" update >&2 || true
+		apt-get -qq "${own_lists[@]}" download "$1" >&2 || exit
+	fi
+	dpkg-deb --extract ./*.deb . && mkdir -p "$tools/$1-apt/bin" && mv "usr/bin/$1" "$tools/$1-apt/bin/"
 )
 
 with_brew() { agreed brew install "$@" && brew install "$@" >&2; }
