@@ -17,7 +17,7 @@ demo: build ## Open the dashboard on the sample shop, on throwaway servers
 # The tests and subtests that need MySQL itself or Kvrocks, which apt lacks. internal/testbed/bedtest holds them to these names.
 server := (^|On)(MySQL|Kvrocks)$$
 BEYOND_APT := $(server)|/$(server)|//$(server)
-# The tests that make Unix users of their own, which a container does not allow.
+# The tests that make Unix users of their own, which a container does not allow. -skip needs it before the patterns of subtests.
 IN_A_NAMESPACE := InANamespace$$
 
 # The product's packages that start goroutines, and the monitor, which is called from several.
@@ -34,7 +34,7 @@ endef
 
 test: ## Run the tests on Redis and MariaDB, which apt or brew can install
 	@$(NEED) redis mariadb prometheus ps >/dev/null
-	$(call run-tests,-skip '$(BEYOND_APT)|$(IN_A_NAMESPACE)')
+	$(call run-tests,-skip '$(IN_A_NAMESPACE)|$(BEYOND_APT)')
 
 test-all: test-all-tools ## Run those, and the tests that need MySQL, Kvrocks or a namespace; it needs micromamba
 	$(call run-tests)
