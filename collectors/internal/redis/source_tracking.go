@@ -123,36 +123,54 @@ func (n *node) renarrow(j job, budget float64) {
 	if !t.allowance.Standing().Costly {
 		t.over = 0
 	}
-	changes := n.node.Metrics[triage.Changes]
-	affordsAll := changes.OK && changes.V*stream.CostOfMessage.Seconds() < budget/2
-	if t.prefixes != nil && (affordsAll && j.At.Sub(t.narrowedAt) > windowNotice || j.At.Sub(t.narrowedAt) > narrowSpan) {
-		t.close()
-		t.prefixes = nil
-		t.dropped = nil
-		t.over = 0
+	if t.prefixes != nil && t.mayHearAll(n.node.Metrics[triage.Changes], budget, j.At) {
+		t.narrow(nil, nil, j.At)
 	}
-	if t.prefixes == nil && t.over < overPolls {
+	overBudget := t.over >= overPolls
+	if t.prefixes == nil && !overBudget {
 		return
 	}
-	caches, others := n.keys.SortFamilies(j.patterns)
+	needed, dropped := stream.Narrow(n.trackedFamilies(j))
+	most := t.writes.prefixesWithin(budget / 3)
+	// The spare prefixes that fewer writes paid for are given up before the needed ones go unheard.
+	tooManySpares := needed != nil && len(t.prefixes) > max(most, len(needed))
+	cheaper := len(dropped) > len(t.dropped) || tooManySpares
+	if overBudget && cheaper || t.lacksPrefix(needed, j.At) {
+		t.narrow(stream.Widen(needed, dropped, most), dropped, j.At)
+	}
+}
+
+// mayHearAll reports whether the writes have fallen to what the budget pays for, or the families are due to be judged again.
+func (t *tracker) mayHearAll(changes triage.Value, budget float64, now time.Time) bool {
+	affordsAll := changes.OK && changes.V*stream.CostOfMessage.Seconds() < budget/2
+	narrowedFor := now.Sub(t.narrowedAt)
+	return affordsAll && narrowedFor > windowNotice || narrowedFor > narrowSpan
+}
+
+// lacksPrefix reports whether a family that was newly found, as after a deploy, goes unheard. It says so once a second at most.
+func (t *tracker) lacksPrefix(needed []string, now time.Time) bool {
+	unheard := func(p string) bool { return !slices.Contains(t.prefixes, p) }
+	return t.prefixes != nil && slices.ContainsFunc(needed, unheard) && now.Sub(t.narrowedAt) > time.Second
+}
+
+// narrow closes the stream, so that it is opened again with these prefixes, or with none.
+func (t *tracker) narrow(prefixes, dropped []string, now time.Time) {
+	t.close()
+	t.prefixes = prefixes
+	t.dropped = dropped
+	t.narrowedAt = now
+	t.over = 0
+}
+
+// trackedFamilies takes a surveyed family for a cache unless its events show otherwise.
+func (n *node) trackedFamilies(j job) (caches, others []string) {
+	caches, others = n.keys.SortFamilies(j.patterns)
 	for _, family := range n.survey.patterns(j.patterns) {
 		if !slices.Contains(others, family) {
 			caches = append(caches, family)
 		}
 	}
-	needed, dropped := stream.Narrow(caches, others)
-	// A family that the survey has newly found, as after a deploy, must be heard too.
-	uncovered := t.prefixes != nil && slices.ContainsFunc(needed, func(p string) bool { return !slices.Contains(t.prefixes, p) })
-	// The spare prefixes that fewer writes paid for are given up before the needed ones go unheard.
-	most := t.writes.prefixesWithin(budget / 3)
-	cheaper := len(dropped) > len(t.dropped) || needed != nil && len(t.prefixes) > max(most, len(needed))
-	if t.over >= overPolls && cheaper || uncovered && j.At.Sub(t.narrowedAt) > time.Second {
-		t.close()
-		t.prefixes = stream.Widen(needed, dropped, most)
-		t.dropped = dropped
-		t.narrowedAt = j.At
-		t.over = 0
-	}
+	return caches, others
 }
 
 // changedKeys is the topic of CLIENT TRACKING: the name of each key that is written, deleted, expired or evicted.

@@ -21,14 +21,20 @@ func loss(claim triage.Msg, how triage.Cause) Sign {
 		if l.Keys == 0 {
 			return answer(true, triage.M("sign.at", triage.Clock(l.At)))
 		}
-		// Some keys are always going. A loss counts if its keys were in use, or are enough for the hits that have become misses.
-		enough := l.Keys >= least.Part*c.Misses.Extra()*c.Window.Seconds() && c.hitsTurned() && c.refilled().Clear(least.Likely, least.Part*c.Left.Misses.Extra())
-		// Keys that go during a jam are missed again and again because of the jam.
-		enough = enough && !(c.Jammed && l.At.Sub(c.JammedSince) > time.Second)
-		// The misses of a stampede are of one key, so they do not show that many are wanted.
-		enough = enough && (len(c.Stampedes) == 0 || c.Left.Misses.Less(c.stampedeMisses()).Clear(least.Likely, c.floor()))
-		return answer(c.Open || l.InUse || enough, triage.M("sign.keys-at", triage.About(l.Keys), triage.Clock(l.At)))
+		// Some keys are always going. A loss counts if its keys were in use, or if it explains the misses.
+		return answer(c.Open || l.InUse || c.explainsMisses(l), triage.M("sign.keys-at", triage.About(l.Keys), triage.Clock(l.At)))
 	}}
+}
+
+// explainsMisses reports whether the lost keys are enough for the hits that have become misses, and nothing else caused those.
+func (c *Case) explainsMisses(l *observe.Loss) bool {
+	enough := l.Keys >= least.Part*c.Misses.Extra()*c.Window.Seconds()
+	refilled := c.refilled().Clear(least.Likely, least.Part*c.Left.Misses.Extra())
+	// Keys that go during a jam are missed again and again because of the jam.
+	byJam := c.Jammed && l.At.Sub(c.JammedSince) > time.Second
+	// The misses of a stampede are of one key, so they do not show that many are wanted.
+	byStampede := len(c.Stampedes) > 0 && !c.Left.Misses.Less(c.stampedeMisses()).Clear(least.Likely, c.floor())
+	return enough && c.hitsTurned() && refilled && !byJam && !byStampede
 }
 
 var (
